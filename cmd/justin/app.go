@@ -30,8 +30,11 @@ func (c *cli) stateDir() string { return filepath.Join(c.dir, "state") }
 
 func (c *cli) envFile() string { return filepath.Join(c.dir, config.EnvFile) }
 
-// load reads the configuration, and learns its secrets.
+// load reads the configuration, and learns its secrets. It refuses a home that is half filled.
 func (c *cli) load() (*config.Config, error) {
+	if _, err := c.resumes(""); err != nil {
+		return nil, err
+	}
 	cfg, err := config.Load(c.dir, os.Environ())
 	if err == nil {
 		c.secrets.Add(cfg.Secrets...)
