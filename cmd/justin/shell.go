@@ -1,17 +1,13 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"log/slog"
 	"net/netip"
 	"net/url"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"justin/internal/assistant"
-	"justin/internal/chat"
 	"justin/internal/config"
 	"justin/internal/sandbox"
 	"justin/internal/shell"
@@ -86,51 +82,4 @@ func (a *app) hideGrants(cfg *config.Config, _ *assistant.Settings) error {
 		}
 	}
 	return nil
-}
-
-func (a *app) checkSandbox(ctx context.Context) []chat.Finding {
-	findings := []chat.Finding{{Subject: strings.Join(append([]string{"sandbox"}, sandbox.Limits()...), "; ")}}
-	for _, m := range a.Settings().Roster.Mindsets {
-		if m.Tools.Allows(shell.Tool) {
-			findings = append(findings, a.checkCommands(ctx, m))
-		}
-	}
-	return findings
-}
-
-func (a *app) checkCommands(ctx context.Context, m mindsets.Mindset) chat.Finding {
-	s := a.shellSettings(m)
-	finding := chat.Finding{Subject: fmt.Sprintf("commands of %s: %s", m.ID, s.Effective())}
-	switch {
-	case s.Mode == shell.Sandbox && s.Effective() != shell.Sandbox:
-		finding.Problem = "there is no sandbox here, so each command waits for an approval"
-		finding.Fix = "use a kernel with Landlock, send the commands to a container with exec.via, or set exec.mode: ask"
-	case len(s.Via) > 0:
-		finding.Subject += ", through " + s.Via[0]
-		if err := tryCommand(ctx, sandbox.Spec{Dir: m.Workspace.Dir(), Env: s.Env, Via: s.Via}); err != nil {
-			finding.Problem = fmt.Sprint("a command does not start through its exec.via: ", err)
-			finding.Fix = "see that the prefix, followed by sh, starts a shell and asks no question"
-		}
-	case s.Effective() == shell.Sandbox:
-		spec := a.confinedShell(&tools.Scope{Journal: a.Journal, Roster: a.Settings().Roster, Mindset: m})
-		if spec == nil {
-			finding.Problem, finding.Fix = "its sandbox cannot be worked out", "see the log"
-			break
-		}
-		if err := tryCommand(ctx, *spec); err != nil {
-			finding.Problem = fmt.Sprint("a command does not start in its sandbox: ", err)
-			finding.Fix = "allow Landlock and seccomp in the container or service that justin runs in, or set exec.mode: ask"
-		}
-	}
-	return finding
-}
-
-// tryCommand runs a command that does nothing.
-func tryCommand(ctx context.Context, spec sandbox.Spec) error {
-	spec.Command = "true"
-	result, err := sandbox.Run(ctx, spec)
-	if err == nil && result.Code != 0 {
-		return fmt.Errorf("exit %d: %s", result.Code, strings.TrimSpace(result.Output))
-	}
-	return err
 }
