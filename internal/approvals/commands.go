@@ -23,7 +23,7 @@ func commands() []intake.Command {
 }
 
 func approve(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
-	a, err := open(tx, caller.Person, args[0])
+	a, err := open(tx, caller, args[0])
 	if err != nil {
 		return "", err
 	}
@@ -43,7 +43,7 @@ func approve(tx *journal.Tx, caller intake.Caller, args []string) (string, error
 }
 
 func deny(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
-	a, err := open(tx, caller.Person, args[0])
+	a, err := open(tx, caller, args[0])
 	if err != nil {
 		return "", err
 	}
@@ -57,7 +57,8 @@ func deny(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
 }
 
 // open returns the question with a number, if it is open and theirs to decide.
-func open(tx *journal.Tx, by journal.Person, typed string) (approval, error) {
+func open(tx *journal.Tx, caller intake.Caller, typed string) (approval, error) {
+	by := caller.Person
 	id, err := strconv.ParseInt(strings.TrimPrefix(typed, "#"), 10, 64)
 	a := get(tx, number(id))
 	switch {
@@ -72,5 +73,5 @@ func open(tx *journal.Tx, by journal.Person, typed string) (approval, error) {
 	case a.verdict != "":
 		return a, fmt.Errorf("approval %d has been decided already", a.id)
 	}
-	return a, nil
+	return a, a.debounce(tx, caller)
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"justin/internal/approvals"
 	"justin/internal/assistant"
@@ -85,6 +86,7 @@ func TestAnEditMadeWhileItWaitsIsNotOverwrittenUnseen(t *testing.T) {
 		if got := w.ReadFile("workspaces/SOUL.md"); got != "Be kind.\n" {
 			t.Fatalf("it reads %q", got)
 		}
+		time.Sleep(5 * time.Second) // to read it
 		again.Press("Approve once")
 		w.Main.Hear("Approved and saved")
 	})
