@@ -6,6 +6,7 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/config"
+	netrule "justin/internal/sandbox/network"
 	"justin/internal/tools"
 	"justin/internal/turn"
 	"justin/internal/webtools"
@@ -18,7 +19,7 @@ func (a *app) webPart() part {
 }
 
 func (c *cli) webTools(cfg *config.Config) (*[]turn.Tool, error) {
-	allowed, err := webtools.ParseAllowlist(cfg.Web.AllowPrivate...)
+	allowed, err := netrule.Parse(cfg.Web.AllowPrivate...)
 	if err != nil {
 		return nil, fmt.Errorf("%s: tools.web.fetch.allowPrivate: %w", config.File, err)
 	}

@@ -21,6 +21,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"justin/internal/sandbox/network"
 )
 
 // ErrUnavailable means that this machine cannot confine a command.
@@ -60,6 +62,8 @@ type Spec struct {
 	Hidden []string
 	// SSHKeys are private key files that ssh, scp, sftp, git and rsync will offer.
 	SSHKeys []string
+	// Network is where the command may connect; see [Spec.Reach].
+	Network network.Rule
 	// ClosedPorts are TCP ports that the command cannot connect to, on any host.
 	ClosedPorts []uint16
 }

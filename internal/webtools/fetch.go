@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"justin/internal/clip"
+	"justin/internal/sandbox/network"
 )
 
 const (
@@ -32,10 +32,10 @@ const (
 // A Fetcher reads pages. The zero value is ready, and holds nothing open
 // between calls.
 type Fetcher struct {
-	Allow Allowlist
+	Allow network.Rule
 	// Dial is given only literal addresses that have passed the check. Nil means
 	// the system's dialer.
-	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	Dial network.DialFunc
 }
 
 // Fetch returns about 20,000 bytes of a page from offset on: HTML as markdown,
@@ -69,7 +69,7 @@ func (f Fetcher) get(ctx context.Context, address string) (page, error) {
 	request.Header.Set("Accept", "text/markdown, text/html;q=0.9, */*;q=0.5")
 	// No Proxy: a proxy would connect to what was never checked.
 	client := http.Client{Transport: &http.Transport{
-		DialContext: f.connect, DisableKeepAlives: true, ForceAttemptHTTP2: true,
+		DialContext: f.Allow.Dialer(f.Dial), DisableKeepAlives: true, ForceAttemptHTTP2: true,
 		TLSHandshakeTimeout: timeout, MaxResponseHeaderBytes: 256 << 10,
 	}}
 	response, err := client.Do(request)

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"justin/internal/loopback"
+	"justin/internal/sandbox/network"
 	"justin/internal/webtools"
 )
 
@@ -24,7 +25,7 @@ func serve(t testing.TB, handler http.HandlerFunc) string {
 // site starts a server, and returns a fetcher that may reach only that one.
 func site(t testing.TB, handler http.HandlerFunc) (webtools.Fetcher, string) {
 	url := serve(t, handler)
-	allow, err := webtools.ParseAllowlist(strings.TrimPrefix(url, "http://"))
+	allow, err := network.Parse(strings.TrimPrefix(url, "http://"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -108,10 +109,10 @@ func TestAPageOfTooManyTagsIsCutAndSaysSo(t *testing.T) {
 func TestAPrivateServerIsNeverReached(t *testing.T) {
 	private := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the private server was reached") })
 	fetcher, url := site(t, http.RedirectHandler(private, http.StatusFound).ServeHTTP)
-	if _, err := fetcher.Fetch(t.Context(), url, 0); !errors.Is(err, webtools.ErrPrivate) {
+	if _, err := fetcher.Fetch(t.Context(), url, 0); !errors.As(err, new(network.DeniedError)) {
 		t.Errorf("through a redirect: %v", err)
 	}
-	if _, err := (webtools.Fetcher{Dial: loopback.Dial}).Fetch(t.Context(), private, 0); !errors.Is(err, webtools.ErrPrivate) {
+	if _, err := (webtools.Fetcher{Dial: loopback.Dial}).Fetch(t.Context(), private, 0); !errors.As(err, new(network.DeniedError)) {
 		t.Errorf("directly: %v", err)
 	}
 }
