@@ -127,8 +127,10 @@ func (r *reader) file() string { return filepath.Join(r.Home, File) }
 
 func (r *reader) readVariables(stored map[string]string, environ []string) {
 	maps.Copy(r.variables, stored)
-	for _, text := range stored {
-		r.hide(text)
+	for name, text := range stored {
+		if IsSecret(name, text) {
+			r.hide(text)
+		}
 	}
 	for _, pair := range environ {
 		// An empty variable is what Compose passes for one that is not set.
@@ -137,7 +139,7 @@ func (r *reader) readVariables(stored map[string]string, environ []string) {
 			continue
 		}
 		r.variables[name] = text
-		if stored[name] != "" || LooksSecret(name) {
+		if stored[name] != "" && IsSecret(name, text) || LooksSecret(name) {
 			r.hide(text)
 		}
 	}
