@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"justin/internal/chat"
@@ -17,6 +18,7 @@ func (a *app) checkSandbox(ctx context.Context) []chat.Finding {
 	for _, m := range a.Settings().Roster.Mindsets {
 		if m.Tools.Allows(shell.Tool) {
 			findings = append(findings, a.checkCommands(ctx, m))
+			findings = append(findings, a.checkAllowlist(m)...)
 		}
 	}
 	return findings
@@ -47,6 +49,19 @@ func (a *app) checkCommands(ctx context.Context, m mindsets.Mindset) chat.Findin
 		}
 	}
 	return finding
+}
+
+func (a *app) checkAllowlist(m mindsets.Mindset) (findings []chat.Finding) {
+	for _, program := range entry(a.config.Load(), m.ID).Exec.Allow {
+		if !slices.Contains(shell.Allowable, program) {
+			findings = append(findings, chat.Finding{
+				Subject: fmt.Sprintf("exec.allow of %s", m.ID),
+				Problem: fmt.Sprintf("%q is not known to be harmless with any arguments, so it is still asked about", program),
+				Fix:     "remove it; these can be allowed: " + strings.Join(shell.Allowable, ", "),
+			})
+		}
+	}
+	return findings
 }
 
 // tryCommand runs a command that does nothing.

@@ -33,6 +33,9 @@ func (a *app) shellSettings(m mindsets.Mindset) shell.Settings {
 		// The home's own files are named too, since each may be a link to somewhere else.
 		Hidden: []string{home, state, filepath.Join(home, config.File), filepath.Join(home, config.EnvFile)},
 	}
+	if m.Member == 0 {
+		s.Allowlist = allowlist{a, m.ID}
+	}
 	for _, name := range own.Grants.Env {
 		if value := cfg.Getenv(name); value != "" {
 			s.Env = append(s.Env, name+"="+value)

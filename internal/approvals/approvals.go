@@ -31,6 +31,8 @@ type Question struct {
 	Reach  Reach
 	// OwnerOnly keeps admins from deciding.
 	OwnerOnly bool
+	// Always, if set, offers the owner "Always allow", and says in markdown what that allows. See [Always].
+	Always string
 }
 
 // Reach says what an approval for the whole ticket allows.
@@ -81,7 +83,7 @@ func (q *Question) admit(tx *journal.Tx, call turn.Call) (pause bool, err error)
 		wanted.covers = wanted.digest
 	}
 	switch asked := wanted.earlier(tx); {
-	case asked.verdict == once || wanted.covered(tx):
+	case asked.verdict == once || asked.verdict == always || wanted.covered(tx):
 		return false, nil
 	case asked.verdict == denied:
 		return false, fmt.Errorf("not approved, so not run: %s. Do not try to get the same done in another way", asked.reason)

@@ -16,7 +16,7 @@ func commands() []intake.Command {
 	which := chat.Arg{Name: "number", Help: "The number of the approval", Required: true}
 	return []intake.Command{
 		{Run: approve, CommandSpec: chat.CommandSpec{Name: "approve", Help: "Allow what a mindset has asked to do", Private: true,
-			Args: []chat.Arg{which, {Name: "scope", Help: "once (the default), or ticket"}}}},
+			Args: []chat.Arg{which, {Name: "scope", Help: "once (the default), ticket or always"}}}},
 		{Run: deny, CommandSpec: chat.CommandSpec{Name: "deny", Help: "Refuse what a mindset has asked to do", Private: true,
 			Args: []chat.Arg{which, {Name: "reason", Help: "What the mindset is told"}}}},
 	}
@@ -30,6 +30,11 @@ func approve(tx *journal.Tx, caller intake.Caller, args []string) (string, error
 	scope, words := verdict(strings.ToLower(cmp.Or(args[1], string(once)))), "once"
 	switch {
 	case scope == once:
+	case scope == always:
+		if err := a.mayAlways(tx, caller.Person); err != nil {
+			return "", err
+		}
+		words = "always"
 	case scope != forTicket:
 		return "", fmt.Errorf("write `/approve %d once` or `/approve %[1]d ticket`", a.id)
 	case a.covers == "":

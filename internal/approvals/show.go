@@ -40,6 +40,9 @@ func (q *Question) put(tx *journal.Tx, t journal.Turn, a approval) {
 		out.File = &chat.File{Name: fmt.Sprintf("approval-%d.%s", a.id, cmp.Or(q.Format, "txt")), Data: []byte(detail)}
 		out.Text += fmt.Sprintf(". It is too long for one message: read all of `%s` before you decide.", out.File.Name)
 	}
+	if q.Always != "" {
+		a.offerAlways(tx, &out, q.Always)
+	}
 	tx.Say(out)
 }
 

@@ -15,6 +15,7 @@ type verdict string
 const (
 	once      verdict = "once"
 	forTicket verdict = "ticket"
+	always    verdict = "always"
 	denied    verdict = "denied"
 	lapsed    verdict = "lapsed"
 )
@@ -69,5 +70,6 @@ func (a *approval) key() string { return fmt.Sprint("approval/", a.id) }
 // settle closes the question. The reason is for the model, and the outcome for people.
 func (a *approval) settle(tx *journal.Tx, v verdict, reason, outcome string) {
 	tx.Exec("UPDATE approvals SET verdict = ?, reason = ? WHERE id = ?", v, reason, a.id)
+	tx.SetMark(alwaysOffers, a.key(), "")
 	tx.Resolve(a.shownIn, a.key(), outcome)
 }

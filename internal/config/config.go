@@ -119,6 +119,7 @@ type Exec struct {
 	Mode    ExecMode
 	Via     []string      // a command prefix
 	Timeout time.Duration // zero when not set
+	Allow   []string      // programs that need no approval in ask mode
 }
 
 // Grants are what a mindset may reach beyond its workspace.

@@ -66,6 +66,16 @@ func (e Editor) AddMindset(id, name string, bindings []string) error {
 
 // Grant gives a mindset, or [Everyone], a variable by its name or a path.
 func (e Editor) Grant(mindset string, kind GrantKind, what string) error {
+	return e.list(mindset, what, "grants", string(kind))
+}
+
+// AllowProgram adds a program to a mindset's exec.allow.
+func (e Editor) AllowProgram(mindset, program string) error {
+	return e.list(mindset, program, "exec", "allow")
+}
+
+// list adds an item to one of a mindset's lists.
+func (e Editor) list(mindset, item string, keys ...string) error {
 	return e.change(func(d *document) {
 		path := []string{"agents", "defaults"}
 		if mindset != Everyone {
@@ -75,7 +85,7 @@ func (e Editor) Grant(mindset string, kind GrantKind, what string) error {
 				d.fail("there is no mindset %q; %s", mindset, suggest(mindset, append(slices.Sorted(maps.Keys(paths)), Everyone)))
 			}
 		}
-		d.add(append(path, "grants", string(kind)), scalar(Escape(what)))
+		d.add(append(path, keys...), scalar(Escape(item)))
 	})
 }
 

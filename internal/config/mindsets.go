@@ -182,6 +182,7 @@ func readExec(agent, policy value) Exec {
 	exec := Exec{
 		Mode:    ExecMode(v.get("mode").choice("sandbox", "ask", "host")),
 		Via:     v.get("via").words(),
+		Allow:   granted(v.get("allow"), value.text),
 		Timeout: v.get("timeout").or(policy.get("timeoutSec", "timeoutSeconds")).duration(0, time.Second),
 	}
 	sandbox := agent.get("sandbox").get("mode")

@@ -30,6 +30,8 @@ type Settings struct {
 	// Timeout, if not zero, is the longest that any command may run.
 	Timeout time.Duration
 	Env     []string // NAME=value
+	// Allowlist is nil for a mindset that can have none.
+	Allowlist Allowlist
 
 	// The rest is as in [sandbox.Spec]. Every workspace is hidden without being listed.
 	Cache       string
@@ -64,7 +66,14 @@ func (s Settings) question(r request) *approvals.Question {
 	if r.Background {
 		action += ", in the background"
 	}
-	return &approvals.Question{Action: action, Detail: r.Command, Format: "sh"}
+	q := &approvals.Question{Action: action, Detail: r.Command, Format: "sh"}
+	if program := s.allowable(r); program != "" {
+		if s.Allowlist.Has(program) {
+			return nil
+		}
+		q.Always = alwaysMeans(program)
+	}
+	return q
 }
 
 // command prepares a request that has any approval that it needs.

@@ -2,7 +2,9 @@
 //
 // A command runs in the sandbox, on the machine that the owner named, or with a
 // person's approval. It runs unconfined and unasked only where the owner chose
-// [Host]. A background command wakes its conversation once when it ends, also
+// [Host], or put a program that only looks on the [Allowlist].
+//
+// A background command wakes its conversation once when it ends, also
 // if justin's own end is what ended it, but reopens no closed ticket.
 package shell
 
@@ -84,6 +86,9 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 			return s.background.check(call.Turn, r.Check)
 		case r.Stop != 0:
 			return tools.Text(s.background.stop(call.Turn, r.Stop))
+		}
+		if err := settings.keepAllowed(scope.Journal, call, r); err != nil {
+			return turn.Result{}, err
 		}
 		c, err := settings.command(scope, r)
 		switch {
