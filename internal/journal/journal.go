@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -60,6 +61,13 @@ func Open(dir string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
+	// SQLite does not wait for another process that is also turning on the log,
+	// and waits only so long for one that is migrating.
+	opening := flock.New(filepath.Join(dir, "journal.lock"))
+	if err := opening.Lock(); err != nil {
+		return nil, err
+	}
+	defer opening.Close()
 	// A commit need not wait for the file's times to be stored too. macOS has no such call.
 	_, _ = sqlite.Fdatasync(true)
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
