@@ -3,6 +3,7 @@ package workspaces
 import (
 	"crypto/sha256"
 	"log/slog"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 
 // maxCommitBytes bounds what one scan takes into memory. The rest waits for the next.
 const maxCommitBytes = 32 << 20
+
+// maxOpenBytes is the most of one scan that is held in memory until its turn ends.
+const maxOpenBytes = 1 << 20
 
 // An area is a folder whose markdown is versioned: a workspace, or the part of
 // the home that all mindsets share.
@@ -33,67 +37,23 @@ type area struct {
 	mu       sync.Mutex
 	listings map[string]listing
 	known    map[string]knownFile // as last queued; nil before the first scan
-	turns    int                  // that may be changing files
 	touched  map[string]touch     // prompt files that mindsets have changed
+	writers  int                  // tool calls and commands that may be changing files
+	began    time.Time            // when the newest of them did
+	open     git.Commit           // what openBy has changed, not yet queued
+	openBy   Change
 }
 
 type knownFile struct {
 	stamp  stamp.Stamp
 	digest [sha256.Size]byte
+	by     Change // who gave it this content
+	kept   bool   // its content is meant for a commit
 }
 
 type touch struct {
 	at     uint64 // on the home's clock
 	author string
-}
-
-// Change says who changed files and why.
-type Change struct {
-	Author  string // a mindset's name
-	Subject string // the commit's message, which names the ticket
-}
-
-var (
-	byOwner = Change{Author: "Owner", Subject: "Record edits made outside a turn"}
-	// byUnknown covers a person's edits and a crashed turn's, which look alike.
-	byUnknown = Change{Author: "justin", Subject: "Record changes found at start"}
-)
-
-// SweepSoon has people's edits to the workspace and the shared files committed.
-// It returns at once, so a turn that changes no file never waits for a scan.
-func (w *Workspace) SweepSoon() {
-	w.sweepDue.Store(true)
-	w.home.shared.sweepDue.Store(true)
-	w.home.wake.raise()
-}
-
-// Mark is the start of a turn's changes.
-type Mark struct{ at uint64 }
-
-// Begin comes before a turn changes files, and queues what people have changed as their own commit.
-// Each call needs one call of [Workspace.End], however the turn ends.
-func (w *Workspace) Begin() Mark {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.noticeOwner()
-	w.turns++
-	return Mark{w.home.clock.Add(1)}
-}
-
-// End queues a commit of what has changed by any means since [Workspace.Begin].
-// It returns the changed files that enter a prompt, such as "MEMORY.md" or, for
-// one that [Home.Remember] changed under the same author, "workspaces/USER.md".
-func (w *Workspace) End(before Mark, by Change) []string {
-	w.mu.Lock()
-	w.turns--
-	w.record(by)
-	changed := w.touchedSince(before, "")
-	w.mu.Unlock()
-
-	shared := w.home.shared
-	shared.mu.Lock()
-	defer shared.mu.Unlock()
-	return append(changed, shared.touchedSince(before, by.Author)...)
 }
 
 // touchedSince lists the prompt files changed by author or, with none, by any mindset.
@@ -108,22 +68,6 @@ func (a *area) touchedSince(mark Mark, author string) []string {
 	return names
 }
 
-// sweep queues people's edits.
-func (a *area) sweep() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.noticeOwner()
-}
-
-// noticeOwner leaves changes alone while a turn runs, as they may be its own.
-func (a *area) noticeOwner() {
-	if a.known == nil {
-		a.record(byUnknown)
-	} else if a.turns == 0 {
-		a.record(byOwner)
-	}
-}
-
 // change edits files and queues that as a commit of its own.
 func (a *area) change(by Change, do func(*os.Root) error) error {
 	a.mu.Lock()
@@ -133,10 +77,23 @@ func (a *area) change(by Change, do func(*os.Root) error) error {
 	return a.home.edit(a.dir, do)
 }
 
-// record queues a commit of what differs from the last scan. The content is
-// taken now, so that the next author's changes cannot slip into it. The caller
-// holds a.mu.
+// record queues a commit of what differs from the last scan. The caller holds a.mu.
 func (a *area) record(by Change) {
+	if a.collect(by); a.openBy == by {
+		a.queueOpen()
+	}
+}
+
+func (a *area) queueOpen() {
+	if a.open.Files != nil {
+		a.home.enqueue(a.repo, a.open)
+	}
+	a.open, a.openBy = git.Commit{}, Change{}
+}
+
+// collect adds what differs from the last scan to the author's open commit. The
+// content is taken now, so that the next author's changes cannot slip into it.
+func (a *area) collect(by Change) {
 	commit := a.home.newCommit(by)
 	if a.known == nil {
 		a.known, a.touched = map[string]knownFile{}, map[string]touch{}
@@ -162,20 +119,33 @@ func (a *area) record(by Change) {
 		}
 		raw, err := a.read(name)
 		digest := sha256.Sum256([]byte(raw))
-		a.known[name] = knownFile{now.Stamp, digest}
+		known := knownFile{now.Stamp, digest, old.by, old.kept}
 		if digest == old.digest && now.SameMode(old.stamp) {
+			a.known[name] = known
 			continue
 		}
+		known.by, known.kept = by, false
 		note(name)
 		if err != nil {
 			slog.Warn("a file is not versioned", "dir", a.dir, "error", err)
 		} else if file, ok := a.home.versionOf(a.prefix+name, raw, now.Stamp); ok && !now.watchOnly {
 			commit.Files[a.prefix+name] = file
 			size += len(file.Content)
+			known.kept = true
 		}
+		a.known[name] = known
 	}
-	if len(commit.Files) > 0 || commit.Gone != nil {
-		a.home.enqueue(a.repo, commit)
+	if len(commit.Files) == 0 && commit.Gone == nil {
+		return
+	}
+	if a.openBy == by && a.open.Files != nil {
+		maps.Copy(a.open.Files, commit.Files)
+	} else {
+		a.queueOpen()
+		a.open, a.openBy = commit, by
+	}
+	if size > maxOpenBytes {
+		a.queueOpen()
 	}
 }
 

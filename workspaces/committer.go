@@ -18,6 +18,8 @@ const (
 	gatherFor = 200 * time.Millisecond
 	// flushFor bounds the last commit of a process that is stopping.
 	flushFor = 2 * time.Second
+	// stoppedAfter is how many failures in a row are more than a person's git command passing by.
+	stoppedAfter = 3
 	// neverCommitted protects the home from a person's own "git add -A".
 	neverCommitted = ".env\n/state/\n/team/*/members/\n"
 )
@@ -34,6 +36,9 @@ func (s signal) raise() {
 
 // committer is the queue between turns and git.
 type committer struct {
+	// OnCommit, if set before [Home.Run], is given the reason when commits have stopped, and nil when they work.
+	OnCommit func(error)
+
 	wake, unpushed signal
 
 	queueMu sync.Mutex
@@ -59,29 +64,60 @@ func (h *Home) Run(ctx context.Context) {
 	defer cancel()
 	context.AfterFunc(ctx, func() { time.AfterFunc(flushFor, cancel) })
 
-	var failures backoff
-	report := func(err error) {
-		if failures.note(err) {
-			slog.Warn("changes are saved but not committed", "error", h.redact(err.Error()))
-		}
-	}
+	var (
+		failures backoff
+		hopeless bool // git is missing, so there is nothing to try again
+		patrol   <-chan time.Time
+	)
 	h.sweepAll()
 	h.wake.raise()
-	for await(ctx, h.wake, nil) && await(ctx, nil, time.After(gatherFor)) {
+	for await(ctx, h.wake, patrol) && await(ctx, nil, time.After(gatherFor)) {
+		patrol = nil
 		for _, a := range h.areas() {
 			if a.sweepDue.Swap(false) {
 				a.sweep()
 			}
+			if a.patrol() {
+				patrol = time.After(longCall - gatherFor)
+			}
 		}
-		err := h.commitQueued(work)
-		report(err)
-		if err != nil && !errors.Is(err, git.ErrMissing) {
+		if h.idle() && (failures == 0 || hopeless) {
+			continue
+		}
+		err := h.withGit(work, func() error { return nil })
+		if failures.note(err) {
+			h.logFailure(err)
+		}
+		hopeless = errors.Is(err, git.ErrMissing)
+		if (err == nil || hopeless || failures == stoppedAfter) && ctx.Err() == nil && h.OnCommit != nil {
+			h.OnCommit(err)
+		}
+		if err != nil && !hopeless {
 			await(ctx, nil, time.After(failures.delay(time.Minute)))
 			h.sweepAll() // what was queued during a merge must not be the last word
 			h.wake.raise()
 		}
 	}
-	report(h.Flush(work))
+	if err := h.Flush(work); failures.note(err) {
+		h.logFailure(err)
+	}
+}
+
+func (h *Home) logFailure(err error) {
+	slog.Warn("changes are saved but not committed", "error", h.redact(err.Error()))
+}
+
+// Ready returns what is plainly in the way of commits, if anything, and how to mend it.
+func (h *Home) Ready(ctx context.Context) error {
+	for _, c := range h.checkouts() {
+		if !c.repo.Exists() {
+			continue
+		}
+		if err := c.repo.Ready(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Flush commits what is queued and what people have changed, and waits for it.
@@ -90,20 +126,20 @@ func (h *Home) Flush(ctx context.Context) error {
 	return h.withGit(ctx, func() error { return nil })
 }
 
+// sweepAll also queues what running turns have changed so far.
 func (h *Home) sweepAll() {
 	for _, a := range h.areas() {
-		a.sweep()
+		a.mu.Lock()
+		a.noticeOwner()
+		a.queueOpen()
+		a.mu.Unlock()
 	}
 }
 
-func (h *Home) commitQueued(ctx context.Context) error {
-	h.queueMu.Lock()
-	idle := len(h.queue) == 0
-	h.queueMu.Unlock()
-	if idle {
-		return nil
-	}
-	return h.withGit(ctx, func() error { return nil })
+func (c *committer) idle() bool {
+	c.queueMu.Lock()
+	defer c.queueMu.Unlock()
+	return len(c.queue) == 0
 }
 
 // withGit makes the queued commits and then calls do, as the only writer of

@@ -42,13 +42,14 @@ func (h *Home) Grant(path string, writable bool) (Grant, error) {
 // Reach is what a mindset's file tools can touch. Paths are absolute or
 // relative to the workspace, and errors are written for the model.
 type Reach struct {
-	workspace *Workspace
-	grants    []Grant
+	workspace  *Workspace
+	grants     []Grant
+	generating bool
 }
 
 // Reach returns the workspace together with the grants. It does no I/O.
 func (w *Workspace) Reach(grants ...Grant) Reach {
-	return Reach{w, append([]Grant{{w.dir, true}}, grants...)}
+	return Reach{workspace: w, grants: append([]Grant{{w.dir, true}}, grants...)}
 }
 
 // place is a path as a folder to confine it to and a name in there.

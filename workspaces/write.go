@@ -12,30 +12,45 @@ import (
 	"unicode"
 
 	"justin/internal/clip"
+	"justin/internal/stamp"
+	"justin/workspaces/internal/git"
 )
 
-// Write replaces or creates a file, and its folders. A memory file's old
-// content is committed first, so that the overwrite can be undone; if it
-// cannot be, the write is refused.
+// Write replaces or creates a file, and its folders. Text that should have
+// history is committed first; if it cannot be, the write is refused.
 func (r Reach) Write(ctx context.Context, name, content string) error {
 	at, err := r.locate(name, true)
 	if err != nil {
 		return err
 	}
-	w := r.workspace
-	if at.dir != w.dir || !isMemory(at.name) {
-		root, err := openReal(at.dir)
-		if err != nil {
+	h := r.workspace.home
+	old, _ := at.read() // what cannot be read has no history
+	if at.dir == r.workspace.dir && isMemory(at.name) {
+		content = h.redact(content)
+	} else if h.savesMask(old, content) {
+		return fmt.Errorf("not written: %s holds a secret that was masked when you read it, "+
+			"and this would save the mask in its place. Use edit on the other lines", name)
+	}
+	if err := r.preserve(ctx, at, old, content); err != nil {
+		return err
+	}
+	return h.edit(at.dir, func(root *os.Root) error {
+		if now, err := readOrEmpty(root, at.name); err != nil && isMemory(at.name) {
 			return err
-		}
-		defer root.Close()
-		if old, _ := readOrEmpty(root, at.name); w.home.savesMask(old, content) {
-			return fmt.Errorf("not written: %s holds a secret that was masked when you read it, "+
-				"and this would save the mask in its place. Use edit on the other lines", name)
+		} else if now != old {
+			return fmt.Errorf("%s has just been changed by someone else; read it again", name)
 		}
 		return writeAtomic(root, at.name, content)
+	})
+}
+
+func (p place) read() (string, error) {
+	root, err := openReal(p.dir)
+	if err != nil {
+		return "", err
 	}
-	return w.overwriteMemory(ctx, at.name, content)
+	defer root.Close()
+	return readRegular(root, p.name, maxFileBytes)
 }
 
 // savesMask reports whether content repeats a line of old as it was shown with a secret masked.
@@ -64,33 +79,54 @@ func isMemory(name string) bool {
 	return strings.EqualFold(name, memoryFile) || strings.HasPrefix(name, "memory/") && isMarkdown(name)
 }
 
-func (w *Workspace) overwriteMemory(ctx context.Context, name, content string) error {
-	old, _ := w.read(name)
-	if !strings.Contains(content, old) {
-		w.mu.Lock()
-		w.noticeOwner()
-		w.record(Change{Author: w.id, Subject: "Save " + name + " before it is overwritten"})
-		w.mu.Unlock()
-		err := w.home.withGit(ctx, func() error {
-			_, err := w.repo.Tip(ctx) // an empty queue does not show that git works
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("%s is not overwritten, as that could not be undone (%w); use remember or edit", name, err)
-		}
+// Generating returns a reach for replacing text that justin made itself, which
+// needs no commit first. So its writes start no process.
+func (r Reach) Generating() Reach {
+	r.generating = true
+	return r
+}
+
+// preserve sees to it that a file's old text is in a commit before it is lost,
+// if it is memory or has history. Without git only memory is protected.
+func (r Reach) preserve(ctx context.Context, at place, old, next string) error {
+	if r.generating || strings.Contains(next, old) {
+		return nil
 	}
-	return w.home.edit(w.dir, func(root *os.Root) error {
-		return rewrite(root, name, func(now string) (string, error) {
-			if now != old {
-				return "", fmt.Errorf("%s has just been changed by someone else; read it again", name)
-			}
-			return w.home.redact(content), nil
-		})
-	})
+	h := r.workspace.home
+	for _, a := range h.areas() {
+		name, inside := within(a.dir, path.Join(at.dir, at.name))
+		if !inside || a.layout(name)&asFile == 0 {
+			continue
+		}
+		a.mu.Lock()
+		a.noticeOwner()
+		a.record(Change{Author: r.workspace.id, Subject: "Save " + name + " before it is overwritten"})
+		a.queueOpen()
+		kept := a.known[name].kept
+		a.mu.Unlock()
+		if !kept && !isMemory(name) {
+			continue
+		}
+		file, _ := h.versionOf(a.prefix+name, old, stamp.Stamp{})
+		if a.repo.Holds(ctx, a.prefix+name, file.Content) {
+			continue
+		}
+		err := h.withGit(ctx, func() error { return nil })
+		switch {
+		case a.repo.Holds(ctx, a.prefix+name, file.Content), errors.Is(err, git.ErrMissing) && !isMemory(name):
+			continue
+		case err == nil && kept:
+			return fmt.Errorf("%s has just been changed by someone else; read it again", name)
+		case err == nil:
+			err = errors.New("it has no history, as when its folder holds a repository of its own")
+		}
+		return fmt.Errorf("%s is not changed, as that could not be undone (%w); add to it, or write another file", name, err)
+	}
+	return nil
 }
 
 // Edit replaces the one occurrence of old in a file. Line endings need not
-// match, and the file keeps its own.
+// match, and the file keeps its own. Old text is protected as by [Reach.Write].
 func (r Reach) Edit(name, old, replacement string) error {
 	at, err := r.locate(name, true)
 	if err != nil {
@@ -99,10 +135,14 @@ func (r Reach) Edit(name, old, replacement string) error {
 	if old == "" {
 		return errors.New("old is empty; quote the text to replace, or use write for a whole file")
 	}
-	return r.workspace.home.edit(at.dir, func(root *os.Root) error {
-		if _, err := root.Stat(at.name); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("%s: %w; use write to create it", name, fs.ErrNotExist)
+	if raw, err := at.read(); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w; use write to create it", name, fs.ErrNotExist)
+	} else if !strings.Contains(replacement, old) {
+		if err := r.preserve(context.Background(), at, raw, ""); err != nil {
+			return err
 		}
+	}
+	return r.workspace.home.edit(at.dir, func(root *os.Root) error {
 		return rewrite(root, at.name, func(raw string) (string, error) {
 			text := decode(raw)
 			match := linesLike(text, old)

@@ -116,7 +116,7 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 	m.Workspace.SweepSoon()
 	return turn.Plan{
 		Model: thinker, System: system[:1], Memory: strings.Join(system[1:], ""),
-		Tools: briefing.Tools, MaxSteps: s.MaxSteps, Timeout: s.TurnTimeout,
+		Tools: briefing.Attribute(briefing.Tools), MaxSteps: s.MaxSteps, Timeout: s.TurnTimeout,
 		Unpack: func(ctx context.Context, in journal.Input, message model.Message) model.Message {
 			return h.unpack(ctx, m, in, message)
 		},
@@ -124,7 +124,7 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 			// A fault of the journal ends the turn at its next commit.
 			subject, _ := journal.View(h.Journal, func(tx *journal.Tx) string { return subject(tx, t.Conversation) })
 			briefing.Change = workspaces.Change{Author: m.Title(), Subject: subject}
-			end := briefing.Watch(t.Key("changes"))
+			end := briefing.WatchTurn(t.Key("changes"))
 			return func() string { return updated(end()) }
 		},
 		Told: func(tx *journal.Tx) { tools.Told(tx, t.Key("changes")) },

@@ -79,11 +79,11 @@ func introduce(workspace *workspaces.Workspace, line string) error {
 			return nil
 		}
 		if strings.HasSuffix(old, generated) {
-			return workspace.Reach().Edit(userFile, old, line)
+			return workspace.Reach().Generating().Edit(userFile, old, line)
 		}
 	}
 	if file.Problem != "" {
 		return nil // the text is not the whole file, and the member is told so
 	}
-	return workspace.Reach().Write(context.Background(), userFile, strings.TrimSpace(line+"\n\n"+file.Text)+"\n")
+	return workspace.Reach().Generating().Write(context.Background(), userFile, strings.TrimSpace(line+"\n\n"+file.Text)+"\n")
 }

@@ -1,10 +1,12 @@
 package tools
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"justin/internal/journal"
+	"justin/internal/turn"
 	"justin/mindsets"
 	"justin/workspaces"
 )
@@ -20,15 +22,40 @@ type watch struct {
 	Before       workspaces.Digests     `json:"before"`
 }
 
-// Watch comes before work that may change files. Its result must be called when
-// that work ends, and lists the prompt files that have changed. [Told] follows.
+// Watch comes before a command that may change files. Its result must be called when
+// that command ends, and lists the prompt files that have changed. [Told] follows.
 func (s *Scope) Watch(key string) (end func() []string) {
 	workspace, change := s.Mindset.Workspace, s.Change
 	before := workspace.Begin()
-	w := watch{s.Turn.Conversation.ID, s.Mindset.ID, workspace.Digests()}
+	s.saveWatch(key)
+	return func() []string { return workspace.End(before, change) }
+}
+
+// WatchTurn is [Scope.Watch] for a turn, whose tools come from [Scope.Attribute].
+func (s *Scope) WatchTurn(key string) (end func() []string) {
+	before := s.Mindset.Workspace.Mark()
+	s.saveWatch(key)
+	return func() []string { return s.Mindset.Workspace.Changed(before, s.Change) }
+}
+
+func (s *Scope) saveWatch(key string) {
+	w := watch{s.Turn.Conversation.ID, s.Mindset.ID, s.Mindset.Workspace.Digests()}
 	// A fault of the journal ends the work at its next commit.
 	_ = s.Journal.Update(func(tx *journal.Tx) { journal.SetRecord(tx, watches, key, w) })
-	return func() []string { return workspace.End(before, change) }
+}
+
+// Attribute has what changes during a call of these tools committed as the
+// mindset's. What changes between calls is a person's.
+func (s *Scope) Attribute(offered []turn.Tool) []turn.Tool {
+	for i, tool := range offered {
+		if tool.Run != nil && !tool.Parallel {
+			offered[i].Run = func(ctx context.Context, call turn.Call) (result turn.Result, err error) {
+				s.Mindset.Workspace.During(s.Change, func() { result, err = tool.Run(ctx, call) })
+				return result, err
+			}
+		}
+	}
+	return offered
 }
 
 // Told forgets a watch, in the commit that names its changes.

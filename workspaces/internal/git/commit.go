@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,8 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// ErrBusy means that a person is in the middle of something in the repository.
-var ErrBusy = errors.New("the home's git repository is in the middle of a merge or rebase, or on no branch; commits wait until that is over")
+// staleAfter is the age at which a branch's lock has outlived its git, which holds one for milliseconds.
+const staleAfter = 10 * time.Minute
 
 // File is a file's next state. The zero value deletes it.
 type File struct {
@@ -36,7 +37,7 @@ type Commit struct {
 	Merges Hash
 }
 
-// Ready returns ErrBusy if a commit would get in a person's way.
+// Ready returns an error, with its fix, if a commit would fail or get in a person's way.
 func (r Repo) Ready(ctx context.Context) error {
 	_, err := r.ref(ctx)
 	return err
@@ -44,16 +45,33 @@ func (r Repo) Ready(ctx context.Context) error {
 
 func (r Repo) ref(ctx context.Context) (string, error) {
 	if r.Branch != "" {
-		return "refs/heads/" + r.Branch, nil
+		return r.head(), r.unlocked(r.head())
 	}
+	home := filepath.Dir(r.Dir)
 	if slices.ContainsFunc([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}, r.has) {
-		return "", ErrBusy
+		return "", fmt.Errorf("the repository in %s is in the middle of a merge or rebase; finish or abort it, as `git status` there explains", home)
 	}
 	ref, err := r.ask(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if ref == "" && err == nil {
-		err = ErrBusy
+	if err != nil {
+		return "", err
+	} else if ref == "" {
+		branch, _ := r.ask(ctx, "for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(refname:short)", "refs/heads/*")
+		return "", fmt.Errorf("the repository in %s is on no branch (a detached HEAD); run `git switch %s` there", home, cmp.Or(branch, "-c main"))
 	}
-	return ref, err
+	return ref, cmp.Or(r.unlocked(ref), r.unlocked("HEAD"))
+}
+
+// unlocked waits as long as git would for a reference's lock to go, and removes a stale one.
+func (r Repo) unlocked(ref string) error {
+	lock := filepath.Join(r.Dir, ref+".lock")
+	for range 10 {
+		info, err := os.Lstat(lock)
+		if err != nil || time.Since(info.ModTime()) > staleAfter && os.Remove(lock) == nil {
+			return nil //nolint:nilerr // git reports what else may be wrong
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return fmt.Errorf("git has left the lock %s; delete it if no git is running, or justin will once it is ten minutes old", lock)
 }
 
 // Commit makes all of the commits or none, leaving out those that change

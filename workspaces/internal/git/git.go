@@ -160,11 +160,15 @@ func (r Repo) Resolve(ctx context.Context, revision string) (Hash, error) {
 
 // Tip returns the newest commit, if there is one.
 func (r Repo) Tip(ctx context.Context) (Hash, error) {
-	switch {
-	case !r.Exists():
+	if !r.Exists() {
 		return "", nil
-	case r.Branch == "":
-		return r.Resolve(ctx, "HEAD")
 	}
-	return r.Resolve(ctx, "refs/heads/"+r.Branch)
+	return r.Resolve(ctx, r.head())
+}
+
+func (r Repo) head() string {
+	if r.Branch == "" {
+		return "HEAD"
+	}
+	return "refs/heads/" + r.Branch
 }

@@ -51,6 +51,15 @@ func (r Repo) Find(ctx context.Context, prefix string) (Logged, error) {
 	return found[0], nil
 }
 
+// Holds reports whether the newest commit has a file with this content.
+func (r Repo) Holds(ctx context.Context, path, content string) bool {
+	if !r.Exists() {
+		return false
+	}
+	blob, _ := r.ask(ctx, "rev-parse", "--quiet", "--verify", r.head()+":"+path)
+	return Hash(blob) == blobHash(content, Hash(blob))
+}
+
 // EverHeld reports whether any commit up to tip touched one of the patterns.
 func (r Repo) EverHeld(ctx context.Context, tip Hash, patterns ...string) (bool, error) {
 	out, err := r.run(ctx, nil, append([]string{"rev-list", "--max-count=1", "--full-history", string(tip), "--"}, patterns...)...)
