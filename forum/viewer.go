@@ -17,7 +17,7 @@ type Viewer struct {
 	// Apart are the separate agents. A ticket that involves only them is hidden from the rest.
 	Apart []journal.MindsetID
 	// Public says that a team can read the answer. It hides every ticket that
-	// involves one of those apart, unless it was opened here.
+	// involves a separate agent, unless it was opened here.
 	Public bool
 	// Withheld are the agents that do not work for whoever asks. No ticket that involves one is in view.
 	Withheld []journal.MindsetID
@@ -69,13 +69,17 @@ func (v Viewer) inView(args []any) (condition string, all []any) {
 	}
 	neither := func(set string) string { return "mindset NOT IN " + set + " AND " + opener + " NOT IN " + set }
 	here := arg(v.Here)
+	openedHere := "opener = " + here + " AND opener != 0"
 	if v.Only != "" {
 		condition = arg(v.Only) + " IN (mindset, " + opener + ")"
+		if v.Public {
+			condition += " AND " + openedHere
+		}
 	} else {
 		apart := set(v.Apart)
 		condition = "(mindset NOT IN " + apart + " OR " + opener + " NOT IN " + apart + ")"
 		if v.Public {
-			condition += " AND (opener = " + here + " AND opener != 0 OR " + neither(apart) + ")"
+			condition += " AND (" + openedHere + " OR " + neither(apart) + ")"
 		}
 	}
 	if len(v.Withheld) > 0 {
