@@ -96,8 +96,7 @@ func TestAQuestionWaitsInReviewWithoutAWorkerAndSurvivesACrash(t *testing.T) {
 			w.t.Errorf("it mentions %q", question.Mention)
 		}
 		post.Tagged(chat.Review)
-		w.Main.Say("Hi")
-		w.Main.Hear("Hello.")
+		w.ticket("Hi").Hear("Hello.")
 		w.Kill()
 		w.Start()
 		w.hasRun("")
@@ -134,7 +133,7 @@ func TestOutsideATicketThereIsOnlyOnceAndItCanBeTyped(t *testing.T) {
 		w.Main.Say("Run a")
 		w.Main.Hear("Approval 1.")
 		w.Has(w.Main.Command("approve 1 ticket"), "only be approved once")
-		w.Has(w.Main.Command("approve 1 always"), "/approve 1 once")
+		w.Has(w.Main.Command("approve 1 forever"), "/approve 1 once")
 		w.Has(w.Main.Command("approve one"), "no approval with that number")
 		w.hasRun("")
 		w.Main.Say("/approve 1")

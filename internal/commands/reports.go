@@ -28,9 +28,12 @@ const inPrivate = "pick the command from the `/` menu, or send it in a DM"
 
 func (c commands) status(tx *journal.Tx, caller intake.Caller, _ []string) (string, error) {
 	here, doing := caller.Conversation, "idle"
+	load := c.Load(here.ID)
 	switch {
 	case here.Progress.Paused:
 		doing = "waiting for an approval"
+	case load.Queued:
+		doing = "waiting for another turn to end"
 	case tx.Busy(here.ID):
 		doing = "working"
 	}
@@ -43,6 +46,10 @@ func (c commands) status(tx *journal.Tx, caller intake.Caller, _ []string) (stri
 		lines = append(lines, line+".")
 	}
 	lines = append(lines, "Open tickets: "+openTickets(tx, c.viewer(tx, caller))+".")
+	if limit := c.Settings().MaxConcurrent; load.Running >= limit {
+		lines = append(lines, fmt.Sprintf("Turns: %d running, %d waiting. `maxConcurrent` is %d, and people's messages have more in reserve.",
+			load.Running, load.Waiting, limit))
+	}
 	if caller.Person.Admin() {
 		lines = append(lines, c.accounts(caller)...)
 	}

@@ -11,9 +11,11 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
+	"slices"
 	"sync"
 	"time"
 
+	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/lanes"
 	"justin/internal/model"
@@ -75,25 +77,52 @@ type Runner struct {
 	host    Host
 	secrets *secret.Redactor
 	lanes   *lanes.Lanes[journal.ConversationID]
+	// These are kept for people's messages. A reply in a ticket can start long
+	// work, so it must not use up what the channels and DMs have.
+	forChats, forTickets lanes.Reserve
 	// crashed holds the conversations that were busy when the process last died.
 	crashed sync.Map
 	recalls recalls
 }
 
-// NewRunner returns a runner of at most limit() turns at once.
+// NewRunner returns a runner of at most limit() turns at once. However many
+// are taken, a quarter as many are there for people's messages in channels and
+// DMs, and another quarter for their replies in tickets.
 func NewRunner(j *journal.Journal, host Host, secrets *secret.Redactor, limit func() int) *Runner {
 	r := &Runner{journal: j, host: host, secrets: secrets}
 	r.recalls.seed, r.recalls.of = maphash.MakeSeed(), map[journal.ConversationID]recall{}
 	r.lanes = lanes.New(limit, r.work)
+	r.forChats.Size = func() int { return max(limit()/4, 1) }
+	r.forTickets.Size = func() int { return limit() / 4 }
 	j.Subscribe(func(e journal.Event) {
 		if e.Topic == journal.Arrived || e.Topic == journal.Stopped {
-			r.lanes.Wake(e.Conversation)
+			r.lanes.WakeWith(e.Conversation, r.reserve(e.Conversation))
 		}
 	})
 	return r
 }
 
-// Crowded reports whether a new turn would have to wait for a worker.
+// reserve returns what a conversation may draw on, if a person waits there for an answer.
+func (r *Runner) reserve(id journal.ConversationID) (reserve *lanes.Reserve) {
+	_ = r.journal.Read(func(tx *journal.Tx) { // the worker meets the same fault, and reports it
+		c := tx.Conversation(id)
+		ticket := c.Kind == chat.Forum
+		asks := func(in journal.Input) bool { return in.Kind == journal.Message && (!ticket || !in.Details.Opens) }
+		switch {
+		case !slices.ContainsFunc(tx.Pending(id), asks) && !asks(tx.Input(journal.InputID(c.Progress.Turn))):
+		case ticket:
+			reserve = &r.forTickets
+		default:
+			reserve = &r.forChats
+		}
+	})
+	return reserve
+}
+
+// Load says how many turns run, and how many wait for a worker.
+func (r *Runner) Load(id journal.ConversationID) lanes.Load { return r.lanes.Load(id) }
+
+// Crowded reports whether a new ticket would have to wait for a worker.
 func (r *Runner) Crowded() bool { return r.lanes.Full() }
 
 // Run takes up unfinished turns, and runs new ones until ctx ends.

@@ -1,0 +1,9 @@
+package assistant
+
+import (
+	"justin/internal/journal"
+	"justin/internal/lanes"
+)
+
+// Load says how many turns run and wait, and whether a conversation's is among those that wait.
+func (a *Assistant) Load(id journal.ConversationID) lanes.Load { return a.runner.Load(id) }
