@@ -21,7 +21,7 @@ const (
 	Discord  Dialect = iota // markdown; mentions are kept, so send with allowed_mentions
 	Telegram                // HTML, for parse_mode HTML
 	Slack                   // mrkdwn, in which no text can be a mention
-	Teams                   // markdown, with HTML escaped
+	Teams                   // markdown, with no HTML and no images
 	Plain                   // no markup
 )
 
@@ -53,8 +53,9 @@ func (d Dialect) escape(text string) string {
 	case Telegram, Slack:
 		text = strings.ReplaceAll(text, "&", "&amp;")
 		text = strings.ReplaceAll(text, ">", "&gt;")
-		fallthrough
-	case Teams:
+		return strings.ReplaceAll(text, "<", "&lt;")
+	case Teams: // it would load an image, whether in HTML or in markdown
+		text = strings.ReplaceAll(text, "![", "!\u200b[")
 		return strings.ReplaceAll(text, "<", "&lt;")
 	default:
 		return text

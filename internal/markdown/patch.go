@@ -65,11 +65,7 @@ func (w *patcher) visit(node ast.Node) {
 		at := n.Parent().Lines().At(0).Start
 		w.replace(at, at+len("[x]"), checkbox(n.IsChecked))
 	case *ast.Image:
-		if opening := "!["; n.HasChildren() {
-			w.replace(n.Pos(), n.Pos()+len(opening), "[")
-		} else {
-			w.replace(n.Pos(), n.Pos()+len(opening), "[image")
-		}
+		w.imageAsLink(n)
 	case *ast.CodeSpan:
 		return
 	case *ast.Text:
@@ -84,6 +80,17 @@ func (w *patcher) visitChildren(parent ast.Node) {
 	for n := range children(parent) {
 		w.visit(n)
 	}
+}
+
+func (w *patcher) imageAsLink(n *ast.Image) {
+	at, opening := n.Pos(), "["
+	if !n.HasChildren() {
+		opening = "[image"
+	}
+	if at > 0 && w.source[at-1] == '!' { // which would make the link an image again
+		opening = " " + opening
+	}
+	w.replace(at, at+len("!["), opening)
 }
 
 func (w *patcher) underlinedHeading(n *ast.Heading) {
