@@ -43,7 +43,7 @@ type Want struct {
 type Surroundings struct {
 	Owner    User             // who owns the account, where the service says
 	Channels map[string]Place // by [Want.Ref]
-	// Unknown are the wanted names that no chat has, where the service can list them all.
+	// Unknown are the wanted names that no chat is known to have.
 	Unknown []string
 }
 

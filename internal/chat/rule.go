@@ -13,6 +13,8 @@ type Rule struct {
 	Thread ThreadID
 	// Unlisted says that it stands in for an entry of their own, in a space that lists its chats.
 	Unlisted bool
+	// Misnamed says that its space is no ID, so it matches nowhere and may have been meant for any.
+	Misnamed bool
 
 	Off bool // nobody is heard here, not even the owner
 	// NoTeam leaves the team's members unheard.

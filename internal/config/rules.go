@@ -140,8 +140,14 @@ func spaceRules(rule chat.Rule, service chat.Service, section value) []chat.Rule
 		if id != "*" {
 			space.Space = chat.SpaceID(id)
 		}
-		if service == Discord && id != "*" && !numeric(id) {
-			v.warn("this matches no server; use the server's ID")
+		switch {
+		case id == "*":
+		case service == Discord && !numeric(id):
+			space.Misnamed = true
+			v.warn("this matches no server, so its limits hold in every server that is not listed; use the server's ID")
+		case service == MSTeams && !strings.HasPrefix(id, "19:"):
+			space.Misnamed = true
+			v.warn("this matches no team, so its limits hold in every team that is not listed; use the team's ID, which begins with 19:")
 		}
 		rules := chatRules(space, service, v.within("channels"))
 		// A space that lists its chats is closed elsewhere.

@@ -60,7 +60,7 @@ func TestSlowLongAnswerIsDeferredAndSplit(t *testing.T) {
 	w.Inject(discordtest.Fault{Route: "POST /interactions/*/*/callback", Times: 1, Delay: func() { close(deferred) }})
 	w.run(&changingSink{Sink: w.sink, answer: func() string {
 		<-deferred
-		return strings.Repeat("@everyone, a line of the answer.\n\n", 150) + "The end."
+		return strings.Repeat("@everyone, a line of the answer: https://x.test\n\n", 150) + "The end."
 	}})
 	answer := w.Slash(w.main, w.Owner, "mindset add", nil).Await("The end.")
 	if !answer.Deferred || !answer.Private || len(answer.Parts) < 3 || strings.Count(answer.Text(), "a line") != 150 {

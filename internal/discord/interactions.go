@@ -119,9 +119,10 @@ func (s *session) answer(ctx context.Context, disconnected <-chan struct{}, i *i
 	select {
 	case text := <-result:
 		parts = s.parts(text)
-		err = s.acknowledge(ctx, i, discordgo.InteractionResponseChannelMessageWithSource, draft{Content: parts[0], Flags: flags})
+		err = s.acknowledge(ctx, i, callback{discordgo.InteractionResponseChannelMessageWithSource, draft{Content: parts[0], Flags: unfetched(flags)}})
 	case <-slow:
-		if err := s.acknowledge(ctx, i, discordgo.InteractionResponseDeferredChannelMessageWithSource, draft{Flags: flags}); err != nil {
+		coming := map[string]discordgo.MessageFlags{"flags": flags} // no draft, as Discord allows only this flag here
+		if err := s.acknowledge(ctx, i, callback{discordgo.InteractionResponseDeferredChannelMessageWithSource, coming}); err != nil {
 			return err
 		}
 		parts = s.parts(<-result)
@@ -134,7 +135,7 @@ func (s *session) answer(ctx context.Context, disconnected <-chan struct{}, i *i
 	}
 	for _, part := range parts[1:] {
 		if err == nil {
-			err = s.repeat(ctx, didNothing, request{method: http.MethodPost, path: webhook, body: draft{Content: part, Flags: flags}})
+			err = s.repeat(ctx, didNothing, request{method: http.MethodPost, path: webhook, body: draft{Content: part, Flags: unfetched(flags)}})
 		}
 	}
 	return err
@@ -168,11 +169,13 @@ func (s *session) parts(text string) []string {
 	return []string{"Done."}
 }
 
-func (s *session) acknowledge(ctx context.Context, i *interaction, kind discordgo.InteractionResponseType, data draft) error {
-	body := struct {
-		Type discordgo.InteractionResponseType `json:"type"`
-		Data draft                             `json:"data"`
-	}{kind, data}
+// callback is the first answer to an interaction.
+type callback struct {
+	Type discordgo.InteractionResponseType `json:"type"`
+	Data any                               `json:"data"`
+}
+
+func (s *session) acknowledge(ctx context.Context, i *interaction, body callback) error {
 	path := "/interactions/" + i.ID.String() + "/" + url.PathEscape(i.Token) + "/callback"
 	if err := s.repeat(ctx, passing, request{method: http.MethodPost, path: path, body: body}); !hasCode(err, codeAcknowledged) {
 		return err

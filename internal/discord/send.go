@@ -26,9 +26,18 @@ type draft struct {
 	Content      string                 `json:"content"`
 	Notify       notify                 `json:"allowed_mentions"`
 	Components   []discordgo.ActionsRow `json:"components,omitzero"`
-	Flags        discordgo.MessageFlags `json:"flags,omitempty"`
+	Flags        unfetched              `json:"flags"`
 	Nonce        string                 `json:"nonce,omitempty"`
 	EnforceNonce bool                   `json:"enforce_nonce,omitempty"`
+}
+
+// unfetched are a message's flags, always sent with the one that keeps Discord
+// from fetching the addresses in its text. A model could leak through one, and
+// a fetch uses up a one-time link.
+type unfetched discordgo.MessageFlags
+
+func (f unfetched) MarshalJSON() ([]byte, error) {
+	return json.Marshal(discordgo.MessageFlags(f) | discordgo.MessageFlagsSuppressEmbeds)
 }
 
 // notify is the one person whom a message may notify. Its zero value, nobody,

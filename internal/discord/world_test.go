@@ -250,7 +250,7 @@ func TestContract(t *testing.T) {
 func (w *world) sent() (all []chattest.Sent) {
 	for _, c := range append(w.Threads(w.AwaitChannel("dev")), w.Channel(w.DM(w.Owner, w.Bot))) {
 		for _, m := range c.Messages {
-			sent := chattest.Sent{ID: chat.MessageID(m.ID), To: w.at(c.ID), Text: m.Text}
+			sent := chattest.Sent{ID: chat.MessageID(m.ID), To: w.at(c.ID), Text: m.Text, Fetched: m.Fetched}
 			for _, who := range m.Pings {
 				sent.Pings = append(sent.Pings, chat.UserID(who))
 			}

@@ -32,11 +32,9 @@ func (a Access) Rule(place chat.Place, found chat.Surroundings) chat.Rule {
 		return chat.Rule{Off: true}
 	}
 	rule := a.Rules[i]
-	if rule.Chat != "" && !rule.Unlisted {
-		return rule
-	}
+	listed := rule.Chat != "" && !rule.Unlisted
 	for _, passed := range a.Rules[:i] {
-		if passed.MayMean(place, found) {
+		if !listed && passed.MayMean(place, found) || passed.Misnamed && rule.Space == "" && !rule.Direct {
 			rule = rule.Within(passed)
 		}
 	}

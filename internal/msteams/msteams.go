@@ -77,10 +77,11 @@ func New(config Config) *Adapter {
 		config.Listen = net.Listen
 	}
 	inChat := func(chat.ChatID) uplink.Pace { return uplink.Pace{Every: time.Second, Burst: 5} }
+	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
-		Keeper:  uplink.NewKeeper(),
+		Keeper:  uplink.NewKeeper(account),
 		config:  config,
-		account: chat.Account{Service: Service, ID: config.Account},
+		account: account,
 		pacer:   uplink.NewPacer(uplink.Pace{Every: time.Second / 40, Burst: 10}, inChat),
 		keys:    &keyring{client: &client, url: cmp.Or(config.URL, "https://login.botframework.com") + "/v1/.well-known/openidconfiguration"},
 	}

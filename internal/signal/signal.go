@@ -49,10 +49,11 @@ func New(config Config) *Adapter {
 	config.Client = cmp.Or(config.Client, http.DefaultClient)
 	// Signal publishes no limits, and answers haste with a captcha.
 	inChat := func(chat.ChatID) uplink.Pace { return uplink.Pace{Every: time.Second, Burst: 5} }
+	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
-		Keeper:  uplink.NewKeeper(),
+		Keeper:  uplink.NewKeeper(account),
 		config:  config,
-		account: chat.Account{Service: Service, ID: config.Account},
+		account: account,
 		pacer:   uplink.NewPacer(uplink.Pace{Every: time.Second / 4, Burst: 10}, inChat),
 	}
 }

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/slack-go/slack"
 
 	"justin/internal/chat"
+	"justin/internal/spelling"
 	"justin/internal/uplink"
 )
 
@@ -49,6 +53,23 @@ func (a *Adapter) lookUp(ref string) (chat.Place, bool) {
 	}
 	a.mu.Unlock()
 	return a.place(id, ""), found
+}
+
+// misspelt describes the entries whose name is that of no channel which the bot is in.
+func (a *Adapter) misspelt(layout chat.Layout) (found []chat.Finding) {
+	a.mu.Lock()
+	names := slices.Sorted(maps.Values(a.chats))
+	a.mu.Unlock()
+	for _, want := range layout.Channels {
+		if _, known := a.lookUp(want.Ref); !known && len(want.RuledIn) > 0 {
+			problem := uplink.UnknownChat(want.Ref)
+			if near := spelling.Nearest(want.Ref, names); near != "" {
+				problem.Fix = fmt.Sprintf("correct the name in justin.yaml: did you mean %q?", near)
+			}
+			found = append(found, problem)
+		}
+	}
+	return found
 }
 
 func (a *Adapter) place(id chat.ChatID, thread string) chat.Place {

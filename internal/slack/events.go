@@ -152,7 +152,8 @@ func (s *session) command(ctx context.Context, payload []byte) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	for _, part := range markdown.Split(answer, markdown.Slack, answerLimit) {
-		private := &slack.WebhookMessage{Text: part, ResponseType: slack.ResponseTypeEphemeral, ThreadTimestamp: thread}
+		private := &slack.WebhookMessage{Text: part, ResponseType: slack.ResponseTypeEphemeral, ThreadTimestamp: thread,
+			UnfurlLinks: new(false), UnfurlMedia: new(false)}
 		if err := slack.PostWebhookCustomHTTPContext(ctx, in.ResponseURL, cmp.Or(s.config.Client, http.DefaultClient), private); err != nil {
 			slog.Warn("a command's answer was not shown", "account", s.account, "error", uplink.Unanswered("Slack", err))
 			return

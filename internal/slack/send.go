@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/slack-go/slack"
 
@@ -36,8 +37,7 @@ func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, 
 	options := []slack.MsgOption{
 		slack.MsgOptionText(body(out), false),
 		slack.MsgOptionMetadata(slack.SlackMetadata{EventType: keyEvent, EventPayload: map[string]any{"key": out.Key}}),
-		// Slack would otherwise fetch the URLs that a model wrote.
-		slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl(),
+		noPreview(),
 	}
 	if out.To.Thread != "" {
 		options = append(options, slack.MsgOptionTS(string(out.To.Thread)))
@@ -49,6 +49,11 @@ func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, 
 	return chat.MessageID(ts), classify(err)
 }
 
+// noPreview keeps Slack from fetching a URL that a model wrote.
+func noPreview() slack.MsgOption {
+	return slack.MsgOptionCompose(slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
+}
+
 func (a *Adapter) upload(ctx context.Context, out chat.Outgoing) (chat.MessageID, error) {
 	if len(out.File.Data) == 0 || out.File.Name == "" {
 		return "", uplink.Permanent(errors.New("a file on Slack needs a name and some content"))
@@ -57,7 +62,12 @@ func (a *Adapter) upload(ctx context.Context, out chat.Outgoing) (chat.MessageID
 		Reader: bytes.NewReader(out.File.Data), FileSize: len(out.File.Data), Filename: out.File.Name, Title: out.File.Name,
 		Channel: string(out.To.Chat), ThreadTimestamp: string(out.To.Thread), Blocks: slack.Blocks{BlockSet: blocks(out)},
 	}
-	if len(out.Buttons) == 0 {
+	switch {
+	case strings.Contains(out.Text, "://"): // an upload cannot turn previews off, but plain text has no links
+		text := slack.NewSectionBlock(slack.NewTextBlockObject(slack.PlainTextType, plain(out.Text), false, false), nil, nil)
+		out.Text = ""
+		upload.Blocks.BlockSet = append([]slack.Block{text}, blocks(out)...)
+	case len(out.Buttons) == 0:
 		upload.InitialComment = body(out)
 	}
 	file, err := a.api.UploadFileContext(ctx, upload)
@@ -77,7 +87,7 @@ func (a *Adapter) Edit(ctx context.Context, id chat.MessageID, out chat.Outgoing
 	}
 	// Unlike a post, an update is parsed like a person's typing unless told not to.
 	_, _, _, err := a.api.UpdateMessageContext(ctx, string(out.To.Chat), string(id),
-		slack.MsgOptionText(body(out), false), slack.MsgOptionParse(false), slack.MsgOptionBlocks(blocks(out)...))
+		slack.MsgOptionText(body(out), false), slack.MsgOptionParse(false), noPreview(), slack.MsgOptionBlocks(blocks(out)...))
 	return unlessDeleted(err)
 }
 

@@ -63,10 +63,11 @@ func New(config Config) *Adapter {
 	client.Timeout = cmp.Or(client.Timeout, 2*time.Minute)
 	inChat := func(chat.ChatID) uplink.Pace { return uplink.Pace{Every: time.Second, Burst: 5} }
 	tier3 := uplink.Pace{Every: time.Minute / 50, Burst: 20} // for each method, across the workspace
+	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
-		Keeper:  uplink.NewKeeper(),
+		Keeper:  uplink.NewKeeper(account),
 		config:  config,
-		account: chat.Account{Service: Service, ID: config.Account},
+		account: account,
 		api: slack.New(strings.TrimSpace(config.BotToken), slack.OptionAppLevelToken(strings.TrimSpace(config.AppToken)),
 			slack.OptionHTTPClient(&client), slack.OptionAPIURL(strings.TrimSuffix(cmp.Or(config.URL, slack.APIURL), "/")+"/")),
 		pacer:  uplink.NewPacer(uplink.Pace{Every: time.Second / 5, Burst: 20}, inChat),
@@ -79,14 +80,21 @@ func New(config Config) *Adapter {
 
 // Check implements [chat.Checker]. It opens no socket, which would take events
 // from a running copy.
-func (a *Adapter) Check(ctx context.Context, _ chat.Layout) []chat.Finding {
+func (a *Adapter) Check(ctx context.Context, layout chat.Layout) []chat.Finding {
 	const fix = "check the network, and the app's settings against docs/services.md"
 	self, err := a.logIn(ctx)
 	if err == nil {
 		err = missingScopes(self.Header.Get("X-OAuth-Scopes"))
 	}
 	_, unopened := a.socketURL(ctx)
-	return []chat.Finding{uplink.Finding("Slack bot token", err, fix), uplink.Finding("Slack app token", unopened, fix)}
+	found := []chat.Finding{uplink.Finding("Slack bot token", err, fix), uplink.Finding("Slack app token", unopened, fix)}
+	if err != nil {
+		return found
+	}
+	if _, err := a.listChats(ctx); err != nil {
+		return append(found, uplink.Finding("Slack channels", err, fix))
+	}
+	return append(found, a.misspelt(layout)...)
 }
 
 func missingScopes(granted string) error {

@@ -52,10 +52,11 @@ func New(config Config) *Adapter {
 	config.URL = strings.TrimSuffix(cmp.Or(config.URL, "https://api.telegram.org"), "/")
 	config.Client = cmp.Or(config.Client, http.DefaultClient)
 	config.Token = strings.TrimSpace(config.Token)
+	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
-		Keeper:  uplink.NewKeeper(),
+		Keeper:  uplink.NewKeeper(account),
 		config:  config,
-		account: chat.Account{Service: Service, ID: config.Account},
+		account: account,
 		pacer:   uplink.NewPacer(uplink.Pace{Every: time.Second / 25, Burst: 5}, paceIn),
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,10 +20,11 @@ import (
 // Link joins a running adapter to its sink.
 type Link struct {
 	chat.Sink
-	lookUp LookUp
+	account chat.Account
+	lookUp  LookUp
 
 	mu       sync.Mutex
-	reported map[string]chat.Place
+	reported chat.Surroundings
 	named    map[string]bool // names that have a mark
 }
 
@@ -31,10 +33,13 @@ type LookUp func(ref string) (chat.Place, bool)
 
 // Keeper keeps one account connected. Adapters embed it, which makes each a
 // [chat.Arranger].
-type Keeper struct{ rearrange chan struct{} }
+type Keeper struct {
+	account   chat.Account
+	rearrange chan struct{}
+}
 
 // NewKeeper returns a keeper that has not started.
-func NewKeeper() Keeper { return Keeper{rearrange: make(chan struct{}, 1)} }
+func NewKeeper(account chat.Account) Keeper { return Keeper{account, make(chan struct{}, 1)} }
 
 // Rearrange implements [chat.Arranger].
 func (k Keeper) Rearrange() {
@@ -47,7 +52,7 @@ func (k Keeper) Rearrange() {
 // Keep does the work of [chat.Adapter.Run]. It calls session, which lasts as
 // long as one connection, again whenever that fails.
 func (k Keeper) Keep(ctx context.Context, sink chat.Sink, lookUp LookUp, session func(context.Context, *Link) error) error {
-	link := &Link{Sink: sink, lookUp: lookUp, named: map[string]bool{}}
+	link := &Link{Sink: sink, account: k.account, lookUp: lookUp, named: map[string]bool{}}
 	err := Retry(ctx, func() error {
 		ctx, end := context.WithCancelCause(ctx)
 		var arranger sync.WaitGroup
@@ -68,6 +73,9 @@ func (k Keeper) follow(ctx context.Context, link *Link) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-k.rearrange:
+			if !link.arranged() {
+				continue // the session is about to, with the new layout
+			}
 			if err := link.Arrange(ctx); err != nil {
 				return err
 			}
@@ -79,7 +87,8 @@ func (k Keeper) follow(ctx context.Context, link *Link) error {
 func (l *Link) Arrange(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	found := map[string]chat.Place{}
+	found := chat.Surroundings{Channels: map[string]chat.Place{}}
+	var warnings []string
 	for _, want := range l.Layout().Channels {
 		place, ok := l.lookUp(want.Ref)
 		if !ok {
@@ -90,17 +99,42 @@ func (l *Link) Arrange(ctx context.Context) error {
 			ok = json.Unmarshal([]byte(stored), &place) == nil
 		}
 		if ok {
-			found[want.Ref] = place
+			found.Channels[want.Ref] = place
+			continue
+		}
+		found.Unknown = append(found.Unknown, want.Ref)
+		if len(want.RuledIn) > 0 {
+			p := UnknownChat(want.Ref)
+			warnings = append(warnings, fmt.Sprintf("On %s, %s: %s. To fix it, %s.", l.account, p.Subject, p.Problem, p.Fix))
 		}
 	}
-	if l.reported != nil && maps.Equal(found, l.reported) {
-		return nil
+	if last := l.reported; last.Channels == nil || !maps.Equal(found.Channels, last.Channels) || !slices.Equal(found.Unknown, last.Unknown) {
+		if err := l.Arranged(ctx, found); err != nil {
+			return err
+		}
+		l.reported = found
 	}
-	if err := l.Arranged(ctx, chat.Surroundings{Channels: found}); err != nil {
-		return err
+	for _, text := range warnings {
+		if err := l.Warn(ctx, text); err != nil {
+			return err
+		}
 	}
-	l.reported = found
 	return nil
+}
+
+// UnknownChat describes a name that has an entry of its own, and that no chat is known to have.
+func UnknownChat(name string) chat.Finding {
+	return chat.Finding{Subject: fmt.Sprintf("chat %q", name),
+		Problem: "no chat of that name is known, so until one is, its limits on who is heard hold in every chat that has no entry of its own",
+		Fix:     "correct the name in justin.yaml or give the chat's ID; if the name is right, add the bot to that chat and write there"}
+}
+
+// arranged reports whether the sink has been told anything yet. Until then a
+// service may not have listed its chats.
+func (l *Link) arranged() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.reported.Channels != nil
 }
 
 // Learn notes the name of a message's chat, for services that cannot list

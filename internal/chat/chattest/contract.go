@@ -29,6 +29,8 @@ func Run(t *testing.T, setup func(t *testing.T) Harness) {
 		"an address outlives a restart": addressOutlivesRestart,
 		"long text fits":                longTextFits,
 		"pings only the mentioned":      pingsOnlyMentioned,
+		"has no address fetched":        fetchesNothing,
+		"reports a misspelt name":       reportsMisspeltName,
 		"classifies failures":           classifiesFailures,
 		"offers buttons":                offersButtons,
 		"uploads":                       uploads,
@@ -173,6 +175,41 @@ func pingsOnlyMentioned(s *session) {
 	out.Key, out.Mention = rand.Text(), chat.User{ID: s.Person, Name: s.Pings}
 	if sent := s.send(out); !slices.Equal(sent.Pings, []chat.UserID{s.Person}) {
 		s.Errorf("%q notified %q, want only %s", sent.Text, sent.Pings, s.Person)
+	}
+}
+
+func fetchesNothing(s *session) {
+	const addresses = "https://x.test/a [b](https://x.test/b) ![c](https://x.test/c) !![d](https://x.test/d) <img src=\"https://x.test/e\">\n\n" +
+		"|f|\n|-|\n|![f](https://x.test/f)|"
+	plain, asking, attaching := s.outgoing(addresses), s.outgoing(addresses), s.outgoing(addresses)
+	asking.Buttons, attaching.File = []chat.Button{{Label: "Deny", Command: "deny 3"}}, new(sampleFile())
+	for _, out := range []chat.Outgoing{plain, asking, attaching} {
+		if _, err := s.adapter.Send(s.Context(), out); err != nil {
+			s.Fatal(err)
+		}
+	}
+	if editor, edits := s.adapter.(chat.Editor); edits {
+		if err := editor.Edit(s.Context(), s.send(s.outgoing("draft")).ID, plain); err != nil {
+			s.Fatal(err)
+		}
+	}
+	for _, sent := range s.Sent() {
+		if sent.Fetched {
+			s.Errorf("an address is fetched from %+v", sent)
+		}
+	}
+}
+
+// Intake can hold other chats to a misspelt entry's limits only if it is told of the name.
+func reportsMisspeltName(s *session) {
+	s.needs(s.Stranger != nil || s.Drop != nil) // the board has no entries
+	s.stop()
+	s.sink = s.sink.Restarted()
+	s.sink.Wants.Channels = append(slices.Clone(s.Layout.Channels), chat.Want{Ref: "payrol", RuledIn: []chat.SpaceID{""}})
+	s.start()
+	told := s.sink.Await(s.T, "a warning", func(r Record) bool { return strings.Contains(strings.Join(r.Warnings, ""), "payrol") })
+	if unknown := told.Arranged[0].Unknown; !slices.Equal(unknown, []string{"payrol"}) {
+		s.Errorf("the unknown names are %q", unknown)
 	}
 }
 

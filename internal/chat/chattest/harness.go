@@ -53,6 +53,8 @@ type Sent struct {
 	Pings   []chat.UserID // whom it notified; any ID will do for a group of people
 	Buttons []chat.Button
 	File    *chat.File
+	// Fetched says that an address in the text is loaded with no click, for a preview or as an image.
+	Fetched bool
 }
 
 // session is a running adapter on its harness.

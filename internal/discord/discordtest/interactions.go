@@ -112,6 +112,9 @@ func (s *Server) acknowledge(c *call, b callbackBody) any {
 	}
 	i.answer.Private = b.Data.Flags&discordgo.MessageFlagsEphemeral != 0
 	if i.answer.Deferred = b.Type == discordgo.InteractionResponseDeferredChannelMessageWithSource; i.answer.Deferred {
+		if b.Data.Flags&^discordgo.MessageFlagsEphemeral != 0 {
+			return invalid("the flags of a deferred answer")
+		}
 		return nil
 	}
 	return i.add(b.Data)
@@ -137,6 +140,9 @@ func (i *Interaction) add(b messageBody) any {
 	fault := b.apply(&m)
 	if len(m.Pings) > 0 {
 		i.server.t.Errorf("the answer to a command notified %q", m.Pings)
+	}
+	if m.Fetched {
+		i.server.t.Errorf("Discord fetched an address in the answer %q", m.Text)
 	}
 	if fault == nil {
 		i.answer.Parts = append(i.answer.Parts, m.Text)

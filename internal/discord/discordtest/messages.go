@@ -32,6 +32,7 @@ func (b messageBody) apply(m *Message) any {
 		return refuse(discordgo.ErrCodeCannotSendEmptyMessage, "Cannot send an empty message")
 	}
 	m.Text = text
+	m.Fetched = m.Fetched || strings.Contains(text, "://") && b.Flags&discordgo.MessageFlagsSuppressEmbeds == 0
 	if b.Components != nil {
 		m.Buttons = nil
 	}

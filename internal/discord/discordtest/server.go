@@ -65,7 +65,9 @@ type Message struct {
 	Files             []File
 	Buttons           []Button
 	// Pings lists the users and roles that it has notified, and "everyone".
-	Pings     []string
+	Pings []string
+	// Fetched says that Discord has fetched an address in its text, at any time.
+	Fetched   bool
 	Edited    bool
 	RepliesTo string                 // a message's ID
 	Forwards  string                 // a message's text

@@ -120,6 +120,7 @@ func (s *Server) read(r *http.Request) (m chattest.Sent, kind string) {
 	_ = json.NewDecoder(r.Body).Decode(&activity)
 	id, thread, _ := strings.Cut(r.PathValue("in"), ";messageid=")
 	m = chattest.Sent{To: chat.Address{Chat: chat.ChatID(id), Thread: chat.ThreadID(thread)}, Text: activity.Text}
+	m.Fetched = strings.Contains(m.Text, "![") || strings.Contains(m.Text, "<img")
 	for _, e := range activity.Entities {
 		for range strings.Count(m.Text, e.Text) {
 			m.Pings = append(m.Pings, e.Mentioned.ID)

@@ -149,8 +149,8 @@ func read(r *http.Request) (m chattest.Sent, fits bool) {
 	m.To = chat.Address{Chat: chat.ChatID(r.FormValue("channel") + r.FormValue("channel_id")), Thread: chat.ThreadID(r.FormValue("thread_ts"))}
 	m.Text = r.FormValue("text") + r.FormValue("initial_comment")
 	type text struct {
-		Text     string
-		Verbatim bool
+		Type, Text string
+		Verbatim   bool
 	}
 	var blocks []struct {
 		Text     *text
@@ -161,14 +161,17 @@ func read(r *http.Request) (m chattest.Sent, fits bool) {
 	}
 	_ = json.Unmarshal([]byte(r.FormValue("blocks")), &blocks)
 	limit, linksNames := 4000, r.FormValue("link_names") != ""
+	linked := strings.Contains(m.Text, "://")
 	for _, block := range blocks {
 		if block.Text != nil {
 			m.Text, limit, linksNames = block.Text.Text, 3000, !block.Text.Verbatim
+			linked = linked || block.Text.Type != "plain_text" && strings.Contains(m.Text, "://")
 		}
 		for _, e := range block.Elements {
 			m.Buttons = append(m.Buttons, chat.Button{Label: e.Text.Text, Command: e.Value})
 		}
 	}
+	m.Fetched = linked && (r.FormValue("unfurl_links") != "false" || r.FormValue("unfurl_media") != "false")
 	mention := `<[@!](\w+)`
 	if linksNames {
 		mention = `(?:<!|@)(\w+)`

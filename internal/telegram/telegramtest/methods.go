@@ -81,6 +81,8 @@ func read(r *http.Request, field string, limit int) (chattest.Sent, error) {
 		To:   chat.Address{Chat: chat.ChatID(r.FormValue("chat_id")), Thread: chat.ThreadID(r.FormValue("message_thread_id"))},
 		Text: r.FormValue(field),
 	}
+	// A caption has no preview.
+	m.Fetched = strings.Contains(r.FormValue("text"), "://") && !strings.Contains(r.FormValue("link_preview_options"), `"is_disabled":true`)
 	var markup struct {
 		Rows [][]map[string]string `json:"inline_keyboard"`
 	}

@@ -1,0 +1,22 @@
+package slack_test
+
+import (
+	"strings"
+	"testing"
+
+	"justin/internal/chat"
+)
+
+func TestTheCheckFindsAMisspeltEntry(t *testing.T) {
+	anywhere := []chat.SpaceID{""}
+	layout := chat.Layout{Channels: []chat.Want{{Ref: "ops", RuledIn: anywhere}, {Ref: "opps", RuledIn: anywhere}, {Ref: "dev-forum"}}}
+	var problems []chat.Finding
+	for _, f := range newWorkspace(t).adapter().Check(t.Context(), layout) {
+		if f.Problem != "" {
+			problems = append(problems, f)
+		}
+	}
+	if len(problems) != 1 || !strings.Contains(problems[0].Subject, "opps") || !strings.Contains(problems[0].Fix, `did you mean "ops"`) {
+		t.Errorf("the problems are %+v", problems)
+	}
+}
