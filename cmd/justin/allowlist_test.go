@@ -26,7 +26,7 @@ func TestAnAlwaysAllowedProgramIsStoredForOneMindsetUntilItIsRemoved(t *testing.
 
 	wantIn(t, ask("sysadmin", "a", "Run echo 'one two'", exitWaiting), "runs `echo` unasked", "/approve 1 always")
 	wantIn(t, ask("sysadmin", "a", "/approve 1 always", 0), "It said: one two one two again")
-	wantIn(t, p.read("justin.yaml"), "[env, echo]")
+	wantIn(t, p.read("justin.yaml"), `allow: [env, "echo"]}, id: sysadmin`)
 	wantIn(t, ask("sysadmin", "b", "Run echo three", 0), "It said: three")
 	ask("design-engineer", "c", "Run echo four", exitWaiting)
 	for thread, command := range map[string]string{"d": "echo five >note", "e": "env true"} {
