@@ -2,6 +2,7 @@ package workspaces
 
 import (
 	"crypto/sha256"
+	"errors"
 	"log/slog"
 	"maps"
 	"os"
@@ -21,7 +22,7 @@ const maxCommitBytes = 32 << 20
 // maxOpenBytes is the most of one scan that is held in memory until its turn ends.
 const maxOpenBytes = 1 << 20
 
-// An area is a folder whose markdown is versioned: a workspace, or the part of
+// An area is a folder whose files are versioned: a workspace, or the part of
 // the home that all mindsets share.
 type area struct {
 	home   *Home
@@ -33,6 +34,7 @@ type area struct {
 	prompts  sync.Map // of name to cachedPrompt
 	warnOnce sync.Once
 	sweepDue atomic.Bool
+	behind   atomic.Bool // a scan has left files for the next
 
 	mu       sync.Mutex
 	listings map[string]listing
@@ -45,10 +47,11 @@ type area struct {
 }
 
 type knownFile struct {
-	stamp  stamp.Stamp
-	digest [sha256.Size]byte
-	by     Change // who gave it this content
-	kept   bool   // its content is meant for a commit
+	stamp   stamp.Stamp
+	digest  [sha256.Size]byte
+	by      Change // who gave it this content
+	kept    bool   // its content is meant for a commit
+	omitted Reason // why a commit does not hold all of it
 }
 
 type touch struct {
@@ -114,21 +117,31 @@ func (a *area) collect(by Change) {
 	}
 	for name, now := range found {
 		old := a.known[name]
-		if old.stamp.VouchesFor(now.Stamp) || size > maxCommitBytes && !entersPrompt(name) {
+		if old.stamp.VouchesFor(now.Stamp) {
+			continue
+		} else if size > maxCommitBytes && !entersPrompt(name) {
+			a.behind.Store(true)
 			continue
 		}
 		raw, err := a.read(name)
 		digest := sha256.Sum256([]byte(raw))
-		known := knownFile{now.Stamp, digest, old.by, old.kept}
+		known := knownFile{now.Stamp, digest, old.by, old.kept, old.omitted}
 		if digest == old.digest && now.SameMode(old.stamp) {
 			a.known[name] = known
 			continue
 		}
 		known.by, known.kept = by, false
 		note(name)
-		if err != nil {
+		var file git.File
+		if err == nil {
+			file, known.omitted = a.version(name, raw, now.Stamp)
+		} else {
 			slog.Warn("a file is not versioned", "dir", a.dir, "error", err)
-		} else if file, ok := a.home.versionOf(a.prefix+name, raw, now.Stamp); ok && !now.watchOnly {
+			if known.omitted = unreadable; errors.Is(err, ErrTooLarge) {
+				known.omitted = notSmallText
+			}
+		}
+		if file.Mode != "" && !now.watchOnly {
 			commit.Files[a.prefix+name] = file
 			size += len(file.Content)
 			known.kept = true
@@ -147,22 +160,6 @@ func (a *area) collect(by Change) {
 	if size > maxOpenBytes {
 		a.queueOpen()
 	}
-}
-
-// versionOf returns what git may hold of a file.
-func (h *Home) versionOf(name, raw string, seen stamp.Stamp) (git.File, bool) {
-	if isMarkdown(name) && strings.Contains(raw, "\x00") {
-		raw = decode(raw) // git cannot show or merge UTF-16
-	}
-	file := git.File{Mode: git.Plain, Content: h.scrub(raw)}
-	if seen.Executable() {
-		file.Mode = git.Executable
-	}
-	if name == configFile && (file.Content != raw || literalSecret().MatchString(decode(raw))) {
-		slog.Warn("justin.yaml holds a secret, so it is not versioned or backed up; move the secret to .env and write ${NAME}")
-		return file, false
-	}
-	return file, h.redact(name) == name
 }
 
 // gone finds the files that were deleted while justin was not running.

@@ -17,9 +17,7 @@ import (
 )
 
 const (
-	mainBranch     = "main"
-	snapshotBranch = "justin-snapshot"
-	snapshotFile   = "snapshot.json"
+	mainBranch = "main"
 
 	pushAfter  = 10 * time.Second // lets a burst of changes share one push
 	fetchEvery = 15 * time.Minute
@@ -38,8 +36,10 @@ type Backup struct {
 	GitHubToken func() string
 	// Snapshot returns what [Restore] is to hand back: JSON of the open tickets
 	// and reminders that everyone may see. Unchanged state must give the same
-	// bytes. It replaces the last one, on a branch of its own.
-	Snapshot func(context.Context) ([]byte, error)
+	// bytes. It masks its own secrets, as only it knows text from structure.
+	Snapshot func(redact func(string) string) ([]byte, error)
+	// Compare judges a snapshot against the one at the remote.
+	Compare func(previous, next []byte) Succession
 	// Report tells the owner of a conflict, or once of a lasting failure.
 	Report func(problem string)
 }
@@ -76,9 +76,6 @@ func (h *Home) SetRemote(ctx context.Context, address string, b Backup) error {
 	}
 	remote, err := b.remote(address)
 	if err != nil {
-		return err
-	}
-	if err := h.Flush(ctx); err != nil {
 		return err
 	}
 	if err := h.sync(ctx, remote, b); err != nil {
@@ -123,7 +120,7 @@ func (h *Home) BackUp(ctx context.Context, b Backup) {
 	}
 }
 
-// Sync takes in the edits made at the remote, and pushes what is new here.
+// Sync takes in the edits made at the remote, and commits and pushes what is new here.
 func (h *Home) Sync(ctx context.Context, b Backup) error {
 	address := h.Remote()
 	if address == "" {
@@ -139,6 +136,9 @@ func (h *Home) Sync(ctx context.Context, b Backup) error {
 // sync holds the lock on git only between its trips to the network, so that a
 // slow remote holds up no commit.
 func (h *Home) sync(ctx context.Context, remote git.Remote, b Backup) error {
+	if err := h.Flush(ctx); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, syncLimit)
 	defer cancel()
 	unlock, err := h.lock(ctx, "backup")
@@ -160,15 +160,11 @@ func (h *Home) sync(ctx context.Context, remote git.Remote, b Backup) error {
 		return err
 	}
 	if b.Snapshot != nil {
-		snapshot, err := b.Snapshot(ctx)
+		update, err := h.nextSnapshot(ctx, theirs[snapshotBranch], b)
 		if err != nil {
 			return err
-		}
-		commit, err := repo.Orphan(ctx, snapshotFile, h.redact(string(snapshot)))
-		if err != nil {
-			return err
-		} else if commit != theirs[snapshotBranch] {
-			updates = append(updates, git.Update{Branch: snapshotBranch, To: commit, Replace: true})
+		} else if update.To != theirs[snapshotBranch] {
+			updates = append(updates, update)
 		}
 	}
 	if len(updates) == 0 {
@@ -223,10 +219,10 @@ func (h *Home) pullAll(ctx context.Context, theirs map[string]git.Hash) (ahead [
 			} else if tip == theirs[branch] {
 				continue
 			}
-			// Only a person's own commits can have done this.
+			// Only a person's own commits can have done this. In a workspace's branch the names mean nothing.
 			if leaks, err := c.repo.EverHeld(ctx, tip, ".env", "state", "team/*/members/*"); err != nil {
 				return err
-			} else if leaks {
+			} else if leaks && branch == mainBranch {
 				return errors.New("the home's history holds .env, state/ or a member's files, so it is not pushed; remove them from the history")
 			}
 			ahead = append(ahead, git.Update{Branch: branch, To: tip})

@@ -32,8 +32,10 @@ func newVault(t *testing.T) *vault {
 	v := &vault{world: newWorld(t), remote: filepath.Join(t.TempDir(), "backup.git"), reports: make(chan string, 10)}
 	v.git("init", "--quiet", "--bare", "--initial-branch=main", v.remote)
 	v.backup = workspaces.Backup{
-		Snapshot: func(context.Context) ([]byte, error) { return []byte(`{"tickets":["` + secret + `"]}`), nil },
-		Report:   func(problem string) { v.reports <- problem },
+		Snapshot: func(mask func(string) string) ([]byte, error) {
+			return []byte(`{"tickets":["` + mask(secret) + `"]}`), nil
+		},
+		Report: func(problem string) { v.reports <- problem },
 	}
 	return v
 }
@@ -92,12 +94,12 @@ func TestRestoreOntoANewMachine(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new")
 	var snapshot []byte
 	take := func(data []byte) error { snapshot = data; return nil }
-	_, err := workspaces.Restore(t.Context(), v.remote+"-typo", dir, v.backup, take)
+	_, err := workspaces.Restore(t.Context(), v.remote+"-typo", "", dir, v.backup, take)
 	v.refused(err, "does not appear to be a git repository")
-	outside, err := workspaces.Restore(t.Context(), v.remote, dir, v.backup, take)
+	restored, err := workspaces.Restore(t.Context(), v.remote, "", dir, v.backup, take)
 	v.must(err)
 	v.equal(string(snapshot), `{"tickets":["[secret]"]}`)
-	v.equal(v.read(outside["red"]+"/MEMORY.md"), "- red's fact\n")
+	v.equal(v.read(restored.Outside["red"]+"/MEMORY.md"), "- red's fact\n")
 
 	moved := openWorld(t, dir)
 	moved.flush()
@@ -108,8 +110,7 @@ func TestRestoreOntoANewMachine(t *testing.T) {
 	v.must(moved.home.Sync(t.Context(), v.backup))
 	v.holds(v.pushed(memory), "after the move")
 
-	_, err = workspaces.Restore(t.Context(), v.remote, dir, v.backup, take)
-	v.refused(err, "already in use")
+	v.refused(workspaces.CheckVacant(t.Context(), dir), "already in use")
 }
 
 func TestAnotherHomeCannotTakeOverABackup(t *testing.T) {

@@ -43,11 +43,11 @@ func TestATurnThatChangesNothingHasAPersonsEditsCommitted(t *testing.T) {
 	})
 }
 
-func TestOnlyMarkdownAndSkillsAreCommitted(t *testing.T) {
+func TestWhatIsNeverCommitted(t *testing.T) {
 	w := newWorld(t)
 	for _, name := range []string{
-		".env", "state/journal.db", "skills/a/.env", "skills/a/node_modules/x/index.js", "workspaces/dev/app.js",
-		"workspaces/dev/site/README.md", "workspaces/dev/notes/clone/.git/HEAD", "workspaces/dev/notes/clone/README.md",
+		".env", "state/journal.db", "skills/a/.env", "skills/a/node_modules/x/index.js", "workspaces/dev/dist/app.js",
+		"workspaces/dev/files/README.md", "workspaces/dev/notes/clone/.git/HEAD", "workspaces/dev/notes/clone/README.md",
 	} {
 		w.write(name, "UNWANTED")
 	}
@@ -68,11 +68,11 @@ func TestOnlyMarkdownAndSkillsAreCommitted(t *testing.T) {
 func TestASkillThatCannotBeCommittedIsStillNamed(t *testing.T) {
 	w := newWorld(t)
 	w.write("workspaces/dev/skills/.git/HEAD", "")
-	w.write("workspaces/dev/site/SKILL.md", "")
-	w.must(os.Symlink("../site", w.path("workspaces/dev/skills/linked")))
+	w.write("workspaces/dev/dist/SKILL.md", "")
+	w.must(os.Symlink("../dist", w.path("workspaces/dev/skills/linked")))
 	w.must(os.Symlink(".", w.path("workspaces/dev/skills/loop")))
 	before := w.dev.Begin()
-	w.write("workspaces/dev/site/SKILL.md", "UNWANTED")
+	w.write("workspaces/dev/dist/SKILL.md", "UNWANTED")
 	w.write("workspaces/dev/skills/cloned/skill.md", "UNWANTED")
 	w.write("workspaces/dev/.agents/skills/installed/SKILL.md", "versioned")
 	w.holds(fmt.Sprint(w.dev.End(before, byDev)), "[.agents/skills/installed/SKILL.md skills/cloned/skill.md skills/linked/SKILL.md")
@@ -229,11 +229,17 @@ func BenchmarkTurn(b *testing.B) {
 	for _, c := range []struct {
 		name, pattern string
 		files         int
-	}{{"new", "", 0}, {"365 notes", "memory/%d-%d.md", 365}, {"100000 working files", "site/%d/%d.md", 100_000}} {
+	}{
+		{"new", "", 0}, {"365 notes", "memory/%d-%d.md", 365}, {"100 working files", "site/%d/%d.js", 100}, {"100000 working files", "site/%d/%d.md", 100_000},
+		{"100000 dependencies", "site/node_modules/%d/%d.js", 100_000}, {"100000 files in a checkout", "checkout/%d/%d.go", 100_000},
+	} {
 		b.Run(c.name, func(b *testing.B) {
 			w := newWorld(b)
+			if strings.HasPrefix(c.pattern, "checkout") {
+				w.write("workspaces/dev/checkout/.git/HEAD", "")
+			}
 			for i := range c.files {
-				w.write("workspaces/dev/"+fmt.Sprintf(c.pattern, i/1000, i), "")
+				w.write("workspaces/dev/"+fmt.Sprintf(c.pattern, i/250, i), "")
 			}
 			w.flush()
 			b.Run("unchanged", func(b *testing.B) {

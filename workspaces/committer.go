@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -122,8 +123,13 @@ func (h *Home) Ready(ctx context.Context) error {
 
 // Flush commits what is queued and what people have changed, and waits for it.
 func (h *Home) Flush(ctx context.Context) error {
-	h.sweepAll()
-	return h.withGit(ctx, func() error { return nil })
+	for {
+		h.sweepAll()
+		err := h.withGit(ctx, func() error { return nil })
+		if err != nil || !slices.ContainsFunc(h.areas(), func(a *area) bool { return a.behind.Swap(false) }) {
+			return err
+		}
+	}
 }
 
 // sweepAll also queues what running turns have changed so far.

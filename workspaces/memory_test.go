@@ -104,7 +104,7 @@ func TestALongFileIsNeverCutSilently(t *testing.T) {
 
 func TestMarkdownIsListedWithStamps(t *testing.T) {
 	w := openWorld(t, t.TempDir())
-	w.write("workspaces/dev/site/README.md", "working file")
+	w.write("workspaces/dev/dist/README.md", "build output")
 	before := w.dev.Markdown()
 	w.write(memory, utf16("key "+secret))
 	after := w.dev.Markdown()

@@ -54,7 +54,7 @@ func (h *Home) mayWrite(dir, name string) bool {
 	abs := filepath.Join(dir, name)
 	resolved, _ := realPath(abs)
 	onDisk := stamp.Of(abs)
-	return !isClutter(name) && !isPrivate(name) && resolved == abs && (onDisk.Regular() || !onDisk.Exists()) &&
+	return !isClutter(name) && (dir != h.dir || !isPrivate(name)) && resolved == abs && (onDisk.Regular() || !onDisk.Exists()) &&
 		(name == configFile || h.guard(abs) == nil)
 }
 

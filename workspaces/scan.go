@@ -10,13 +10,19 @@ import (
 	"justin/internal/stamp"
 )
 
-// maxScanned bounds the files and folders that one area's scan looks at.
-const maxScanned = 20_000
+const (
+	// maxScanned bounds the files and folders of memory and skills that one area's scan looks at.
+	maxScanned = 20_000
+	// maxWorking does the same for working files. A folder with more than
+	// maxWorkingInFolder is passed over, so that it cannot crowd out the others.
+	maxWorking, maxWorkingInFolder = 2_000, 500
+)
 
 // A listing is the part of a folder that the layout cares about.
 type listing struct {
 	stamp   stamp.Stamp
 	names   []string
+	working []string // looked at after all names, while there is room
 	leads   []string // of names, the skill file or else what may lead to one
 	foreign bool     // the folder is a git repository or a Python environment
 }
@@ -35,31 +41,41 @@ func (a *area) scan() map[string]sighting {
 	found := make(map[string]sighting, len(a.known))
 	listings := make(map[string]listing, len(a.listings))
 	// Breadth first, so that a flood of files cannot hide the prompt's own.
-	queue := []string{"."}
-	for i := 0; i < len(queue); i++ {
-		if i == maxScanned {
+	queue, later, room := []string{"."}, []string(nil), maxWorking
+	for i := 0; len(queue)+len(later) > 0; i++ {
+		if i == maxScanned && len(queue) > 0 {
 			a.warnOnce.Do(func() {
 				slog.Warn("too many notes and skill files to version them all", "dir", a.dir, "limit", maxScanned)
 			})
 			break
 		}
-		name := queue[i]
+		var name string
+		if len(queue) > 0 {
+			name, queue = queue[0], queue[1:]
+		} else {
+			name, later = later[0], later[1:]
+		}
 		now := a.sight(name)
 		now.watchOnly = now.watchOnly || found[path.Dir(name)].watchOnly
 		switch {
-		case now.Regular() && a.layout(name)&asFile != 0 && (!now.watchOnly || isSkillFile(name)):
+		case now.Regular() && (now.watchOnly && !isSkillFile(name) || now.Size() > maxWorkingBytes && a.layout(name)&working != 0):
+		case now.Regular() && a.layout(name)&asFile != 0:
 			found[name] = now
 		case now.Folder() && (name == "." || a.layout(name)&asFolder != 0):
 			l := a.listings[name]
 			if !l.stamp.VouchesFor(now.Stamp) {
 				l = a.list(name, now.Stamp)
 			}
-			now.watchOnly = now.watchOnly || l.foreign
+			// A workspace that is itself a repository still has its memory kept.
+			now.watchOnly = now.watchOnly || l.foreign && name != "."
 			listings[name], found[name] = l, now
 			if now.watchOnly {
 				queue = append(queue, l.leads...)
 			} else {
 				queue = append(queue, l.names...)
+			}
+			if !now.watchOnly && len(l.working) <= room {
+				later, room = append(later, l.working...), room-len(l.working)
 			}
 		}
 	}
@@ -72,7 +88,7 @@ func (a *area) scan() map[string]sighting {
 func (a *area) sight(name string) sighting {
 	abs := a.dir + "/" + name
 	now := stamp.Of(abs)
-	if now.Link() && a.layout(name)&asFolder != 0 && amongSkills(name) {
+	if now.Link() && amongSkills(name) && a.layout(name)&asFolder != 0 {
 		target, _ := filepath.EvalSymlinks(abs)
 		if _, ok := within(a.dir, target); ok {
 			return sighting{stamp.Of(target), true}
@@ -89,19 +105,23 @@ func (a *area) list(dir string, now stamp.Stamp) listing {
 	l := listing{stamp: now}
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
-		// A workspace that is itself a repository still has its memory kept.
-		l.foreign = l.foreign || dir != "." && (entry.Name() == ".git" || entry.Name() == "pyvenv.cfg")
-		if a.layout(name) == ignored {
+		l.foreign = l.foreign || entry.Name() == ".git" || entry.Name() == "pyvenv.cfg"
+		switch kept := a.layout(name); {
+		case kept == ignored:
 			continue
-		}
-		if entersPrompt(name) {
+		case kept&working != 0 && (kept&amongNotes == 0 || !entry.IsDir()):
+			l.working = append(l.working, name)
+		case entersPrompt(name):
 			l.names = slices.Insert(l.names, 0, name)
-		} else {
+		default:
 			l.names = append(l.names, name)
 		}
 		if amongSkills(name) && !entry.Type().IsRegular() {
 			l.leads = append(l.leads, name)
 		}
+	}
+	if l.foreign || len(l.working) > maxWorkingInFolder {
+		l.working = nil
 	}
 	if i := slices.IndexFunc(l.names, isSkillFile); i >= 0 && path.Base(dir) != "skills" {
 		l.leads = []string{l.names[i]}

@@ -104,7 +104,7 @@ func (r Reach) preserve(ctx context.Context, at place, old, next string) error {
 		a.queueOpen()
 		kept := a.known[name].kept
 		a.mu.Unlock()
-		if !kept && !isMemory(name) {
+		if !kept && !isMemory(name) || a.layout(name)&working != 0 { // work goes on while git cannot
 			continue
 		}
 		file, _ := h.versionOf(a.prefix+name, old, stamp.Stamp{})

@@ -73,12 +73,11 @@ first time, creates a private repository with GITHUB_TOKEN.`,
 				case a.home.Remote() == "" || cmd.Flags().Changed("create"):
 					err = a.createBackup(ctx, out, name)
 				default:
-					if err = a.home.Flush(ctx); err == nil {
-						err = a.home.Sync(ctx, b)
-					}
+					err = a.home.Sync(ctx, b)
 				}
 				if err == nil {
 					fmt.Fprintf(out, "Backed up to %s. While justin runs, changes follow by themselves.\n", a.home.Remote())
+					fmt.Fprint(out, "Left out:\n", a.home.Omissions())
 				}
 				return err
 			})

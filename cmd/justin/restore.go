@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -18,55 +20,102 @@ import (
 )
 
 func (c *cli) restoreCommand() *cobra.Command {
-	return &cobra.Command{
+	var revision string
+	cmd := &cobra.Command{
 		Use:   "restore URL",
 		Short: "Rebuild a home from its backup, on a new machine",
 		Long: `Rebuild a home from its backup, with its open tickets, reminders and team, and go
 on backing up there. The home may hold a .env, but no workspaces. Stop the old
-justin first.`,
+justin first. If it is cut short, run it again.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return c.restore(cmd.Context(), cmd.OutOrStdout(), args[0])
+			return c.restore(cmd.Context(), cmd.OutOrStdout(), args[0], revision)
 		},
 	}
+	cmd.Flags().StringVar(&revision, "snapshot", "", "take the tickets and reminders from this earlier `commit` of the branch justin-snapshot")
+	return cmd
 }
 
-func (c *cli) restore(ctx context.Context, out io.Writer, address string) error {
-	cfg, err := c.load()
-	if err != nil {
-		return err
-	}
+func (c *cli) restore(ctx context.Context, out io.Writer, address, revision string) error {
 	lock, err := c.lock()
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
+	command := "justin restore " + address
+	resumed, err := c.resumes(command)
+	if err != nil {
+		return err
+	}
+	if !resumed {
+		if err := workspaces.CheckVacant(ctx, c.dir); err != nil {
+			return err
+		}
+	}
+	cfg, err := c.loadUnfinished()
+	if err != nil {
+		return err
+	}
 	j, err := journal.Open(c.stateDir())
 	if err != nil {
 		return err
 	}
 	defer j.Close()
-	var tickets, reminders int
-	source := backup.For(j, func() string { return publicGitHubToken(cfg) })
-	outside, err := workspaces.Restore(ctx, address, c.dir, source, func(snapshot []byte) (err error) {
-		tickets, reminders, err = backup.Import(j, snapshot)
-		return err
-	})
-	if err != nil {
+	if err := c.begin(command); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Restored %s. Tickets: %d. Reminders: %d.\n", c.dir, tickets, reminders)
+	var imported backup.Imported
+	source := backup.For(j, func() string { return publicGitHubToken(cfg) })
+	restored, err := workspaces.Restore(ctx, address, revision, c.dir, source, func(snapshot []byte) error {
+		cfg, err := c.loadUnfinished() // now with the restored zone
+		if err == nil {
+			imported, err = backup.Import(j, snapshot, cfg.Zone)
+		}
+		if resumed && errors.Is(err, backup.ErrRestored) {
+			return nil
+		}
+		return err
+	})
+	if errors.Is(err, workspaces.ErrUntouched) && !resumed {
+		return errors.Join(err, c.finish())
+	} else if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Restored %s. Tickets: %d. Reminders: %d.\n", c.dir, imported.Tickets, imported.Reminders)
+	for _, loss := range imported.Losses {
+		fmt.Fprintln(out, loss)
+	}
+	if len(restored.Omissions) > 0 {
+		fmt.Fprint(out, "Left out of the backup:\n", restored.Omissions)
+	} else {
+		fmt.Fprintln(out, "This backup has no list of what it left out. It holds no working files or attachments.")
+	}
 	members, err := journal.View(j, team.Members)
 	if err != nil {
 		return err
 	}
 	fmt.Fprint(out, restoredTeam(members))
-	for _, id := range slices.Sorted(maps.Keys(outside)) {
-		fmt.Fprintf(out, "The workspace of %s was outside the home. Move it back from %s.\n", id, outside[id])
+	for _, id := range slices.Sorted(maps.Keys(restored.Outside)) {
+		fmt.Fprintf(out, "The workspace of %s was outside the home. Move it back from %s.\n", id, restored.Outside[id])
 	}
 	fmt.Fprintf(out, "No backup holds %s, or a %s with a secret written out in it. Copy them over, then run: justin run\n",
 		config.EnvFile, config.File)
-	return nil
+	return c.finish()
+}
+
+// loadUnfinished does without a justin.yaml that names secrets which have not been copied over yet.
+func (c *cli) loadUnfinished() (*config.Config, error) {
+	cfg, err := config.Load(c.dir, os.Environ())
+	if err != nil {
+		var stored map[string]string
+		if stored, err = config.ReadEnv(c.dir); err == nil {
+			cfg, err = config.Parse(c.dir, "", stored, os.Environ())
+		}
+	}
+	if err == nil {
+		c.secrets.Add(cfg.Secrets...)
+	}
+	return cfg, err
 }
 
 // restoredTeam names everyone whom the backup lets in, so that the owner can check it.

@@ -69,25 +69,47 @@ func Export(j *journal.Journal) ([]byte, error) {
 	return json.MarshalIndent(s, "", "  ")
 }
 
-// Import puts a snapshot in a journal that has no tickets, and counts what came back.
-// It needs no configuration, whose secrets a new machine may not have yet.
-func Import(j *journal.Journal, data []byte) (tickets, reminders int, err error) {
-	var s snapshot
-	if err := json.Unmarshal(data, &s); err != nil {
-		return 0, 0, fmt.Errorf("the snapshot is damaged: %w", err)
+// ErrRestored means that a journal has been given a snapshot already.
+var ErrRestored = errors.New("this home's journal was restored before; move state/ aside")
+
+// Imported is what came back from a snapshot.
+type Imported struct {
+	Tickets, Reminders int
+	// Losses says what could not be mended in a damaged one.
+	Losses []string
+}
+
+// Import puts a snapshot in a journal that has no tickets. It needs no
+// configuration, whose secrets a new machine may not have yet; zone stands in
+// for any that is damaged. The result holds with [ErrRestored] too.
+func Import(j *journal.Journal, data []byte, zone *time.Location) (Imported, error) {
+	var (
+		s         snapshot
+		reminders []json.RawMessage
+	)
+	data, losses, err := salvage(data, zone)
+	if err == nil {
+		err = json.Unmarshal(data, &s)
 	}
+	if err != nil {
+		return Imported{}, fmt.Errorf("the snapshot is damaged: %w", err)
+	}
+	_ = json.Unmarshal(s.Reminders, &reminders) // the scheduler refuses what is no list
 	if s.Version != version {
-		return 0, 0, fmt.Errorf("the snapshot has format %d, and this build reads %d: install the justin that made it", s.Version, version)
+		return Imported{}, fmt.Errorf("the snapshot has format %d, and this build reads %d: install the justin that made it", s.Version, version)
 	}
 	board := forum.Board{Settings: func() forum.Settings { return forum.Settings{} }}
 	clock := scheduler.New(j, func() scheduler.Settings { return scheduler.Settings{Zone: time.UTC} }, nil)
 	err = j.Write(func(tx *journal.Tx) (err error) {
+		if tx.Restored() {
+			return ErrRestored
+		}
 		// The team comes first, so that tickets and reminders find their people in it.
 		if err = team.Restore(tx, s.Team); err != nil {
 			return err
 		}
 		if err = forum.Import(tx, s.Board); err == nil {
-			reminders, err = clock.Import(tx, s.Reminders)
+			_, err = clock.Import(tx, s.Reminders)
 			github.ImportWaits(tx, s.Pulls)
 			tx.SetNames(s.Names)
 			board.Resume(tx)
@@ -95,14 +117,33 @@ func Import(j *journal.Journal, data []byte) (tickets, reminders int, err error)
 		}
 		return err
 	})
-	return len(s.Board.Tickets), reminders, err
+	return Imported{len(s.Board.Tickets), len(reminders), losses}, err
+}
+
+func compare(previous, next []byte) workspaces.Succession {
+	var before, after snapshot
+	if json.Unmarshal(previous, &before) != nil || json.Unmarshal(next, &after) != nil {
+		return workspaces.Succession{}
+	}
+	return workspaces.Succession{
+		Poorer: after.Board.Highest < before.Board.Highest, // a number is never used again
+		// Until there is a team, a snapshot holds the reminders in the owner's DMs.
+		MoreReaders: len(before.Team) == 0 && len(after.Team) > 0,
+	}
 }
 
 // For returns the backup of a journal, whose problems go to the owner.
 func For(j *journal.Journal, gitHubToken func() string) workspaces.Backup {
 	return workspaces.Backup{
 		GitHubToken: gitHubToken,
-		Snapshot:    func(context.Context) ([]byte, error) { return Export(j) },
+		Snapshot: func(redact func(string) string) ([]byte, error) {
+			data, err := Export(j)
+			if err != nil {
+				return nil, err
+			}
+			return mask(data, redact)
+		},
+		Compare: compare,
 		Report: func(problem string) {
 			if err := j.Update(func(tx *journal.Tx) { tx.Warn(journal.Owner, problem) }); err != nil {
 				slog.Error("the owner was not told of a problem with the backup", "reason", err)

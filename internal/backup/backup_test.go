@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"justin/forum"
 	"justin/internal/assistant/assistanttest"
@@ -81,7 +82,7 @@ func TestTheOwnersOwnRemindersTravelUnlessATeamSharesTheBackup(t *testing.T) {
 func restored(t *testing.T, data []byte) *journal.Journal {
 	t.Helper()
 	j := journaltest.Open(t)
-	if _, _, err := backup.Import(j, data); err != nil {
+	if _, err := backup.Import(j, data, time.UTC); err != nil {
 		t.Fatal(err)
 	}
 	return j
@@ -168,7 +169,7 @@ func TestABadSnapshotChangesNothing(t *testing.T) {
 		`{"version":1,"board":{"tickets":[` + ticket + `,{"number":5,"status":"lost"}]},"reminders":[]}`: "ticket 5",
 		`{"version":1,"board":{"tickets":[` + ticket + `]},"reminders":[{"text":"when?"}]}`:              "entry 1",
 	} {
-		if _, _, err := backup.Import(j, []byte(data)); err == nil || !strings.Contains(err.Error(), reason) || !bytes.Equal(export(t, j), empty) {
+		if _, err := backup.Import(j, []byte(data), time.UTC); err == nil || !strings.Contains(err.Error(), reason) || !bytes.Equal(export(t, j), empty) {
 			t.Errorf("%s: want nothing stored and an error with %q, got %v", data, reason, err)
 		}
 	}

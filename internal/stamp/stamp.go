@@ -73,5 +73,8 @@ func (s Stamp) Link() bool { return s.mode&unix.S_IFMT == unix.S_IFLNK }
 // Executable reports whether its owner could run it.
 func (s Stamp) Executable() bool { return s.mode&unix.S_IXUSR != 0 }
 
+// Size returns its length in bytes.
+func (s Stamp) Size() int64 { return s.size }
+
 // Modified returns when its content was last written.
 func (s Stamp) Modified() time.Time { return time.Unix(0, s.modified) }

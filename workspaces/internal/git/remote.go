@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
 // fetched is where a remote's branches are kept, apart from a person's own remotes.
@@ -137,17 +136,27 @@ func (r Repo) Push(ctx context.Context, remote Remote, updates []Update) error {
 	return r.reach(ctx, remote, args...)
 }
 
-// Orphan makes a commit of one file, with no parent and on no branch. The same
-// content always gives the same commit.
-func (r Repo) Orphan(ctx context.Context, name, content string) (Hash, error) {
-	const ref = "refs/justin/orphan"
+// CommitOn makes a commit on no branch, after parent if there is one. If that
+// would change nothing, it returns parent.
+func (r Repo) CommitOn(ctx context.Context, parent Hash, c Commit) (Hash, error) {
+	const ref = "refs/justin/detached"
+	tree, err := r.Tree(ctx, parent)
+	if c.Files = c.applyTo(tree, parent); err != nil || len(c.Files) == 0 {
+		return parent, err
+	}
 	var stream bytes.Buffer
-	Commit{
-		Author: "justin", Message: "Save " + name, Time: time.Unix(0, 0).UTC(),
-		Files: map[string]File{name: {Mode: Plain, Content: content}},
-	}.write(&stream, ref)
+	if parent != "" {
+		fmt.Fprintf(&stream, "reset %s\nfrom %s\n", ref, parent)
+	}
+	c.write(&stream, ref)
 	if err := r.fastImport(ctx, &stream, "--force"); err != nil {
 		return "", err
 	}
 	return r.Resolve(ctx, ref)
+}
+
+// Keep holds on to a commit and its history, in this repository only.
+func (r Repo) Keep(ctx context.Context, commit Hash) error {
+	_, err := r.run(ctx, nil, "update-ref", "refs/justin/kept/"+string(commit), string(commit))
+	return err
 }

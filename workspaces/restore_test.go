@@ -1,0 +1,187 @@
+package workspaces_test
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"justin/workspaces"
+)
+
+func (v *vault) restore() (*world, workspaces.Restored) {
+	v.Helper()
+	dir := filepath.Join(v.TempDir(), "new")
+	restored, err := workspaces.Restore(v.Context(), v.remote, "", dir, v.backup, func([]byte) error { return nil })
+	v.must(err)
+	return openWorld(v.TB, dir), restored
+}
+
+// filesIn describes each file and link below dir, by its path from there.
+func filesIn(dir string) map[string]string {
+	files := map[string]string{}
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error {
+		if name == dir+"/.git" && path.Base(dir) != "outside" {
+			return fs.SkipDir
+		}
+		if info, err := entry.Info(); err == nil && !entry.IsDir() {
+			content, _ := os.ReadFile(name)
+			files[name[len(dir)+1:]] = fmt.Sprint(info.Mode()&(fs.ModeType|0o100), string(content))
+		}
+		return nil
+	})
+	return files
+}
+
+func TestARestoredHomeIsEqualButForWhatWasListed(t *testing.T) {
+	areas := rapid.SampledFrom([]string{"workspaces/dev", "workspaces/dev", "outside", "agents/ops", "agents", ".", "skills", "team/acme", "team/acme/members/ada"})
+	folders := rapid.SampledFrom([]string{
+		"a", "a", "notes", "memory", "skills", "files", "dist", "node_modules", ".cache", "state", "x.md", "ü \"q\"\n", "team/t/members", "1/2/3/4/5/6/7",
+	})
+	names := rapid.SampledFrom([]string{
+		"a", "plan.md", "run.sh", "data.json", "justin.yaml", "SKILL.md", "x.log", ".env", "prod.env", ".git/HEAD", "pyvenv.cfg", "git~1", "-r *", secret,
+	})
+	contents := rapid.SampledFrom([]string{
+		"", "text\n", "other\r\nlines", "\ufeffmarked", "caf\xe9", "\x00\x01", "key: " + secret, strings.Repeat("long\n", 60_000), "link", "delete",
+	})
+	rapid.Check(t, func(r *rapid.T) {
+		v := newVault(t)
+		outside := filepath.Join(t.TempDir(), "outside")
+		v.workspace("red", outside)
+		v.workspace("ops", "agents/ops")
+		v.workspace("tm-ada", "team/acme/members/ada")
+		var written []string
+		for range 2 {
+			for range rapid.IntRange(1, 40).Draw(r, "files") {
+				area := strings.Replace(areas.Draw(r, "area"), "outside", outside, 1)
+				name := path.Join(area, path.Join(rapid.SliceOfN(folders, 0, 3).Draw(r, "folders")...), names.Draw(r, "name"))
+				if len(written) > 0 && rapid.IntRange(0, 3).Draw(r, "again") == 3 {
+					name = rapid.SampledFrom(written).Draw(r, "earlier")
+				}
+				if name == ".git/HEAD" || name == "state" {
+					continue
+				}
+				written, name = append(written, name), v.path(name)
+				// Whatever is in the way gives way, so that files become folders, and folders files.
+				for dir := name; os.MkdirAll(path.Dir(name), 0o755) != nil; dir = path.Dir(dir) {
+					os.Remove(dir)
+				}
+				os.RemoveAll(name)
+				switch content := contents.Draw(r, "content"); content {
+				case "delete":
+				case "link":
+					v.must(os.Symlink("nowhere", name))
+				default:
+					v.must(os.WriteFile(name, []byte(content), rapid.SampledFrom([]fs.FileMode{0o644, 0o755}).Draw(r, "mode")))
+				}
+			}
+			v.connect()
+		}
+		moved, restored := v.restore()
+		if here := v.home.Omissions(); !maps.EqualFunc(here, restored.Omissions, slices.Equal) {
+			r.Fatalf("the backup lists\n%s\nand the restore\n%s", here, restored.Omissions)
+		}
+		listed := slices.Concat(slices.Collect(maps.Values(restored.Omissions))...)
+		before, after := filesIn(v.home.Dir()), map[string]string{}
+		for name, file := range filesIn(outside) {
+			before[outside+"/"+name] = file
+		}
+		for name, file := range filesIn(moved.home.Dir()) {
+			after[strings.Replace(name, "restored/red", outside, 1)] = file
+		}
+		for _, name := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
+			covers := func(entry string) bool {
+				return strings.HasPrefix(redact(name)+"/", strings.TrimSuffix(entry, "/")+"/")
+			}
+			if before[name] != after[name] && !slices.ContainsFunc(listed, covers) {
+				r.Fatalf("%q was %.40q and is %.40q, but the list is\n%s", name, before[name], after[name], restored.Omissions)
+			}
+		}
+		if all := v.everything(v.remote); strings.Contains(all, secret) || strings.Contains(all, "members/ada") {
+			r.Fatal("a secret or a member's name is in the backup")
+		}
+	})
+}
+
+func TestSmallTextFilesReturnAndTheRestIsListed(t *testing.T) {
+	v := newVault(t)
+	kept := map[string]string{
+		"deploy.sh": "#!/bin/sh\n", "notes/todo.txt": utf16("milk\r\n"), "projects/trip/plan.md": "go\n", "site/src/app.js": "1\n",
+		"notes/build/log.md": "a note\n", "1/2/3/4/5/6/7/8/deep.txt": "deep\n", "empty": "",
+	}
+	for name, content := range kept {
+		v.write("workspaces/dev/"+name, content)
+	}
+	v.must(os.Chmod(v.path("workspaces/dev/deploy.sh"), 0o755))
+	for _, name := range []string{"blog/.git/HEAD", "blog/main.go", "site/dist/a.js", "site/node_modules/a/a.js", "files/a.txt", "credentials.json"} {
+		v.write("workspaces/dev/"+name, "UNWANTED")
+	}
+	for i := range 501 {
+		v.write(fmt.Sprintf("workspaces/dev/pages/%d.html", i), "UNWANTED")
+	}
+	v.write("workspaces/dev/photo.jpg", "UNWANTED\x00")
+	v.write("workspaces/dev/dump.sql", strings.Repeat("UNWANTED", 40_000))
+	v.write("workspaces/dev/app.yaml", "UNWANTED: "+secret)
+	v.write("workspaces/dev/login.bat", "set KEY="+secret+"\r\n")
+	v.write("workspaces/gone/MEMORY.md", "UNWANTED")
+	v.remember(v.workspace("tm-ada", "team/acme/members/ada"), "UNWANTED")
+	v.connect()
+	v.lacks(v.everything(v.remote), "UNWANTED", "ada/")
+
+	moved, restored := v.restore()
+	for name, content := range kept {
+		v.equal(moved.read("workspaces/dev/"+name), content)
+	}
+	v.equal(filesIn(moved.dev.Dir())["deploy.sh"], "---x------#!/bin/sh\n")
+	v.equal(moved.read("workspaces/dev/login.bat"), "set KEY=[secret]\r\n")
+	v.equal(strings.ReplaceAll(restored.Omissions.String(), "workspaces/dev/", ""), `  attachments: files/
+  backed up, but with a secret masked: login.bat
+  checkouts and Python environments: blog/
+  dependencies, build output and logs: site/dist/, site/node_modules/
+  holding a secret, which belongs in .env: app.yaml
+  in no workspace: workspaces/gone/
+  members' private files: team/acme/members/
+  named like credentials: credentials.json
+  too large, or not text: dump.sql, photo.jpg
+  too many files, or too deep: pages/
+  transcripts, closed tickets and usage: state/
+`)
+}
+
+func TestABackupHoldsMoreThanOneScanTakes(t *testing.T) {
+	v := newVault(t)
+	for i := range 8 {
+		v.write(fmt.Sprintf("workspaces/dev/skills/big/%d.dat", i), rand.Text()+strings.Repeat("x", 12<<20))
+	}
+	for i := range 200 {
+		v.write(fmt.Sprintf("workspaces/dev/notes/%d.md", i), "a note")
+	}
+	v.connect()
+	pushed := v.git("--git-dir", v.remote, "ls-tree", "-r", "main")
+	v.equal(fmt.Sprint(strings.Count(pushed, "/notes/"), strings.Count(pushed, ".dat")), "200 8")
+}
+
+func TestEarlierSnapshotsStayUnlessOthersMayNowReadThem(t *testing.T) {
+	v := newVault(t)
+	push := func(snapshot string, succession workspaces.Succession) {
+		v.backup.Snapshot = func(func(string) string) ([]byte, error) { return []byte(snapshot), nil }
+		v.backup.Compare = func(_, _ []byte) workspaces.Succession { return succession }
+		v.connect()
+	}
+	history := func() string { return v.git("--git-dir", v.remote, "log", "-p", "justin-snapshot") }
+	push("OWN", workspaces.Succession{})
+	push("OWN", workspaces.Succession{})
+	push("NEXT", workspaces.Succession{})
+	v.equal(fmt.Sprint(strings.Count(history(), "Author:")), "2")
+	push("SHARED", workspaces.Succession{MoreReaders: true})
+	v.lacks(history(), "OWN")
+	v.holds(v.git("log", "-p", "--glob=refs/justin/kept"), "OWN")
+}
