@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"justin/internal/sandbox/seatbelt"
 )
 
 // What a command inherits, by name. Nothing else in justin's environment passes.
@@ -143,6 +145,7 @@ func (s Spec) furnishCache() error {
 	}
 	// OpenSSH ignores HOME, so wrappers name the keys and a list of known hosts.
 	options := []string{`-F none -o BatchMode=yes -o StrictHostKeyChecking=accept-new -o "UserKnownHostsFile=\"$HOME/known_hosts\""`}
+	options = append(options, seatbelt.SSHOption)
 	for _, key := range s.SSHKeys {
 		options = append(options, "-i", Quote(key))
 	}

@@ -21,11 +21,11 @@ import (
 	"justin/internal/sandbox/network"
 )
 
-// ProxyVariable holds the proxy's host and port, in a command that has one.
-const ProxyVariable = "JUSTIN_PROXY"
+// SSHOption is shell text that sends ssh through the proxy, and is nothing in a command without one.
+const SSHOption = `${JUSTIN_PROXY:+"-oProxyCommand=nc -X connect -x $JUSTIN_PROXY %h %p"}`
 
 func proxyEnv(address netip.AddrPort) []string {
-	env := []string{ProxyVariable + "=" + address.String(), "NODE_USE_ENV_PROXY=1", "NO_PROXY=", "no_proxy="}
+	env := []string{"JUSTIN_PROXY=" + address.String(), "NODE_USE_ENV_PROXY=1", "NO_PROXY=", "no_proxy="}
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
 		env = append(env, name+"=http://"+address.String())
 	}

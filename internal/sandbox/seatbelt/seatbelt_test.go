@@ -1,8 +1,10 @@
 package seatbelt
 
 import (
+	"bufio"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -108,14 +110,21 @@ func TestTheProxyDialsByTheRule(t *testing.T) {
 	}
 }
 
-// This is how ssh connects.
-func TestNetcatGetsThroughOrSaysWhyNot(t *testing.T) {
+func TestSSHGetsThroughOrSaysWhyNot(t *testing.T) {
+	need(t, "ssh")
 	need(t, "nc")
-	server := httptest.NewServer(http.HandlerFunc(echo))
+	server := must(net.Listen("tcp4", "127.0.0.1:0"))
 	defer server.Close()
-	address := server.Listener.Addr().String()
-	script := `printf 'GET / HTTP/1.0\r\n\r\n' | nc -X connect -x $JUSTIN_PROXY ` + strings.Replace(address, ":", " ", 1)
-	if got := run(t, confined(t, granting(t, address)), script); !strings.Contains(got, "served /") {
+	go func() {
+		if client, err := server.Accept(); err == nil {
+			defer client.Close()
+			fmt.Fprint(client, "SSH-2.0-Greeter\r\n")
+			_, _ = bufio.NewReader(client).ReadString('\n')
+		}
+	}()
+	address := server.Addr().String()
+	script := "ssh -v -F none -o BatchMode=yes " + SSHOption + " ssh://" + address
+	if got := run(t, confined(t, granting(t, address)), script); !strings.Contains(got, "version Greeter") {
 		t.Errorf("granted: %s", got)
 	}
 	if got := run(t, confined(t, granting(t)), script); !strings.Contains(got, "has not granted it") {
