@@ -2,13 +2,51 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"justin/internal/chat"
+	"justin/internal/journal"
 	"justin/workspaces"
 )
+
+// The journal holds the reason why commits have stopped, once the owner has been told it.
+const commitMarks, stoppedMark = "commits", "stopped"
+
+// tellOfCommits tells the owner once that commits have stopped, however often justin restarts.
+func (a *app) tellOfCommits(failure error) {
+	told, err := journal.View(a.Journal, func(tx *journal.Tx) bool { return tx.Mark(commitMarks, stoppedMark) != "" })
+	if err != nil || told == (failure != nil) {
+		return
+	}
+	// A fault of the journal ends the run.
+	_ = a.Journal.Update(func(tx *journal.Tx) {
+		var reason string
+		if failure != nil {
+			reason = a.secrets.Redact(failure.Error())
+			tx.Tell(journal.Owner, journal.Output{Text: "Changes to my notes are saved, but are not getting into the history or the backup: " +
+				reason + ".\nOnce that is mended I catch up by myself. `justin doctor` checks it."})
+		}
+		tx.SetMark(commitMarks, stoppedMark, reason)
+	})
+}
+
+func (a *app) commitStatus(r *statusReport) {
+	var reason string
+	if err := a.home.Ready(context.Background()); err != nil {
+		reason = err.Error()
+	} else if a.daemon {
+		// The rest of the report meets the same fault.
+		reason, _ = journal.View(a.Journal, func(tx *journal.Tx) string { return tx.Mark(commitMarks, stoppedMark) })
+	}
+	if reason != "" {
+		problem, fix, _ := strings.Cut(reason, "; ")
+		r.Problems = append(r.Problems, chat.Finding{Subject: "commits have stopped", Problem: problem, Fix: cmp.Or(fix, "run `justin doctor`")})
+	}
+}
 
 type commitLog []workspaces.Commit
 

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"justin/internal/config"
 	"justin/internal/journal"
 	"justin/internal/openclaw"
+	"justin/internal/sandbox"
 	"justin/internal/team"
 )
 
@@ -43,11 +45,8 @@ func (c *cli) importOpenClaw(out io.Writer, source string, dryRun bool) error {
 	}
 	next := "Nothing has been written. To import, run this again without --dry-run."
 	if !dryRun {
-		if err := plan.Apply(); err != nil {
-			return fmt.Errorf("the import is unfinished, and running it again takes up the rest: %w", err)
-		}
-		if err := c.importMembers(plan); err != nil {
-			return fmt.Errorf("all but the team's members is imported: %w", err)
+		if err := c.applyImport(plan, source); err != nil {
+			return err
 		}
 		next = "Imported. Stop OpenClaw, so that they do not both answer, and then: justin run"
 		if plan.SettingsFile != config.File {
@@ -57,6 +56,28 @@ func (c *cli) importOpenClaw(out io.Writer, source string, dryRun bool) error {
 	}
 	_, err = fmt.Fprintf(out, "%s\n\n%s", next, plan)
 	return err
+}
+
+// applyImport keeps justin from starting until the files are all there.
+func (c *cli) applyImport(plan *openclaw.Plan, source string) error {
+	command := "justin import openclaw"
+	if source != "" {
+		absolute, err := filepath.Abs(source)
+		if err != nil {
+			return err
+		}
+		command += " " + sandbox.Quote(absolute)
+	}
+	if err := c.begin(command); err != nil {
+		return err
+	}
+	if err := plan.Apply(); err != nil {
+		return fmt.Errorf("the import is unfinished, and running it again takes up the rest: %w", err)
+	}
+	if err := c.importMembers(plan); err != nil {
+		return errors.Join(fmt.Errorf("all but the team's members is imported: %w", err), c.finish())
+	}
+	return c.finish()
 }
 
 func (c *cli) importMembers(plan *openclaw.Plan) error {

@@ -102,7 +102,8 @@ func (c *cli) writeStarter() error {
 
 // versioning commits the home's markdown. Logging in comes first, and ends the start.
 func (a *app) versioning() part {
-	return part{Feature: assistant.Feature{Run: func(ctx context.Context) error {
+	a.home.OnCommit = a.tellOfCommits
+	return part{status: a.commitStatus, Feature: assistant.Feature{Run: func(ctx context.Context) error {
 		connecting, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
 		_ = a.Accounts.Until(connecting, func() bool {

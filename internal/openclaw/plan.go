@@ -16,12 +16,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"justin/internal/chat"
 	"justin/internal/config"
 )
 
 // BesideFile takes the imported settings in a home that has its own.
 const BesideFile = "justin.imported.yaml"
+
+// partialFile is a copy under way. Its name is fixed, so that the next attempt removes it.
+const partialFile = ".justin-importing"
 
 // Plan is an import that has not happened yet.
 type Plan struct {
@@ -117,12 +122,17 @@ func names[T any](items []T, name func(T) string) []string {
 	return all
 }
 
-// Apply carries out the plan. The settings come last, so after a failure a new
-// plan takes up what is left.
+// Apply carries out the plan. Each file appears whole or not at all and the
+// settings come last, so after a failure or a kill a new plan takes up what is left.
 func (p *Plan) Apply() error {
-	if err := os.MkdirAll(p.Home, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(p.Home, "state"), 0o700); err != nil {
 		return err
 	}
+	lock := flock.New(filepath.Join(p.Home, "state", "import.lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
 	home, err := os.OpenRoot(p.Home)
 	if err != nil {
 		return err
@@ -156,7 +166,11 @@ func (f file) create(home *os.Root) error {
 	if f.executable {
 		mode = 0o700
 	}
-	out, err := home.OpenFile(f.to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	partial := filepath.Join(filepath.Dir(f.to), partialFile)
+	if err := home.RemoveAll(partial); err != nil {
+		return err
+	}
+	out, err := home.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
@@ -165,10 +179,13 @@ func (f file) create(home *os.Root) error {
 	} else {
 		_, err = out.WriteString(f.text)
 	}
-	if err = errors.Join(err, out.Close()); err != nil {
-		return errors.Join(err, home.Remove(f.to))
+	if _, missing := home.Lstat(f.to); missing == nil {
+		err = fmt.Errorf("%s has appeared since the import began", f.to)
 	}
-	return nil
+	if err = errors.Join(err, out.Sync(), out.Close()); err != nil {
+		return errors.Join(err, home.Remove(partial))
+	}
+	return home.Rename(partial, f.to)
 }
 
 func copyInto(out io.Writer, file string) error {
