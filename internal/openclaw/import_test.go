@@ -88,7 +88,7 @@ func TestAnEarlyHomeFromAContainer(t *testing.T) {
 		[]string{"SECRET-xai", "SECRET-anthropic", "SECRET-groq", "SECRET-maps", "127.0.0.1"})
 	equal(t, got.Warnings, nil)
 	equal(t, slices.Sorted(maps.Keys(got.files)), []string{
-		".env", "justin.yaml", "skills/maps/SKILL.md", "state/settings.lock",
+		".env", "justin.yaml", "skills/maps/SKILL.md", "state/import.lock", "state/settings.lock",
 		"workspaces/main/IDENTITY.md", "workspaces/main/MEMORY.md", "workspaces/main/alias.md", "workspaces/red-bot/SOUL.md",
 	})
 	got.reports(t, "channels.whatsapp", `"gone" is not known`, `"nobody/x"`, `no tool "browser"`, "login to openai-codex", "keys.md",
