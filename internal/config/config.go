@@ -120,6 +120,8 @@ type Exec struct {
 	Via     []string      // a command prefix
 	Timeout time.Duration // zero when not set
 	Allow   []string      // programs that need no approval in ask mode
+	// The most that one command may take, or zero when not set.
+	Memory, Disk, Processes int64
 }
 
 // Grants are what a mindset may reach beyond its workspace.

@@ -184,6 +184,10 @@ func readExec(agent, policy value) Exec {
 		Via:     v.get("via").words(),
 		Allow:   granted(v.get("allow"), value.text),
 		Timeout: v.get("timeout").or(policy.get("timeoutSec", "timeoutSeconds")).duration(0, time.Second),
+
+		Memory:    v.get("memory").size(),
+		Disk:      v.get("disk").size(),
+		Processes: int64(v.get("processes").integer(0, 1)),
 	}
 	sandbox := agent.get("sandbox").get("mode")
 	confined := sandbox.choice("off", "non-main", "all")

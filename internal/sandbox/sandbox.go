@@ -45,6 +45,8 @@ type Spec struct {
 	Via []string
 	// Timeout, if not zero, stops the command.
 	Timeout time.Duration
+	// Quota ends the command if it takes too much.
+	Quota Quota
 	// Log names a file that does not exist yet. Output too long to be returned
 	// whole is written there, up to [LogLimit].
 	Log string
@@ -74,6 +76,8 @@ type Result struct {
 	Code int
 	// Stopped means that Stop or the context ended it; TimedOut, that Timeout did.
 	Stopped, TimedOut bool
+	// Exceeded, if a limit made it fail, says which and what would help.
+	Exceeded string
 	// Output is what [Process.Output] returns.
 	Output string
 }
@@ -112,10 +116,16 @@ var errTimeout = errors.New("the command timed out")
 
 func start(ctx context.Context, spec Spec, plan plan) (*Process, error) {
 	output := &output{logPath: spec.Log, untrusted: spec.writable()}
+	meter, err := admit(spec)
+	if err != nil {
+		return nil, err
+	}
+	plan.Ceilings = &meter.ceilings
 	tree, err := spawn(plan, nil, output, output)
 	if err != nil {
 		return nil, err
 	}
+	meter.watch(tree)
 	p := &Process{output: output, done: make(chan struct{})}
 	if spec.Timeout > 0 {
 		ctx, p.cancel = context.WithTimeoutCause(ctx, spec.Timeout, errTimeout)
@@ -134,6 +144,7 @@ func start(ctx context.Context, spec Spec, plan plan) (*Process, error) {
 		}
 		output.close()
 		p.result.Code, p.result.Output = tree.Wait(), output.String()
+		p.result.Exceeded = meter.close(p.result)
 	}()
 	return p, nil
 }

@@ -33,6 +33,8 @@ type plan struct {
 	Script    string  // if set, the program's standard input
 	Leftovers string  // said if the program exits by itself and leaves others running
 	Policy    *policy // if set, the confinement
+
+	Ceilings *ceilings // set for a command, and not for a trusted program
 }
 
 // Main takes over the process if it was started as a supervisor, and otherwise
@@ -80,7 +82,7 @@ func supervise() (code int, err error) {
 		}
 		defer script.Close() // no sooner: closing it tells a remote shell to stop
 	}
-	leader, err := plan.launch(stdin)
+	leader, err := plan.launchBounded(stdin)
 	if err != nil {
 		return 0, err
 	}

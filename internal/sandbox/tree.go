@@ -27,6 +27,8 @@ type Tree struct {
 	lifeline *os.File
 	done     chan struct{}
 	code     int
+
+	supervisor int // its process ID
 }
 
 // Spawn starts a program that dies with justin, descendants included. If the
@@ -54,13 +56,16 @@ func spawn(plan plan, stdin io.Reader, stdout, stderr io.Writer) (*Tree, error) 
 		near.Close()
 		return nil, fmt.Errorf("start the supervisor: %w", err)
 	}
-	tree := &Tree{lifeline: near, done: make(chan struct{})}
+	tree := &Tree{lifeline: near, done: make(chan struct{}), supervisor: supervisor.Process.Pid}
 	go func() {
 		defer close(tree.done)
 		defer near.Close()
 		_ = supervisor.Wait() // the exit code says it all
 		tree.code = supervisor.ProcessState.ExitCode()
 	}()
+	if plan.Ceilings != nil {
+		spareThreads(8) // while the command cannot take them yet
+	}
 	if err := json.NewEncoder(near).Encode(plan); err != nil {
 		tree.Stop()
 		return nil, fmt.Errorf("instruct the supervisor: %w", err)

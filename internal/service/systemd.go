@@ -22,6 +22,8 @@ RestartSec=10
 RestartPreventExitStatus=78
 # justin ends its own commands; whatever is left after that is killed.
 KillMode=mixed
+# When the kernel kills a command for want of memory, justin goes on.
+OOMPolicy=continue
 
 [Install]
 WantedBy=%s

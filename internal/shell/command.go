@@ -33,6 +33,8 @@ func (c command) conclude(result sandbox.Result) string {
 	}
 	text := strings.TrimRight(result.Output, "\n")
 	switch {
+	case result.Exceeded != "":
+		text = strings.TrimSuffix(text, c.spec.Leftovers) + "\n[failed: " + result.Exceeded + "]"
 	case result.TimedOut:
 		text += fmt.Sprintf("\n[stopped after %v: for longer work use timeout or background, within the owner's exec.timeout]", c.spec.Timeout)
 	case result.Code != 0 || text == "":

@@ -29,6 +29,7 @@ type Settings struct {
 	Via        []string
 	// Timeout, if not zero, is the longest that any command may run.
 	Timeout time.Duration
+	Quota   sandbox.Quota
 	Env     []string // NAME=value
 	// Allowlist is nil for a mindset that can have none.
 	Allowlist Allowlist
@@ -78,7 +79,7 @@ func (s Settings) question(r request) *approvals.Question {
 
 // command prepares a request that has any approval that it needs.
 func (s Settings) command(scope *tools.Scope, r request) (c command, err error) {
-	c = command{scope: scope, spec: sandbox.Spec{Dir: scope.Mindset.Workspace.Dir(), Env: s.Env}}
+	c = command{scope: scope, spec: sandbox.Spec{Dir: scope.Mindset.Workspace.Dir(), Env: s.Env, Cache: s.Cache, Quota: s.Quota}}
 	switch {
 	case s.remote(r):
 		c.spec.Via = s.Via
@@ -92,7 +93,7 @@ func (s Settings) command(scope *tools.Scope, r request) (c command, err error) 
 
 // Confined describes a turn's sandbox, whatever the mode. It lacks only a command.
 func (s Settings) Confined(scope *tools.Scope) (sandbox.Spec, error) {
-	spec := sandbox.Spec{Dir: scope.Mindset.Workspace.Dir(), Env: s.Env, Confined: true,
+	spec := sandbox.Spec{Dir: scope.Mindset.Workspace.Dir(), Env: s.Env, Quota: s.Quota, Confined: true,
 		Cache: s.Cache, Hidden: slices.Clone(s.Hidden), SSHKeys: s.SSHKeys, ClosedPorts: s.ClosedPorts}
 	grants, err := journal.View(scope.Journal, scope.Grants)
 	for _, skill := range scope.Skills.Skills {

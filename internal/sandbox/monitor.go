@@ -1,0 +1,232 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	// tick is within the 200 ms for which a Go program retries to start a thread.
+	tick = 100 * time.Millisecond
+	// surveyEvery catches growth that something else's shrinking hid from the gauges.
+	surveyEvery = 10 * time.Second
+	// startThreads is what justin, a supervisor and a shell need for a start.
+	startThreads = 20
+	// smallWrite is what a command may write however full the disk is, so that it can tidy up.
+	smallWrite = 256 << 10
+)
+
+// monitor ends a command that passes its quota, or that takes the most of what
+// is running out. It needs no cgroup of its own, which few services are given.
+// While any command runs it reads the machine's gauges, which is cheap, and
+// surveys the processes only when those have moved far enough to matter.
+var monitor struct {
+	sync.Mutex
+	machine
+	meters   []*meter
+	running  bool
+	surveyed time.Time
+	lowest   [disk]int64 // of each gauge's used, since the survey
+	starting sync.Mutex  // see admit
+}
+
+// A meter is one command's account.
+type meter struct {
+	quota     Quota
+	ceilings  ceilings
+	oomKills  int64
+	volumes   []volume
+	diskLimit int64
+
+	tree     *Tree
+	usage    usage
+	exceeded string
+}
+
+// A volume is a file system that a command can write.
+type volume struct {
+	path          string
+	start, lowest int64 // its gauge's used: when the command started, and since the survey
+}
+
+// usage is what a command's processes hold. For disk it is all they have written.
+type usage struct {
+	pids []int
+	of   [len(resources)]int64
+}
+
+// admit opens a command's account, if there is room to start it.
+func admit(spec Spec) (*meter, error) {
+	monitor.starting.Lock()
+	monitor.Lock()
+	defer monitor.Unlock()
+	tasks, settle := monitor.gauge(processes), time.Duration(0)
+	if tasks.total > 0 && tasks.free < 16*startThreads {
+		monitor.survey()
+		tasks, settle = monitor.gauge(processes), tick // so that the next start sees what this one took
+	}
+	time.AfterFunc(settle, monitor.starting.Unlock)
+	if tasks.total > 0 && tasks.free < startThreads {
+		return nil, errors.New("not started: " + processes.ranOut())
+	}
+	m := &meter{quota: spec.Quota, oomKills: oomKills()}
+	var room int64
+	seen := map[int64]bool{}
+	for _, path := range spec.writable() {
+		if g := diskGauge(path); g.total > 0 && !seen[g.total] {
+			seen[g.total] = true
+			m.volumes = append(m.volumes, volume{path, g.used, g.used})
+			m.diskLimit, room = max(m.diskLimit, spec.Quota.limit(disk, g)), max(room, g.free-g.reserve(disk), smallWrite)
+		}
+	}
+	m.diskLimit = max(m.diskLimit, smallWrite)
+	if spec.Confined { // what the owner approves may have to append to any file
+		m.ceilings.FileSize = uint64(min(m.diskLimit, room))
+		if n := userProcesses(); n > 0 {
+			m.ceilings.UserProcesses = uint64(n - gauge{total: n}.reserve(processes)/2)
+		}
+	}
+	return m, nil
+}
+
+// watch has a command monitored until [meter.close].
+func (m *meter) watch(tree *Tree) {
+	monitor.Lock()
+	defer monitor.Unlock()
+	m.tree, monitor.meters = tree, append(monitor.meters, m)
+	if !monitor.running {
+		monitor.running, monitor.surveyed = true, time.Time{}
+		go func() {
+			for time.Sleep(tick); inspect(); {
+				time.Sleep(tick)
+			}
+		}()
+	}
+}
+
+// close returns the limit that made the command fail, if any.
+func (m *meter) close(result Result) string {
+	monitor.Lock()
+	defer monitor.Unlock()
+	monitor.meters = slices.DeleteFunc(monitor.meters, func(other *meter) bool { return other == m })
+	return cmp.Or(m.exceeded, m.explain(result))
+}
+
+// inspect enforces the limits once, and reports whether any command is left.
+func inspect() bool {
+	monitor.Lock()
+	defer monitor.Unlock()
+	monitor.running = len(monitor.meters) > 0
+	if !monitor.running || !surveyDue() {
+		return monitor.running
+	}
+	children := monitor.survey()
+	monitor.surveyed = time.Now()
+	var writer *meter
+	var most int64
+	for _, m := range monitor.meters {
+		before := m.usage.of[disk]
+		m.usage = m.measure(children)
+		if wrote := m.usage.of[disk] - before; m.checkDisk() && wrote > most {
+			writer, most = m, wrote
+		}
+	}
+	if writer != nil {
+		writer.end(disk.ranOut())
+	}
+	for r := range disk {
+		g := monitor.gauge(r)
+		monitor.lowest[r] = g.used
+		largest := slices.MaxFunc(monitor.meters, func(a, b *meter) int { return cmp.Compare(a.usage.of[r], b.usage.of[r]) })
+		// A small command is not to blame for what other programs have taken.
+		if g.free < g.reserve(r) && largest.usage.of[r] > g.reserve(r)/2 {
+			largest.end(r.ranOut())
+		}
+		for _, m := range monitor.meters {
+			if limit := m.quota.limit(r, g); limit > 0 && m.usage.of[r] > limit {
+				m.end(r.overLimit(limit))
+			}
+		}
+	}
+	return true
+}
+
+// surveyDue reports whether use has risen half the way to any limit.
+func surveyDue() bool {
+	due := time.Since(monitor.surveyed) > surveyEvery
+	note := func(r resource, g gauge, lowest *int64, left int64) {
+		*lowest = min(*lowest, g.used)
+		due = due || g.used-*lowest > max(min(left, g.free-g.reserve(r))/2, min(g.reserve(r)/16, smallWrite))
+	}
+	for r := range disk {
+		g := monitor.gauge(r)
+		for _, m := range monitor.meters {
+			note(r, g, &monitor.lowest[r], m.quota.limit(r, g)-m.usage.of[r])
+		}
+	}
+	for _, m := range monitor.meters {
+		for i, v := range m.volumes {
+			note(disk, diskGauge(v.path), &m.volumes[i].lowest, m.diskLimit-min(m.usage.of[disk], v.lowest-v.start))
+		}
+	}
+	return due
+}
+
+// checkDisk ends a command that is past its quota, and reports whether it may be
+// filling a disk that is short. It is charged the lesser of what it wrote and
+// what the disk lost, so neither rewriting a file nor others' writes count.
+func (m *meter) checkDisk() (filling bool) {
+	for i, v := range m.volumes {
+		g := diskGauge(v.path)
+		taken := min(m.usage.of[disk], g.used-v.start)
+		if g.free < g.reserve(disk) {
+			filling = filling || g.used > v.lowest && taken > smallWrite
+		} else if taken > m.diskLimit {
+			m.end(disk.overLimit(m.diskLimit))
+		}
+		m.volumes[i].lowest = g.used
+	}
+	return filling
+}
+
+// end gives no grace, and leaves to the supervisor what was started since the survey.
+func (m *meter) end(why string) {
+	m.exceeded = cmp.Or(m.exceeded, why)
+	for _, pid := range m.usage.pids {
+		_ = syscall.Kill(-pid, syscall.SIGKILL) // its group, if it leads one
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	m.tree.lifeline.Close()
+}
+
+// A task is a process as a survey found it.
+type task struct {
+	pid                     int
+	threads, memory, shared int64
+}
+
+func (m *meter) measure(children map[int][]task) (u usage) {
+	tasks := slices.Clone(children[m.tree.supervisor])
+	var shared int64
+	for i := 0; i < len(tasks); i++ {
+		t := tasks[i]
+		tasks = append(tasks, children[t.pid]...)
+		delete(children, t.pid) // a reused ID could make a loop
+		u.pids = append(u.pids, t.pid)
+		u.of[processes] += t.threads
+		u.of[memory] += t.memory
+		shared += t.shared
+	}
+	m.refine(&u, shared)
+	return u
+}
+
+func readText(path string) string {
+	text, _ := os.ReadFile(path) // what is gone or closed counts as nothing
+	return string(text)
+}
