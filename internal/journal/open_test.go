@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"justin/internal/journal"
 )
@@ -14,16 +15,17 @@ func TestManyOpenANewOrAnOldJournalAtOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for round := range 20 {
+	for round := range 60 {
 		dir := t.TempDir()
-		if round%4 == 0 {
+		if round%10 == 0 {
 			if err := os.WriteFile(filepath.Join(dir, "journal.db"), old, 0o600); err != nil {
 				t.Fatal(err)
 			}
 		}
 		var opening sync.WaitGroup
-		for range 6 {
+		for i := range 4 {
 			opening.Go(func() {
+				time.Sleep(time.Duration(i*round) * 10 * time.Microsecond) // so that they meet at different steps
 				j, err := journal.Open(dir)
 				if err == nil {
 					err = j.Close()
