@@ -18,7 +18,7 @@ func (a *approval) debounce(tx *journal.Tx, caller intake.Caller) error {
 	const scope = "decided"
 	place := fmt.Sprint(caller.Conversation.ID)
 	last, err := time.Parse(time.RFC3339Nano, tx.Mark(scope, place))
-	if err == nil && !caller.Typed && tx.Now().Sub(last).Abs() < clickGap {
+	if err == nil && caller.Clicked && tx.Now().Sub(last).Abs() < clickGap {
 		return fmt.Errorf("it came right after another decision, like a double click. Approval %d is still open: read it, and decide again", a.id)
 	}
 	tx.SetMark(scope, place, tx.Now().Format(time.RFC3339Nano))

@@ -98,4 +98,6 @@ type Command struct {
 	Place  Place
 	Sender User
 	Line   string // without the slash, arguments in their declared order
+	// Written says that the sender wrote the line out, so it is certainly no click.
+	Written bool
 }

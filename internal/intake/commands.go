@@ -32,6 +32,8 @@ type Caller struct {
 	Conversation journal.Conversation
 	// Typed says that the command was a message, so its answer will be one too.
 	Typed bool
+	// Clicked says that it may have come from a button.
+	Clicked bool
 	// Audience is the caller if only they will see the answer, and else everyone.
 	Audience journal.PersonID
 }
@@ -128,7 +130,9 @@ func (s sink) Command(_ context.Context, c chat.Command) (answer string) {
 		case a.barred:
 			answer = notShared
 		case a.heard || command.Open:
-			answer = command.run(tx, a.caller(a.conversation(tx), command.Private || a.place.Kind == chat.Direct), args)
+			caller := a.caller(a.conversation(tx), command.Private || a.place.Kind == chat.Direct)
+			caller.Clicked = !c.Written
+			answer = command.run(tx, caller, args)
 		default:
 			answer = "You are not someone I listen to here."
 		}

@@ -155,7 +155,7 @@ func (t *Terminal) Ask(ctx context.Context, r Request, show func(Update) error) 
 	place := chat.Place{Address: at, Kind: chat.Channel, Space: chat.SpaceID(r.Mindset), Name: string(Service)}
 	message := chat.Message{ID: chat.MessageID(rand.Text()), Place: place, Sender: chat.User{ID: Owner}, Text: r.Text, Mentioned: true}
 	if line, private := t.sink.Layout().PrivateLine(r.Text); private {
-		answer := t.sink.Command(ctx, chat.Command{Place: place, Sender: message.Sender, Line: line})
+		answer := t.sink.Command(ctx, chat.Command{Place: place, Sender: message.Sender, Line: line, Written: true})
 		err = show(Update{Said: []Message{{Text: answer}}, Answer: 1})
 	} else {
 		err = t.sink.Receive(ctx, []chat.Message{message})
