@@ -2,6 +2,7 @@ package workspaces_test
 
 import (
 	"crypto/rand"
+	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -52,6 +53,10 @@ func TestARestoredHomeIsEqualButForWhatWasListed(t *testing.T) {
 	contents := rapid.SampledFrom([]string{
 		"", "text\n", "other\r\nlines", "\ufeffmarked", "caf\xe9", "\x00\x01", "key: " + secret, strings.Repeat("long\n", 60_000), "link", "delete",
 	})
+	// Each home starts a hundred processes, so fewer than usual are tried unless more are asked for.
+	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
+		_ = checks.Value.Set("15")
+	}
 	rapid.Check(t, func(r *rapid.T) {
 		v := newVault(t)
 		outside := filepath.Join(t.TempDir(), "outside")
@@ -184,4 +189,22 @@ func TestEarlierSnapshotsStayUnlessOthersMayNowReadThem(t *testing.T) {
 	push("SHARED", workspaces.Succession{MoreReaders: true})
 	v.lacks(history(), "OWN")
 	v.holds(v.git("log", "-p", "--glob=refs/justin/kept"), "OWN")
+}
+
+func TestAFloodOfWorkingFilesIsListedAndHidesNoNote(t *testing.T) {
+	v := newVault(t)
+	for i := range 2400 {
+		v.write(fmt.Sprintf("workspaces/dev/site/%d/%d.txt", i/400, i), "")
+	}
+	v.write("workspaces/dev/notes/a/b/c/d.md", "a note")
+	v.flush()
+	v.holds(v.git("ls-files"), "notes/a/b/c/d.md")
+	v.equal(fmt.Sprint(strings.Count(v.git("ls-files"), ".txt"), len(v.home.Omissions()["too many files, or too deep"])), "1600 2")
+	for i := range 2400 / 400 {
+		if v.git("ls-files", fmt.Sprint("workspaces/dev/site/", i)) != "" {
+			v.must(os.RemoveAll(v.path(fmt.Sprint("workspaces/dev/site/", i))))
+		}
+	}
+	v.flush()
+	v.equal(fmt.Sprint(strings.Count(v.git("ls-files"), ".txt")), "800")
 }

@@ -23,6 +23,7 @@ type listing struct {
 	stamp   stamp.Stamp
 	names   []string
 	working []string // looked at after all names, while there is room
+	passed  int      // how many of those there was no room for
 	leads   []string // of names, the skill file or else what may lead to one
 	foreign bool     // the folder is a git repository or a Python environment
 }
@@ -49,22 +50,25 @@ func (a *area) scan() map[string]sighting {
 			})
 			break
 		}
-		var name string
+		name, kept := "", asFile|asFolder|working
 		if len(queue) > 0 {
-			name, queue = queue[0], queue[1:]
+			name, kept, queue = queue[0], a.layout(queue[0]), queue[1:]
 		} else {
 			name, later = later[0], later[1:]
 		}
 		now := a.sight(name)
 		now.watchOnly = now.watchOnly || found[path.Dir(name)].watchOnly
 		switch {
-		case now.Regular() && (now.watchOnly && !isSkillFile(name) || now.Size() > maxWorkingBytes && a.layout(name)&working != 0):
-		case now.Regular() && a.layout(name)&asFile != 0:
+		case now.Regular() && (now.watchOnly && !isSkillFile(name) || now.Size() > maxWorkingBytes && kept&working != 0):
+		case now.Regular() && kept&asFile != 0:
 			found[name] = now
-		case now.Folder() && (name == "." || a.layout(name)&asFolder != 0):
+		case now.Folder() && (name == "." || kept&asFolder != 0):
 			l := a.listings[name]
-			if !l.stamp.VouchesFor(now.Stamp) {
+			if !l.stamp.VouchesFor(now.Stamp) || 0 < l.passed && l.passed <= room {
 				l = a.list(name, now.Stamp)
+			}
+			if len(l.working) > room {
+				l.working, l.passed = nil, len(l.working)
 			}
 			// A workspace that is itself a repository still has its memory kept.
 			now.watchOnly = now.watchOnly || l.foreign && name != "."
@@ -72,10 +76,8 @@ func (a *area) scan() map[string]sighting {
 			if now.watchOnly {
 				queue = append(queue, l.leads...)
 			} else {
-				queue = append(queue, l.names...)
-			}
-			if !now.watchOnly && len(l.working) <= room {
-				later, room = append(later, l.working...), room-len(l.working)
+				queue, later = append(queue, l.names...), append(later, l.working...)
+				room -= len(l.working)
 			}
 		}
 	}
