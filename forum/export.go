@@ -114,7 +114,7 @@ func (saved savedTicket) restore(tx *journal.Tx, batch journal.TurnID) {
 	}
 	text := Goal(tx, t.Conversation)
 	if t.started {
-		text += "\n\nIt was restored from a backup, without the talk so far or any working files. This is how it stood:\n" + outcome(tx, t)
+		text += "\n\nIt was restored from a backup, without the talk so far. Notes and small text files are back; checkouts, build output and attachments are not. This is how it stood:\n" + outcome(tx, t)
 	}
 	tx.Enqueue(journal.Input{Conversation: t.Conversation, Source: "brief", Kind: journal.Aside, Person: t.Person, Text: text})
 }
