@@ -39,6 +39,12 @@ func (h *Home) Grant(path string, writable bool) (Grant, error) {
 	return Grant{resolved, writable}, nil
 }
 
+// The refusals that a grant would mend.
+var (
+	ErrOutside  = errors.New("outside your workspace, your grants and the files handed to your ticket")
+	ErrReadOnly = errors.New("read-only for you, though you can make a copy in your workspace")
+)
+
 // Reach is what a mindset's file tools can touch. Paths are absolute or
 // relative to the workspace, and errors are written for the model.
 type Reach struct {
@@ -69,14 +75,14 @@ func (r Reach) locate(path string, write bool) (place, error) {
 		abs = resolved
 	}
 	others := r.workspace.others()
-	refusal := fmt.Errorf("%s is outside your workspace and the folders granted to you; ask for it in a ticket, or ask the owner to grant it", path)
+	refusal := fmt.Errorf("%s is %w", path, ErrOutside)
 	for _, grant := range r.grants {
 		name, ok := within(grant.Path, abs)
 		switch {
 		case !ok || r.workspace.home.guard(grant.Path) != nil:
 		case slices.ContainsFunc(others, func(other string) bool { return encloses(grant.Path, other) && liesIn(other, abs) }):
 		case write && !grant.Writable:
-			refusal = fmt.Errorf("%s is read-only for you; make a copy in your workspace", path)
+			refusal = fmt.Errorf("%s is %w", path, ErrReadOnly)
 		case stamp.Of(grant.Path).Folder():
 			return place{grant.Path, name}.clearOf(others), nil
 		default:

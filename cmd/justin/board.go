@@ -39,7 +39,7 @@ func (a *app) boardPart() part {
 
 func (a *app) attachBoard(cfg *config.Config, s *assistant.Settings, listening func(link string)) error {
 	board := web.Config{Host: cfg.Gateway.Host, Port: cfg.Gateway.Port, StateDir: a.stateDir(),
-		Assistant: a.Assistant, Models: firstModel{a}, Listening: listening}
+		Assistant: a.Assistant, Models: firstModel{a}, GiveSecret: a.giveSecret, Listening: listening}
 	if a.daemon {
 		now := a.config.Load().Gateway
 		if err := board.CheckMove(now.Host, now.Port); err != nil {

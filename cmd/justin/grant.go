@@ -4,32 +4,46 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"justin/internal/config"
-	"justin/workspaces"
+	"justin/internal/grants"
 )
 
-// valueLimit is half of what Linux passes in one variable.
-const valueLimit = 64 << 10
+// grantFlags are the flags of `justin grant`, each with what its grant means.
+var grantFlags = []struct {
+	name, help string
+	kind       config.GrantKind
+	meaning    string
+}{
+	{"env", "a variable for its commands, as `NAME` or NAME=VALUE", config.GrantEnv,
+		"Its value is in " + config.EnvFile + ", and its commands can use it and send it anywhere."},
+	{"folder", "a `folder` that it may read and write", config.GrantFolder, "All that is in it can be read and changed."},
+	{"read-only", "a `folder` that it may read", config.GrantReadOnly, "All that is in it can be read."},
+	{"net", "a private `place` that it may connect to: HOST, HOST:PORT, a range, or lan", config.GrantNet,
+		"Its commands and web_fetch can connect there."},
+	{"ssh-key", "a private key `file` for ssh, git and rsync", config.GrantSSHKey, "Its commands can read the key, which must have no passphrase."},
+}
 
 func (c *cli) grantCommand() *cobra.Command {
-	var variables, folders, keys []string
+	given := make([][]string, len(grantFlags))
 	cmd := &cobra.Command{
 		Use:   "grant ID|all",
-		Short: "Give a mindset a variable, a folder or an SSH key",
-		Long: `Give one mindset, or all, more than its workspace. A running justin applies it
-from the next turn. To take a grant back, remove it from justin.yaml.
+		Short: "Give a mindset a variable, a folder, an address or an SSH key",
+		Long: `Give one mindset, or all, more than its workspace and the public internet. A running
+justin applies it at once. To take a grant back, remove it from justin.yaml.
 
 A variable's value is kept in .env. If it has none yet, it is taken from the
 environment, asked for without being shown, or read from standard input.`,
 		Example: `  justin grant sysadmin --env DEPLOY_TOKEN
   justin grant design-engineer --folder ~/code/blog
+  justin grant sysadmin --net localhost:5432 --net lan
   justin grant sysadmin --ssh-key ~/.ssh/deploy`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: c.completeMindset,
@@ -37,45 +51,52 @@ environment, asked for without being shown, or read from standard input.`,
 			if err := c.needHome(); err != nil {
 				return err
 			}
-			g := granter{c, cmd, args[0]}
-			return errors.Join(grantEach(variables, g.variable), grantEach(folders, g.folder), grantEach(keys, g.key))
+			var failures error
+			for i, flag := range grantFlags {
+				for _, what := range given[i] {
+					g, err := c.grant(cmd, grants.Grant{Mindset: args[0], Kind: flag.kind, What: what})
+					if err == nil {
+						_, err = fmt.Fprintf(cmd.OutOrStdout(), "Granted %s to %s. %s\n", g.What, g.Mindset, flag.meaning)
+					}
+					failures = errors.Join(failures, err)
+				}
+			}
+			return errors.Join(failures, c.nudge(cmd.Context()))
 		},
 	}
-	cmd.Flags().StringArrayVar(&variables, "env", nil, "a variable for its commands, as `NAME` or NAME=VALUE")
-	cmd.Flags().StringArrayVar(&folders, "folder", nil, "a `folder` that it may read and write")
-	cmd.Flags().StringArrayVar(&keys, "ssh-key", nil, "a private key `file` for ssh, git and rsync")
-	cmd.MarkFlagsOneRequired("env", "folder", "ssh-key")
+	var names []string
+	for i, flag := range grantFlags {
+		cmd.Flags().StringArrayVar(&given[i], flag.name, nil, flag.help)
+		names = append(names, flag.name)
+	}
+	cmd.MarkFlagsOneRequired(names...)
 	return cmd
 }
 
-func grantEach(things []string, grant func(string) error) (err error) {
-	for _, thing := range things {
-		err = errors.Join(err, grant(thing))
+// grant makes a grant as it was typed, and returns it as it was written.
+func (c *cli) grant(cmd *cobra.Command, g grants.Grant) (_ grants.Grant, err error) {
+	if g.Kind == config.GrantEnv {
+		var value string
+		g.What, value, _ = strings.Cut(g.What, "=")
+		if _, err := g.Vet(nil); err != nil {
+			return g, err
+		}
+		if err := c.keepValue(g.What, value, func() (string, error) { return askValue(cmd, g.What) }); err != nil {
+			return g, err
+		}
 	}
-	return err
+	err = c.with(func(a *app) error {
+		if g, err = g.Vet(a.home); err != nil {
+			return err
+		}
+		return a.writeGrant(g)
+	})
+	return g, err
 }
 
-// granter makes the grants of one command line.
-type granter struct {
-	*cli
-	cmd     *cobra.Command
-	mindset string
-}
-
-func (g granter) grant(kind config.GrantKind, what, remark string) error {
-	if err := g.editor().Grant(g.mindset, kind, what); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintf(g.cmd.OutOrStdout(), "Granted %s to %s. %s\n", what, g.mindset, remark)
-	return err
-}
-
-func (g granter) variable(given string) error {
-	name, value, _ := strings.Cut(given, "=")
-	if !config.IsVariable(strings.ToUpper(name)) {
-		return errors.New("--env takes a name of letters, digits and _, as in --env DEPLOY_TOKEN")
-	}
-	stored, err := config.ReadEnv(g.dir)
+// keepValue sees that .env has a variable: with the given value, the one that it has, or else the one that ask returns.
+func (c *cli) keepValue(name, value string, ask func() (string, error)) error {
+	stored, err := config.ReadEnv(c.dir)
 	if err != nil {
 		return err
 	}
@@ -83,38 +104,34 @@ func (g granter) variable(given string) error {
 	known := cmp.Or(os.Getenv(name), stored[name])
 	if value != "" && known != "" && value != known {
 		return fmt.Errorf("%s has another value already: grant that one with --env %[1]s, or change it in the environment or in %s",
-			name, g.envFile())
+			name, c.envFile())
 	}
 	if value = cmp.Or(value, known); value == "" {
-		if value, err = g.askValue(name); err != nil {
-			return err
-		}
+		value, err = ask()
 	}
-	if stored[name] == "" {
-		if err := g.editor().SetEnv(name, value); err != nil {
-			return err
-		}
+	if err != nil || stored[name] != "" {
+		return err
 	}
-	return g.grant(config.GrantEnv, name, "Its value is in "+config.EnvFile+", and its commands can use it and send it anywhere.")
+	return c.editor().SetEnv(name, value)
 }
 
-func (g granter) askValue(name string) (string, error) {
+func askValue(cmd *cobra.Command, name string) (string, error) {
 	var (
 		typed []byte
 		err   error
 	)
 	if stdin := int(os.Stdin.Fd()); term.IsTerminal(stdin) {
-		g.cmd.PrintErrf("Value of %s (not shown): ", name)
+		cmd.PrintErrf("Value of %s (not shown): ", name)
 		typed, err = term.ReadPassword(stdin)
-		g.cmd.PrintErrln()
+		cmd.PrintErrln()
 	} else {
-		typed, err = readPiped(os.Stdin, valueLimit)
+		typed, err = readPiped(os.Stdin, grants.ValueLimit)
 	}
 	switch value := strings.TrimSpace(string(typed)); {
 	case err != nil:
 		return "", err
-	case len(typed) > valueLimit:
-		return "", fmt.Errorf("the value of %s is over %d KiB: put it in a file, and grant its folder", name, valueLimit>>10)
+	case len(typed) > grants.ValueLimit:
+		return "", fmt.Errorf("the value of %s is over %d KiB: put it in a file, and grant its folder", name, grants.ValueLimit>>10)
 	case value == "":
 		return "", fmt.Errorf("%s has no value: type one when asked, pipe one in, or write --env %[1]s=VALUE", name)
 	default:
@@ -122,45 +139,48 @@ func (g granter) askValue(name string) (string, error) {
 	}
 }
 
-func (g granter) folder(path string) error {
-	path, info, err := g.vet(path)
-	switch {
-	case err != nil:
-		return err
-	case !info.IsDir():
-		return fmt.Errorf("%s is not a folder: name the one that holds it", path)
+// writeGrant adds a vetted grant to justin.yaml, unless justin would not start with it.
+func (a *app) writeGrant(g grants.Grant) error {
+	editor := a.editor()
+	editor.Prepare = func(cfg *config.Config) error {
+		if !slices.ContainsFunc(cfg.Mindsets, func(m config.Mindset) bool { return slices.Contains(m.Grants.Of(g.Kind), g.What) }) {
+			return fmt.Errorf("%q would be read back from %s as something else", g.What, config.File)
+		}
+		settings, err := a.settings(cfg, a.catalog.Load())
+		if err != nil {
+			return err
+		}
+		return a.team().Adjust(teamSettings(cfg), settings)
 	}
-	return g.grant(config.GrantFolder, path, "All that is in it can be read and changed.")
+	return editor.Grant(g.Mindset, g.Kind, g.What)
 }
 
-func (g granter) key(path string) error {
-	path, info, err := g.vet(path)
-	switch {
-	case err != nil:
+// give makes a grant in the running justin.
+func (a *app) give(g grants.Grant) error {
+	a.reloads.Lock() // a trial of the settings must not overlap a reload
+	err := a.writeGrant(g)
+	a.reloads.Unlock()
+	if err != nil {
 		return err
-	case !info.Mode().IsRegular() || filepath.Ext(path) == ".pub":
-		return fmt.Errorf("%s is not a private key: name a file such as ~/.ssh/deploy", path)
 	}
-	return g.grant(config.GrantSSHKey, path, "Its commands can read the key, which must have no passphrase.")
+	return a.reload()
 }
 
-// vet returns the real path of something that exists and exposes none of the home's secrets.
-func (g granter) vet(path string) (string, os.FileInfo, error) {
-	if path == "" {
-		return "", nil, errors.New("the path is empty: name a folder or a key")
+func (a *app) giveSecret(g grants.Grant, value string) error {
+	if err := a.keepValue(g.What, value, nil); err != nil {
+		return err
 	}
-	// A shell leaves the tilde in --folder=~/code.
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		path = filepath.Join(os.Getenv("HOME"), rest)
-	}
-	home, err := workspaces.Open(g.dir, g.secrets.Redact)
-	if err != nil {
-		return "", nil, err
-	}
-	grant, err := home.Grant(path, false)
-	if err != nil {
-		return "", nil, fmt.Errorf("%w: name something narrower", err)
-	}
-	info, err := os.Stat(grant.Path)
-	return grant.Path, info, err
+	return a.give(g)
+}
+
+func (a *app) grantsPart() part {
+	requests := grants.Requests{Assistant: a.Assistant, Config: a.config.Load, Give: a.give}
+	return part{Feature: requests.Feature(), applied: func(*config.Config) {
+		if !a.daemon {
+			return
+		}
+		if err := requests.Settle(); err != nil {
+			slog.Error("waking the turns that waited for a grant", "reason", err)
+		}
+	}}
 }

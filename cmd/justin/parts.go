@@ -33,6 +33,7 @@ func (a *app) assemble() []part {
 		a.versioning(),
 		{Feature: approvals.Feature()},
 		a.shellPart(),
+		a.grantsPart(),
 		{Feature: proposals.Feature(a.Secrets)},
 		{Feature: assistant.Feature{Tools: index.Tools}},
 		a.webPart(),

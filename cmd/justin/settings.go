@@ -9,13 +9,13 @@ import (
 	"justin/internal/budget"
 	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/grants"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/model/providers"
 	"justin/internal/turn"
 	"justin/mindsets"
 	"justin/skills"
-	"justin/workspaces"
 )
 
 // settings turns a configuration into what the assistant needs, and gives new
@@ -25,10 +25,14 @@ func (a *app) settings(cfg *config.Config, catalog *providers.Catalog) (*assista
 	if err != nil {
 		return nil, err
 	}
+	folders, err := grants.Folders(cfg, a.home)
+	if err != nil {
+		return nil, err
+	}
 	s := &assistant.Settings{
 		Policy:  intake.Policy{Roster: roster, Access: map[chat.Account]intake.Access{}},
 		Model:   chooser(cfg, catalog),
-		Folders: map[journal.MindsetID][]workspaces.Grant{},
+		Folders: folders,
 		Pace: func(service chat.Service) turn.Pace {
 			pace, own := cfg.PaceByService[service]
 			if !own {
@@ -53,15 +57,6 @@ func (a *app) settings(cfg *config.Config, catalog *providers.Catalog) (*assista
 	for _, account := range cfg.Accounts {
 		s.Lines = append(s.Lines, a.net.line(account, cfg.Gateway.Host))
 		s.Access[account.Account] = intake.Access{Owners: account.Owners, Rules: account.Rules}
-	}
-	for _, m := range cfg.Mindsets {
-		for _, folder := range m.Grants.Folders {
-			grant, err := a.home.Grant(folder, true)
-			if err != nil {
-				return nil, fmt.Errorf("%s: grants.folders of %s: %w", config.File, m.ID, err)
-			}
-			s.Folders[journal.MindsetID(m.ID)] = append(s.Folders[journal.MindsetID(m.ID)], grant)
-		}
 	}
 	return s, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/config"
+	"justin/internal/grants"
 	"justin/internal/sandbox"
 	"justin/internal/shell"
 	"justin/internal/tools"
@@ -37,6 +38,7 @@ func (a *app) shellSettings(m mindsets.Mindset) shell.Settings {
 	if m.Member == 0 {
 		s.Allowlist = allowlist{a, m.ID}
 	}
+	s.Network = grants.Rule(cfg, own.ID)
 	for _, name := range own.Grants.Env {
 		if value := cfg.Getenv(name); value != "" {
 			s.Env = append(s.Env, name+"="+value)

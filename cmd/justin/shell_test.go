@@ -105,7 +105,8 @@ func TestOneMindsetBuildsASiteAndAnotherDeploysItWithItsOwnToken(t *testing.T) {
 	grant := p.command("grant", "sysadmin", "--env", "DEPLOY_TOKEN")
 	grant.Stdin = strings.NewReader("\ufeff" + deployToken + "\r\n")
 	p.must(grant.Run())
-	p.eventually("the grant to apply", func() bool { return strings.Contains(p.do("prompt", "sysadmin"), "Granted: $DEPLOY_TOKEN") })
+	wantIn(t, p.do("prompt", "sysadmin"), "Granted: $DEPLOY_TOKEN")
+	p.do("grant", "all", "--net", strings.TrimPrefix(host, "http://"))
 
 	justin := p.discord.AwaitChannel("justin")
 	p.discord.Say(justin, p.owner, "Put a site up")
@@ -116,7 +117,9 @@ func TestOneMindsetBuildsASiteAndAnotherDeploysItWithItsOwnToken(t *testing.T) {
 	if page, _ := pages.Load("index.html"); page != "<h1>Answer 42</h1>" || len(built) == 0 || len(deployed) == 0 {
 		t.Fatalf("the host has %q, after %d refusals and %d deployments", page, len(built), len(deployed))
 	}
-	wantIn(t, built[0].Results()[5], "justin grant design-engineer --env")
+	if refusal := built[0].Results()[5]; strings.Contains(refusal, "sandbox") {
+		t.Errorf("a server's refusal is blamed on the sandbox: %s", refusal)
+	}
 	p.stop()
 	neverShown(p, deployToken)
 }

@@ -2,11 +2,10 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"justin/internal/assistant"
 	"justin/internal/config"
-	netrule "justin/internal/sandbox/network"
+	"justin/internal/grants"
 	"justin/internal/tools"
 	"justin/internal/turn"
 	"justin/internal/webtools"
@@ -14,16 +13,18 @@ import (
 
 func (a *app) webPart() part {
 	var offered derived[[]turn.Tool]
-	feature := assistant.Feature{Tools: func(context.Context, *tools.Scope) []turn.Tool { return *offered.Load() }}
-	return offered.part(feature, a.webTools)
+	feature := assistant.Feature{Tools: func(_ context.Context, scope *tools.Scope) []turn.Tool {
+		fetch := webtools.FetchTool(func() webtools.Fetcher {
+			cfg := a.config.Load()
+			return webtools.Fetcher{Allow: grants.Rule(cfg, string(scope.Mindset.ID), cfg.Web.AllowPrivate...), Dial: a.net.dial}
+		})
+		return append([]turn.Tool{scope.WithRemedy(fetch, "net")}, *offered.Load()...)
+	}}
+	return offered.part(feature, a.searchTools)
 }
 
-func (c *cli) webTools(cfg *config.Config) (*[]turn.Tool, error) {
-	allowed, err := netrule.Parse(cfg.Web.AllowPrivate...)
-	if err != nil {
-		return nil, fmt.Errorf("%s: tools.web.fetch.allowPrivate: %w", config.File, err)
-	}
-	offered := []turn.Tool{webtools.Fetcher{Allow: allowed, Dial: c.net.dial}.Tool()}
+func (c *cli) searchTools(cfg *config.Config) (*[]turn.Tool, error) {
+	var offered []turn.Tool
 	switch web := cfg.Web; web.Search {
 	case "brave":
 		offered = append(offered, webtools.Brave(c.net.client, web.BaseURL, web.APIKey).Tool())

@@ -31,6 +31,10 @@ type Question struct {
 	Reach  Reach
 	// OwnerOnly keeps admins from deciding.
 	OwnerOnly bool
+	// Awaits, if set, is something that may arrive without a decision. It is stored as JSON for [Awaiting].
+	Awaits any
+	// Typed means that only its arrival answers the question, which can be denied but not approved.
+	Typed bool
 	// Always, if set, offers the owner "Always allow", and says in markdown what that allows. See [Always].
 	Always string
 }

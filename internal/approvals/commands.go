@@ -24,6 +24,9 @@ func commands() []intake.Command {
 
 func approve(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
 	a, err := open(tx, caller, args[0])
+	if err == nil {
+		err = a.mayApprove(tx)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -43,6 +43,9 @@ func (q *Question) put(tx *journal.Tx, t journal.Turn, a approval) {
 	if q.Always != "" {
 		a.offerAlways(tx, &out, q.Always)
 	}
+	if q.Awaits != nil {
+		a.await(tx, &out, q)
+	}
 	tx.Say(out)
 }
 

@@ -71,5 +71,6 @@ func (a *approval) key() string { return fmt.Sprint("approval/", a.id) }
 func (a *approval) settle(tx *journal.Tx, v verdict, reason, outcome string) {
 	tx.Exec("UPDATE approvals SET verdict = ?, reason = ? WHERE id = ?", v, reason, a.id)
 	tx.SetMark(alwaysOffers, a.key(), "")
+	tx.SetMark(awaiting, a.key(), "")
 	tx.Resolve(a.shownIn, a.key(), outcome)
 }

@@ -126,9 +126,16 @@ type Exec struct {
 
 // Grants are what a mindset may reach beyond its workspace.
 type Grants struct {
-	Env     []string // names, for [Config.Getenv]
-	Folders []string
-	SSHKeys []string
+	Env      []string // names, for [Config.Getenv]
+	Folders  []string
+	ReadOnly []string // folders
+	Net      []string // as network.Place spells them
+	SSHKeys  []string
+}
+
+// Of returns the grants of one kind.
+func (g Grants) Of(kind GrantKind) []string {
+	return map[GrantKind][]string{GrantEnv: g.Env, GrantFolder: g.Folders, GrantReadOnly: g.ReadOnly, GrantNet: g.Net, GrantSSHKey: g.SSHKeys}[kind]
 }
 
 // Budget is a day's allowance. Tokens count for models without a known price.

@@ -30,9 +30,11 @@ type GrantKind string
 
 // The kinds of grant.
 const (
-	GrantEnv    GrantKind = "env"
-	GrantFolder GrantKind = "folders"
-	GrantSSHKey GrantKind = "sshKeys"
+	GrantEnv      GrantKind = "env"
+	GrantFolder   GrantKind = "folders"
+	GrantReadOnly GrantKind = "readOnly"
+	GrantNet      GrantKind = "net"
+	GrantSSHKey   GrantKind = "sshKeys"
 )
 
 // Everyone stands for all mindsets in [Editor.Grant].
@@ -64,7 +66,7 @@ func (e Editor) AddMindset(id, name string, bindings []string) error {
 	})
 }
 
-// Grant gives a mindset, or [Everyone], a variable by its name or a path.
+// Grant gives a mindset, or [Everyone], a variable by its name, a path or an address.
 func (e Editor) Grant(mindset string, kind GrantKind, what string) error {
 	return e.list(mindset, what, "grants", string(kind))
 }

@@ -2,11 +2,10 @@ package config
 
 import (
 	"cmp"
-	"net"
-	"net/netip"
 	"slices"
-	"strings"
 	"time"
+
+	"justin/internal/sandbox/network"
 )
 
 func (r *reader) readServers(section value) {
@@ -94,17 +93,11 @@ func (r *reader) readWeb(v value) {
 }
 
 func (v value) network() string {
-	text := v.text()
-	_, notRange := netip.ParsePrefix(text)
-	_, notAddress := netip.ParseAddr(text)
-	name := text
-	if host, port, err := net.SplitHostPort(text); err == nil && host != "" && numeric(port) {
-		name = strings.ReplaceAll(host, ":", "") // those of an IPv6 address
+	place, err := network.ParsePlace(v.text())
+	if err != nil {
+		v.reject(`is not a host or a range, such as "wiki.lan", "localhost:3000", "10.0.0.0/8" or "lan"`)
 	}
-	if notRange != nil && notAddress != nil && strings.ContainsAny(name, "/:*@, ") {
-		v.reject(`is not a host or a range, such as "wiki.lan", "localhost:3000" or "10.0.0.0/8"`)
-	}
-	return text
+	return place.String()
 }
 
 func (r *reader) readSkills(v value) {

@@ -151,9 +151,11 @@ func granted(v value, read func(value) string) []string {
 
 func readGrants(v value) Grants {
 	return Grants{
-		Env:     granted(v.get("env"), value.variableName),
-		Folders: granted(v.get("folders"), value.reachable),
-		SSHKeys: granted(v.get("sshKeys"), value.reachable),
+		Env:      granted(v.get("env"), value.variableName),
+		Folders:  granted(v.get("folders"), value.reachable),
+		ReadOnly: granted(v.get("readOnly"), value.reachable),
+		Net:      granted(v.get("net"), value.network),
+		SSHKeys:  granted(v.get("sshKeys"), value.reachable),
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 const ownTools = "ticket_create ticket_update ticket_read remind reminders remember read write edit exec " +
-	"search web_search web_fetch attach github propose team_status team_remember team_invite team_member"
+	"search web_search web_fetch attach github propose request_access team_status team_remember team_invite team_member"
 
 // toolsFor gives justin's tools for a group or for one of OpenClaw's tools.
 func toolsFor(name string) (tools string, known bool) {

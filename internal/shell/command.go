@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,22 +42,21 @@ func (c command) conclude(result sandbox.Result) string {
 		text += fmt.Sprintf("\n[exit %d]", result.Code)
 	}
 	if c.spec.Confined && metAWall(result) {
-		text += fmt.Sprintf("\n[If the sandbox is in the way: /tmp is closed, so use $TMPDIR. For a variable, folder or key that you lack, "+
-			"post this for the owner to run: `justin grant %s --env NAME` (or `--folder PATH`, `--ssh-key FILE`). "+
-			"For sudo, docker or a service, use outside]", c.scope.Mindset.ID)
+		text += "\n[The sandbox may have refused a file. /tmp is closed, so use $TMPDIR. For sudo, docker or systemctl, use outside. " +
+			"Any other folder takes a grant. " + c.scope.Remedy("read or write") + "]"
 	}
 	return strings.TrimPrefix(text, "\n")
 }
 
-// metAWall reports whether output reads as if something was closed or not granted.
+// metAWall reports whether a command failed as it does on a file or a privilege that the sandbox withholds.
 func metAWall(result sandbox.Result) bool {
-	signs := []string{"permission denied", "eacces", "operation not permitted", "no new privileges"}
-	if result.Code != 0 {
-		signs = append(signs, "unbound variable", "not set", "unauthorized", "401", "403", "docker daemon", "connect to bus")
-	}
-	output := strings.ToLower(result.Output)
-	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) })
+	signs := []string{"permission denied", "eacces", "operation not permitted", "no new privileges", "docker daemon", "connect to bus"}
+	output := remoteRefusal.ReplaceAllString(strings.ToLower(result.Output), "")
+	return result.Code != 0 && slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) })
 }
+
+// remoteRefusal is how ssh and PostgreSQL pass on a server's answer.
+var remoteRefusal = regexp.MustCompile(`permission denied( \((publickey|password|keyboard)|, please| for )`)
 
 func newLog(workspace string) string {
 	return filepath.Join(workspace, logFolder, strings.ToLower(rand.Text()[:8])+".log")

@@ -7,6 +7,7 @@ import (
 	"justin/internal/approvals"
 	"justin/internal/journal"
 	"justin/internal/sandbox"
+	"justin/internal/sandbox/network"
 	"justin/internal/tools"
 )
 
@@ -38,6 +39,7 @@ type Settings struct {
 	Cache       string
 	Hidden      []string
 	SSHKeys     []string
+	Network     network.Rule
 	ClosedPorts []uint16
 }
 
@@ -94,7 +96,7 @@ func (s Settings) command(scope *tools.Scope, r request) (c command, err error) 
 // Confined describes a turn's sandbox, whatever the mode. It lacks only a command.
 func (s Settings) Confined(scope *tools.Scope) (sandbox.Spec, error) {
 	spec := sandbox.Spec{Dir: scope.Mindset.Workspace.Dir(), Env: s.Env, Quota: s.Quota, Confined: true,
-		Cache: s.Cache, Hidden: slices.Clone(s.Hidden), SSHKeys: s.SSHKeys, ClosedPorts: s.ClosedPorts}
+		Cache: s.Cache, Hidden: slices.Clone(s.Hidden), SSHKeys: s.SSHKeys, Network: s.Network, ClosedPorts: s.ClosedPorts}
 	grants, err := journal.View(scope.Journal, scope.Grants)
 	for _, skill := range scope.Skills.Skills {
 		if grant, shared := scope.SkillGrant(skill.Dir); shared {

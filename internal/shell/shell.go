@@ -80,7 +80,7 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		return nil
 	}
 	settings := s.settings(scope.Mindset)
-	tool := tools.Acting(Tool, settings.describe(scope), func(ctx context.Context, call turn.Call, r request) (turn.Result, error) {
+	tool := tools.Acting(Tool, settings.describe(), func(ctx context.Context, call turn.Call, r request) (turn.Result, error) {
 		switch {
 		case r.Check != 0:
 			return s.background.check(call.Turn, r.Check)
@@ -90,6 +90,9 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		if err := settings.keepAllowed(scope.Journal, call, r); err != nil {
 			return turn.Result{}, err
 		}
+		// A grant applies at once, but the mode stays the one that the gate went by.
+		now := s.settings(scope.Mindset)
+		settings.Env, settings.SSHKeys, settings.Network = now.Env, now.SSHKeys, now.Network
 		c, err := settings.command(scope, r)
 		switch {
 		case err != nil:
@@ -119,29 +122,12 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	return []turn.Tool{tool}
 }
 
-// describe tells the model of the tool, and of the grants that it could not guess.
-func (s Settings) describe(scope *tools.Scope) string {
+func (s Settings) describe() string {
 	text := "Shell in your workspace."
 	if len(s.Via) > 0 {
 		text = "Shell on another machine, without your files."
 	}
-	text += " timeout: seconds. outside: unsandboxed, if approved. background: its end wakes you; check or stop it by number." +
-		" For a secret, folder or key, ask for `justin grant ID --env|--folder|--ssh-key X`."
-	var granted []string
-	for _, pair := range s.Env {
-		name, _, _ := strings.Cut(pair, "=")
-		granted = append(granted, "$"+name)
-	}
-	for _, folder := range scope.Folders {
-		granted = append(granted, folder.Path)
-	}
-	if len(s.SSHKeys) > 0 {
-		granted = append(granted, "an SSH key")
-	}
-	if len(granted) > 0 {
-		text += " Granted: " + strings.Join(granted, ", ")
-	}
-	return text
+	return text + " timeout: seconds. outside: unsandboxed, if approved. background: its end wakes you; check or stop it by number."
 }
 
 // timeout returns how long a request may run, or zero for no limit.

@@ -112,7 +112,7 @@ const readPrivate = "cat ../../private.txt"
 
 func TestASandboxedMindsetGetsOutsideOnlyByApproval(t *testing.T) {
 	w := start(t, shell.Settings{CanConfine: true})
-	w.exec(args{"command": readPrivate}, "Permission denied", "[exit 1]", "$TMPDIR", "justin grant sysadmin --env")
+	w.exec(args{"command": readPrivate}, "Permission denied", "[exit 1]", "$TMPDIR", "request_access (kind read or write)")
 	w.order("exec", args{"command": readPrivate, "outside": true})
 	w.post.Hear("outside the sandbox").Press("Approve once")
 	w.result("for the owner")
@@ -209,15 +209,14 @@ func TestAHandedFolderEndsWhenALinkTakesItsPlace(t *testing.T) {
 	w.exec(args{"command": "cat " + site + "/page"}, "Permission denied")
 }
 
-func TestTheToolIsTerseAndNamesItsGrantsButNoValue(t *testing.T) {
-	w := start(t, shell.Settings{Env: []string{"DEPLOY_TOKEN=dummy-value"}})
+func TestTheToolIsTerse(t *testing.T) {
+	w := start(t, shell.Settings{})
 	for _, tool := range w.Asked("Stand by").Tools {
 		if tool.Name != shell.Tool {
 			continue
 		}
 		const envelope = len(`{"type":"function","function":{"name":"exec","description":"","parameters":}}`)
-		text, grants, _ := strings.Cut(tool.Description, " Granted: ")
-		if size := envelope + len(text) + len(tool.Schema); size > 520 || grants != "$DEPLOY_TOKEN" {
+		if size := envelope + len(tool.Description) + len(tool.Schema); size > 520 {
 			t.Errorf("%d bytes: %s", size, tool.Description)
 		}
 		return

@@ -27,10 +27,10 @@ const (
 // Files returns the tools of the workspace.
 func Files(s *Scope) []turn.Tool {
 	return []turn.Tool{
-		Repeatable("read", "A file, image or folder. Paths start in your workspace.", s.read),
-		Acting("write", "Create or replace a file.", s.write),
-		Acting("edit", "Replace one exact match.", s.edit),
-		Repeatable("attach", "Post a file here.", s.attach),
+		s.WithRemedy(Repeatable("read", "A file, image or folder. Paths start in your workspace.", s.read), "read"),
+		s.WithRemedy(Acting("write", "Create or replace a file.", s.write), "write"),
+		s.WithRemedy(Acting("edit", "Replace one exact match.", s.edit), "write"),
+		s.WithRemedy(Repeatable("attach", "Post a file here.", s.attach), "read"),
 	}
 }
 

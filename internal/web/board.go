@@ -26,6 +26,7 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/chat"
+	"justin/internal/grants"
 	"justin/internal/intake"
 	"justin/internal/switchboard"
 	"justin/mindsets"
@@ -47,6 +48,8 @@ type Config struct {
 	StateDir  string // holds the token, and uploads
 	Assistant *assistant.Assistant
 	Models    Models
+	// GiveSecret stores the value of a variable, and grants it.
+	GiveSecret func(g grants.Grant, value string) error
 	// Listening is given the link that opens the board, token and all.
 	Listening func(link string)
 }

@@ -59,6 +59,7 @@ func (s *site) route() http.Handler {
 		"POST /threads/{id}/messages": s.say,
 		"POST /threads/{id}/commands": s.press,
 		"POST /reminders/{id}/cancel": s.cancelReminder,
+		"POST /secrets/{id}":          s.takeSecret,
 		"POST /setup":                 s.takeKey,
 	} {
 		mux.Handle(pattern, s.framed(handle))

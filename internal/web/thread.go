@@ -23,6 +23,7 @@ type thread struct {
 	Working  bool
 	Commands []chat.CommandSpec
 	Spent    budget.Total
+	Secrets  []wantedSecret
 
 	// The rest is set for a ticket.
 	Ticket card
@@ -88,6 +89,7 @@ func (s *site) showThread(w http.ResponseWriter, r *http.Request, find func(*jou
 		}
 		t := thread{Conversation: c, Owner: f.mindset(c.Mindset), Commands: commands, Spent: budget.OfConversation(tx, c.ID),
 			Working: tx.Busy(c.ID) && !c.Progress.Paused, timeline: readTimeline(tx, f, c, number[int64](r.URL.Query().Get("before")))}
+		t.Secrets = secretsWantedIn(tx, c.ID)
 		if t.Latest {
 			f.reading = c.ID
 		}

@@ -48,6 +48,7 @@ func (v view) timeline(t thread) g.Node {
 	return h.Div(h.ID("timeline"), h.Class("timeline"), h.Role("log"), live(),
 		g.If(t.Earlier != 0, more("?before="+decimal(t.Earlier), "Earlier messages")),
 		g.Map(t.Items, v.item),
+		g.Map(t.Secrets, v.secretForm),
 		end)
 }
 

@@ -7,14 +7,14 @@ import (
 	"justin/internal/turn"
 )
 
-// Tool returns web_fetch.
-func (f Fetcher) Tool() turn.Tool {
+// FetchTool returns web_fetch. It asks for a fetcher at each call, so that a grant applies at once.
+func FetchTool(fetcher func() Fetcher) turn.Tool {
 	type fetch struct {
 		URL    string `json:"url"`
 		Offset int    `json:"offset,omitempty"`
 	}
 	tool := tools.Repeatable("web_fetch", "Read a page.", func(ctx context.Context, _ turn.Call, a fetch) (turn.Result, error) {
-		return tools.Text(f.Fetch(ctx, a.URL, a.Offset))
+		return tools.Text(fetcher().Fetch(ctx, a.URL, a.Offset))
 	})
 	tool.Parallel = true
 	return tool

@@ -53,11 +53,11 @@ func lookup(ctx context.Context, host string) ([]netip.Addr, error) {
 	return ips, err
 }
 
-// A DeniedError means that the rule does not permit a host and port.
-type DeniedError struct{ Address string }
+// A DeniedError means that the rule does not permit an address.
+type DeniedError struct{ Address netip.AddrPort }
 
 func (e DeniedError) Error() string {
-	return e.Address + " is not a public address, and the owner has not granted it"
+	return e.Address.String() + " is not a public address, and the owner has not granted it"
 }
 
 // A DialFunc is the DialContext of a [net.Dialer].
@@ -84,7 +84,7 @@ func (r Rule) Dialer(dial DialFunc) DialFunc {
 			return nil, err
 		}
 		rule := r.Resolve(ctx)
-		err = DeniedError{address}
+		err = DeniedError{netip.AddrPortFrom(ips[0].Unmap(), uint16(port))}
 		for _, ip := range ips {
 			if to := netip.AddrPortFrom(ip.Unmap(), uint16(port)); rule.Permits(to) {
 				var conn net.Conn

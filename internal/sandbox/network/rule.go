@@ -11,8 +11,8 @@ import (
 // A Rule says where connections may go. The zero value permits the public internet.
 type Rule struct {
 	Open []Place `json:",omitempty"`
-	// Closed are services that act as justin with no password. Only an open place
-	// that names the port opens one.
+	// Closed are services that act as justin with no password. Unless one is public,
+	// only an open place that names the port opens it.
 	Closed []Place `json:",omitempty"`
 	// Own are this machine's addresses, which [Rule.Resolve] fills in.
 	Own []netip.Addr `json:",omitempty"`
@@ -32,7 +32,7 @@ func (r Rule) Permits(to netip.AddrPort) bool {
 		}
 	}
 	// From here no firewall guards this machine's own public address.
-	return !closed && public(ip) && !r.Local(ip)
+	return public(ip) && !r.Local(ip)
 }
 
 // Local reports whether an address is this machine's.
