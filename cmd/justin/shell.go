@@ -80,11 +80,13 @@ func unguardedPorts(cfg *config.Config) (ports []uint16) {
 	return ports
 }
 
-// hideGrants makes secrets of the granted variables, whatever they are called.
+// hideGrants makes secrets of the granted variables, but for plain settings.
 func (a *app) hideGrants(cfg *config.Config, _ *assistant.Settings) error {
 	for _, m := range cfg.Mindsets {
 		for _, name := range m.Grants.Env {
-			a.secrets.Add(cfg.Getenv(name))
+			if value := cfg.Getenv(name); config.IsSecret(name, value) {
+				a.secrets.Add(value)
+			}
 		}
 	}
 	return nil
