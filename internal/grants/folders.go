@@ -9,7 +9,6 @@ import (
 
 	"justin/internal/config"
 	"justin/internal/journal"
-	"justin/internal/stamp"
 	"justin/workspaces"
 )
 
@@ -28,11 +27,11 @@ func Folders(cfg *config.Config, home *workspaces.Home) (map[journal.MindsetID][
 	folders := map[journal.MindsetID][]workspaces.Grant{}
 	for _, m := range cfg.Mindsets {
 		for i, dir := range slices.Concat(m.Grants.Folders, m.Grants.ReadOnly) {
-			if link := linkWithin(dir, writable); link != "" {
-				slog.Warn("a grant is void, since a mindset could have made a link in it: grant the real path", "mindset", m.ID, "link", link)
+			grant, err := home.Grant(dir, i < len(m.Grants.Folders))
+			if meant, exposed := pin(dir, writable); exposed && grant.Path != meant {
+				slog.Warn("a grant is void, since a mindset could have redirected it: grant its real path", "mindset", m.ID, "folder", dir)
 				continue
 			}
-			grant, err := home.Grant(dir, i < len(m.Grants.Folders))
 			if err != nil {
 				return nil, fmt.Errorf("%s: the grants of %s: %w", config.File, m.ID, err)
 			}
@@ -42,16 +41,14 @@ func Folders(cfg *config.Config, home *workspaces.Home) (map[journal.MindsetID][
 	return folders, nil
 }
 
-// linkWithin returns a link on the way to a path that lies in one of the folders, or "".
-func linkWithin(path string, folders []string) string {
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if !stamp.Of(path).Link() {
-			continue
-		}
-		parent, _ := filepath.EvalSymlinks(filepath.Dir(path))
-		if slices.ContainsFunc(folders, func(dir string) bool { return strings.HasPrefix(parent+"/", dir+"/") }) {
-			return path
+// pin resolves a path's links only as far as the first writable folder around it, and reports whether there is one.
+func pin(path string, writable []string) (pinned string, exposed bool) {
+	for dir, rest := path, ""; dir != filepath.Dir(dir); {
+		dir, rest = filepath.Dir(dir), filepath.Join(filepath.Base(dir), rest)
+		resolved, _ := filepath.EvalSymlinks(dir)
+		if slices.ContainsFunc(writable, func(w string) bool { return strings.HasPrefix(resolved+"/", w+"/") }) {
+			pinned, exposed = filepath.Join(resolved, rest), true
 		}
 	}
-	return ""
+	return pinned, exposed
 }
