@@ -8,9 +8,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	"justin/internal/config"
 	"justin/internal/loopback"
@@ -165,11 +166,7 @@ func TestASecretIsTypedIntoTheBoardOrATerminalAndWakesItsTicketOnce(t *testing.T
 	d.Say(post, p.owner, "/approve 1")
 	d.AwaitMessage(post, "waits for a value")
 
-	var link string
-	p.eventually("the board", func() bool {
-		link = regexp.MustCompile(`http://\S+token=\w+`).FindString(p.do("status"))
-		return link != ""
-	})
+	link, _ := p.boardLink(1)
 	browser := loopback.Client()
 	browser.Jar, _ = cookiejar.New(nil)
 	open := func(response *http.Response, err error) (*url.URL, string) {
@@ -198,6 +195,23 @@ func TestASecretIsTypedIntoTheBoardOrATerminalAndWakesItsTicketOnce(t *testing.T
 	neverShown(p, deployToken)
 	if strings.Contains(p.read(config.File), "ANTHROPIC") {
 		t.Error("a denied key was granted")
+	}
+}
+
+func TestASecretIsTypedInABrowser(t *testing.T) {
+	t.Parallel()
+	p := newProgram(t, doing(askFor("secret", "DEPLOY_TOKEN")))
+	b := p.browser()
+	post := p.ticketFor(threeMindsets)
+	link, _ := p.boardLink(1)
+	p.discord.AwaitMessage(post, "DEPLOY_TOKEN")
+	b.do(chromedp.Navigate(link))
+	b.click(".card .heading a")
+	b.see(".secret", "DEPLOY_TOKEN")
+	b.enter(".secret input", deployToken)
+	b.see("#timeline", "Finished.")
+	if p.read(config.EnvFile) != "DEPLOY_TOKEN="+deployToken+"\n" || b.value("document.querySelector('.secret')") != "null" {
+		t.Errorf("the field is still there, or .env has %q", p.read(config.EnvFile))
 	}
 }
 
