@@ -19,6 +19,9 @@ const (
 	skillFile  = "SKILL.md"
 	maxDepth   = 6
 	maxFolders = 5000
+	// A command can make any number of skills, large or broken, in its workspace.
+	maxRootSize = 16 << 20
+	maxProblems = 50
 )
 
 // An entry is a skill with what decides whether it is listed, and where it is.
@@ -40,6 +43,7 @@ type scan struct {
 	watched []watch
 	flawed  bool // a read failed for a reason that may pass
 	folders int
+	size    int // of the skill files read
 	parents []stamp.Stamp
 }
 
@@ -136,7 +140,12 @@ func (s *scan) add(files fs.FS, file string) {
 		s.watch(folder) // a dangling link has no stamp to change when it is removed
 	}
 	e := &entry{path: s.place.path(file), place: s.place, folder: folder}
+	if s.size > maxRootSize {
+		s.report(file, fmt.Errorf("the skills beside it already take %d MiB; remove some", maxRootSize>>20))
+		return
+	}
 	data, err := s.read(files, file)
+	s.size += len(data)
 	if err == nil {
 		err = e.parse(data)
 	}
@@ -164,5 +173,7 @@ func (s *scan) report(name string, err error) {
 	}
 	// These pass without any change to the file.
 	s.flawed = s.flawed || errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.EIO)
-	s.problems = append(s.problems, Problem{s.place.path(name), err.Error()})
+	if len(s.problems) < maxProblems {
+		s.problems = append(s.problems, Problem{s.place.path(name), err.Error()})
+	}
 }

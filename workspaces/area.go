@@ -119,11 +119,13 @@ func (a *area) collect(by Change) {
 		old := a.known[name]
 		if old.stamp.VouchesFor(now.Stamp) {
 			continue
-		} else if size > maxCommitBytes && !entersPrompt(name) {
+		} else if size > maxCommitBytes && !entersPrompt(name) || size > 2*maxCommitBytes && strings.Contains(name, "/") {
+			note(name)
 			a.behind.Store(true)
 			continue
 		}
 		raw, err := a.read(name)
+		size += len(raw)
 		digest := sha256.Sum256([]byte(raw))
 		known := knownFile{now.Stamp, digest, old.by, old.kept, old.omitted}
 		if digest == old.digest && now.SameMode(old.stamp) {
@@ -143,7 +145,6 @@ func (a *area) collect(by Change) {
 		}
 		if file.Mode != "" && !now.watchOnly {
 			commit.Files[a.prefix+name] = file
-			size += len(file.Content)
 			known.kept = true
 		}
 		a.known[name] = known

@@ -2,7 +2,6 @@ package workspaces
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -43,14 +42,15 @@ func within(dir, abs string) (string, bool) {
 	return rel, true
 }
 
-// realPath makes name absolute and resolves the links in as much of it as exists.
+// realPath makes name absolute and resolves the links in as much of it as can be
+// reached. The rest may be missing, or a command may have closed or replaced it.
 func realPath(name string) (string, error) {
 	abs, err := filepath.Abs(name)
 	if err != nil {
 		return "", err
 	}
 	resolved, err := filepath.EvalSymlinks(abs)
-	if !os.IsNotExist(err) {
+	if err == nil || abs == "/" {
 		return resolved, err
 	}
 	parent, err := realPath(path.Dir(abs))

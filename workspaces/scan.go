@@ -18,6 +18,10 @@ const (
 	maxWorking, maxWorkingInFolder = 2_000, 500
 )
 
+// maxAreaBytes bounds what a start reads of one area. Sparse or linked files cost
+// a command nothing to make.
+const maxAreaBytes = 1 << 30
+
 // A listing is the part of a folder that the layout cares about.
 type listing struct {
 	stamp   stamp.Stamp
@@ -39,7 +43,8 @@ type sighting struct {
 // scan finds the area's versioned files. Unless a folder has changed it costs
 // one stat for each of them and their folders. The caller holds a.mu.
 func (a *area) scan() map[string]sighting {
-	found := make(map[string]sighting, len(a.known))
+	a.reopen()
+	found, size := make(map[string]sighting, len(a.known)), int64(0)
 	listings := make(map[string]listing, len(a.listings))
 	// Breadth first, so that a flood of files cannot hide the prompt's own.
 	queue, later, room := []string{"."}, []string(nil), maxWorking
@@ -61,7 +66,9 @@ func (a *area) scan() map[string]sighting {
 		switch {
 		case now.Regular() && (now.watchOnly && !isSkillFile(name) || now.Size() > maxWorkingBytes && kept&working != 0):
 		case now.Regular() && kept&asFile != 0:
-			found[name] = now
+			if n := min(now.Size(), maxFileBytes); size+n <= maxAreaBytes {
+				found[name], size = now, size+n
+			}
 		case now.Folder() && (name == "." || kept&asFolder != 0):
 			l := a.listings[name]
 			if !l.stamp.VouchesFor(now.Stamp) || 0 < l.passed && l.passed <= room {

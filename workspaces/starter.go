@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"embed"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"os"
 	"path"
@@ -33,7 +34,7 @@ func (h *Home) Seed() error {
 // files for its ID. An ID that has none, or is given a role, starts from a
 // template; name and role may be empty.
 func (w *Workspace) Seed(name, role string) error {
-	if w.seeded() {
+	if w.reopen(); w.seeded() {
 		return w.home.Seed()
 	}
 	name, role = gist(name), gist(role)
@@ -53,13 +54,28 @@ func (w *Workspace) Seed(name, role string) error {
 // MEMORY.md. Like Seed it leaves alone a workspace that has any prompt file, so
 // what an owner wrote or deleted stays that way.
 func (w *Workspace) SeedWith(files map[string]string) error {
+	w.reopen()
 	if err := w.home.Seed(); err != nil || w.seeded() {
 		return err
 	}
+	existed := stamp.Of(w.dir).Folder()
 	if err := os.MkdirAll(w.dir, 0o700); err != nil {
 		return err
 	}
-	return w.seed(".", files, memoryFile)
+	err := w.seed(".", files, memoryFile)
+	if err != nil && existed { // a command may have emptied it and filled its disk
+		slog.Warn("a workspace has no starter files", "dir", w.dir, "error", err)
+		return nil
+	}
+	return err
+}
+
+// reopen undoes a chmod with which a command has locked justin, and its own
+// mindset, out of the whole folder.
+func (a *area) reopen() {
+	if info, err := os.Lstat(a.dir); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
+		_ = os.Chmod(a.dir, info.Mode()|0o700) // another user's folder stays as it is
+	}
 }
 
 func (w *Workspace) seeded() bool {

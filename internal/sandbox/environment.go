@@ -130,6 +130,7 @@ func (s Spec) furnishCache() error {
 	if err := os.MkdirAll(s.Cache, 0o700); err != nil {
 		return err
 	}
+	_ = os.Chmod(s.Cache, 0o700) // a command may have closed it; opening it says if that matters
 	root, err := os.OpenRoot(s.Cache)
 	if err != nil {
 		return err
@@ -140,9 +141,8 @@ func (s Spec) furnishCache() error {
 	if len(s.SSHKeys) == 0 {
 		return nil
 	}
-	if err := root.MkdirAll(".local/bin", 0o700); err != nil {
-		return err
-	}
+	// A failure to write costs only the wrappers, so that a command can still clear the way.
+	_ = root.MkdirAll(".local/bin", 0o700)
 	// OpenSSH ignores HOME, so wrappers name the keys and a list of known hosts.
 	options := []string{`-F none -o BatchMode=yes -o StrictHostKeyChecking=accept-new -o "UserKnownHostsFile=\"$HOME/known_hosts\""`}
 	options = append(options, seatbelt.SSHOption)
@@ -156,11 +156,8 @@ func (s Spec) furnishCache() error {
 		}
 		draft := rand.Text()
 		wrapper := fmt.Appendf(nil, "#!/bin/sh\nexec %s %s \"$@\"\n", Quote(program), strings.Join(options, " "))
-		if err := root.WriteFile(draft, wrapper, 0o700); err != nil {
-			return err
-		}
-		if err := root.Rename(draft, ".local/bin/"+name); err != nil {
-			return err
+		if root.WriteFile(draft, wrapper, 0o700) != nil || root.Rename(draft, ".local/bin/"+name) != nil {
+			_ = root.Remove(draft)
 		}
 	}
 	return nil
