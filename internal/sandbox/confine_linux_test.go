@@ -2,9 +2,6 @@ package sandbox
 
 import (
 	"fmt"
-	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,10 +17,10 @@ func onEachKernel(t *testing.T, test func(*testing.T, kernel)) {
 	for name, k := range map[string]kernel{
 		"this":          here,
 		"no namespaces": {ABI: here.ABI},
-		"Linux 6.12":    {ABI: min(here.ABI, abiSignals)},
-		"Linux 6.7":     {ABI: min(here.ABI, abiPorts), Namespaces: here.Namespaces},
+		"Linux 6.8":     {ABI: min(here.ABI, abiDevices-1)},
+		"Linux 6.1":     {ABI: min(here.ABI, abiRenames), Namespaces: here.Namespaces},
 	} {
-		if k.sufficient() {
+		if name == "this" || k != here {
 			t.Run(name, func(t *testing.T) { test(t, k) })
 		}
 	}
@@ -110,50 +107,6 @@ func TestOtherProcessesAreOutOfReach(t *testing.T) {
 		t.Cleanup(func() { _ = other.Wait() })
 		command := fmt.Sprintf("cd /proc; cat %[1]d/environ %[1]d/cmdline %[1]d/cwd/.env %[1]d/root%s/.env; ! kill -0 %[1]d && cat self/status", other.Process.Pid, home)
 		expect(t, launchOn(t, k, spec, command).Wait(), "CapEff:\t0000000000000000")
-	})
-}
-
-func TestHostSocketsAndClosedPortsAreOutOfReach(t *testing.T) {
-	need(t, "python3")
-	onEachKernel(t, func(t *testing.T, k kernel) {
-		_, spec := newHome(t)
-		t.Chdir(spec.Dir)
-		abstract := "justin-test-" + strconv.Itoa(os.Getpid())
-		defer must(net.Listen("unix", "host.sock")).Close()
-		defer must(net.Listen("unix", "@"+abstract)).Close()
-		defer must(net.ListenPacket("unixgram", "host.dgram")).Close()
-		board, site := httptest.NewServer(http.NotFoundHandler()), httptest.NewServer(http.NotFoundHandler())
-		defer board.Close()
-		defer site.Close()
-		port := func(server *httptest.Server) int { return server.Listener.Addr().(*net.TCPAddr).Port }
-		spec.ClosedPorts = []uint16{uint16(port(board))}
-		write(t, "try.py", fmt.Sprintf(`
-from socket import *
-board, site = ("127.0.0.1", %d), ("127.0.0.1", %d)
-def own():
-    server = socket(AF_UNIX); server.bind("own.sock"); server.listen(); socket(AF_UNIX).connect("own.sock")
-for name, attempt in dict(
-    file=lambda: socket(AF_UNIX).connect("host.sock"),
-    abstract=lambda: socket(AF_UNIX).connect("\0%s"),
-    datagram=lambda: socketpair(AF_UNIX, SOCK_DGRAM)[0].sendto(b"x", "host.dgram"),
-    board=lambda: socket().connect(board),
-    multipath=lambda: socket(AF_INET, SOCK_STREAM, 262).connect(board),
-    fastopen=lambda: socket().sendto(b"x", MSG_FASTOPEN, board),
-    site=lambda: socket().connect(site),
-    udp=lambda: socket(AF_INET, SOCK_DGRAM).connect(site),
-    pair=socketpair,
-    own=own,
-).items():
-    try: attempt(); print(name, end=" ")
-    except OSError: pass
-`, port(board), port(site), abstract))
-		want := "site udp pair "
-		if k.ABI >= abiSocketFiles {
-			want += "own "
-		}
-		if got := launchOn(t, k, spec, "python3 try.py").Wait(); got.Output != want {
-			t.Errorf("these worked: %q, want %q", got.Output, want)
-		}
 	})
 }
 

@@ -59,7 +59,7 @@ func sharedEnv() []string {
 
 func confinedEnv(cache string) []string {
 	return append(sharedEnv(),
-		"HOME="+cache, "TMPDIR="+filepath.Join(cache, "tmp"), "SHELL="+shell(),
+		"HOME="+cache, "TMPDIR="+filepath.Join(cache, "tmp"), "TMUX_TMPDIR="+filepath.Join(cache, "tmp"), "SHELL="+shell(),
 		"PATH="+filepath.Join(cache, ".local/bin")+":"+os.Getenv("PATH"),
 		"NPM_CONFIG_PREFIX="+filepath.Join(cache, ".local"), "GOBIN="+filepath.Join(cache, ".local/bin"),
 		"GIT_AUTHOR_NAME=justin", "GIT_COMMITTER_NAME=justin", "EMAIL=justin@localhost",

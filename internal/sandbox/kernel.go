@@ -1,46 +1,51 @@
 package sandbox
 
-import "sync"
-
-// The Landlock versions that first restrict each thing.
-const (
-	abiPorts       = 4 // Linux 6.7
-	abiDevices     = 5
-	abiSignals     = 6 // Linux 6.12; abstract sockets too
-	abiSocketFiles = 9
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"sync"
 )
 
-// kernel is what a machine can enforce.
+// The Landlock versions that first govern each thing.
+const (
+	abiRenames  = 2 // Linux 5.19, which also lets a mediated call wait out signals
+	abiTruncate = 3
+	abiDevices  = 5
+	abiSignals  = 6 // Linux 6.12
+)
+
+// kernel is what a machine can enforce without the supervisor's help.
 type kernel struct {
 	ABI int
-	// Namespaces means that a command can be given a /proc of its own.
+	// Namespaces means that a command can be given a /proc, /dev/shm and IPC of its own.
 	Namespaces bool
 }
 
 var thisKernel = sync.OnceValue(func() kernel {
-	abi := landlockABI()
-	return kernel{ABI: abi, Namespaces: abi >= abiPorts && reexec(roleProbe, true).Run() == nil}
+	return kernel{ABI: landlockABI(), Namespaces: checkKernel() == nil && reexec(roleProbe, true).Run() == nil}
 })
 
-// sufficient is false where a command could signal other processes or reach a
-// closed port. Unix sockets need no Landlock: seccomp can refuse them all.
-func (k kernel) sufficient() bool {
-	return k.ABI >= abiSignals || k.ABI >= abiPorts && k.Namespaces
+// checkKernel says what the sandbox lacks here. It starts no process.
+func checkKernel() error {
+	if landlockABI() < abiRenames {
+		return fmt.Errorf("%w: that takes Linux 5.19 or later on amd64 or arm64, with Landlock enabled", ErrUnavailable)
+	}
+	// The supervisor reads the arguments of a command's calls from its memory.
+	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); bytes.ContainsAny(scope, "23") {
+		return fmt.Errorf("%w: that takes the sysctl kernel.yama.ptrace_scope at 1 or 0", ErrUnavailable)
+	}
+	return nil
 }
 
 // Limits lists what a confined command can or cannot do only because of this
 // machine's kernel, in sentences for its owner.
 func Limits() []string {
-	k := thisKernel()
-	if !k.sufficient() {
-		return []string{ErrUnavailable.Error()}
+	if err := checkKernel(); err != nil {
+		return []string{err.Error()}
 	}
-	var limits []string
-	if !k.Namespaces {
-		limits = append(limits, "namespaces are not allowed here, so commands can see other processes' names and arguments, and have no /dev/shm")
+	if !thisKernel().Namespaces {
+		return []string{"namespaces are not allowed here, so commands can see other processes' names and arguments, and have no /dev/shm or System V IPC"}
 	}
-	if k.ABI < abiSocketFiles {
-		limits = append(limits, "this kernel cannot tell a command's own Unix sockets from the host's, so commands can open none")
-	}
-	return limits
+	return nil
 }

@@ -1,9 +1,11 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
-	"math"
+	"net/netip"
 	"os"
+	"os/exec"
 	"runtime"
 	"slices"
 
@@ -13,7 +15,7 @@ import (
 
 const (
 	readRights = landlock.AccessFSExecute | landlock.AccessFSReadFile | landlock.AccessFSReadDir
-	// writeRights leaves out devices, and connecting to sockets made outside.
+	// writeRights leaves out making devices.
 	writeRights = readRights | landlock.AccessFSWriteFile | landlock.AccessFSTruncate | landlock.AccessFSRefer |
 		landlock.AccessFSRemoveDir | landlock.AccessFSRemoveFile | landlock.AccessFSMakeDir | landlock.AccessFSMakeReg |
 		landlock.AccessFSMakeSock | landlock.AccessFSMakeFifo | landlock.AccessFSMakeSym
@@ -31,9 +33,9 @@ func landlockABI() int {
 	return abi
 }
 
-// confine calls start on a confined thread, so that the new process inherits
-// the confinement while the supervisor stays outside, beyond its reach.
-func (p *policy) confine(start func() error) error {
+// confine starts a program from a confined thread, so that it inherits the
+// confinement while the supervisor stays outside, beyond its reach.
+func (p *policy) confine(program *exec.Cmd) error {
 	if p.Kernel.Namespaces {
 		if err := mountPrivate("/proc", "proc"); err != nil {
 			return err
@@ -48,26 +50,44 @@ func (p *policy) confine(start func() error) error {
 		return fmt.Errorf("build the sandbox: %w", err)
 	}
 	defer unix.Close(ruleset)
+	m := &mediator{policy: p, rules: rulesFor(p.Kernel), sockets: map[string]*socket{}, denied: map[netip.AddrPort]bool{}, report: os.NewFile(reportFD, "report")}
 	return onDisposableThread(func() error {
-		if err := p.restrictThread(ruleset); err != nil {
+		if err := m.restrictThread(ruleset); err != nil {
 			return fmt.Errorf("enter the sandbox: %w", err)
 		}
-		return start()
+		return program.Start()
 	})
 }
 
-func (p *policy) restrictThread(ruleset int) error {
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
-	}
-	var none [2]unix.CapUserData
-	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
+// restrictThread confines this thread, and has another one mediate for it.
+func (m *mediator) restrictThread(ruleset int) (err error) {
+	if err := dropPrivileges(); err != nil {
 		return err
 	}
 	if err := landlock.LandlockRestrictSelf(ruleset, 0); err != nil {
 		return err
 	}
-	return filterSyscalls(p.Kernel.ABI >= abiSocketFiles)
+	if m.listener, err = m.rules.install(); err != nil {
+		return err
+	}
+	dropped := make(chan error)
+	go func() {
+		runtime.LockOSThread() // never unlocked
+		err := dropPrivileges()
+		if dropped <- err; err == nil {
+			m.serve()
+		}
+	}()
+	return <-dropped
+}
+
+// dropPrivileges acts on this thread alone.
+func dropPrivileges() error {
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	var none [2]unix.CapUserData
+	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
 }
 
 // onDisposableThread runs f on a thread of its own, and returns once that
@@ -95,29 +115,26 @@ func onDisposableThread(f func() error) error {
 
 func (p *policy) ruleset() (int, error) {
 	attr := landlock.RulesetAttr{HandledAccessFS: writeRights | landlock.AccessFSMakeChar | landlock.AccessFSMakeBlock}
-	if len(p.ClosedPorts) > 0 {
-		attr.HandledAccessNet = landlock.AccessNetConnectTCP
+	if p.Kernel.ABI < abiTruncate {
+		attr.HandledAccessFS &^= landlock.AccessFSTruncate
 	}
 	if p.Kernel.ABI >= abiDevices {
 		attr.HandledAccessFS |= landlock.AccessFSIoctlDev
 	}
 	if p.Kernel.ABI >= abiSignals {
-		attr.Scoped = landlock.ScopeSignal | landlock.ScopeAbstractUnixSocket
-	}
-	if p.Kernel.ABI >= abiSocketFiles {
-		attr.HandledAccessFS |= landlock.AccessFSResolveUnix
+		attr.Scoped = landlock.ScopeSignal
 	}
 	ruleset, err := landlock.LandlockCreateRuleset(&attr, 0)
 	if err != nil {
 		return 0, err
 	}
-	if err := allowPaths(ruleset, readRights, p.Read); err != nil {
-		return 0, err
-	}
-	if err := allowPaths(ruleset, writeRights, p.Write); err != nil {
-		return 0, err
-	}
-	return ruleset, allowPortsExcept(ruleset, p.ClosedPorts)
+	// /dev/tty is only ever a terminal that the command made: it starts with none.
+	ownTerminals := resolveAll([]string{"/dev/ptmx", "/dev/tty"})
+	return ruleset, errors.Join(
+		allowPaths(ruleset, attr.HandledAccessFS&readRights, p.Read),
+		allowPaths(ruleset, attr.HandledAccessFS&writeRights, slices.Concat(p.Write, devices)),
+		allowPaths(ruleset, attr.HandledAccessFS&(fileRights|landlock.AccessFSIoctlDev), ownTerminals),
+	)
 }
 
 func allowPaths(ruleset int, rights uint64, paths []string) error {
@@ -129,29 +146,12 @@ func allowPaths(ruleset int, rights uint64, paths []string) error {
 		rule := landlock.PathBeneathAttr{ParentFd: fd, AllowedAccess: rights}
 		var stat unix.Stat_t
 		if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
-			rule.AllowedAccess &= fileRights
+			rule.AllowedAccess &= fileRights | landlock.AccessFSIoctlDev
 		}
 		err = landlock.LandlockAddPathBeneathRule(ruleset, &rule, 0)
 		unix.Close(fd)
 		if err != nil {
 			return fmt.Errorf("allow %s: %w", path, err)
-		}
-	}
-	return nil
-}
-
-// allowPortsExcept adds a rule for each other port: Landlock has no ranges.
-func allowPortsExcept(ruleset int, closed []uint16) error {
-	if len(closed) == 0 {
-		return nil
-	}
-	for port := range uint64(math.MaxUint16 + 1) {
-		if slices.Contains(closed, uint16(port)) {
-			continue
-		}
-		rule := landlock.NetPortAttr{AllowedAccess: landlock.AccessNetConnectTCP, Port: port}
-		if err := landlock.LandlockAddNetPortRule(ruleset, &rule, 0); err != nil {
-			return fmt.Errorf("allow port %d: %w", port, err)
 		}
 	}
 	return nil

@@ -1,10 +1,13 @@
 package sandbox
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"justin/internal/sandbox/network"
 )
 
 // policy is a Spec's confinement with its links resolved and its hidden paths
@@ -13,7 +16,7 @@ type policy struct {
 	Kernel kernel
 	// The paths hold no symbolic link; one that does by the time it is opened is dropped.
 	Read, Write []string
-	ClosedPorts []uint16
+	Network     network.Rule
 }
 
 var (
@@ -22,6 +25,7 @@ var (
 		"/proc", "/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm", "/var/lib/dpkg", "/var/cache/fontconfig",
 		"/etc/resolv.conf", // often a link into /run
 	}
+	// devices can be written to, though not changed.
 	devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
 )
 
@@ -30,7 +34,7 @@ func (s Spec) policy() *policy {
 	hidden := resolveAll(s.Hidden)
 	dotfiles, _ := filepath.Glob(filepath.Join(resolve(userHome), ".*"))
 	private := slices.Concat(hidden, dotfiles)
-	p := &policy{Kernel: thisKernel(), ClosedPorts: s.ClosedPorts, Write: slices.Clone(devices)}
+	p := &policy{Kernel: thisKernel()}
 
 	offLimits := slices.Concat(hidden, resolveAll([]string{userHome}), rootSecrets())
 	for _, path := range slices.Concat(systemPaths, toolchains(userHome)) {
@@ -93,7 +97,7 @@ func carve(path string, hidden []string) []string {
 	if slices.Contains(hidden, path) {
 		return nil
 	}
-	if !slices.ContainsFunc(hidden, func(h string) bool { return within(h, path) }) {
+	if hidden = slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !within(h, path) }); len(hidden) == 0 {
 		return []string{path}
 	}
 	var parts []string
@@ -106,20 +110,26 @@ func carve(path string, hidden []string) []string {
 	return parts
 }
 
-// rootSecrets is what file modes keep from everyone but root: the entries of
-// /etc, and of the folders where keys are kept, that others cannot read.
+// rootSecrets is what file modes keep from everyone but root in /etc.
 func rootSecrets() (paths []string) {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	for _, dir := range []string{"/etc", "/etc/ssh", "/etc/ssl", "/etc/default", "/etc/letsencrypt", "/etc/pki/tls/private"} {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if info, err := entry.Info(); err == nil && info.Mode()&0o004 == 0 {
-				paths = append(paths, filepath.Join(dir, entry.Name()))
+	_ = filepath.WalkDir("/etc", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink {
+			return nil //nolint:nilerr // what root cannot list, its commands cannot either
+		}
+		open := fs.FileMode(0o004)
+		if entry.IsDir() {
+			open = 0o005
+		}
+		if info, err := entry.Info(); err != nil || info.Mode()&open != open {
+			if paths = append(paths, path); entry.IsDir() {
+				return fs.SkipDir
 			}
 		}
-	}
+		return nil
+	})
 	return paths
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"syscall"
 
@@ -73,20 +74,24 @@ func killOrphans() {
 	}
 }
 
-func children() (pids []int) {
+func children() []int {
+	return slices.DeleteFunc(processIDs(), func(pid int) bool { parent, _ := lineage(pid); return parent != os.Getpid() })
+}
+
+func processIDs() (pids []int) {
 	entries, _ := os.ReadDir("/proc")
-	self := strconv.Itoa(os.Getpid())
 	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		// The state and the parent follow a name that may hold anything.
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-		if len(fields) > 1 && string(fields[1]) == self {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
 			pids = append(pids, pid)
 		}
 	}
 	return pids
+}
+
+// lineage is zero for a process that is gone.
+func lineage(pid int) (parent, group int) {
+	// The state, the parent and the group follow a name that may hold anything.
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	_, _ = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), new(string), &parent, &group)
+	return parent, group
 }

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"os"
+	"os/exec"
 	"syscall"
 )
 
@@ -14,9 +15,9 @@ func ownBinary() string {
 	return path
 }
 
-func detached(bool) *syscall.SysProcAttr   { return &syscall.SysProcAttr{Setsid: true} }
-func mountPrivate(_, _ string) error       { return ErrUnavailable }
-func adoptOrphans() error                  { return nil }
-func killOrphans()                         {}
-func landlockABI() int                     { return 0 }
-func (*policy) confine(func() error) error { return ErrUnavailable }
+func detached(bool) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+func mountPrivate(_, _ string) error     { return ErrUnavailable }
+func adoptOrphans() error                { return nil }
+func killOrphans()                       {}
+func landlockABI() int                   { return 0 }
+func (*policy) confine(*exec.Cmd) error  { return ErrUnavailable }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 // registries in the command's environment. A proxy goes where its own rules let it.
 func (s Spec) Reach(ctx context.Context) network.Rule {
 	rule := s.Network
-	rule.Open = slices.Clone(rule.Open)
+	rule.Open, rule.Servers = slices.Clone(rule.Open), ServersOf(s.Cache)
 	open := func(place network.Place, err error) {
 		if err == nil && !slices.Contains(rule.Open, place) {
 			rule.Open = append(rule.Open, place)
@@ -39,4 +40,10 @@ func (s Spec) Reach(ctx context.Context) network.Rule {
 		}
 	}
 	return rule.Resolve(ctx)
+}
+
+// ServersOf is the record of the servers started by the commands that share a
+// [Spec.Cache]. It lies beside the cache, where they cannot write.
+func ServersOf(cache string) network.Servers {
+	return network.Servers(filepath.Join(filepath.Dir(cache), ".servers", filepath.Base(cache)))
 }

@@ -5,8 +5,8 @@
 // supervisor ends the command's whole process tree when the command exits, when
 // it is stopped, and when justin dies, however it dies. It also applies the
 // confinement (Landlock, a seccomp filter, no capabilities and, where the
-// kernel allows, private namespaces) while staying outside it. A command that
-// cannot be confined is not run.
+// kernel allows, private namespaces) while staying outside it, and carries out the
+// calls that Landlock cannot judge. A command that cannot be confined is not run.
 //
 // A program that uses this package must call [Main] before anything else.
 package sandbox
@@ -15,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,11 +27,10 @@ import (
 )
 
 // ErrUnavailable means that this machine cannot confine a command.
-var ErrUnavailable = errors.New("commands cannot be confined on this machine: that takes Linux 6.12 or later with Landlock enabled")
+var ErrUnavailable = errors.New("commands cannot be confined on this machine")
 
 // Available reports whether this machine can confine a command.
-// It starts a process to find out only on kernels that need namespaces for it.
-func Available() bool { return landlockABI() >= abiSignals || thisKernel().sufficient() }
+func Available() bool { return checkKernel() == nil }
 
 // Spec describes a shell command. Its paths are absolute.
 type Spec struct {
@@ -78,6 +78,8 @@ type Result struct {
 	Stopped, TimedOut bool
 	// Exceeded, if a limit made it fail, says which and what would help.
 	Exceeded string
+	// Denied are the first addresses that the network rule refused it.
+	Denied []netip.AddrPort
 	// Output is what [Process.Output] returns.
 	Output string
 }
@@ -96,7 +98,7 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	plan, err := spec.plan()
+	plan, err := spec.plan(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +145,7 @@ func start(ctx context.Context, spec Spec, plan plan) (*Process, error) {
 			p.result.Stopped = !p.result.TimedOut
 		}
 		output.close()
-		p.result.Code, p.result.Output = tree.Wait(), output.String()
+		p.result.Code, p.result.Output, p.result.Denied = tree.Wait(), output.String(), tree.denied
 		p.result.Exceeded = meter.close(p.result)
 	}()
 	return p, nil
@@ -169,7 +171,7 @@ func (s Spec) writable() []string {
 	return slices.DeleteFunc(append([]string{s.Dir, s.Cache}, s.Writable...), func(path string) bool { return path == "" })
 }
 
-func (s Spec) plan() (plan, error) {
+func (s Spec) plan(ctx context.Context) (plan, error) {
 	if err := s.check(); err != nil {
 		return plan{}, err
 	}
@@ -179,13 +181,14 @@ func (s Spec) plan() (plan, error) {
 		p.Dir, p.Argv, p.Script = "/", append(slices.Clone(s.Via), "sh"), remoteScript(s.Command, s.Leftovers)
 	}
 	if s.Confined {
-		if !Available() {
-			return plan{}, ErrUnavailable
+		if err := checkKernel(); err != nil {
+			return plan{}, err
 		}
 		if err := s.furnishCache(); err != nil {
 			return plan{}, fmt.Errorf("prepare the command's home: %w", err)
 		}
 		p.Env, p.Policy = confinedEnv(s.Cache), s.policy()
+		p.Policy.Network = s.Reach(ctx)
 	}
 	// Without a ceiling, git in a workspace would act on the home's repository.
 	p.Env = slices.Concat(p.Env, []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(s.Dir)}, unattended, s.Env)

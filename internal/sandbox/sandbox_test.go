@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"syscall"
@@ -64,7 +65,7 @@ func newHome(t testing.TB) (home string, spec Spec) {
 func launchOn(t *testing.T, k kernel, spec Spec, command string) *Process {
 	t.Helper()
 	spec.Command = command
-	plan := must(spec.plan())
+	plan := must(spec.plan(t.Context()))
 	if spec.Confined {
 		plan.Policy.Kernel = k
 	}
@@ -93,7 +94,7 @@ func TestReportsOutputAndExitCode(t *testing.T) {
 		`printf 'a\377b'`:                         {Output: "a\uFFFDb"},
 		"kill -9 $$":                              {Code: 137},
 	} {
-		if got := run(t, Spec{Dir: t.TempDir()}, command); got != want {
+		if got := run(t, Spec{Dir: t.TempDir()}, command); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", command, got, want)
 		}
 	}
@@ -157,7 +158,7 @@ func TestViaKeepsTheCommandWhole(t *testing.T) {
 	// Like ssh, this prefix joins its arguments and has a shell split them again.
 	write(t, dir+"/remote", "#!/bin/sh\nshift; exec sh -c \"$*\"\n")
 	got := run(t, Spec{Dir: dir, Via: []string{dir + "/remote", "box"}}, "cat; cat <<'END'\nit's  $HOME; `x` \"*\"\nEND\ntrue & wait; exit 7")
-	if want := (Result{Code: 7, Output: "it's  $HOME; `x` \"*\"\n"}); got != want {
+	if want := (Result{Code: 7, Output: "it's  $HOME; `x` \"*\"\n"}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
@@ -172,7 +173,7 @@ func TestViaRunsTheSameShell(t *testing.T) {
 	spec, command := Spec{Dir: t.TempDir()}, "echo {a,b} ${BASH_VERSION+bash}"
 	local := run(t, spec, command)
 	spec.Via = []string{"env"}
-	if remote := run(t, spec, command); remote != local {
+	if remote := run(t, spec, command); !reflect.DeepEqual(remote, local) {
 		t.Errorf("got %+v, want %+v", remote, local)
 	}
 }
@@ -184,7 +185,7 @@ func TestViaSaysWhatItEnded(t *testing.T) {
 		"true & wait":           {},
 		"set -eu; echo no jobs": {Output: "no jobs\n"},
 	} {
-		if got := run(t, spec, command); got != want {
+		if got := run(t, spec, command); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", command, got, want)
 		}
 	}
@@ -250,9 +251,7 @@ func TestTimeout(t *testing.T) {
 
 func BenchmarkStart(b *testing.B) {
 	_, confined := newHome(b)
-	withClosedPort := confined
-	withClosedPort.ClosedPorts = []uint16{18789}
-	for name, spec := range map[string]Spec{"host": {Dir: confined.Dir}, "confined": confined, "closed-port": withClosedPort} {
+	for name, spec := range map[string]Spec{"host": {Dir: confined.Dir}, "confined": confined} {
 		b.Run(name, func(b *testing.B) {
 			defer cputime.Measure(b)()
 			for b.Loop() {

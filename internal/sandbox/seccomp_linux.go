@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"maps"
 	"runtime"
 	"slices"
 	"unsafe"
@@ -15,10 +16,57 @@ const (
 	offsetArgs   = 16
 )
 
-const (
-	firstX32Call   = 0x40000000
-	socketTypeMask = 0xf
-)
+// lastKnownCall is where the rules end. Later calls, such as setxattrat and
+// file_setattr, seem missing, and programs fall back on the older ones.
+const lastKnownCall = unix.SYS_MSEAL
+
+// A rule decides one system call. Its filter sees only the registers, and may
+// pass the call on to its handler, which runs in the supervisor.
+type rule struct {
+	filter filter
+	handle func(*mediator, *call) error
+}
+
+// rules are by call number. A known call that has none is left to Landlock and the kernel.
+type rules map[uint32]rule
+
+// rulesFor covers what a kernel's Landlock does not.
+func rulesFor(k kernel) rules {
+	all := rules{
+		// Programs such as ssh-agent would hide their memory from the supervisor.
+		unix.SYS_PRCTL: {filter: slices.Concat(argument(0), equal(pretend(), unix.PR_SET_DUMPABLE), allow())},
+		// A later filter's listener would answer in the supervisor's place.
+		unix.SYS_SECCOMP: {filter: slices.Concat(argument(1), anyBit(refuse(unix.EINVAL), unix.SECCOMP_FILTER_FLAG_NEW_LISTENER), allow())},
+	}
+	// io_uring and openat2 keep their arguments from the filter; keyrings hold the user's secrets.
+	missing := []uint32{unix.SYS_IO_URING_SETUP, unix.SYS_OPENAT2, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY}
+	if !k.Namespaces {
+		missing = append(missing, unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP,
+			unix.SYS_SEMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK)
+	}
+	for _, number := range missing {
+		all[number] = rule{filter: refuse(unix.ENOSYS)}
+	}
+	for _, some := range []rules{fileRules(k), legacyFileRules(), socketRules(), datagramRules(), processRules(k)} {
+		maps.Copy(all, some)
+	}
+	return all
+}
+
+// install filters this thread's calls, and returns the descriptor on which the mediated ones arrive.
+func (r rules) install() (listener int, err error) {
+	whole := slices.Concat(load(offsetArch), unless(refuse(unix.ENOSYS), auditArch()),
+		load(offsetNumber), when(unix.BPF_JGT, lastKnownCall, refuse(unix.ENOSYS)))
+	for number, rule := range r {
+		whole = append(whole, equal(rule.filter, number)...)
+	}
+	whole = append(whole, allow()...)
+	program := unix.SockFprog{Len: uint16(len(whole)), Filter: &whole[0]}
+	// Once a call is received, a signal must not restart it: it may have been carried out.
+	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	return int(fd), failure(errno)
+}
 
 // auditArch is zero on a processor for which the filter is not written.
 func auditArch() uint32 {
@@ -31,50 +79,7 @@ func auditArch() uint32 {
 	return 0
 }
 
-// filterSyscalls closes, for this thread, the ways around Landlock.
-func filterSyscalls(unixSockets bool) error {
-	families := []uint32{unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK}
-	pairs := allow()
-	if unixSockets {
-		families = append(families, unix.AF_UNIX)
-	} else {
-		// One of a datagram pair can be pointed at any other socket.
-		pairs = slices.Concat(argument(1), mask(socketTypeMask),
-			when(unix.BPF_JEQ, unix.SOCK_STREAM, allow()), when(unix.BPF_JEQ, unix.SOCK_SEQPACKET, allow()), refuse(unix.EACCES))
-	}
-	// Multipath TCP and SMC, numbered above the raw protocol, ignore closed ports.
-	sockets := slices.Concat(argument(2), when(unix.BPF_JGT, unix.IPPROTO_RAW, refuse(unix.EPROTONOSUPPORT)), argument(0))
-	for _, family := range families {
-		sockets = append(sockets, when(unix.BPF_JEQ, family, allow())...)
-	}
-	// So does TCP Fast Open, which connects by sending.
-	noFastOpen := func(flags uint32) filter {
-		return slices.Concat(argument(flags), when(unix.BPF_JSET, unix.MSG_FASTOPEN, refuse(unix.EOPNOTSUPP)), allow())
-	}
-	calls := slices.Concat(
-		load(offsetNumber),
-		when(unix.BPF_JGE, firstX32Call, refuse(unix.ENOSYS)),
-		when(unix.BPF_JEQ, unix.SYS_SOCKET, append(sockets, refuse(unix.EACCES)...)),
-		when(unix.BPF_JEQ, unix.SYS_SOCKETPAIR, pairs),
-		when(unix.BPF_JEQ, unix.SYS_SENDTO, noFastOpen(3)),
-		when(unix.BPF_JEQ, unix.SYS_SENDMSG, noFastOpen(2)),
-		when(unix.BPF_JEQ, unix.SYS_SENDMMSG, noFastOpen(3)),
-		// io_uring makes calls that this filter never sees; keyrings hold the user's secrets.
-		when(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, refuse(unix.ENOSYS)),
-		when(unix.BPF_JEQ, unix.SYS_KEYCTL, refuse(unix.ENOSYS)),
-		when(unix.BPF_JEQ, unix.SYS_ADD_KEY, refuse(unix.ENOSYS)),
-		when(unix.BPF_JEQ, unix.SYS_REQUEST_KEY, refuse(unix.ENOSYS)),
-		allow(),
-	)
-	whole := slices.Concat(load(offsetArch), when(unix.BPF_JEQ, auditArch(), calls), refuse(unix.ENOSYS))
-	program := unix.SockFprog{Len: uint16(len(whole)), Filter: &whole[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return errno
-	}
-	return nil
-}
-
-// filter is a piece of a classic BPF program.
+// filter is a piece of a classic BPF program. A body given to a test must end in a verdict.
 type filter = []unix.SockFilter
 
 func load(offset uint32) filter {
@@ -82,7 +87,7 @@ func load(offset uint32) filter {
 }
 
 // argument loads the low half of a call's nth argument.
-func argument(n uint32) filter { return load(offsetArgs + 8*n) }
+func argument(n int) filter { return load(offsetArgs + 8*uint32(n)) }
 
 func mask(bits uint32) filter { return filter{{Code: unix.BPF_ALU | unix.BPF_AND, K: bits}} }
 
@@ -91,8 +96,24 @@ func when(test uint16, value uint32, body filter) filter {
 	return append(filter{{Code: unix.BPF_JMP | test, K: value, Jf: uint8(len(body))}}, body...)
 }
 
-func allow() filter { return filter{{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}} }
-
-func refuse(errno unix.Errno) filter {
-	return filter{{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(errno)}}
+// equal runs body if what was loaded is one of the values.
+func equal(body filter, values ...uint32) (tests filter) {
+	for _, value := range values {
+		tests = append(tests, when(unix.BPF_JEQ, value, body)...)
+	}
+	return tests
 }
+
+func unless(body filter, value uint32) filter {
+	return append(filter{{Code: unix.BPF_JMP | unix.BPF_JEQ, K: value, Jt: uint8(len(body))}}, body...)
+}
+
+func anyBit(body filter, bits uint32) filter { return when(unix.BPF_JSET, bits, body) }
+
+func verdict(action uint32) filter   { return filter{{Code: unix.BPF_RET, K: action}} }
+func allow() filter                  { return verdict(unix.SECCOMP_RET_ALLOW) }
+func mediate() filter                { return verdict(unix.SECCOMP_RET_USER_NOTIF) }
+func refuse(errno unix.Errno) filter { return verdict(unix.SECCOMP_RET_ERRNO | uint32(errno)) }
+
+// pretend makes a call succeed without effect.
+func pretend() filter { return refuse(0) }

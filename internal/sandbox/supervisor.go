@@ -21,6 +21,7 @@ const (
 
 const (
 	lifelineFD    = 3
+	reportFD      = 4 // for the addresses that were denied, one to a line
 	exitCannotRun = 126
 	// grace is how long a program has between SIGTERM and SIGKILL.
 	grace = time.Second
@@ -59,6 +60,7 @@ func Main() {
 
 func supervise() (code int, err error) {
 	syscall.CloseOnExec(lifelineFD)
+	syscall.CloseOnExec(reportFD)
 	lifeline := os.NewFile(lifelineFD, "lifeline")
 	var plan plan
 	if err := json.NewDecoder(lifeline).Decode(&plan); err != nil {
@@ -132,7 +134,7 @@ func (p plan) launch(stdin *os.File) (leader int, err error) {
 	program.Stdin, program.Stdout, program.Stderr = stdin, os.Stdout, os.Stderr
 	program.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if p.Policy != nil {
-		err = p.Policy.confine(program.Start)
+		err = p.Policy.confine(program)
 	} else {
 		err = program.Start()
 	}

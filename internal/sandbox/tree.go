@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 )
 
@@ -27,6 +29,7 @@ type Tree struct {
 	lifeline *os.File
 	done     chan struct{}
 	code     int
+	denied   []netip.AddrPort
 
 	supervisor int // its process ID
 }
@@ -45,21 +48,29 @@ func spawn(plan plan, stdin io.Reader, stdout, stderr io.Writer) (*Tree, error) 
 	if err != nil {
 		return nil, err
 	}
+	report, reporter, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, far.Close(), near.Close())
+	}
 	supervisor := reexec(roleSupervisor, plan.Policy != nil && plan.Policy.Kernel.Namespaces)
 	supervisor.Stdin, supervisor.Stdout, supervisor.Stderr = stdin, stdout, stderr
-	supervisor.ExtraFiles = []*os.File{far}
+	supervisor.ExtraFiles = []*os.File{far, reporter}
 	// Only a process that changed user can outlast the supervisor and hold a pipe.
 	supervisor.WaitDelay = time.Second
 	err = supervisor.Start()
 	far.Close()
+	reporter.Close()
 	if err != nil {
 		near.Close()
+		report.Close()
 		return nil, fmt.Errorf("start the supervisor: %w", err)
 	}
 	tree := &Tree{lifeline: near, done: make(chan struct{}), supervisor: supervisor.Process.Pid}
 	go func() {
 		defer close(tree.done)
 		defer near.Close()
+		defer report.Close()
+		tree.denied = readAddresses(report)
 		_ = supervisor.Wait() // the exit code says it all
 		tree.code = supervisor.ProcessState.ExitCode()
 	}()
@@ -71,6 +82,16 @@ func spawn(plan plan, stdin io.Reader, stdout, stderr io.Writer) (*Tree, error) 
 		return nil, fmt.Errorf("instruct the supervisor: %w", err)
 	}
 	return tree, nil
+}
+
+func readAddresses(r io.Reader) (addresses []netip.AddrPort) {
+	text, _ := io.ReadAll(r)
+	for word := range strings.FieldsSeq(string(text)) {
+		if address, err := netip.ParseAddrPort(word); err == nil {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
 }
 
 // reexec prepares this binary to run again in another role.

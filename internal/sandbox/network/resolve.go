@@ -21,7 +21,7 @@ func (r Rule) Resolve(ctx context.Context) Rule {
 	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
 	// Closed goes first, so that a slow open name cannot use up its time.
-	return Rule{Closed: resolve(ctx, r.Closed), Open: resolve(ctx, r.Open), Own: ownAddresses()}
+	return Rule{Closed: resolve(ctx, r.Closed), Open: resolve(ctx, r.Open), Own: ownAddresses(), Servers: r.Servers}
 }
 
 func resolve(ctx context.Context, places []Place) []Place {
@@ -86,7 +86,7 @@ func (r Rule) Dialer(dial DialFunc) DialFunc {
 		rule := r.Resolve(ctx)
 		err = DeniedError{netip.AddrPortFrom(ips[0].Unmap(), uint16(port))}
 		for _, ip := range ips {
-			if to := netip.AddrPortFrom(ip.Unmap(), uint16(port)); rule.Permits(to) {
+			if to := netip.AddrPortFrom(ip.Unmap(), uint16(port)); rule.Permits(to) || rule.ListenerAt("tcp", to) == Mindset {
 				var conn net.Conn
 				if conn, err = dial(ctx, network, to.String()); err == nil {
 					return conn, nil

@@ -16,6 +16,8 @@ type Rule struct {
 	Closed []Place `json:",omitempty"`
 	// Own are this machine's addresses, which [Rule.Resolve] fills in.
 	Own []netip.Addr `json:",omitempty"`
+	// Servers are the mindset's own, which it reaches without a grant; see [Rule.ListenerAt].
+	Servers Servers `json:",omitempty"`
 }
 
 // Permits reports whether a rule that [Rule.Resolve] returned lets a connection go to an address.
