@@ -124,6 +124,7 @@ func (p *Prompt) addSkills() {
 }
 
 // colleagues lists the other mindsets by name and role, never by their SOUL.md.
+// Of a separate agent it takes nothing but what justin.yaml says.
 func (r *Roster) colleagues(m Mindset) string {
 	var list strings.Builder
 	for _, other := range r.Mindsets {
@@ -131,7 +132,10 @@ func (r *Roster) colleagues(m Mindset) string {
 			continue
 		}
 		list.WriteString("\n- " + string(other.ID))
-		name, role := other.Workspace.Identity()
+		var name, role string
+		if !other.Separate {
+			name, role = other.Workspace.Identity()
+		}
 		name = cmp.Or(other.Name, name)
 		if name != "" && !strings.EqualFold(strings.ReplaceAll(name, " ", "-"), string(other.ID)) {
 			list.WriteString(" (" + name + ")")

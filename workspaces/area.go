@@ -31,6 +31,7 @@ type area struct {
 	repo   git.Repo
 	prefix string // of the area's paths in repo
 
+	hold     hold
 	prompts  sync.Map // of name to cachedPrompt
 	warnOnce sync.Once
 	sweepDue atomic.Bool

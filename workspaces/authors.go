@@ -78,7 +78,7 @@ func (a *area) release(by Change) {
 }
 
 // Changed queues a turn's commit. It returns the changed files that enter a prompt, such as "MEMORY.md"
-// or, for one that [Home.Remember] changed under the same author, "workspaces/USER.md".
+// or, for one that [Home.Amend] changed under the same author, "workspaces/USER.md".
 func (w *Workspace) Changed(since Mark, by Change) []string {
 	w.mu.Lock()
 	if w.openBy == by {

@@ -5,15 +5,41 @@ import (
 	"strings"
 
 	"justin/internal/clip"
+	"justin/internal/stamp"
 )
 
 // maxRoleRunes keeps a role short: it is in every other mindset's prompt.
 const maxRoleRunes = 140
 
 // Identity returns the name and the one-line role that IDENTITY.md gives.
-// Either is empty if the file does not say.
+// Either is empty if the file does not say. A change that a mindset may have
+// made does not show: see [Workspace.Hold].
 func (w *Workspace) Identity() (name, role string) {
-	return parseIdentity(w.PromptFile(identityFile).Text)
+	w.home.editing.Lock()
+	text, _ := w.acceptedIdentity()
+	w.home.editing.Unlock()
+	return w.home.identityIn(text)
+}
+
+// identityText takes a link, or a file that cannot be read, for an empty one.
+func (a *area) identityText() (raw string) {
+	if stamp.Of(a.dir + "/" + identityFile).Regular() {
+		raw, _ = a.read(identityFile)
+	}
+	return raw
+}
+
+func (h *Home) identityIn(raw string) (name, role string) {
+	return parseIdentity(strings.TrimSpace(clip.End(h.plain(raw), MaxPromptBytes)))
+}
+
+func (h *Home) identityLines(prefix, raw string) string {
+	name, role := h.identityIn(raw)
+	return prefix + "Name: " + name + "\n" + prefix + "Role: " + role + "\n"
+}
+
+func (h *Home) sameIdentity(a, b string) bool {
+	return a == b || h.identityLines("", a) == h.identityLines("", b)
 }
 
 // parseIdentity prefers fields, as in "- **Name:** Ada", and falls back on the
@@ -55,5 +81,5 @@ func parseIdentity(text string) (name, role string) {
 
 // isPlaceholder matches the hints in a form that nobody has filled in.
 func isPlaceholder(text string) bool {
-	return strings.HasPrefix(text, "(") || strings.HasPrefix(text, "<!--") || strings.HasPrefix(text, "[Left out")
+	return strings.HasPrefix(text, "(") || strings.HasPrefix(text, "<!--")
 }

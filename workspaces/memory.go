@@ -25,33 +25,28 @@ func (w *Workspace) Note(day time.Time, text string) error {
 	return w.home.edit(w.dir, w.home.remembering("memory/"+day.Format(time.DateOnly)+".md", text, ""))
 }
 
-// Remember is [Workspace.Remember] for the shared USER.md, as its own commit.
-func (h *Home) Remember(text, replaces string, by Change) error {
-	return h.RememberIn(sharedUser, text, replaces, by)
-}
-
-// RememberIn is [Home.Remember] for another shared file, such as
-// team/ID/TEAM_MEMORY.md.
-func (h *Home) RememberIn(name, text, replaces string, by Change) error {
-	if !isMarkdown(name) || sharedLayout(name)&asFile == 0 {
-		return fmt.Errorf("%s is not a shared markdown file", name)
-	}
-	return h.shared.change(by, h.remembering(name, text, replaces))
-}
-
 func (h *Home) remembering(name, text, replaces string) func(*os.Root) error {
-	entry := newEntry(h.redact(unixLines(text)))
 	return func(root *os.Root) error {
+		entry, err := h.entry(text, replaces)
 		switch {
-		case len(entry) > maxEntryBytes:
-			return fmt.Errorf("an entry can have %d bytes; keep the gist here and the detail in a file under notes/", maxEntryBytes)
+		case err != nil:
+			return err
 		case gist(replaces) != "":
 			return rewrite(root, name, func(raw string) (string, error) { return h.correct(decode(raw), entry, gist(replaces)) })
-		case entry == "":
-			return errors.New("there is nothing to remember: give text")
 		}
 		return appendEntry(root, name, entry)
 	}
+}
+
+func (h *Home) entry(text, replaces string) (string, error) {
+	entry := newEntry(h.redact(unixLines(text)))
+	switch {
+	case len(entry) > maxEntryBytes:
+		return "", fmt.Errorf("an entry can have %d bytes; keep the gist here and the detail in a file under notes/", maxEntryBytes)
+	case entry == "" && gist(replaces) == "":
+		return "", errors.New("there is nothing to remember: give text")
+	}
+	return entry, nil
 }
 
 // newEntry makes text one list item, whatever lines it has.

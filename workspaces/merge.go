@@ -100,9 +100,9 @@ func (h *Home) applyMerge(m fileMerge) error {
 			return fmt.Errorf("%s has just been changed; try again", m.path)
 		}
 		if m.remove {
-			return root.Remove(name)
+			return errors.Join(h.acceptEdit(dir, name, m.ours, ""), root.Remove(name))
 		}
-		if err := writeAtomic(root, name, m.merged); err != nil {
+		if err := errors.Join(h.acceptEdit(dir, name, m.ours, m.merged), writeAtomic(root, name, m.merged)); err != nil {
 			return err
 		}
 		switch {

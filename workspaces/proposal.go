@@ -35,6 +35,15 @@ func (h *Home) Propose(mindset, name, content string) (Proposal, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Proposal{}, err
 	}
+	// A diff from a role that the mindset has just written would hide that role.
+	if name == identityFile {
+		h.editing.Lock()
+		accepted, _ := a.acceptedIdentity()
+		h.editing.Unlock()
+		if !h.sameIdentity(raw, accepted) {
+			return Proposal{}, errors.New("the name or role in that file was changed without the owner, who will be asked about that first")
+		}
+	}
 	content = strings.TrimRight(h.plain(content), "\n") + "\n"
 	// Reading a skill shows its body alone, so a revision of it comes without the front matter.
 	if isSkillFile(name) && frontMatter(content) == "" {
@@ -56,12 +65,18 @@ func (h *Home) Apply(p Proposal, by Change) error {
 		return err
 	}
 	return a.change(by, func(root *os.Root) error {
-		return rewrite(root, p.Name, func(raw string) (string, error) {
+		var old string
+		err := rewrite(root, p.Name, func(raw string) (string, error) {
 			if raw != p.Content && digestOf(raw) != p.Base {
 				return "", fmt.Errorf("%s has changed since this was proposed; propose it again", p.Name)
 			}
+			old = raw
 			return p.Content, nil
 		})
+		if err != nil {
+			return err
+		}
+		return h.acceptEdit(a.dir, p.Name, old, p.Content)
 	})
 }
 

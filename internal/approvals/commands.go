@@ -81,5 +81,5 @@ func open(tx *journal.Tx, caller intake.Caller, typed string) (approval, error) 
 	case a.verdict != "":
 		return a, fmt.Errorf("approval %d has been decided already", a.id)
 	}
-	return a, a.debounce(tx, caller)
+	return a, caller.Debounce(tx, fmt.Sprint("Approval ", a.id))
 }

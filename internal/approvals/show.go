@@ -8,6 +8,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/journal"
+	"justin/internal/markdown"
 )
 
 // inlineLimit keeps a detail within one message, so that the buttons are never
@@ -34,7 +35,7 @@ func (q *Question) put(tx *journal.Tx, t journal.Turn, a approval) {
 
 	out := journal.Output{Conversation: a.shownIn, Key: a.key(), Extras: journal.Extras{Mention: decider, Buttons: a.buttons()}}
 	out.Text = fmt.Sprintf("**Approval %d.** %s asks to %s", a.id, asker, q.Action)
-	if detail := reveal(q.Detail); len(detail) <= inlineLimit {
+	if detail := markdown.Reveal(q.Detail); len(detail) <= inlineLimit {
 		out.Text += ":\n```" + q.Format + "\n" + strings.TrimSuffix(detail, "\n") + "\n```"
 	} else {
 		out.File = &chat.File{Name: fmt.Sprintf("approval-%d.%s", a.id, cmp.Or(q.Format, "txt")), Data: []byte(detail)}
@@ -68,23 +69,6 @@ func (a *approval) buttons() []chat.Button {
 		buttons = append(buttons, chat.Button{Label: "Approve for this ticket", Command: fmt.Sprint("approve ", a.id, " ", forTicket)})
 	}
 	return append(buttons, chat.Button{Label: "Deny", Command: fmt.Sprint("deny ", a.id), Danger: true})
-}
-
-// reveal spells out, as ⟨U+200B⟩, each character that a reader would not see or
-// that would end a code block. Different texts never give the same result.
-func reveal(text string) string {
-	const blankBraille = '\u2800'
-	var shown strings.Builder
-	for _, r := range text {
-		hidden := !unicode.IsPrint(r) && r != '\n' && r != '\t' || r == blankBraille ||
-			unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
-		if hidden || r == '⟨' || r == '`' && strings.HasSuffix(shown.String(), "``") {
-			fmt.Fprintf(&shown, "⟨%U⟩", r)
-		} else {
-			shown.WriteRune(r)
-		}
-	}
-	return shown.String()
 }
 
 // plainName keeps a name, which its bearer chose, from being read as markup.

@@ -19,6 +19,7 @@ import (
 	"justin/forum"
 	"justin/internal/budget"
 	"justin/internal/chat"
+	"justin/internal/consent"
 	"justin/internal/delivery"
 	"justin/internal/intake"
 	"justin/internal/journal"
@@ -96,6 +97,7 @@ func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 	a.runner = turn.NewRunner(j, host{a}, secrets, func() int { return a.Settings().MaxConcurrent })
 	a.Board = &forum.Board{Settings: func() forum.Settings { return a.Settings().Board }, Cancelled: a.cancelled, Crowded: a.runner.Crowded}
 	a.Desk = &intake.Desk{Journal: j, Board: a.Board, Secrets: secrets, Policy: func() *intake.Policy { return &a.Settings().Policy }}
+	a.Desk.Commands = consent.Commands(func() *workspaces.Home { return a.Settings().Roster.Home })
 	a.Accounts = switchboard.New(a.Desk.Sink)
 	a.Desk.Accounts = a.Accounts
 	a.budget = budget.New(func(id journal.MindsetID) budget.Limits { return a.Settings().Budget(id) })
@@ -128,6 +130,7 @@ func (a *Assistant) Run(ctx context.Context) error {
 	if err := tools.TellOfCutOffWork(a.Journal, a.findMindset); err != nil {
 		return err
 	}
+	consent.ReviewRoles(a.Journal, a.Settings().Roster.Mindsets, journal.Turn{})
 	courier := delivery.New(a.Journal, directory{a.Accounts, a}, a.Board)
 	group, ctx := errgroup.WithContext(ctx)
 	parts := []func(context.Context) error{a.Accounts.Run, courier.Run, a.runner.Run, a.Scheduler.Run, a.Journal.Tidy, a.watchJournal}

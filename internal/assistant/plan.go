@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"justin/forum"
+	"justin/internal/consent"
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/tools"
@@ -81,6 +82,11 @@ func (a *Assistant) Brief(ctx context.Context, t journal.Turn) (Briefing, error)
 		}
 	}
 	offered = slices.DeleteFunc(offered, func(tool turn.Tool) bool { return !tool.Gateway && !m.Tools.Allows(tool.Name) })
+	for _, tool := range offered {
+		if tool.Trusted {
+			scope.Trusted = append(scope.Trusted, tool.Name)
+		}
+	}
 	return Briefing{scope, prompt, offered}, nil
 }
 
@@ -97,6 +103,7 @@ func (a *Assistant) findMindset(id journal.MindsetID) (m mindsets.Mindset, refus
 
 func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 	s := h.Settings()
+	consent.ReviewRoles(h.Journal, s.Roster.Mindsets, journal.Turn{}) // a background command can run for days
 	briefing, err := h.Brief(ctx, t)
 	if err != nil {
 		return turn.Plan{}, err

@@ -46,7 +46,7 @@ func Feature(secrets *secret.Redactor) assistant.Feature {
 			}
 			return &approvals.Question{Action: action(shown), Detail: shown.Diff, Format: "diff", Reach: approvals.OnlyOnce, OwnerOnly: true}, nil
 		})
-		return []turn.Tool{tool}
+		return []turn.Tool{tools.Trusted(tool)}
 	}}
 }
 

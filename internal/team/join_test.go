@@ -143,8 +143,10 @@ func TestWithoutATeamNothingOfItIsOffered(t *testing.T) {
 		if said := w.say(w.Chat.DM(assistanttest.User("Sam")), "/team join AAAAAA"); said != "" {
 			t.Errorf("a stranger was told %q", said)
 		}
-		if commands := w.Desk.Layout(w.Chat.Account()).Commands; len(commands) != 0 {
-			t.Errorf("the menu has %v", commands)
+		for _, command := range w.Desk.Layout(w.Chat.Account()).Commands {
+			if name := command.Name; name != "accept" && name != "reject" && name != "undo" {
+				t.Errorf("the menu has %v", command)
+			}
 		}
 	}, func(w *world) { w.settings.ID = "" })
 }

@@ -19,7 +19,7 @@ func (t *Team) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	}
 	status := tools.Journalled("team_status", "The team's members.",
 		func(tx *journal.Tx, _ turn.Call, _ struct{}) (string, error) { return t.Status(tx), nil })
-	return []turn.Tool{status, t.rememberTool(scope), t.inviteTool(), t.memberTool()}
+	return []turn.Tool{status, tools.Trusted(t.rememberTool(scope)), t.inviteTool(), t.memberTool()}
 }
 
 func (t *Team) rememberTool(scope *tools.Scope) turn.Tool {
@@ -39,7 +39,7 @@ func (t *Team) rememberTool(scope *tools.Scope) turn.Tool {
 			if err != nil {
 				return turn.Result{}, err
 			}
-			return tools.Text("remembered", t.Home.RememberIn(t.Settings().path(memoryFile), line, a.Replaces, scope.Change))
+			return scope.RememberShared(call, t.Settings().path(memoryFile), a.Text, line, a.Replaces)
 		})
 	tool.Gate = func(tx *journal.Tx, call turn.Call) (bool, error) { return false, requireAdmin(tx, call.Turn) }
 	return tool

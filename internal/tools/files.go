@@ -28,9 +28,9 @@ const (
 func Files(s *Scope) []turn.Tool {
 	return []turn.Tool{
 		s.WithRemedy(Repeatable("read", "A file, image or folder. Paths start in your workspace.", s.read), "read"),
-		s.WithRemedy(Acting("write", "Create or replace a file.", s.write), "write"),
-		s.WithRemedy(Acting("edit", "Replace one exact match.", s.edit), "write"),
-		s.WithRemedy(Repeatable("attach", "Post a file here.", s.attach), "read"),
+		Trusted(s.WithRemedy(Acting("write", "Create or replace a file.", s.write), "write")),
+		Trusted(s.WithRemedy(Acting("edit", "Replace one exact match.", s.edit), "write")),
+		Trusted(s.WithRemedy(Repeatable("attach", "Post a file here.", s.attach), "read")),
 	}
 }
 

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"justin/internal/consent"
 	"justin/internal/journal"
 	"justin/internal/turn"
+	"justin/workspaces"
 )
 
 // Remember returns the tool by which a mindset adds to its memory.
@@ -18,8 +20,8 @@ func Remember(s *Scope, zone *time.Location) turn.Tool {
 		Daily    bool   `json:"daily,omitempty"`
 	}
 	const description = "Add a lasting fact to MEMORY.md. replaces: words of an entry to correct. " +
-		"shared: about the owner, for all mindsets. daily: only today's log."
-	return Repeatable("remember", description,
+		"shared: about the owner, for all mindsets; quote their whole sentence. daily: only today's log."
+	return Trusted(Repeatable("remember", description,
 		func(_ context.Context, call turn.Call, a remember) (turn.Result, error) {
 			switch {
 			case a.Shared && !s.Mindset.Shares():
@@ -27,10 +29,26 @@ func Remember(s *Scope, zone *time.Location) turn.Tool {
 			case a.Shared && call.Turn.Person != journal.Owner:
 				return turn.Result{}, errors.New("shared memory is about the owner, and only they can add to it: leave shared out")
 			case a.Shared:
-				return Text("remembered", s.Roster.Home.Remember(a.Text, a.Replaces, s.Change))
+				return s.RememberShared(call, workspaces.SharedMemory, a.Text, a.Text, a.Replaces)
 			case a.Daily:
 				return Text("noted", s.Mindset.Workspace.Note(call.Turn.At.In(zone), a.Text))
 			}
 			return Text("remembered", s.Mindset.Workspace.Remember(a.Text, a.Replaces))
-		})
+		}))
+}
+
+// RememberShared changes a memory that other mindsets read, or proposes to. The
+// entry is the fact as it is to be stored.
+func (s *Scope) RememberShared(call turn.Call, file, fact, entry, replaces string) (turn.Result, error) {
+	amendment, err := s.Roster.Home.DraftAmendment(file, entry, replaces)
+	if err != nil {
+		return turn.Result{}, err
+	}
+	return Text(consent.Memory{Journal: s.Journal, Home: s.Roster.Home, Trusted: s.Trusted, By: s.Change}.Amend(call, amendment, fact))
+}
+
+// Trusted marks a tool as [turn.Tool.Trusted].
+func Trusted(tool turn.Tool) turn.Tool {
+	tool.Trusted = true
+	return tool
 }

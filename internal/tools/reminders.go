@@ -27,14 +27,14 @@ func Reminders(s *Scope, clock *scheduler.Scheduler, board *forum.Board) []turn.
 		Cancel scheduler.ID `json:"cancel,omitempty"`
 	}
 	return []turn.Tool{
-		Journalled("remind", "Post text here later: in (90m, 80d), at (2030-01-31 09:00) or cron. work: wake you with it instead.",
+		Trusted(Journalled("remind", "Post text here later: in (90m, 80d), at (2030-01-31 09:00) or cron. work: wake you with it instead.",
 			func(tx *journal.Tx, call turn.Call, a remind) (string, error) {
 				r, err := clock.Add(tx, call.Turn, scheduler.Spec(a))
 				if err != nil {
 					return "", err
 				}
 				return r.String(), nil
-			}),
+			})),
 		Journalled("reminders", "List, or cancel one.",
 			func(tx *journal.Tx, call turn.Call, a reminders) (string, error) {
 				view := ReminderView{Audience: call.Turn.Conversation.Audience, Viewer: s.View(tx, call.Turn)}

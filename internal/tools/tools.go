@@ -29,6 +29,8 @@ type Scope struct {
 	Serves func(*journal.Tx, journal.MindsetID, journal.PersonID) bool
 	// Folders are those that the owner has granted.
 	Folders []workspaces.Grant
+	// Trusted names the offered tools that are [turn.Tool.Trusted].
+	Trusted []string
 	// Change is how the turn's changes to files are committed. It is set before any tool's Run.
 	Change workspaces.Change
 }

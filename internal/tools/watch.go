@@ -26,9 +26,12 @@ type watch struct {
 // that command ends, and lists the prompt files that have changed. [Told] follows.
 func (s *Scope) Watch(key string) (end func() []string) {
 	workspace, change := s.Mindset.Workspace, s.Change
-	before := workspace.Begin()
+	before, reviewRoles := workspace.Begin(), s.holdRoles()
 	s.saveWatch(key)
-	return func() []string { return workspace.End(before, change) }
+	return func() []string {
+		defer reviewRoles()
+		return workspace.End(before, change)
+	}
 }
 
 // WatchTurn is [Scope.Watch] for a turn, whose tools come from [Scope.Attribute].
@@ -50,6 +53,12 @@ func (s *Scope) Attribute(offered []turn.Tool) []turn.Tool {
 	for i, tool := range offered {
 		if tool.Run != nil && !tool.Parallel {
 			offered[i].Run = func(ctx context.Context, call turn.Call) (result turn.Result, err error) {
+				reviewRoles := s.holdRoles()
+				defer func() {
+					if reviewRoles() {
+						result.Text += "\nIDENTITY.md was put back: a new name or role needs the owner's yes, and they have been asked."
+					}
+				}()
 				s.Mindset.Workspace.During(s.Change, func() { result, err = tool.Run(ctx, call) })
 				return result, err
 			}

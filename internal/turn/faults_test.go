@@ -45,7 +45,8 @@ func TestPromptFilesThatACrashedTurnChangedAreNamedOnce(t *testing.T) {
 		for range 2 {
 			w.Kill()
 			w.Start()
-			w.replied(t, post, "*Updated before justin went down, or while it was down: `AGENTS.md`, `SOUL.md`, `workspaces/USER.md`.*", "Done.")
+			w.replied(t, post, "Remembered in `workspaces/USER.md`, which other mindsets read:\n```diff\n+ Likes tea\n```",
+				"*Updated before justin went down, or while it was down: `AGENTS.md`, `SOUL.md`, `workspaces/USER.md`.*", "Done.")
 		}
 	})
 }

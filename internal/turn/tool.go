@@ -21,6 +21,9 @@ type Tool struct {
 	// Parallel marks a Repeatable tool that changes nothing, so that neighbouring
 	// calls to such tools can run at the same time.
 	Parallel bool
+	// Trusted marks a tool whose result holds nothing that others could have
+	// written. After any other, a turn can only propose to change a shared memory.
+	Trusted bool
 	// Gateway marks a tool that stands for others, which a mindset's policy has
 	// allowed one by one. The policy does not apply to its own name.
 	Gateway bool
