@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ func Restore(ctx context.Context, address, revision, dir string, b Backup, take 
 	if err != nil {
 		return r, errors.Join(err, ErrUntouched)
 	}
-	removeLocks(h.shared.repo.Dir)
+	h.removeLeftovers()
 	err = h.withGit(ctx, func() error {
 		theirs, snapshot, err := h.fetchBackup(ctx, remote, revision, &r.Omissions)
 		if err != nil {
@@ -69,10 +70,12 @@ func Restore(ctx context.Context, address, revision, dir string, b Backup, take 
 	return r, err
 }
 
-// removeLocks clears what a git that was killed has left, in a repository that nothing else uses yet.
-func removeLocks(gitDir string) {
-	_ = filepath.WalkDir(gitDir, func(name string, _ fs.DirEntry, _ error) error {
-		if strings.HasSuffix(name, ".lock") {
+// removeLeftovers clears git's locks and the half-written files of a restore
+// that was killed. Nothing else uses the home yet.
+func (h *Home) removeLeftovers() {
+	leftover := regexp.MustCompile(`^/\.git/.*\.lock$|/\.[^/]+\d{15}$`)
+	_ = filepath.WalkDir(h.dir, func(name string, _ fs.DirEntry, _ error) error {
+		if leftover.MatchString(strings.TrimPrefix(name, h.dir)) {
 			_ = os.Remove(name) // git names a lock that is still in its way
 		}
 		return nil

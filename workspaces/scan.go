@@ -55,7 +55,8 @@ func (a *area) scan() map[string]sighting {
 			})
 			break
 		}
-		name, kept := "", asFile|asFolder|working
+		var name string
+		kept := asFile | asFolder | working
 		if len(queue) > 0 {
 			name, kept, queue = queue[0], a.layout(queue[0]), queue[1:]
 		} else {

@@ -65,6 +65,7 @@ exec `+program+` "$@"
 		if printed, code := p.try("run"); code != exitConfig || !strings.Contains(printed, "justin restore "+remote) {
 			t.Fatalf("after a kill at call %d, run exited with %d:\n%s", n, code, printed)
 		}
+		p.write("workspaces/sysadmin/.deploy.sh8990579554938158589", "TZ=Eur")
 		wantIn(t, p.do("restore", remote), "Tickets: 1. Reminders: 1.", "workspaces/sysadmin/dist/")
 		if status := p.git("status", "--porcelain"); status != "" || p.read("workspaces/sysadmin/deploy.sh") != "TZ=Europe/Berlin date\n" {
 			t.Fatalf("after a kill at call %d, the home differs from the backup:\n%s", n, status)
