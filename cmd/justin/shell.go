@@ -2,10 +2,7 @@ package main
 
 import (
 	"log/slog"
-	"net/netip"
-	"net/url"
 	"path/filepath"
-	"strconv"
 
 	"justin/internal/assistant"
 	"justin/internal/config"
@@ -31,7 +28,7 @@ func (a *app) shellSettings(m mindsets.Mindset) shell.Settings {
 	s := shell.Settings{
 		Mode: shell.Mode(own.Exec.Mode), CanConfine: sandbox.Available(), Via: own.Exec.Via, Timeout: own.Exec.Timeout,
 		Quota: sandbox.Quota{Memory: own.Exec.Memory, Disk: own.Exec.Disk, Processes: own.Exec.Processes},
-		Cache: filepath.Join(state, "homes", string(m.ID)), SSHKeys: own.Grants.SSHKeys, ClosedPorts: unguardedPorts(cfg),
+		Cache: filepath.Join(state, "homes", string(m.ID)), SSHKeys: own.Grants.SSHKeys,
 		// The home's own files are named too, since each may be a link to somewhere else.
 		Hidden: []string{home, state, filepath.Join(home, config.File), filepath.Join(home, config.EnvFile)},
 	}
@@ -58,26 +55,6 @@ func (a *app) confinedShell(scope *tools.Scope) *sandbox.Spec {
 		return nil
 	}
 	return &spec
-}
-
-// unguardedPorts lists the local ports on which anyone could act as justin
-// with no password. Closing any makes each command slower, so no others are.
-func unguardedPorts(cfg *config.Config) (ports []uint16) {
-	for _, account := range cfg.Accounts {
-		if account.Service != config.Signal {
-			continue
-		}
-		daemon, err := url.Parse(account.APIURL)
-		if err != nil {
-			continue
-		}
-		address, _ := netip.ParseAddr(daemon.Hostname())
-		local := daemon.Hostname() == "localhost" || address.IsLoopback() || address.IsUnspecified()
-		if port, err := strconv.ParseUint(daemon.Port(), 10, 16); err == nil && local {
-			ports = append(ports, uint16(port))
-		}
-	}
-	return ports
 }
 
 // hideGrants makes secrets of the granted variables, but for plain settings.

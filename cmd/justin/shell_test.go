@@ -14,7 +14,6 @@ import (
 	"sync"
 	"testing"
 
-	"justin/internal/chat"
 	"justin/internal/config"
 	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
@@ -248,14 +247,4 @@ func TestDoctorTriesEachPrefix(t *testing.T) {
 	p.write(config.File, prefixes.Replace(threeMindsets))
 	printed, _ := p.try("doctor")
 	wantIn(t, printed, "through env\n", "through false: a command does not start through its exec.via: exit 1")
-}
-
-func TestOnlyALocalSignalDaemonsPortIsClosed(t *testing.T) {
-	var cfg config.Config
-	for url, service := range map[string]chat.Service{"http://127.0.0.1:8080": config.Signal, "http://signal.example:9000": config.Signal, "http://localhost:8081": config.Telegram} {
-		cfg.Accounts = append(cfg.Accounts, config.Account{Account: chat.Account{Service: service}, APIURL: url})
-	}
-	if ports := unguardedPorts(&cfg); !slices.Equal(ports, []uint16{8080}) {
-		t.Errorf("%v are closed", ports)
-	}
 }

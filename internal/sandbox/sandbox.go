@@ -66,8 +66,6 @@ type Spec struct {
 	SSHKeys []string
 	// Network is where the command may connect; see [Spec.Reach].
 	Network network.Rule
-	// ClosedPorts are TCP ports that the command cannot connect to, on any host.
-	ClosedPorts []uint16
 }
 
 // Result is how a command ended.

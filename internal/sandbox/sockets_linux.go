@@ -195,14 +195,29 @@ func (m *mediator) listen(c *call) error {
 	if isUnix && strings.HasPrefix(file.Name, "@") {
 		return unix.EACCES // abstract names are the whole machine's
 	}
+	if m.impersonates(s) {
+		return unix.EACCES
+	}
 	if err := unix.Listen(s.fd, c.int(1)); err != nil {
 		return err
+	}
+	if m.impersonates(s) { // it was bound meanwhile
+		_ = unix.Shutdown(s.fd, unix.SHUT_RD)
+		return unix.EACCES
 	}
 	defer m.release(s)
 	if isUnix {
 		return m.ownSocketFile(c, s, file.Name)
 	}
 	return m.own(s.inode)
+}
+
+// impersonates reports whether a socket has the port of a closed service: while that is down, justin would trust it instead.
+func (m *mediator) impersonates(s *socket) bool {
+	name, _ := unix.Getsockname(s.fd)
+	return slices.ContainsFunc(m.Network.Closed, func(p network.Place) bool {
+		return p.Port == addrPort(name).Port() && m.Network.Local(p.Range.Addr())
+	})
 }
 
 // own lets all of the mindset's commands connect to these sockets.

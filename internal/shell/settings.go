@@ -36,11 +36,10 @@ type Settings struct {
 	Allowlist Allowlist
 
 	// The rest is as in [sandbox.Spec]. Every workspace is hidden without being listed.
-	Cache       string
-	Hidden      []string
-	SSHKeys     []string
-	Network     network.Rule
-	ClosedPorts []uint16
+	Cache   string
+	Hidden  []string
+	SSHKeys []string
+	Network network.Rule
 }
 
 // Effective returns the mode that applies on this machine.
@@ -96,7 +95,7 @@ func (s Settings) command(scope *tools.Scope, r request) (c command, err error) 
 // Confined describes a turn's sandbox, whatever the mode. It lacks only a command.
 func (s Settings) Confined(scope *tools.Scope) (sandbox.Spec, error) {
 	spec := sandbox.Spec{Dir: scope.Mindset.Workspace.Dir(), Env: s.Env, Quota: s.Quota, Confined: true,
-		Cache: s.Cache, Hidden: slices.Clone(s.Hidden), SSHKeys: s.SSHKeys, Network: s.Network, ClosedPorts: s.ClosedPorts}
+		Cache: s.Cache, Hidden: slices.Clone(s.Hidden), SSHKeys: s.SSHKeys, Network: s.Network}
 	grants, err := journal.View(scope.Journal, scope.Grants)
 	for _, skill := range scope.Skills.Skills {
 		if grant, shared := scope.SkillGrant(skill.Dir); shared {
