@@ -169,18 +169,22 @@ func TestASecretIsTypedIntoTheBoardOrATerminalAndWakesItsTicketOnce(t *testing.T
 	link, _ := p.boardLink(1)
 	browser := loopback.Client()
 	browser.Jar, _ = cookiejar.New(nil)
-	open := func(response *http.Response, err error) (*url.URL, string) {
+	open := func(method, address string, form url.Values) (*url.URL, string) {
+		request, err := http.NewRequest(method, address, strings.NewReader(form.Encode()))
+		p.must(err)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		response, err := browser.Do(request)
 		p.must(err)
 		defer response.Body.Close()
 		page, err := io.ReadAll(response.Body)
 		p.must(err)
 		return response.Request.URL, string(page)
 	}
-	board, _ := open(browser.Get(link))
-	_, page := open(browser.Get(board.JoinPath("../tickets/1").String()))
+	board, _ := open(http.MethodGet, link, nil)
+	_, page := open(http.MethodGet, board.JoinPath("../tickets/1").String(), nil)
 	wantIn(t, page, `type="password" name="value" placeholder="DEPLOY_TOKEN"`, "/secrets/1")
 	for _, c := range [][2]string{{" ", "Paste a value"}, {deployToken + "\r\n", ""}, {"again", "no longer asked for"}} {
-		_, answer := open(browser.PostForm(board.JoinPath("../secrets/1").String(), url.Values{"value": {c[0]}}))
+		_, answer := open(http.MethodPost, board.JoinPath("../secrets/1").String(), url.Values{"value": {c[0]}})
 		wantIn(t, answer, c[1])
 	}
 

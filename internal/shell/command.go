@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io/fs"
+	"net/netip"
 	"os"
 	"path"
 	"path/filepath"
@@ -41,11 +42,22 @@ func (c command) conclude(result sandbox.Result) string {
 	case result.Code != 0 || text == "":
 		text += fmt.Sprintf("\n[exit %d]", result.Code)
 	}
-	if c.spec.Confined && metAWall(result) {
+	switch {
+	case len(result.Denied) > 0:
+		text += fmt.Sprintf("\n[The sandbox refused connections to %s: what is not public takes a grant. %s]", list(result.Denied), c.scope.Remedy("net"))
+	case c.spec.Confined && metAWall(result):
 		text += "\n[The sandbox may have refused a file. /tmp is closed, so use $TMPDIR. For sudo, docker or systemctl, use outside. " +
 			"Any other folder takes a grant. " + c.scope.Remedy("read or write") + "]"
 	}
 	return strings.TrimPrefix(text, "\n")
+}
+
+func list(addresses []netip.AddrPort) string {
+	names := make([]string, len(addresses))
+	for i, address := range addresses {
+		names[i] = address.String()
+	}
+	return strings.Join(names, ", ")
 }
 
 // metAWall reports whether a command failed as it does on a file or a privilege that the sandbox withholds.

@@ -60,9 +60,9 @@ func TestGrantsOpenWhatTheyName(t *testing.T) {
 
 func TestEntriesHaveOneSpelling(t *testing.T) {
 	for entry, want := range map[string]string{
-		" Wiki.LAN. ": "wiki.lan", "[::1]:80": "[::1]:80", "[::1]": "::1", "10.1.2.3/8": "10.0.0.0/8", "LAN": "lan", "0.0.0.0:80": "127.0.0.1:80",
+		"Wiki.LAN.": "wiki.lan", "[::1]:80": "[::1]:80", "[::1]": "::1", "10.1.2.3/8": "10.0.0.0/8", "LAN": "lan", "0.0.0.0:80": "127.0.0.1:80",
 	} {
-		if place, err := ParsePlace(entry); err != nil || place.String() != want {
+		if place, err := ParsePlace(" " + entry + "\r"); err != nil || place.String() != want {
 			t.Errorf("%q: got %s, %v", entry, place, err)
 		}
 	}
