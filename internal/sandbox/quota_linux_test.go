@@ -91,3 +91,24 @@ python3 -c 'import mmap, os, time
 reserved, shared = mmap.mmap(-1, 2**30), b"x" * 40 * 2**20
 os.fork(); os.fork(); os.fork(); time.sleep(1)' && echo fits`), "fits")
 }
+
+func TestACommandCannotTakeAllOfAUsersProcesses(t *testing.T) {
+	if os.Geteuid() != 0 || !Available() {
+		t.Skip("needs a sandbox, and root to become a user who has no other process")
+	}
+	const user = 61234
+	dir := must(os.MkdirTemp("", "justin"))
+	defer os.RemoveAll(dir)
+	if err := os.Chown(dir, user, user); err != nil {
+		t.Fatal(err)
+	}
+	self := must(os.Open("/proc/self/exe"))
+	defer self.Close()
+	justin := exec.Command("bash", "-c", `ulimit -u 80 && exec -a doomed-justin /proc/self/fd/3 "$@"`, "bash",
+		"for i in $(seq 200); do sleep 60 & done; wait", dir, "true")
+	justin.Dir, justin.Env, justin.ExtraFiles = dir, []string{"PATH=/usr/bin:/bin", "HOME=/nonexistent", "GOMAXPROCS=1"}, []*os.File{self}
+	justin.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
+	if printed, err := justin.CombinedOutput(); err != nil || !strings.Contains(string(printed), "exec.processes") {
+		t.Errorf("%v: %s", err, printed)
+	}
+}
