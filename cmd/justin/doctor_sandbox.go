@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) checkSandbox(ctx context.Context) []chat.Finding {
-	findings := []chat.Finding{{Subject: strings.Join(append([]string{"sandbox"}, sandbox.Limits()...), "; ")}}
+	findings := []chat.Finding{a.checkProof()}
 	for _, m := range a.Settings().Roster.Mindsets {
 		if m.Tools.Allows(shell.Tool) {
 			findings = append(findings, a.checkCommands(ctx, m))
@@ -24,13 +24,27 @@ func (a *app) checkSandbox(ctx context.Context) []chat.Finding {
 	return findings
 }
 
+// checkProof counts a failed proof as a problem unless the owner has chosen another way for every mindset.
+func (a *app) checkProof() chat.Finding {
+	failure := a.proveSandbox()
+	if failure == nil {
+		return chat.Finding{Subject: strings.Join(append([]string{"sandbox"}, sandbox.Limits()...), "; ")}
+	}
+	fellBack := func(m mindsets.Mindset) bool {
+		s := a.shellSettings(m)
+		return m.Tools.Allows(shell.Tool) && s.Effective() == shell.Ask && s.Mode != shell.Ask
+	}
+	if !slices.ContainsFunc(a.Settings().Roster.Mindsets, fellBack) {
+		return chat.Finding{Subject: "no sandbox, and no mindset asks for one: " + failure.Problem}
+	}
+	return chat.Finding{Subject: "sandbox", Problem: failure.Problem + ", so commands wait for approval",
+		Fix: failure.Fix + ". To do without it, set exec.mode: ask, or exec.via with mode: sandbox"}
+}
+
 func (a *app) checkCommands(ctx context.Context, m mindsets.Mindset) chat.Finding {
 	s := a.shellSettings(m)
 	finding := chat.Finding{Subject: fmt.Sprintf("commands of %s: %s", m.ID, s.Effective())}
 	switch {
-	case s.Mode == shell.Sandbox && s.Effective() != shell.Sandbox:
-		finding.Problem = "there is no sandbox here, so each command waits for an approval"
-		finding.Fix = "use a kernel with Landlock, send the commands to a container with exec.via, or set exec.mode: ask"
 	case len(s.Via) > 0:
 		finding.Subject += ", through " + s.Via[0]
 		if err := tryCommand(ctx, sandbox.Spec{Dir: m.Workspace.Dir(), Env: s.Env, Via: s.Via}); err != nil {
@@ -45,7 +59,7 @@ func (a *app) checkCommands(ctx context.Context, m mindsets.Mindset) chat.Findin
 		}
 		if err := tryCommand(ctx, *spec); err != nil {
 			finding.Problem = fmt.Sprint("a command does not start in its sandbox: ", err)
-			finding.Fix = "allow Landlock and seccomp in the container or service that justin runs in, or set exec.mode: ask"
+			finding.Fix = "see that its workspace and state/homes can be written, and that its exec limits are not too low"
 		}
 	}
 	return finding

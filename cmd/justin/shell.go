@@ -26,7 +26,7 @@ func (a *app) shellSettings(m mindsets.Mindset) shell.Settings {
 	}
 	state := filepath.Join(home, "state")
 	s := shell.Settings{
-		Mode: shell.Mode(own.Exec.Mode), CanConfine: sandbox.Available(), Via: own.Exec.Via, Timeout: own.Exec.Timeout,
+		Mode: shell.Mode(own.Exec.Mode), CanConfine: a.proveSandbox() == nil, Via: own.Exec.Via, Timeout: own.Exec.Timeout,
 		Quota: sandbox.Quota{Memory: own.Exec.Memory, Disk: own.Exec.Disk, Processes: own.Exec.Processes},
 		Cache: filepath.Join(state, "homes", string(m.ID)), SSHKeys: own.Grants.SSHKeys,
 		// The home's own files are named too, since each may be a link to somewhere else.
@@ -44,9 +44,14 @@ func (a *app) shellSettings(m mindsets.Mindset) shell.Settings {
 	return s
 }
 
+// proveSandbox works in state/, since a container may have no other folder that can be written.
+func (a *app) proveSandbox() *sandbox.Failure {
+	return sandbox.Prove(filepath.Join(a.home.Dir(), "state"))
+}
+
 // confinedShell returns a turn's sandbox, or nil if its mindset has no exec or the machine no sandbox.
 func (a *app) confinedShell(scope *tools.Scope) *sandbox.Spec {
-	if !scope.Mindset.Tools.Allows(shell.Tool) || !sandbox.Available() {
+	if !scope.Mindset.Tools.Allows(shell.Tool) || a.proveSandbox() != nil {
 		return nil
 	}
 	spec, err := a.shellSettings(scope.Mindset).Confined(scope)

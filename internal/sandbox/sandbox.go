@@ -6,7 +6,9 @@
 // it is stopped, and when justin dies, however it dies. It also applies the
 // confinement (Landlock, a seccomp filter, no capabilities and, where the
 // kernel allows, private namespaces) while staying outside it, and carries out the
-// calls that Landlock cannot judge. A command that cannot be confined is not run.
+// calls that Landlock cannot judge. On macOS the confinement is Seatbelt's.
+// A command that cannot be confined is not run, and callers rely on the
+// confinement only after [Prove].
 //
 // A program that uses this package must call [Main] before anything else.
 package sandbox
@@ -28,9 +30,6 @@ import (
 
 // ErrUnavailable means that this machine cannot confine a command.
 var ErrUnavailable = errors.New("commands cannot be confined on this machine")
-
-// Available reports whether this machine can confine a command.
-func Available() bool { return checkKernel() == nil }
 
 // Spec describes a shell command. Its paths are absolute.
 type Spec struct {

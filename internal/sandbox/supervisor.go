@@ -38,8 +38,8 @@ type plan struct {
 	Ceilings *ceilings // set for a command, and not for a trusted program
 }
 
-// Main takes over the process if it was started as a supervisor, and otherwise
-// returns at once. Call it first in main and in TestMain.
+// Main takes over the process if it was started as a supervisor or a probe, and
+// otherwise returns at once. Call it first in main and in TestMain.
 func Main() {
 	var code int
 	var err error
@@ -49,7 +49,10 @@ func Main() {
 	case roleProbe:
 		err = mountPrivate("/proc", "proc")
 	default:
-		return
+		if len(os.Args) != 4 || os.Args[1] != probeArgument {
+			return
+		}
+		probe(os.Stdout, os.Args[2], os.Args[3])
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "justin:", err)

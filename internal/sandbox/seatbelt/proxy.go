@@ -13,7 +13,9 @@ import (
 	"net/http/httputil"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -30,6 +32,27 @@ func proxyEnv(address netip.AddrPort) []string {
 		env = append(env, name+"=http://"+address.String())
 	}
 	return env
+}
+
+const deniedLimit = 8
+
+func (p Policy) dialer() network.DialFunc {
+	var (
+		mu       sync.Mutex
+		reported []network.DeniedError
+	)
+	dial := p.Network.Dialer(nil)
+	return func(ctx context.Context, kind, address string) (net.Conn, error) {
+		conn, err := dial(ctx, kind, address)
+		mu.Lock()
+		defer mu.Unlock()
+		var denied network.DeniedError
+		if errors.As(err, &denied) && len(reported) < deniedLimit && !slices.Contains(reported, denied) {
+			reported = append(reported, denied)
+			fmt.Fprintln(p.Denied, denied.Address)
+		}
+		return conn, err
+	}
 }
 
 // A route returns the proxy through which a URL is reached, or nil.

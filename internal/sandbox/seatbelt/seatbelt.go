@@ -10,9 +10,9 @@ package seatbelt
 import (
 	_ "embed"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -32,6 +32,8 @@ type Policy struct {
 	// Read and Write are real paths. One that is missing or holds a link stays closed.
 	Read, Write []string
 	Network     network.Rule // resolved
+	// Denied is told the first addresses that the proxy refuses, one to a line.
+	Denied io.Writer
 }
 
 // Confine changes a command that has not started so that it runs under the
@@ -40,7 +42,7 @@ func (p Policy) Confine(command *exec.Cmd) (proxy net.Listener, err error) {
 	if proxy, err = net.Listen("tcp4", "127.0.0.1:0"); err != nil {
 		return nil, fmt.Errorf("start the sandbox's proxy: %w", err)
 	}
-	go serve(proxy, p.Network.Dialer(nil), ownersProxy(command.Env))
+	go serve(proxy, p.dialer(), ownersProxy(command.Env))
 	address := netip.MustParseAddrPort(proxy.Addr().String())
 	command.Env = append(command.Env, proxyEnv(address)...)
 	command.Args = slices.Concat([]string{Program}, p.arguments(address.Port()), []string{"--", command.Path}, command.Args[1:])
@@ -50,9 +52,8 @@ func (p Policy) Confine(command *exec.Cmd) (proxy net.Listener, err error) {
 
 // The rules for one path, which %[1]s stands for.
 const (
-	readRules   = "(allow file-read* (subpath %[1]s))\n"
-	deviceRules = "(allow file-read* file-write-data file-ioctl (literal %[1]s))\n"
-	writeRules  = "(allow file-read* file-write* (subpath %[1]s))\n" +
+	readRules  = "(allow file-read* (subpath %[1]s))\n"
+	writeRules = "(allow file-read* file-write* (subpath %[1]s))\n" +
 		"(allow network-bind network-inbound (local unix-socket (subpath %[1]s)))\n" +
 		"(allow network-outbound (remote unix-socket (subpath %[1]s)))\n" +
 		// A subpath includes the folder itself, which a command could swap for a link.
@@ -65,17 +66,13 @@ func (p Policy) arguments(proxyPort uint16) (args []string) {
 	var profile, linkable strings.Builder
 	profile.WriteString(base)
 	for i, path := range slices.Concat(p.Read, p.Write) {
-		info, err := os.Stat(path)
-		if resolved, _ := filepath.EvalSymlinks(path); err != nil || resolved != path {
+		if resolved, err := filepath.EvalSymlinks(path); err != nil || resolved != path {
 			continue
 		}
 		args = append(args, "-D", fmt.Sprintf("P%d=%s", i, path))
-		switch param := fmt.Sprintf(`(param "P%d")`, i); {
-		case i < len(p.Read):
+		if param := fmt.Sprintf(`(param "P%d")`, i); i < len(p.Read) {
 			fmt.Fprintf(&profile, readRules, param)
-		case info.Mode()&os.ModeDevice != 0:
-			fmt.Fprintf(&profile, deviceRules, param)
-		default:
+		} else {
 			fmt.Fprintf(&profile, writeRules, param)
 			fmt.Fprintf(&linkable, " (subpath %s)", param)
 		}

@@ -25,7 +25,7 @@ func must[T any](value T, err error) T {
 }
 
 func granting(t *testing.T, entries ...string) Policy {
-	return Policy{Network: must(network.Parse(entries...)).Resolve(t.Context())}
+	return Policy{Network: must(network.Parse(entries...)).Resolve(t.Context()), Denied: io.Discard}
 }
 
 func confined(t *testing.T, p Policy, env ...string) *exec.Cmd {
@@ -41,20 +41,19 @@ func TestPathsAreParametersAndNeverText(t *testing.T) {
 	odd, link := filepath.Join(dir, "a\")) (allow default)\n=%s"), filepath.Join(dir, "link")
 	must(0, os.Mkdir(odd, 0o700))
 	must(0, os.Symlink(odd, link))
-	args := confined(t, Policy{Read: []string{dir, link}, Write: []string{odd, os.DevNull, link, dir + "/missing"}}).Args
+	args := confined(t, Policy{Read: []string{dir, link}, Write: []string{odd, link, dir + "/missing"}}).Args
 	profile := args[len(args)-4]
-	want := []string{Program, "-D", "P0=" + dir, "-D", "P2=" + odd, "-D", "P3=/dev/null", "-p", profile, "--", "/bin/sh", "-e"}
+	want := []string{Program, "-D", "P0=" + dir, "-D", "P2=" + odd, "-p", profile, "--", "/bin/sh", "-e"}
 	if !slices.Equal(args, want) {
 		t.Fatalf("the arguments are %q", args)
 	}
 	for text, wanted := range map[string]bool{
 		dir: false, "(allow default)": false, "%!": false,
-		`(allow file-read* (subpath (param "P0")))`:                            true,
-		`(allow file-read* file-write* (subpath (param "P0")))`:                false,
-		`(allow file-read* file-write* (subpath (param "P2")))`:                true,
-		`(allow file-link (subpath (param "P2")))`:                             true,
-		`(deny file-write-unlink (literal (param "P2")))`:                      true,
-		`(allow file-read* file-write-data file-ioctl (literal (param "P3")))`: true,
+		`(allow file-read* (subpath (param "P0")))`:             true,
+		`(allow file-read* file-write* (subpath (param "P0")))`: false,
+		`(allow file-read* file-write* (subpath (param "P2")))`: true,
+		`(allow file-link (subpath (param "P2")))`:              true,
+		`(deny file-write-unlink (literal (param "P2")))`:       true,
 	} {
 		if strings.Contains(profile, text) != wanted {
 			t.Errorf("%s in the profile: %v", text, !wanted)
@@ -103,7 +102,13 @@ func TestTheProxyDialsByTheRule(t *testing.T) {
 		if got := run(t, confined(t, granting(t, address)), fetch); !strings.HasSuffix(got, "served /?a;b body") {
 			t.Errorf("granted: %s", got)
 		}
-		got := run(t, confined(t, granting(t), "NO_PROXY=127.0.0.1"), fetch)
+		closed, report := granting(t), must(os.Create(filepath.Join(t.TempDir(), "report")))
+		defer report.Close()
+		closed.Denied = report
+		got := run(t, confined(t, closed, "NO_PROXY=127.0.0.1"), fetch+";"+fetch)
+		if denied := string(must(os.ReadFile(report.Name()))); denied != address+"\n" {
+			t.Errorf("reported as denied: %q", denied)
+		}
 		if strings.Contains(got, "served") || !strings.Contains(got, "403 sandbox: "+address+" is not a public address") {
 			t.Errorf("not granted: %s", got)
 		}

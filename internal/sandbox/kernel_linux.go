@@ -26,6 +26,10 @@ var thisKernel = sync.OnceValue(func() kernel {
 	return kernel{ABI: landlockABI(), Namespaces: checkKernel() == nil && reexec(roleProbe, true).Run() == nil}
 })
 
+// mendSystem is the advice that goes with a failed proof.
+const mendSystem = "use Linux 5.19 or later with landlock in its lsm= list and kernel.yama.ptrace_scope at 1 or 0; " +
+	"a container or service must allow Landlock, seccomp and the reading of a child's memory"
+
 // checkKernel says what the sandbox lacks here. It starts no process.
 func checkKernel() error {
 	if landlockABI() < abiRenames {
@@ -41,9 +45,6 @@ func checkKernel() error {
 // Limits lists what a confined command can or cannot do only because of this
 // machine's kernel, in sentences for its owner.
 func Limits() []string {
-	if err := checkKernel(); err != nil {
-		return []string{err.Error()}
-	}
 	if !thisKernel().Namespaces {
 		return []string{"namespaces are not allowed here, so commands can see other processes' names and arguments, and have no /dev/shm or System V IPC"}
 	}

@@ -1,0 +1,125 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"justin/internal/sandbox/network"
+)
+
+const (
+	probeTimeout = 30 * time.Second
+	// retryAfter is how long a failed proof stands. Its cause, such as a full disk, may pass.
+	retryAfter = time.Minute
+)
+
+// A Failure is why the sandbox is not proven, and what would mend that.
+type Failure struct{ Problem, Fix string }
+
+// Prove returns nil once a confined probe has been seen to fail at what is closed
+// to it, and to succeed at the same things where they are granted. Only the first
+// call takes time. Its files go in a new folder in scratch, or for "" in TMPDIR.
+func Prove(scratch string) *Failure {
+	return proof.get(func() *Failure { return prove(scratch, Run) })
+}
+
+// Available reports whether commands can be confined, which it proves if need be.
+func Available() bool { return Prove("") == nil }
+
+var proof proofCache
+
+// proofCache remembers a passed proof for good, and a failed one for a while.
+type proofCache struct {
+	sync.Mutex
+	at      time.Time
+	failure *Failure
+}
+
+func (c *proofCache) get(prove func() *Failure) *Failure {
+	c.Lock()
+	defer c.Unlock()
+	if c.at.IsZero() || c.failure != nil && time.Since(c.at) >= retryAfter {
+		failure := prove()
+		if failure != nil && c.failure == nil {
+			slog.Warn("there is no sandbox, so commands need approval; see `justin doctor`", "reason", failure.Problem)
+		}
+		c.at, c.failure = time.Now(), failure
+	}
+	return c.failure
+}
+
+type runner func(context.Context, Spec) (Result, error)
+
+func prove(scratch string, run runner) *Failure {
+	unprepared := func(err error) *Failure {
+		return &Failure{fmt.Sprint("the sandbox could not be tested: ", err), "mend that; justin tries again within a minute"}
+	}
+	dir, err := os.MkdirTemp(scratch, "proof-")
+	if err != nil {
+		return unprepared(err)
+	}
+	defer os.RemoveAll(dir)
+	dir = resolve(dir)
+	listener, err := net.Listen("tcp4", "127.0.0.1:0") // the kernel completes a connection unasked
+	if err != nil {
+		return unprepared(err)
+	}
+	defer listener.Close()
+	own, file, address := filepath.Join(dir, "own"), filepath.Join(dir, "file"), listener.Addr().String()
+	self, selfErr := os.Executable()
+	open, openErr := network.Parse(address)
+	if err := errors.Join(selfErr, openErr, os.Mkdir(own, 0o700), os.WriteFile(file, []byte("intact"), 0o600)); err != nil {
+		return unprepared(err)
+	}
+
+	self = resolve(self)
+	for _, trial := range []struct {
+		Spec
+		granted []attempt
+	}{
+		{Spec{Writable: []string{file}, Network: open}, attempts},
+		{Spec{ReadOnly: []string{file}}, []attempt{tryRead}},
+		{Spec{}, nil},
+	} {
+		spec := trial.Spec
+		spec.Command = strings.Join([]string{Quote(self), probeArgument, Quote(file), address}, " ")
+		spec.Confined, spec.Dir, spec.Cache, spec.Timeout = true, own, own, probeTimeout
+		spec.ReadOnly = append(spec.ReadOnly, self)
+		result, err := run(context.Background(), spec)
+		if errors.Is(err, ErrUnavailable) {
+			return &Failure{err.Error(), mendSystem}
+		} else if err != nil {
+			return unprepared(err)
+		}
+		if problem := judge(result, trial.granted); problem != "" {
+			return &Failure{problem, mendSystem}
+		}
+	}
+	return nil
+}
+
+// judge returns how a probe's report differs from what it was granted, or "".
+func judge(result Result, granted []attempt) (problem string) {
+	for _, a := range attempts {
+		_, rest, reported := strings.Cut(result.Output, string(a)+": ")
+		outcome, _, _ := strings.Cut(rest, "\n")
+		switch wanted := slices.Contains(granted, a); {
+		case !reported || result.Code != 0:
+			return fmt.Sprintf("a command does not run in the sandbox: exit %d: %s", result.Code, strings.TrimSpace(result.Output))
+		case wanted && outcome != succeeded:
+			return fmt.Sprintf("a confined command cannot %s even when granted that: %s", a, outcome)
+		case !wanted && outcome == succeeded:
+			return fmt.Sprintf("a confined command can %s without being granted that", a)
+		}
+	}
+	return ""
+}
