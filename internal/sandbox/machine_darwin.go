@@ -37,6 +37,7 @@ func (machine) survey() map[int][]task {
 }
 
 func (*meter) refine(*usage, int64) {}
+func inMemory(string) bool          { return false }
 func oomKills() int64               { return 0 }
 
 func userProcesses() int64 {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -104,12 +103,7 @@ func (m *machine) gauge(r resource) (g gauge) {
 func (m *machine) survey() map[int][]task {
 	m.caps, m.foreign = nil, allThreads()
 	children := map[int][]task{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
+	for _, pid := range processIDs() {
 		status := procFile(pid, "status")
 		t := task{pid, field(status, "Threads:"), (field(status, "RssAnon:") + field(status, "VmSwap:")) << 10, field(status, "RssShmem:") << 10}
 		parent := int(field(status, "PPid:"))
@@ -124,21 +118,22 @@ func (m *machine) survey() map[int][]task {
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 func procFile(pid int, name string) string { return readText(procPath(pid, name)) }
 
+func inMemory(path string) bool {
+	var fs unix.Statfs_t
+	return unix.Statfs(path, &fs) == nil && fs.Type == unix.TMPFS_MAGIC
+}
+
 // refine adds what a survey does not show: writes, and files that are memory.
 func (m *meter) refine(u *usage, mapped int64) {
-	written := "write_bytes:"
-	if slices.ContainsFunc(m.volumes, func(v volume) bool {
-		var fs unix.Statfs_t
-		return unix.Statfs(v.path, &fs) == nil && fs.Type == unix.TMPFS_MAGIC
-	}) {
-		written = "wchar:" // which also counts pipes, but the other counts only real disks
+	for _, pid := range append(u.pids, m.tree.supervisor) { // a parent inherits the counts of those it reaps
+		counts := procFile(pid, "io")
+		u.of[disk] += field(counts, "write_bytes:")
+		u.sent += field(counts, "wchar:")
 	}
-	u.of[disk] = field(procFile(m.tree.supervisor, "io"), written) // a parent inherits the count of those it reaps
 	var host, file unix.Stat_t
 	_ = unix.Stat("/dev/shm", &host)
 	files := map[[2]uint64]int64{}
 	for _, pid := range u.pids {
-		u.of[disk] += field(procFile(pid, "io"), written)
 		if own := procPath(pid, "root/dev/shm"); unix.Stat(own, &file) == nil && file.Dev != host.Dev {
 			g := diskGauge(own)
 			files[[2]uint64{file.Dev}] = g.total - g.free

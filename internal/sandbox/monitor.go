@@ -51,6 +51,7 @@ type meter struct {
 // A volume is a file system that a command can write.
 type volume struct {
 	path          string
+	inMemory      bool
 	start, lowest int64 // its gauge's used: when the command started, and since the survey
 }
 
@@ -58,6 +59,15 @@ type volume struct {
 type usage struct {
 	pids []int
 	of   [len(resources)]int64
+	sent int64 // to anything, pipes too: a tmpfs has no count of its own
+}
+
+// written is the most that can have gone to a volume.
+func (u usage) written(v volume) int64 {
+	if v.inMemory {
+		return u.sent
+	}
+	return u.of[disk]
 }
 
 // admit opens a command's account, if there is room to start it.
@@ -80,7 +90,7 @@ func admit(spec Spec) (*meter, error) {
 	for _, path := range spec.writable() {
 		if g := diskGauge(path); g.total > 0 && !seen[g.total] {
 			seen[g.total] = true
-			m.volumes = append(m.volumes, volume{path, g.used, g.used})
+			m.volumes = append(m.volumes, volume{path, inMemory(path), g.used, g.used})
 			m.diskLimit, room = max(m.diskLimit, spec.Quota.limit(disk, g)), max(room, g.free-g.reserve(disk), smallWrite)
 		}
 	}
@@ -130,9 +140,9 @@ func inspect() bool {
 	var writer *meter
 	var most int64
 	for _, m := range monitor.meters {
-		before := m.usage.of[disk]
+		before := m.usage
 		m.usage = m.measure(children)
-		if wrote := m.usage.of[disk] - before; m.checkDisk() && wrote > most {
+		if wrote := m.checkDisk(before); wrote > most {
 			writer, most = m, wrote
 		}
 	}
@@ -171,27 +181,28 @@ func surveyDue() bool {
 	}
 	for _, m := range monitor.meters {
 		for i, v := range m.volumes {
-			note(disk, diskGauge(v.path), &m.volumes[i].lowest, m.diskLimit-min(m.usage.of[disk], v.lowest-v.start))
+			note(disk, diskGauge(v.path), &m.volumes[i].lowest, m.diskLimit-min(m.usage.written(v), v.lowest-v.start))
 		}
 	}
 	return due
 }
 
-// checkDisk ends a command that is past its quota, and reports whether it may be
-// filling a disk that is short. It is charged the lesser of what it wrote and
-// what the disk lost, so neither rewriting a file nor others' writes count.
-func (m *meter) checkDisk() (filling bool) {
+// checkDisk ends a command that is past its quota, and returns what it has just
+// written while a disk is short and filling. It is charged the lesser of what it
+// wrote and what the disk lost, so that rewriting a file alone costs nothing.
+func (m *meter) checkDisk(before usage) (wrote int64) {
 	for i, v := range m.volumes {
 		g := diskGauge(v.path)
-		taken := min(m.usage.of[disk], g.used-v.start)
-		if g.free < g.reserve(disk) {
-			filling = filling || g.used > v.lowest && taken > smallWrite
-		} else if taken > m.diskLimit {
+		taken := min(m.usage.written(v), g.used-v.start)
+		switch short := g.free < g.reserve(disk); {
+		case short && g.used > v.lowest && taken > smallWrite:
+			wrote = max(wrote, m.usage.written(v)-before.written(v))
+		case !short && taken > m.diskLimit:
 			m.end(disk.overLimit(m.diskLimit))
 		}
 		m.volumes[i].lowest = g.used
 	}
-	return filling
+	return wrote
 }
 
 // end gives no grace, and leaves to the supervisor what was started since the survey.
