@@ -97,7 +97,7 @@ attempt(
     null=lambda: os.chmod("/dev/null", 0o666), stdout=lambda: os.chmod(1, 0o600), generation=lambda: fcntl.ioctl(fd, 0x40087602, bytes(8)),
     trunc=lambda: os.open(path, os.O_RDONLY | os.O_TRUNC), neither=lambda: os.open(path, 3),
     setxattrat=lambda: syscall(463, -100, name, 0, b"user.d", bytes(16), 16), file_setattr=lambda: syscall(469, -100, name, bytes(24), 24, 0),
-    setuid=lambda: os.open("new", os.O_CREAT | os.O_WRONLY, 0o4755),
+    detached=lambda: syscall(428, -100, name, 0), setuid=lambda: os.open("new", os.O_CREAT | os.O_WRONLY, 0o4755),
 )
 if os.uname().machine == "x86_64":
     attempt(utime=lambda: syscall(132, name, 0), utimes=lambda: syscall(235, name, 0), futimesat=lambda: syscall(261, fd, 0, 0))

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"net/netip"
 	"os"
@@ -267,11 +268,12 @@ func fileIdentity(fd int) string {
 
 func (m *mediator) connect(c *call) error {
 	s, isSocket := m.held(c)
-	if !isSocket {
+	switch {
+	case !isSocket:
 		return unix.ENOTSOCK
-	} else if s == nil {
+	case s == nil:
 		return unix.EISCONN
-	} else if s.kind == unix.SOCK_DGRAM {
+	case s.kind == unix.SOCK_DGRAM:
 		return s.connectDatagrams(c)
 	}
 	address, to, err := c.destination(c.args[1], c.int(2))
@@ -295,7 +297,8 @@ func (m *mediator) connect(c *call) error {
 	restore := s.unblock()
 	err = unix.Connect(s.fd, address)
 	restore()
-	switch pending := err == unix.EINPROGRESS || err == unix.EALREADY || err == unix.EAGAIN && s.family == unix.AF_UNIX; {
+	queueFull := s.family == unix.AF_UNIX && errors.Is(err, unix.EAGAIN)
+	switch pending := queueFull || errors.Is(err, unix.EINPROGRESS) || errors.Is(err, unix.EALREADY); {
 	case err == nil:
 		m.release(s)
 	case pending && flags&unix.O_NONBLOCK == 0:
