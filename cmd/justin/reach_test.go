@@ -82,6 +82,12 @@ func TestASiteIsBuiltHandedOverAndServedToTheOwner(t *testing.T) {
 		t.Errorf("the owner is served %q", page)
 	}
 
-	p.model.Script(doing(shellCall("curl -sS " + url)))
-	wantIn(t, p.finished(p.discord.Post(p.discord.AwaitChannel("dev"), p.owner, "Look", "Is it up?")).Results()[0], "refused connections")
+	look := func(channel string) []string {
+		p.model.Script(doing(shellCall("curl -sS "+url), use("web_fetch", modeltest.Args{"url": url})))
+		return p.finished(p.discord.Post(p.discord.AwaitChannel(channel), p.owner, "Look", "Is it up?")).Results()
+	}
+	others, own := look("dev"), look("sysadmin")
+	wantIn(t, others[0], "refused connections")
+	wantIn(t, others[1], "has not granted it")
+	wantIn(t, own[1], "\n42")
 }

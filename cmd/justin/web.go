@@ -6,6 +6,7 @@ import (
 	"justin/internal/assistant"
 	"justin/internal/config"
 	"justin/internal/grants"
+	"justin/internal/sandbox"
 	"justin/internal/tools"
 	"justin/internal/turn"
 	"justin/internal/webtools"
@@ -16,7 +17,9 @@ func (a *app) webPart() part {
 	feature := assistant.Feature{Tools: func(_ context.Context, scope *tools.Scope) []turn.Tool {
 		fetch := webtools.FetchTool(func() webtools.Fetcher {
 			cfg := a.config.Load()
-			return webtools.Fetcher{Allow: grants.Rule(cfg, string(scope.Mindset.ID), cfg.Web.AllowPrivate...), Dial: a.net.dial}
+			rule := grants.Rule(cfg, string(scope.Mindset.ID), cfg.Web.AllowPrivate...)
+			rule.Servers = sandbox.ServersOf(a.shellSettings(scope.Mindset).Cache)
+			return webtools.Fetcher{Allow: rule, Dial: a.net.dial}
 		})
 		return append([]turn.Tool{scope.WithRemedy(fetch, "net")}, *offered.Load()...)
 	}}
