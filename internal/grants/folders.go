@@ -16,14 +16,7 @@ import (
 // that is reached through a link which a mindset could have made, or else a harmless
 // folder could be asked for, and then swapped for a link to any other.
 func Folders(cfg *config.Config, home *workspaces.Home) (map[journal.MindsetID][]workspaces.Grant, error) {
-	var writable []string
-	for _, m := range cfg.Mindsets {
-		for _, dir := range append([]string{m.Workspace}, m.Grants.Folders...) {
-			if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-				writable = append(writable, resolved)
-			}
-		}
-	}
+	writable := writableFolders(cfg)
 	folders := map[journal.MindsetID][]workspaces.Grant{}
 	for _, m := range cfg.Mindsets {
 		for i, dir := range slices.Concat(m.Grants.Folders, m.Grants.ReadOnly) {
@@ -39,6 +32,26 @@ func Folders(cfg *config.Config, home *workspaces.Home) (map[journal.MindsetID][
 		}
 	}
 	return folders, nil
+}
+
+// SSHKeys returns a mindset's keys, without any that a mindset could have swapped for a link.
+func SSHKeys(cfg *config.Config, mindset string) []string {
+	return slices.DeleteFunc(slices.Clone(of(cfg, mindset).SSHKeys), func(key string) bool {
+		resolved, _ := filepath.EvalSymlinks(key)
+		meant, exposed := pin(key, writableFolders(cfg))
+		return exposed && resolved != meant
+	})
+}
+
+func writableFolders(cfg *config.Config) (writable []string) {
+	for _, m := range cfg.Mindsets {
+		for _, dir := range append([]string{m.Workspace}, m.Grants.Folders...) {
+			if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+				writable = append(writable, resolved)
+			}
+		}
+	}
+	return writable
 }
 
 // pin resolves a path's links only as far as the first writable folder around it, and reports whether there is one.

@@ -30,13 +30,18 @@ func TestOnlyTheOwnersLinksAreFollowed(t *testing.T) {
 	for _, dir := range []string{"owners/plain", "owners/out", "code/out/keys", "code/home", "code/loop", "code/file/below"} {
 		read = append(read, filepath.Join(root, dir))
 	}
-	folders, err := Folders(&config.Config{Mindsets: []config.Mindset{
+	cfg := &config.Config{Mindsets: []config.Mindset{
 		{ID: "writer", Grants: config.Grants{Folders: []string{root + "/owners"}}},
-		{ID: "reader", Grants: config.Grants{ReadOnly: read}},
-	}}, home)
+		{ID: "reader", Grants: config.Grants{ReadOnly: read, SSHKeys: []string{root + "/owners/file", root + "/code/out/keys"}}},
+	}}
+	if keys := SSHKeys(cfg, "reader"); !slices.Equal(keys, []string{root + "/owners/file"}) {
+		t.Errorf("the keys are %v", keys)
+	}
+	folders, err := Folders(cfg, home)
 	must(err)
+	// What leads nowhere stays as it is written.
 	if !slices.Equal(folders["writer"], []workspaces.Grant{{Path: root + "/code", Writable: true}}) ||
-		!slices.Equal(folders["reader"], []workspaces.Grant{{Path: root + "/code/plain"}}) {
+		!slices.Equal(folders["reader"], []workspaces.Grant{{Path: root + "/code/plain"}, {Path: root + "/code/loop"}, {Path: root + "/code/file/below"}}) {
 		t.Errorf("got %v", folders)
 	}
 }
