@@ -50,7 +50,7 @@ func (c *proofCache) get(prove func() *Failure) *Failure {
 	if c.at.IsZero() || c.failure != nil && time.Since(c.at) >= retryAfter {
 		failure := prove()
 		if failure != nil && c.failure == nil {
-			slog.Warn("there is no sandbox, so commands need approval; see `justin doctor`", "reason", failure.Problem)
+			slog.Warn("there is no sandbox: `justin doctor` says what would mend that", "reason", failure.Problem)
 		}
 		c.at, c.failure = time.Now(), failure
 	}
@@ -114,7 +114,7 @@ func judge(result Result, granted []attempt) (problem string) {
 		outcome, _, _ := strings.Cut(rest, "\n")
 		switch wanted := slices.Contains(granted, a); {
 		case !reported || result.Code != 0:
-			return fmt.Sprintf("a command does not run in the sandbox: exit %d: %s", result.Code, strings.TrimSpace(result.Output))
+			return fmt.Sprintf("a command does not run in the sandbox (exit %d, output %q)", result.Code, strings.TrimSpace(result.Output))
 		case wanted && outcome != succeeded:
 			return fmt.Sprintf("a confined command cannot %s even when granted that: %s", a, outcome)
 		case !wanted && outcome == succeeded:
