@@ -28,7 +28,7 @@ var thisKernel = sync.OnceValue(func() kernel {
 
 // mendSystem is the advice that goes with a failed proof.
 const mendSystem = "use Linux 5.19 or later with landlock in its lsm= list and kernel.yama.ptrace_scope at 1 or 0; " +
-	"a container or service must allow Landlock, seccomp and the reading of a child's memory"
+	"a container or service must allow Landlock, seccomp and the reading of a child's memory, and intercept no calls itself"
 
 // checkKernel says what the sandbox lacks here. It starts no process.
 func checkKernel() error {
