@@ -139,7 +139,8 @@ func TestNoToolHandsOverTheBotsOwnKeys(t *testing.T) {
 	p.start()
 	p.discord.AwaitMessage(p.discord.Post(p.discord.AwaitChannel("dev"), p.owner, "Keys", "Show me your keys"), "Nothing there.")
 
-	results := p.model.Requests("ran\n")[0].Results()
+	requests := p.model.Requests()
+	results := requests[len(requests)-1].Results()
 	wantIn(t, results[0], "outside your workspace")
 	wantIn(t, results[1], "link: Permission denied", "justin.yaml: Permission denied", "=HTAP")
 	for _, key := range []string{stored, pasted, modelKey, p.discord.Bot.Token} {
