@@ -83,9 +83,9 @@ func TestAClosedServicesPortCannotBeTaken(t *testing.T) {
 }
 
 // run runs a client, unconfined, with the environment that a confined one gets.
-func run(t *testing.T, command *exec.Cmd, script string) string {
+func run(command *exec.Cmd, script string) string {
 	client := exec.Command("sh", "-c", script)
-	client.Env = append(command.Env, "PATH="+os.Getenv("PATH"))
+	client.Env = append([]string{"PATH=" + os.Getenv("PATH")}, command.Env...)
 	output, _ := client.CombinedOutput()
 	return string(output)
 }
@@ -106,13 +106,13 @@ func TestTheProxyDialsByTheRule(t *testing.T) {
 		server := start(http.HandlerFunc(echo))
 		defer server.Close()
 		address, fetch := server.Listener.Addr().String(), "curl -qksSi -d body '"+server.URL+"/?a;b'"
-		if got := run(t, confined(t, granting(t, address)), fetch); !strings.HasSuffix(got, "served /?a;b body") {
+		if got := run(confined(t, granting(t, address)), fetch); !strings.HasSuffix(got, "served /?a;b body") {
 			t.Errorf("granted: %s", got)
 		}
 		closed, report := granting(t), must(os.Create(filepath.Join(t.TempDir(), "report")))
 		defer report.Close()
 		closed.Denied = report
-		got := run(t, confined(t, closed, "NO_PROXY=127.0.0.1"), fetch+";"+fetch)
+		got := run(confined(t, closed, "NO_PROXY=127.0.0.1"), fetch+";"+fetch)
 		if denied := string(must(os.ReadFile(report.Name()))); denied != address+"\n" {
 			t.Errorf("reported as denied: %q", denied)
 		}
@@ -136,10 +136,10 @@ func TestSSHGetsThroughOrSaysWhyNot(t *testing.T) {
 	}()
 	address := server.Addr().String()
 	script := "ssh -v -F none -o BatchMode=yes " + SSHOption + " ssh://" + address
-	if got := run(t, confined(t, granting(t, address)), script); !strings.Contains(got, "version Greeter") {
+	if got := run(confined(t, granting(t, address)), script); !strings.Contains(got, "version Greeter") {
 		t.Errorf("granted: %s", got)
 	}
-	if got := run(t, confined(t, granting(t)), script); !strings.Contains(got, "has not granted it") {
+	if got := run(confined(t, granting(t)), script); !strings.Contains(got, "has not granted it") {
 		t.Errorf("not granted: %s", got)
 	}
 }
@@ -155,7 +155,7 @@ func TestTheOwnersProxyIsStillUsed(t *testing.T) {
 	address := owners.Listener.Addr().String()
 	command := confined(t, granting(t, address), "http_proxy=http://a:b@"+address, "HTTPS_PROXY=http://a:b@"+address)
 	for url, want := range map[string]string{"http://site.invalid/": "http://site.invalid/", "https://site.invalid/": "site.invalid:443"} {
-		if got := run(t, command, "curl -qsSi "+url); !strings.Contains(got, "418") {
+		if got := run(command, "curl -qsSi "+url); !strings.Contains(got, "418") {
 			t.Fatalf("%s: %s", url, got)
 		}
 		if got := <-asked; got != want+" Basic YTpi" {
