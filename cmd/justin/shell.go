@@ -26,9 +26,10 @@ func (a *app) shellSettings(m mindsets.Mindset) shell.Settings {
 	}
 	state := filepath.Join(home, "state")
 	s := shell.Settings{
-		Mode: shell.Mode(own.Exec.Mode), CanConfine: a.proveSandbox() == nil, Via: own.Exec.Via, Timeout: own.Exec.Timeout,
-		Quota: sandbox.Quota{Memory: own.Exec.Memory, Disk: own.Exec.Disk, Processes: own.Exec.Processes},
-		Cache: filepath.Join(state, "homes", string(m.ID)), SSHKeys: grants.SSHKeys(cfg, own.ID),
+		Mode: shell.Mode(own.Exec.Mode), Via: own.Exec.Via, Timeout: own.Exec.Timeout,
+		CanConfine: func() bool { return a.proveSandbox() == nil },
+		Quota:      sandbox.Quota{Memory: own.Exec.Memory, Disk: own.Exec.Disk, Processes: own.Exec.Processes},
+		Cache:      filepath.Join(state, "homes", string(m.ID)), SSHKeys: grants.SSHKeys(cfg, own.ID),
 		// The home's own files are named too, since each may be a link to somewhere else.
 		Hidden: []string{home, state, filepath.Join(home, config.File), filepath.Join(home, config.EnvFile)},
 	}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"justin/internal/sandbox"
 	"os"
 	"path/filepath"
 	"testing"
@@ -37,7 +38,7 @@ func TestAlwaysAllowHoldsOnlyForLocalCommandsInAskMode(t *testing.T) {
 		settings Settings
 		outside  bool
 	}{
-		"outside the sandbox": {Settings{Allowlist: list, CanConfine: true}, true},
+		"outside the sandbox": {Settings{Allowlist: list, CanConfine: sandbox.Available}, true},
 		"outside, unproven":   {Settings{Allowlist: list, Mode: Sandbox}, true},
 		"another machine":     {Settings{Allowlist: list, Mode: Ask, Via: []string{"env"}}, false},
 		"a member's agent":    {Settings{Mode: Ask}, false},

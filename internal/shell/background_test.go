@@ -12,6 +12,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
+	"justin/internal/sandbox"
 	"justin/internal/shell"
 )
 
@@ -54,7 +55,7 @@ func (w *world) neverWoken() {
 }
 
 func TestABackgroundCommandKeepsItsTicketInProgressAndWakesIt(t *testing.T) {
-	w := start(t, shell.Settings{CanConfine: true})
+	w := start(t, shell.Settings{CanConfine: sandbox.Available})
 	pipe := w.pipe()
 	w.exec(args{"command": "cat pipe; echo Likes tea >>MEMORY.md; exit 3", "background": true}, "background command 1")
 	w.Settle()
@@ -72,7 +73,7 @@ func TestABackgroundCommandKeepsItsTicketInProgressAndWakesIt(t *testing.T) {
 }
 
 func TestABackgroundCommandIsCheckedAndStoppedFromItsOwnTicketOnly(t *testing.T) {
-	w := start(t, shell.Settings{CanConfine: true})
+	w := start(t, shell.Settings{CanConfine: sandbox.Available})
 	dies, own := w.linger(), w.post
 	w.open("dev")
 	w.exec(args{"stop": 1}, "no background command 1")
@@ -173,7 +174,7 @@ func TestBackgroundCommandsAreBounded(t *testing.T) {
 }
 
 func TestWhatABackgroundCommandChangedIsNamedAfterACrash(t *testing.T) {
-	w := start(t, shell.Settings{CanConfine: true})
+	w := start(t, shell.Settings{CanConfine: sandbox.Available})
 	pipe := w.pipe()
 	w.exec(args{"command": "sleep 600", "background": true}, "background command 1")
 	w.exec(args{"command": "echo Likes tea >>MEMORY.md; " + lingering, "background": true}, "background command 2")

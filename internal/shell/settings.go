@@ -25,8 +25,8 @@ const (
 // Settings are how one mindset runs commands.
 type Settings struct {
 	Mode Mode
-	// CanConfine says whether this machine has a sandbox.
-	CanConfine bool
+	// CanConfine proves that this machine has a sandbox, which is slow the first time. Nil means no.
+	CanConfine func() bool
 	Via        []string
 	// Timeout, if not zero, is the longest that any command may run.
 	Timeout time.Duration
@@ -47,7 +47,7 @@ func (s Settings) Effective() Mode {
 	switch {
 	case s.Mode == Ask || s.Mode == Host:
 		return s.Mode
-	case s.CanConfine || s.Mode == Sandbox && len(s.Via) > 0:
+	case s.Mode == Sandbox && len(s.Via) > 0, s.CanConfine != nil && s.CanConfine():
 		return Sandbox
 	}
 	return Ask

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"justin/internal/approvals"
@@ -80,6 +81,9 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		return nil
 	}
 	settings := s.settings(scope.Mindset)
+	// Only a turn that runs a command waits for the proof, and it keeps one mode throughout.
+	mode := sync.OnceValue(settings.Effective)
+	settings.CanConfine = func() bool { return mode() == Sandbox }
 	tool := tools.Acting(Tool, settings.describe(), func(ctx context.Context, call turn.Call, r request) (turn.Result, error) {
 		switch {
 		case r.Check != 0:
@@ -109,6 +113,7 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		}
 		return tools.Text(c.conclude(result), nil)
 	})
+	tool.Prepare = func() { mode() }
 	tool.Gate = approvals.Gate(s.secrets, func(_ *journal.Tx, call turn.Call) (*approvals.Question, error) {
 		r, err := tools.Decode[request](call)
 		if err == nil {

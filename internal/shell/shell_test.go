@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,7 +54,7 @@ func obey(r modeltest.Request) modeltest.Reply {
 
 func start(t *testing.T, settings shell.Settings) *world {
 	t.Parallel()
-	if settings.CanConfine && !sandbox.Available() {
+	if settings.CanConfine != nil && !sandbox.Available() {
 		t.Skip(sandbox.ErrUnavailable)
 	}
 	w := &world{World: assistanttest.New(t, obey), t: t}
@@ -111,7 +112,7 @@ func (w *world) must(err error) {
 const readPrivate = "cat ../../private.txt"
 
 func TestASandboxedMindsetGetsOutsideOnlyByApproval(t *testing.T) {
-	w := start(t, shell.Settings{CanConfine: true})
+	w := start(t, shell.Settings{CanConfine: sandbox.Available})
 	w.exec(args{"command": readPrivate}, "Permission denied", "[exit 1]", "$TMPDIR", "request_access (kind read or write)")
 	w.order("exec", args{"command": readPrivate, "outside": true})
 	w.post.Hear("outside the sandbox").Press("Approve once")
@@ -128,9 +129,9 @@ func TestWhichModesAsk(t *testing.T) {
 	}{
 		"the default without a sandbox": {shell.Settings{}, false, true, "here"},
 		"sandbox without a sandbox":     {shell.Settings{Mode: shell.Sandbox}, false, true, "here"},
-		"ask":                           {shell.Settings{Mode: shell.Ask, CanConfine: true}, false, true, "here"},
+		"ask":                           {shell.Settings{Mode: shell.Ask, CanConfine: sandbox.Available}, false, true, "here"},
 		"host":                          {shell.Settings{Mode: shell.Host}, true, false, "here"},
-		"via":                           {shell.Settings{CanConfine: true, Via: via}, false, false, "there"},
+		"via":                           {shell.Settings{CanConfine: sandbox.Available, Via: via}, false, false, "there"},
 		"via without a sandbox":         {shell.Settings{Via: via}, false, true, "there"},
 		"via as the sandbox":            {shell.Settings{Mode: shell.Sandbox, Via: via}, false, false, "there"},
 		"via and ask":                   {shell.Settings{Mode: shell.Ask, Via: via}, false, true, "there"},
@@ -148,7 +149,7 @@ func TestWhichModesAsk(t *testing.T) {
 }
 
 func TestTheModelIsToldThatWhatItLeftRunningHasEnded(t *testing.T) {
-	w := start(t, shell.Settings{CanConfine: true})
+	w := start(t, shell.Settings{CanConfine: sandbox.Available})
 	w.exec(args{"command": "nohup sleep 600 >/dev/null 2>&1 & echo started"}, "started", "has been ended")
 	if result := w.exec(args{"command": "true & wait; echo fine | cat"}, "fine"); strings.Contains(result, "ended") {
 		t.Error(result)
@@ -169,7 +170,7 @@ func TestBadArgumentsAreRefusedBeforeAnyoneIsAsked(t *testing.T) {
 }
 
 func TestLongOutputIsKeptInAFewFilesThatReadReaches(t *testing.T) {
-	w := start(t, shell.Settings{CanConfine: true})
+	w := start(t, shell.Settings{CanConfine: sandbox.Available})
 	w.exec(args{"command": "mkdir .logs; touch -d 2001-01-01 .logs/old000{10..40}.log; seq 20000"})
 	_, rest, _ := strings.Cut(w.Asked("the whole output is in ").Results()[0], "the whole output is in ")
 	log, _, _ := strings.Cut(rest, "]")
@@ -179,7 +180,7 @@ func TestLongOutputIsKeptInAFewFilesThatReadReaches(t *testing.T) {
 }
 
 func TestSharedSkillsAreReadOnlyAlsoBehindTheOwnersLink(t *testing.T) {
-	w := start(t, shell.Settings{CanConfine: true})
+	w := start(t, shell.Settings{CanConfine: sandbox.Available})
 	elsewhere := t.TempDir()
 	w.must(os.WriteFile(filepath.Join(elsewhere, "SKILL.md"), []byte("---\ndescription: Linked\n---\nLinked body"), 0o600))
 	w.WriteFile("skills/plain/SKILL.md", "---\ndescription: Plain\n---\nPlain body")
@@ -188,7 +189,7 @@ func TestSharedSkillsAreReadOnlyAlsoBehindTheOwnersLink(t *testing.T) {
 }
 
 func TestAHandedFolderEndsWhenALinkTakesItsPlace(t *testing.T) {
-	w := start(t, shell.Settings{CanConfine: true})
+	w := start(t, shell.Settings{CanConfine: sandbox.Available})
 	granted, other := t.TempDir(), t.TempDir()
 	w.must(os.WriteFile(filepath.Join(other, "page"), []byte("never handed over"), 0o600))
 	w.Adjust = func(s *assistant.Settings) {
@@ -222,4 +223,16 @@ func TestTheToolIsTerse(t *testing.T) {
 		return
 	}
 	t.Error("exec is not offered")
+}
+
+func TestATurnWithNoCommandDoesNotWaitForTheProof(t *testing.T) {
+	var proofs atomic.Int32
+	w := start(t, shell.Settings{CanConfine: func() bool { return proofs.Add(1) > 0 }})
+	if n := proofs.Load(); n != 0 {
+		t.Fatalf("%d proofs before any command", n)
+	}
+	w.exec(args{"command": "echo ran"}, "ran")
+	if n := proofs.Load(); n != 1 {
+		t.Fatalf("%d proofs for one command", n)
+	}
 }

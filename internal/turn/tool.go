@@ -27,6 +27,8 @@ type Tool struct {
 	// Gateway marks a tool that stands for others, which a mindset's policy has
 	// allowed one by one. The policy does not apply to its own name.
 	Gateway bool
+	// Prepare, if set, does slow work that Gate needs, before Gate's transaction opens.
+	Prepare func()
 	// Gate, if set, is asked before Run. It may refuse the call with an error, or
 	// pause the turn; it is asked again after [journal.Tx.Resume], and when a
 	// person writes.

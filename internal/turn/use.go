@@ -65,6 +65,9 @@ func (t *run) use(ctx context.Context, asked model.Call) error {
 
 // act runs a tool outside the journal, if its gate lets it.
 func (t *run) act(ctx context.Context, tool Tool, asked model.Call, call Call) error {
+	if tool.Prepare != nil {
+		tool.Prepare()
+	}
 	if tool.Gate != nil || !tool.Repeatable {
 		refusal, err := t.admit(tool, asked, call)
 		if err != nil {
