@@ -18,18 +18,18 @@ type Snapshot struct {
 }
 
 type savedTicket struct {
-	Number  Number           `json:"number"`
-	Title   string           `json:"title"`
-	Status  chat.Status      `json:"status"`
-	Post    journal.Venue    `json:"post"`
-	For     *journal.Contact `json:"for,omitempty"`
-	Opener  *journal.Venue   `json:"opener,omitempty"`
-	After   []Number         `json:"after,omitempty"`
-	Brief   string           `json:"brief"`
-	Note    string           `json:"note,omitempty"`
-	Reply   string           `json:"reply,omitempty"`
-	Created time.Time        `json:"created"`
-	Changed time.Time        `json:"changed"`
+	Number  Number                        `json:"number"`
+	Title   string                        `json:"title"`
+	Status  chat.Status                   `json:"status"`
+	Post    journal.PortableConversation  `json:"post"`
+	For     *journal.PortablePerson       `json:"for,omitempty"`
+	Opener  *journal.PortableConversation `json:"opener,omitempty"`
+	After   []Number                      `json:"after,omitempty"`
+	Brief   string                        `json:"brief"`
+	Note    string                        `json:"note,omitempty"`
+	Reply   string                        `json:"reply,omitempty"`
+	Created time.Time                     `json:"created"`
+	Changed time.Time                     `json:"changed"`
 
 	Batch    journal.TurnID `json:"batch,omitempty"`
 	Started  bool           `json:"started,omitempty"`
@@ -60,14 +60,14 @@ const exported = `WHERE audience = 0 AND number IN (
 func (t Ticket) saved(tx *journal.Tx) savedTicket {
 	saved := savedTicket{
 		Number: t.Number, Title: t.Title, Status: t.Status,
-		Post: tx.Conversation(t.Conversation).Venue(), For: tx.Contact(t.Person),
+		Post: tx.Conversation(t.Conversation).Portable(), For: tx.PortablePerson(t.Person),
 		After: journal.Column[Number](tx, "SELECT after FROM dependencies WHERE ticket = ?", t.Number),
 		Brief: Brief(tx, t.Number), Note: t.Note, Reply: LastReply(tx, t.Number),
 		Created: t.Created.UTC(), Changed: t.Changed.UTC(),
 		Batch: t.batch, Started: t.started, Held: t.held, Reported: t.reported, Tags: t.tags,
 	}
 	if opener := tx.Conversation(t.Opener); opener.Address.Chat != "" && opener.VisibleTo(journal.Owner) {
-		saved.Opener = new(opener.Venue())
+		saved.Opener = new(opener.Portable())
 	}
 	return saved
 }
@@ -121,7 +121,7 @@ func (saved savedTicket) restore(tx *journal.Tx, batch journal.TurnID) {
 
 // Resume hands each imported ticket whose work was cut off to its person. It is
 // not started again unasked, since what it had done already is not known.
-func (b *Board) Resume(tx *journal.Tx) {
+func (b *Tracker) Resume(tx *journal.Tx) {
 	// Newest first, so that an opener is judged after its tickets.
 	for _, t := range tickets(tx, "WHERE status IN ('todo', 'in progress') AND tickets.started ORDER BY number DESC") {
 		b.Reconsider(tx, t.Conversation)

@@ -17,8 +17,8 @@ import (
 	"justin/internal/journal"
 )
 
-// Board applies the rules.
-type Board struct {
+// Tracker applies the rules.
+type Tracker struct {
 	Settings func() Settings
 	// Cancelled is told of each ticket that is cancelled, so that whatever was
 	// going to wake it can be called off.

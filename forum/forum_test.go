@@ -78,7 +78,7 @@ func scenario(t *testing.T, script modeltest.Script, converse func(*testing.T, *
 // rest lets a day go by, so that whatever was going to happen has happened.
 func rest(w *world) {
 	time.Sleep(24 * time.Hour)
-	w.Settle()
+	w.WaitIdle()
 }
 
 func want[T comparable](t *testing.T, what string, got, want T) {

@@ -22,7 +22,7 @@ func Running(tx *journal.Tx, id journal.ConversationID) []Ticket {
 }
 
 // Halt stops and blocks a ticket for a person who knows of it, so nobody is woken to be told.
-func (b *Board) Halt(tx *journal.Tx, t Ticket, note string) {
+func (b *Tracker) Halt(tx *journal.Tx, t Ticket, note string) {
 	tx.Stop(t.Conversation)
 	tx.Say(journal.Output{Conversation: t.Conversation, Text: note})
 	t.Note, t.held, t.reported, t.retagged = note, true, chat.Blocked, tx.Now()

@@ -15,7 +15,7 @@ import (
 )
 
 func limit(w *world, limits forum.Settings) {
-	w.Adjust = func(s *assistant.Settings) { s.Board = limits }
+	w.Adjust = func(s *assistant.Settings) { s.Tickets = limits }
 	w.Reconfigure()
 }
 
@@ -149,7 +149,7 @@ func TestAMovedTicketKeepsItsContext(t *testing.T) {
 	scenario(t, obey, func(t *testing.T, w *world) {
 		old := w.Chat.Forum("dev").Post("Job", "The DISK is full")
 		old.Tagged(chat.Review)
-		w.Do(func(tx *journal.Tx) { w.Board.Move(tx, forum.Get(tx, 1), "sysadmin") })
+		w.Do(func(tx *journal.Tx) { w.Tracker.Move(tx, forum.Get(tx, 1), "sysadmin") })
 
 		old.Hear("Moved to sysadmin")
 		old.Tagged(chat.Cancelled)

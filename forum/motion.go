@@ -46,14 +46,14 @@ func idleStatus(tx *journal.Tx, t Ticket) chat.Status {
 }
 
 // Reconsider hands a ticket to its person if it is in progress with nothing left to wake it.
-func (b *Board) Reconsider(tx *journal.Tx, id journal.ConversationID) {
+func (b *Tracker) Reconsider(tx *journal.Tx, id journal.ConversationID) {
 	if t := Of(tx, id); abandoned(tx, t) {
 		b.set(tx, t, chat.Review)
 	}
 }
 
 // ReconsiderAll is [Board.Reconsider] for every ticket that is under way.
-func (b *Board) ReconsiderAll(tx *journal.Tx) {
+func (b *Tracker) ReconsiderAll(tx *journal.Tx) {
 	for _, t := range tickets(tx, "WHERE status IN ('todo', 'in progress')") {
 		b.Reconsider(tx, t.Conversation)
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"justin/internal/chat"
-	"justin/internal/clip"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 )
 
 const (
@@ -36,7 +36,7 @@ func (e *LimitError) Error() string {
 }
 
 // Open opens a ticket in a turn, queues its post, and starts it unless it must wait.
-func (b *Board) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draft) (Ticket, error) {
+func (b *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draft) (Ticket, error) {
 	opener := Of(tx, turn.Conversation.ID)
 	t := Ticket{
 		Mindset: d.Mindset, Title: clip.Line(d.Title, titleLimit), Status: chat.Todo, Person: turn.Person,
@@ -77,7 +77,7 @@ func (d Draft) check() error {
 	return nil
 }
 
-func (b *Board) checkAllowance(tx *journal.Tx, t Ticket) error {
+func (b *Tracker) checkAllowance(tx *journal.Tx, t Ticket) error {
 	switch s := b.Settings(); {
 	case t.depth > s.Depth:
 		return &LimitError{fmt.Sprintf("tickets %d deep", s.Depth), "limits.depth"}

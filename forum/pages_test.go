@@ -21,14 +21,14 @@ func TestAModelCanPageThroughEveryOpenTicket(t *testing.T) {
 	scenario(t, reading, func(t *testing.T, w *world) {
 		read := func(page int) string {
 			w.Main.Say(fmt.Sprint("Page ", page))
-			w.Settle()
+			w.WaitIdle()
 			return lastResult(w)
 		}
 		w.Has(read(0), "The board is empty.")
 		for range open {
 			w.Chat.Forum("dev").Post("Job", "Do it")
 		}
-		w.Settle()
+		w.WaitIdle()
 
 		first, second, last := read(0), read(2), read(3)
 		w.Has(first, "and 35 older", "Page 1 of 3", "call ticket_read with page 2")

@@ -5,12 +5,12 @@ import (
 	"fmt"
 
 	"justin/internal/chat"
-	"justin/internal/clip"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 )
 
 // Posted makes a ticket of the thread in which a person has written.
-func (b *Board) Posted(tx *journal.Tx, c journal.Conversation, person journal.PersonID, title, brief string) {
+func (b *Tracker) Posted(tx *journal.Tx, c journal.Conversation, person journal.PersonID, title, brief string) {
 	t := insert(tx, Ticket{Conversation: c.ID, Mindset: c.Mindset, Title: clip.Line(title, titleLimit), Status: chat.Todo,
 		Person: person, started: true, tags: tag(chat.Todo)}, brief)
 	// A turn that starts at once replaces the tag before anyone could see it.
@@ -25,7 +25,7 @@ func Rebrief(tx *journal.Tx, id journal.ConversationID, brief string) {
 }
 
 // Adopt makes a ticket of a post from before justin came, and wakes nobody.
-func (b *Board) Adopt(tx *journal.Tx, c journal.Conversation, p chat.Post) {
+func (b *Tracker) Adopt(tx *journal.Tx, c journal.Conversation, p chat.Post) {
 	tags := tagsOf(p.Statuses)
 	status := cmp.Or(tags.last(), chat.Review)
 	t := insert(tx, Ticket{Conversation: c.ID, Mindset: c.Mindset, Title: clip.Line(p.Title, titleLimit), Status: status,
@@ -37,7 +37,7 @@ func (b *Board) Adopt(tx *journal.Tx, c journal.Conversation, p chat.Post) {
 
 // Move hands a ticket to another mindset, with its transcript. A post cannot
 // change forums, so it gets a new one, and the old one points there.
-func (b *Board) Move(tx *journal.Tx, t Ticket, to journal.MindsetID) {
+func (b *Tracker) Move(tx *journal.Tx, t Ticket, to journal.MindsetID) {
 	tx.Stop(t.Conversation)
 	old := tx.Vacate(t.Conversation)
 	tx.Say(journal.Output{Conversation: old, Text: fmt.Sprintf("Moved to %s:", to), Extras: journal.Extras{Links: []journal.Link{t.link()}}})
@@ -56,7 +56,7 @@ func (b *Board) Move(tx *journal.Tx, t Ticket, to journal.MindsetID) {
 }
 
 // Decide gives a ticket the status that a person has chosen.
-func (b *Board) Decide(tx *journal.Tx, t Ticket, status chat.Status) {
+func (b *Tracker) Decide(tx *journal.Tx, t Ticket, status chat.Status) {
 	busy := tx.Busy(t.Conversation) && tx.Conversation(t.Conversation).Progress.Stop == 0
 	switch {
 	case status == chat.InProgress && busy && t.started:
@@ -70,7 +70,7 @@ func (b *Board) Decide(tx *journal.Tx, t Ticket, status chat.Status) {
 }
 
 // Deleted cancels the ticket of a conversation whose thread is gone.
-func (b *Board) Deleted(tx *journal.Tx, id journal.ConversationID) {
+func (b *Tracker) Deleted(tx *journal.Tx, id journal.ConversationID) {
 	tx.SetGone(id)
 	switch t := Of(tx, id); {
 	case t.Status.Closed():

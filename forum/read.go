@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"justin/internal/chat"
-	"justin/internal/clip"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 )
 
 const (

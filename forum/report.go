@@ -19,9 +19,9 @@ func spread(from Ticket, visit func(Ticket) (next []Ticket)) {
 	}
 }
 
-// settle reports on each batch that a ticket's status bears on: its own, and
+// propagate reports on each batch that a ticket's status bears on: its own, and
 // those of the tickets that wait for it.
-func (b *Board) settle(tx *journal.Tx, t Ticket) {
+func (b *Tracker) propagate(tx *journal.Tx, t Ticket) {
 	spread(t, func(t Ticket) []Ticket {
 		if t.Opener != 0 {
 			if woken := report(tx, t.Opener, t.batch); !woken {
@@ -32,9 +32,9 @@ func (b *Board) settle(tx *journal.Tx, t Ticket) {
 	})
 }
 
-// settleQuietly is settle for a standstill that must wake nobody: the ticket,
+// propagateQuietly is settle for a standstill that must wake nobody: the ticket,
 // and those that it holds up, count as reported.
-func (b *Board) settleQuietly(tx *journal.Tx, t Ticket) {
+func (b *Tracker) propagateQuietly(tx *journal.Tx, t Ticket) {
 	spread(t, func(t Ticket) []Ticket {
 		t.reported = t.Status
 		save(tx, t)

@@ -8,7 +8,7 @@ import (
 )
 
 // set stores a ticket with a new status, and does all that follows from it.
-func (b *Board) set(tx *journal.Tx, t Ticket, status chat.Status) {
+func (b *Tracker) set(tx *journal.Tx, t Ticket, status chat.Status) {
 	t = b.mark(tx, t, status)
 	switch status {
 	case chat.Done:
@@ -18,11 +18,11 @@ func (b *Board) set(tx *journal.Tx, t Ticket, status chat.Status) {
 	case chat.Cancelled:
 		b.cancelUnder(tx, t)
 	}
-	b.settle(tx, t)
+	b.propagate(tx, t)
 }
 
 // mark stores and shows a status, and nothing more.
-func (b *Board) mark(tx *journal.Tx, t Ticket, status chat.Status) Ticket {
+func (b *Tracker) mark(tx *journal.Tx, t Ticket, status chat.Status) Ticket {
 	t.Status, t.Changed = status, tx.Now()
 	t.tags |= tag(status)
 	if status != chat.InProgress {
@@ -34,12 +34,12 @@ func (b *Board) mark(tx *journal.Tx, t Ticket, status chat.Status) Ticket {
 	return t
 }
 
-func (b *Board) show(tx *journal.Tx, t Ticket) {
+func (b *Tracker) show(tx *journal.Tx, t Ticket) {
 	tx.Show(t.Conversation, chat.Look{Status: t.Status, Locked: t.Status.Closed() && b.Settings().LockDone})
 }
 
 // impose gives a ticket a status from outside, over whatever its turn intends.
-func (b *Board) impose(tx *journal.Tx, t Ticket, status chat.Status) {
+func (b *Tracker) impose(tx *journal.Tx, t Ticket, status chat.Status) {
 	if status.Closed() || status == chat.Blocked {
 		tx.Stop(t.Conversation)
 	}
@@ -48,7 +48,7 @@ func (b *Board) impose(tx *journal.Tx, t Ticket, status chat.Status) {
 }
 
 // restart sets a ticket going again for a person, on a new allowance.
-func (b *Board) restart(tx *journal.Tx, t Ticket, why string) {
+func (b *Tracker) restart(tx *journal.Tx, t Ticket, why string) {
 	t.retagged, t.mentioned = tx.Now(), false
 	if t.reported != "" {
 		t.reported = chat.Todo
@@ -56,7 +56,7 @@ func (b *Board) restart(tx *journal.Tx, t Ticket, why string) {
 	start(tx, b.mark(tx, t, chat.Todo), 0, why)
 }
 
-func (b *Board) cancelUnder(tx *journal.Tx, t Ticket) {
+func (b *Tracker) cancelUnder(tx *journal.Tx, t Ticket) {
 	b.Cancelled(tx, t.Conversation)
 	// Newest first, so that none is blocked by a sibling on its way to being cancelled.
 	for _, child := range OpenedBy(tx, t.Conversation) {
@@ -73,7 +73,7 @@ func (b *Board) cancelUnder(tx *journal.Tx, t Ticket) {
 		stranded = append(stranded, b.mark(tx, next, chat.Blocked))
 	}
 	for _, next := range stranded {
-		b.settle(tx, next)
+		b.propagate(tx, next)
 	}
 }
 

@@ -32,7 +32,7 @@ func (set tagSet) last() chat.Status {
 // Tagged takes in the status tags found on a ticket's post. A service does not
 // say who changed a tag, so one that is neither confirmed nor in flight is taken
 // for a person's, and wins. Any other departure is put right.
-func (b *Board) Tagged(tx *journal.Tx, t Ticket, statuses []chat.Status) {
+func (b *Tracker) Tagged(tx *journal.Tx, t Ticket, statuses []chat.Status) {
 	found := tagsOf(statuses)
 	switch theirs := found &^ t.tags; {
 	case theirs != 0:
@@ -44,6 +44,6 @@ func (b *Board) Tagged(tx *journal.Tx, t Ticket, statuses []chat.Status) {
 }
 
 // Shown notes that a conversation's post now carries this status tag alone.
-func (*Board) Shown(tx *journal.Tx, id journal.ConversationID, status chat.Status) {
+func (*Tracker) Shown(tx *journal.Tx, id journal.ConversationID, status chat.Status) {
 	tx.Exec("UPDATE tickets SET tags = ? WHERE conversation = ?", tag(status), id)
 }

@@ -35,7 +35,7 @@ func TestBlockingAndUnblockingNeverRunsTwoTurns(t *testing.T) {
 		post.Tagged(chat.InProgress)
 		post.Retag(chat.Blocked)
 		post.Tagged(chat.Blocked)
-		w.Settle()
+		w.WaitIdle()
 		post.Retag(chat.Todo)
 		rest(w)
 		want(t, "model calls", len(w.Model.Requests()), 2)
@@ -100,7 +100,7 @@ func TestARemovedTagIsPutBack(t *testing.T) {
 	scenario(t, obey, func(t *testing.T, w *world) {
 		post := w.Chat.Forum("dev").Post("Job", "Hello")
 		post.Tagged(chat.Review)
-		w.Settle()
+		w.WaitIdle()
 		post.Retag()
 		post.Tagged(chat.Review)
 		want(t, "model calls", len(w.Model.Requests()), 1)
@@ -121,7 +121,7 @@ func TestATagSetWhileDownCounts(t *testing.T) {
 
 func TestAClosedTicketReopensAWeekLaterWithItsContext(t *testing.T) {
 	scenario(t, obey, func(t *testing.T, w *world) {
-		w.Adjust = func(s *assistant.Settings) { s.Board.LockDone = true }
+		w.Adjust = func(s *assistant.Settings) { s.Tickets.LockDone = true }
 		w.Reconfigure()
 		post := w.Chat.Forum("dev").Post("Job", "finish the PARSER")
 		post.Tagged(chat.Done)
@@ -184,7 +184,7 @@ func TestCancellingCascades(t *testing.T) {
 		next.Tagged(chat.Blocked)
 		w.Has(w.Asked(assistanttest.Main, "which was cancelled").Input(), "cancelled", "blocked")
 
-		w.Settle()
+		w.WaitIdle()
 		next.Retag(chat.Todo)
 		next.Tagged(chat.Done)
 	})

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"justin/internal/chat"
-	"justin/internal/clip"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 var ErrHalted = errors.New("the ticket has been halted")
 
 // Admit says whether a turn may start. Its errors are [ErrHalted] and [*LimitError].
-func (b *Board) Admit(tx *journal.Tx, turn journal.Turn) error {
+func (b *Tracker) Admit(tx *journal.Tx, turn journal.Turn) error {
 	if turn.Cause == journal.Message {
 		return nil
 	}
@@ -36,7 +36,7 @@ func (b *Board) Admit(tx *journal.Tx, turn journal.Turn) error {
 }
 
 // Begin puts a turn's ticket in progress, which reopens a closed one.
-func (b *Board) Begin(tx *journal.Tx, turn journal.Turn) {
+func (b *Tracker) Begin(tx *journal.Tx, turn journal.Turn) {
 	if t := Of(tx, turn.Conversation.ID); t.Exists() && !t.Waiting() && !t.retagged.After(turn.At) {
 		t.started, t.latest = true, max(t.latest, turn.Request)
 		b.mark(tx, t, chat.InProgress)
@@ -45,7 +45,7 @@ func (b *Board) Begin(tx *journal.Tx, turn journal.Turn) {
 
 // Heard notes that a turn has taken in a message or a note, which overrides
 // the status that it had in mind and any that was set before.
-func (b *Board) Heard(tx *journal.Tx, turn journal.Turn, in journal.Input) {
+func (b *Tracker) Heard(tx *journal.Tx, turn journal.Turn, in journal.Input) {
 	t := Of(tx, turn.Conversation.ID)
 	if !t.Exists() {
 		return
@@ -67,7 +67,7 @@ func (b *Board) Heard(tx *journal.Tx, turn journal.Turn, in journal.Input) {
 
 // Pause leaves a ticket with its person while its turn waits for an approval,
 // or puts it back in progress. Its opener is not woken for that.
-func (b *Board) Pause(tx *journal.Tx, id journal.ConversationID, paused bool) {
+func (b *Tracker) Pause(tx *journal.Tx, id journal.ConversationID, paused bool) {
 	switch t := Of(tx, id); {
 	case paused && t.Status == chat.InProgress:
 		intent := t.intent
@@ -80,7 +80,7 @@ func (b *Board) Pause(tx *journal.Tx, id journal.ConversationID, paused bool) {
 }
 
 // End posts a turn's reply, gives its ticket a status, and seals its batch.
-func (b *Board) End(tx *journal.Tx, turn journal.Turn, end journal.Ending) {
+func (b *Tracker) End(tx *journal.Tx, turn journal.Turn, end journal.Ending) {
 	id := turn.Conversation.ID
 	t, opened := Of(tx, id), batchOf(tx, id, turn.ID)
 	reply := end.Reply
@@ -116,7 +116,7 @@ func isFinalReport(tx *journal.Tx, turn journal.Turn, t Ticket, opened []Ticket)
 }
 
 // conclude gives a ticket the status that its turn has earned.
-func (b *Board) conclude(tx *journal.Tx, turn journal.Turn, t Ticket, end journal.Ending) {
+func (b *Tracker) conclude(tx *journal.Tx, turn journal.Turn, t Ticket, end journal.Ending) {
 	var status chat.Status
 	switch {
 	case t.retagged.After(turn.At), t.Waiting() && !t.intent.Closed(), end.Outcome == journal.Halted:
@@ -142,7 +142,7 @@ func (b *Board) conclude(tx *journal.Tx, turn journal.Turn, t Ticket, end journa
 		t = callPerson(tx, t, status, why)
 	}
 	if end.Outcome == journal.Limited && !end.TimedOut {
-		b.settleQuietly(tx, b.mark(tx, t, status))
+		b.propagateQuietly(tx, b.mark(tx, t, status))
 		tellStanding(tx, t)
 		return
 	}

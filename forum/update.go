@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"justin/internal/chat"
-	"justin/internal/clip"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 )
 
 const noteLimit = 8000
@@ -24,7 +24,7 @@ type Change struct {
 }
 
 // Update applies a mindset's change, and says what it has done.
-func (b *Board) Update(tx *journal.Tx, turn journal.Turn, viewer Viewer, c Change) (string, error) {
+func (b *Tracker) Update(tx *journal.Tx, turn journal.Turn, viewer Viewer, c Change) (string, error) {
 	switch {
 	case c.Status != "" && !slices.Contains(chat.Statuses, c.Status):
 		return "", fmt.Errorf("%q is not a status: use done, review, blocked or cancelled", c.Status)
@@ -67,7 +67,7 @@ func updateOwn(tx *journal.Tx, own Ticket, c Change) string {
 }
 
 // updateOther passes a note to another ticket, and either stops it or sets it going.
-func (b *Board) updateOther(tx *journal.Tx, turn journal.Turn, viewer Viewer, t Ticket, c Change) (string, error) {
+func (b *Tracker) updateOther(tx *journal.Tx, turn journal.Turn, viewer Viewer, t Ticket, c Change) (string, error) {
 	from := turn.Conversation.Mindset
 	resumes := c.Status == "" || c.Status == chat.Todo || c.Status == chat.InProgress
 	switch {
@@ -122,7 +122,7 @@ func heldNotes(turn journal.Turn) string { return turn.Key("note/") }
 
 // releaseNotes wakes an opener for the notes of a turn that leaves its ticket in
 // progress, since the report that they were held for may be months away.
-func (b *Board) releaseNotes(tx *journal.Tx, turn journal.Turn) {
+func (b *Tracker) releaseNotes(tx *journal.Tx, turn journal.Turn) {
 	t := Of(tx, turn.Conversation.ID)
 	if t.Status != chat.InProgress || Of(tx, t.Opener).Status != chat.InProgress {
 		return
@@ -137,7 +137,7 @@ func (b *Board) releaseNotes(tx *journal.Tx, turn journal.Turn) {
 }
 
 // wake gives a ticket a turn for a note, and has its opener told of what comes of it.
-func (b *Board) wake(tx *journal.Tx, t Ticket, note journal.Input) {
+func (b *Tracker) wake(tx *journal.Tx, t Ticket, note journal.Input) {
 	note.Kind, t.reported = journal.Note, ""
 	Prime(tx, t)
 	tx.Enqueue(note)
@@ -152,7 +152,7 @@ func (b *Board) wake(tx *journal.Tx, t Ticket, note journal.Input) {
 // holdUp deals with an opener's other tickets that wait for one which it is
 // stopping. It is told at once, since it may be about to cancel them too, and
 // by then a report or a call for the person would be out of date.
-func (b *Board) holdUp(tx *journal.Tx, t Ticket, status chat.Status) (told string) {
+func (b *Tracker) holdUp(tx *journal.Tx, t Ticket, status chat.Status) (told string) {
 	for _, next := range waitingFor(tx, t.Number) {
 		if status == chat.Done || next.Opener != t.Opener {
 			continue
@@ -163,7 +163,7 @@ func (b *Board) holdUp(tx *journal.Tx, t Ticket, status chat.Status) (told strin
 			next = b.mark(tx, next, chat.Blocked)
 			told += fmt.Sprintf(". That blocks ticket %d: cancel it too, or send a note to start it anyway", next.Number)
 		}
-		b.settleQuietly(tx, next)
+		b.propagateQuietly(tx, next)
 	}
 	return told
 }

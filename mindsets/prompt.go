@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"justin/internal/clip"
+	"justin/internal/text/clip"
 	"justin/skills"
 	"justin/workspaces"
 )

@@ -22,7 +22,7 @@ func scenario(t *testing.T, converse func(*testing.T, *assistanttest.World)) {
 // ask returns the request that a message leads to.
 func ask(w *assistanttest.World, room assistanttest.Room, text string) modeltest.Request {
 	room.Say(text)
-	w.Settle()
+	w.WaitIdle()
 	return w.Asked(text)
 }
 
@@ -53,7 +53,7 @@ func TestAPromptOnlyGrowsAtItsEnd(t *testing.T) {
 	scenario(t, func(t *testing.T, w *assistanttest.World) {
 		dev := w.Chat.Forum("dev")
 		post := dev.Post("Job", "OPENER")
-		w.Settle()
+		w.WaitIdle()
 		time.Sleep(25 * time.Hour)
 		first, second := w.Asked("OPENER"), ask(w, post, "NEXT-DAY")
 		dev.Post("Other", "ELSEWHERE")
@@ -71,7 +71,7 @@ func TestANewPostGetsItsForumsWorkspaceAndAnUnboundOneMains(t *testing.T) {
 		w.Chat.Forum("dev").Post("Job", "IN-DEV")
 		w.Chat.Forum("sysadmin").Post("Job", "IN-SYSADMIN")
 		w.Chat.Forum("ideas").Post("Idea", "Thinking aloud").Send(chat.Message{Text: "IN-IDEAS", Mentioned: true})
-		w.Settle()
+		w.WaitIdle()
 		for text, soul := range map[string]string{"IN-DEV": assistanttest.Engineer, "IN-SYSADMIN": assistanttest.Sysadmin, "IN-IDEAS": assistanttest.Main} {
 			w.Has(w.Asked(text).Prompt(), soul)
 		}
@@ -81,7 +81,7 @@ func TestANewPostGetsItsForumsWorkspaceAndAnUnboundOneMains(t *testing.T) {
 func TestSkillsChangeWithoutARestartAndABrokenOneIsNamedOnce(t *testing.T) {
 	scenario(t, func(t *testing.T, w *assistanttest.World) {
 		rooms := []assistanttest.Room{w.Main, w.Chat.Forum("dev").Post("Job", "Hello")}
-		w.Settle()
+		w.WaitIdle()
 		w.WriteFile("skills/broken/SKILL.md", "---\nname: broken\nno end")
 		for i, body := range []string{"FIRST-VERSION", "SECOND, LONGER VERSION", ""} {
 			if w.WriteFile("skills/style/SKILL.md", "---\nalways: true\n---\n"+body); body == "" {

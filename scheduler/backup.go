@@ -12,11 +12,11 @@ import (
 // saved is a reminder without the journal's own IDs, which another journal
 // would not share.
 type saved struct {
-	Text  string           `json:"text"`
-	Work  bool             `json:"work,omitempty"`
-	Rule  Rule             `json:"rule"`
-	Place journal.Venue    `json:"place"`
-	For   *journal.Contact `json:"for,omitempty"` // the owner, if nil
+	Text  string                       `json:"text"`
+	Work  bool                         `json:"work,omitempty"`
+	Rule  Rule                         `json:"rule"`
+	Place journal.PortableConversation `json:"place"`
+	For   *journal.PortablePerson      `json:"for,omitempty"` // the owner, if nil
 }
 
 // Export returns the reminders that an audience may see, as JSON. It changes
@@ -24,7 +24,7 @@ type saved struct {
 func Export(tx *journal.Tx, audience journal.PersonID) ([]byte, error) {
 	all := []saved{}
 	for _, r := range find(tx, visible+"AND chat != '' ORDER BY r.id", audience) {
-		all = append(all, saved{r.Text, r.Work, r.Rule, tx.Conversation(r.Conversation).Venue(), tx.Contact(r.Person)})
+		all = append(all, saved{r.Text, r.Work, r.Rule, tx.Conversation(r.Conversation).Portable(), tx.PortablePerson(r.Person)})
 	}
 	data, err := json.MarshalIndent(all, "", "  ")
 	return append(data, '\n'), err

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"testing"
 
-	"justin/internal/cputime"
 	"justin/internal/journal"
+	"justin/internal/test/cputime"
 	"justin/scheduler"
 )
 

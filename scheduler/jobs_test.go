@@ -19,7 +19,7 @@ func withJob(t *testing.T, cron string, run modeltest.Reply) (*assistanttest.Wor
 		modeltest.Use("remind", modeltest.Args{"text": "Triage", "cron": cron, "work": true}), modeltest.Say("Set."), run))
 	thread := w.Main.Post("Chores", "Triage regularly")
 	thread.Hear("Set.")
-	w.Settle()
+	w.WaitIdle()
 	return w, thread
 }
 
@@ -45,7 +45,7 @@ func TestAJobThatTheProviderRejectsAlertsItsThreadOnceAndIsListedAsFailing(t *te
 	synctest.Test(t, func(t *testing.T) {
 		w, thread := withJob(t, "@hourly", modeltest.Fail(http.StatusBadRequest, "no such model"))
 		time.Sleep(day)
-		w.Settle()
+		w.WaitIdle()
 		if here, anywhere := thread.Times("could not finish"), w.Chat.Times("could not finish"); here != 1 || anywhere != 1 {
 			t.Errorf("there were %d alerts, %d of them in the thread", anywhere, here)
 		}

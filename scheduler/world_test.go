@@ -145,7 +145,7 @@ func (w *world) list(viewer journal.PersonID) []string {
 func (w *world) deliver(id journal.ConversationID) (sent []journal.Output) {
 	w.do(func(tx *journal.Tx) {
 		for o := tx.NextOutput(id); o.ID != 0; o = tx.NextOutput(id) {
-			tx.Settle(o, "")
+			tx.FinishOutput(o, "")
 			sent = append(sent, o)
 		}
 	})

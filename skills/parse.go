@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
-	"justin/internal/clip"
+	"justin/internal/text/clip"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"justin/internal/cputime"
+	"justin/internal/test/cputime"
 	"justin/workspaces"
 )
 

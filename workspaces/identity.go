@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"justin/internal/clip"
 	"justin/internal/stamp"
+	"justin/internal/text/clip"
 )
 
 // maxRoleRunes keeps a role short: it is in every other mindset's prompt.

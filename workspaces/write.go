@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode"
 
-	"justin/internal/clip"
 	"justin/internal/stamp"
+	"justin/internal/text/clip"
 	"justin/workspaces/internal/git"
 )
 

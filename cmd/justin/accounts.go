@@ -7,23 +7,23 @@ import (
 	"strconv"
 
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
+	"justin/internal/chat/discord"
+	"justin/internal/chat/msteams"
+	"justin/internal/chat/signal"
+	"justin/internal/chat/slack"
+	"justin/internal/chat/telegram"
 	"justin/internal/config"
-	"justin/internal/discord"
 	"justin/internal/footprint"
-	"justin/internal/msteams"
-	"justin/internal/signal"
-	"justin/internal/slack"
-	"justin/internal/switchboard"
-	"justin/internal/telegram"
 )
 
 // line returns an account to connect. One that must listen does so on host.
-func (n network) line(account config.Account, host string) switchboard.Line {
+func (n network) line(account config.Account, host string) accounts.Config {
 	var listen string
 	if account.Service == config.MSTeams {
 		listen = net.JoinHostPort(host, strconv.Itoa(account.Teams.Port))
 	}
-	return switchboard.Line{
+	return accounts.Config{
 		Account: account.Account,
 		Login:   fmt.Sprint([]string{account.APIURL, account.Token, account.AppToken, account.Number, listen}, account.Teams, spaces(account)),
 		Open:    func() chat.Adapter { return n.adapter(account, listen) },

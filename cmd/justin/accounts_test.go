@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"justin/internal/discord/discordtest"
+	"justin/internal/chat/discord/discordtest"
 	"justin/internal/model/modeltest"
 )
 
@@ -49,7 +49,7 @@ func (b twoBots) secrets() string {
 // configure writes the manual's example.
 func (b twoBots) configure() {
 	b.write(".env", b.secrets())
-	b.write("justin.yaml", b.example("accounts.md", "yaml")+"  inbound: {debounceMs: 0}\n")
+	b.write("justin.yaml", b.example("several-bots.md", "yaml")+"  inbound: {debounceMs: 0}\n")
 }
 
 func (b twoBots) startBoth() {

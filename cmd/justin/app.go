@@ -10,10 +10,10 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/config"
+	"justin/internal/feature/terminal"
 	"justin/internal/journal"
 	"justin/internal/model/providers"
 	"justin/internal/secret"
-	"justin/internal/terminal"
 	"justin/workspaces"
 )
 

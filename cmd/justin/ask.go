@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"justin/internal/control"
+	"justin/internal/daemon/control"
+	"justin/internal/feature/terminal"
 	"justin/internal/journal"
-	"justin/internal/terminal"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/internal/assistant"
-	"justin/internal/backup"
 	"justin/internal/chat"
 	"justin/internal/config"
-	"justin/internal/github"
+	"justin/internal/feature/backup"
+	"justin/internal/feature/github"
 	"justin/workspaces"
 )
 

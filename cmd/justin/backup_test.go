@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"justin/internal/discord/discordtest"
+	"justin/internal/chat/discord/discordtest"
 	"justin/internal/model/modeltest"
 )
 

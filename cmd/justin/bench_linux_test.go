@@ -16,10 +16,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"justin/internal/cputime"
 	"justin/internal/journal"
-	"justin/internal/loopback"
 	"justin/internal/model/modeltest"
+	"justin/internal/test/cputime"
+	"justin/internal/test/loopback"
 )
 
 // benchSettings lift the one limit that a benchmark would reach.

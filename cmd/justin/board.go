@@ -12,9 +12,9 @@ import (
 	"golang.org/x/term"
 
 	"justin/internal/assistant"
+	"justin/internal/board"
 	"justin/internal/chat"
 	"justin/internal/config"
-	"justin/internal/web"
 )
 
 func (a *app) boardPart() part {
@@ -27,7 +27,7 @@ func (a *app) boardPart() part {
 		Feature: assistant.Feature{Run: a.needBoard},
 		adjust:  func(cfg *config.Config, s *assistant.Settings) error { return a.attachBoard(cfg, s, listening) },
 		status: func(r *statusReport) {
-			if a.Accounts.Link(chat.Address{Account: web.Account}) != "" {
+			if a.Accounts.Link(chat.Address{Account: board.Account}) != "" {
 				r.Board, _ = link.Load().(string)
 			} else if a.daemon {
 				r.Problems = append(r.Problems,
@@ -38,15 +38,15 @@ func (a *app) boardPart() part {
 }
 
 func (a *app) attachBoard(cfg *config.Config, s *assistant.Settings, listening func(link string)) error {
-	board := web.Config{Host: cfg.Gateway.Host, Port: cfg.Gateway.Port, StateDir: a.stateDir(),
+	site := board.Config{Host: cfg.Gateway.Host, Port: cfg.Gateway.Port, StateDir: a.stateDir(),
 		Assistant: a.Assistant, Models: firstModel{a}, GiveSecret: a.giveSecret, Listening: listening}
 	if a.daemon {
 		now := a.config.Load().Gateway
-		if err := board.CheckMove(now.Host, now.Port); err != nil {
+		if err := site.CheckMove(now.Host, now.Port); err != nil {
 			return err
 		}
 	}
-	web.Attach(s, board)
+	board.Attach(s, site)
 	return nil
 }
 
@@ -65,11 +65,11 @@ func (a *app) printLink(link string) {
 // needBoard ends the run if the board gives up, as it does when it has no port
 // and there is no other way to reach justin.
 func (a *app) needBoard(ctx context.Context) error {
-	if a.Accounts.Until(ctx, func() bool { return a.Accounts.State(web.Account).Ended }) != nil {
+	if a.Accounts.Until(ctx, func() bool { return a.Accounts.State(board.Account).Ended }) != nil {
 		return nil // only the end of ctx fails it
 	}
-	problem := a.Accounts.State(web.Account).Problem
-	if errors.Is(problem, web.ErrNoBoard) {
+	problem := a.Accounts.State(board.Account).Problem
+	if errors.Is(problem, board.ErrNoBoard) {
 		return setupError{problem}
 	}
 	return problem

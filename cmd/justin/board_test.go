@@ -15,8 +15,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"justin/internal/loopback"
 	"justin/internal/model/modeltest"
+	"justin/internal/test/loopback"
 )
 
 // newBoardProgram returns a program with no chat account, no key and no Ollama.

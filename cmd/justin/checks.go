@@ -89,7 +89,7 @@ func (a *app) accountChecks(service chat.Service) (checks []check) {
 			continue
 		}
 		checks = append(checks, check{st.Account.String(), func(ctx context.Context) []chat.Finding {
-			findings := checker.Check(ctx, a.Desk.Layout(st.Account))
+			findings := checker.Check(ctx, a.Intake.Layout(st.Account))
 			for i := range findings {
 				findings[i].Subject = st.Account.String() + " " + findings[i].Subject
 			}

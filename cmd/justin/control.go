@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"justin/internal/assistant"
-	"justin/internal/control"
+	"justin/internal/daemon/control"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"justin/internal/chat"
+	"justin/internal/feature/shell"
 	"justin/internal/sandbox"
-	"justin/internal/shell"
 	"justin/internal/tools"
 	"justin/mindsets"
 )

@@ -6,7 +6,7 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/config"
-	"justin/internal/github"
+	"justin/internal/feature/github"
 	"justin/internal/journal"
 )
 

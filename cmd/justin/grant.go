@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"justin/internal/config"
-	"justin/internal/grants"
+	"justin/internal/feature/grants"
 )
 
 // grantFlags are the flags of `justin grant`, each with what its grant means.

@@ -14,8 +14,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"justin/internal/config"
-	"justin/internal/loopback"
 	"justin/internal/model/modeltest"
+	"justin/internal/test/loopback"
 )
 
 func askFor(kind, name string) modeltest.Reply {

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/internal/config"
+	"justin/internal/config/openclaw"
+	"justin/internal/feature/team"
 	"justin/internal/journal"
-	"justin/internal/openclaw"
 	"justin/internal/sandbox"
-	"justin/internal/team"
 )
 
 func (c *cli) importCommand() *cobra.Command {

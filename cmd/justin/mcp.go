@@ -14,7 +14,7 @@ import (
 	"justin/internal/assistant"
 	"justin/internal/chat"
 	"justin/internal/config"
-	"justin/internal/mcp"
+	"justin/internal/feature/mcp"
 	"justin/internal/tools"
 	"justin/internal/turn"
 )

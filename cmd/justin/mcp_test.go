@@ -17,8 +17,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"justin/internal/loopback"
 	"justin/internal/model/modeltest"
+	"justin/internal/test/loopback"
 )
 
 // mailServer serves the tools tool_0 and up, and counts the calls to them.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"justin/internal/chat/accounts"
 	"justin/internal/config"
 	"justin/internal/journal"
-	"justin/internal/switchboard"
 	"justin/mindsets"
 )
 
@@ -103,7 +103,7 @@ func (a *app) listMindsets() (list mindsetList) {
 		row := listedMindset{ID: m.ID, Name: m.Title(), Role: role, Default: m.ID == roster.Default, Separate: m.Separate,
 			Model: string(chatSetup{a}.ModelOf(m.ID)), Bindings: []string{}, Workspace: m.Workspace.Dir()}
 		for _, b := range roster.Bindings {
-			builtIn := slices.ContainsFunc(a.Settings().Lines, func(l switchboard.Line) bool { return l.Local && b.Covers(l.Account) })
+			builtIn := slices.ContainsFunc(a.Settings().Accounts, func(l accounts.Config) bool { return l.Local && b.Covers(l.Account) })
 			if b.Mindset == m.ID && !builtIn {
 				given := strings.Fields(fmt.Sprintln(b.Service, b.Account, b.Space, b.Chat, b.Thread, b.User))
 				row.Bindings = append(row.Bindings, strings.Join(given, "/"))

@@ -4,12 +4,12 @@ import (
 	"context"
 	"sync/atomic"
 
-	"justin/internal/approvals"
 	"justin/internal/assistant"
 	"justin/internal/chat"
 	"justin/internal/config"
-	"justin/internal/proposals"
-	"justin/internal/search"
+	"justin/internal/feature/approvals"
+	"justin/internal/feature/proposals"
+	"justin/internal/feature/search"
 )
 
 // part is a piece of the program beyond the main job. Any field may be nil.

@@ -18,10 +18,10 @@ import (
 	"testing"
 	"time"
 
-	"justin/internal/discord/discordtest"
-	"justin/internal/loopback"
+	"justin/internal/chat/discord/discordtest"
 	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
+	"justin/internal/test/loopback"
 )
 
 const (

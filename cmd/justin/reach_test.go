@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"justin/internal/config"
-	"justin/internal/loopback"
 	"justin/internal/model/modeltest"
+	"justin/internal/test/loopback"
 )
 
 func TestACommandReachesAnMCPServerOnlyByAGrantOfItsPort(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"justin/internal/loopback"
 	"justin/internal/model/modeltest"
+	"justin/internal/test/loopback"
 )
 
 // introducing answers with the name of the mindset that was asked.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"justin/internal/backup"
 	"justin/internal/config"
+	"justin/internal/feature/backup"
+	"justin/internal/feature/team"
 	"justin/internal/journal"
-	"justin/internal/team"
 	"justin/workspaces"
 )
 

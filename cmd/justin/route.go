@@ -13,10 +13,10 @@ import (
 
 	"justin/forum"
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
 	"justin/internal/config"
 	"justin/internal/intake"
 	"justin/internal/journal"
-	"justin/internal/switchboard"
 	"justin/mindsets"
 )
 
@@ -81,7 +81,7 @@ func (a *app) explainRoute(_ context.Context, q routeQuestion) (routeAnswer, err
 	}
 	found := account.Found
 	if !account.Arranged {
-		found = assumeSurroundings(account.Account, a.Desk.Layout(account.Account))
+		found = assumeSurroundings(account.Account, a.Intake.Layout(account.Account))
 	}
 	var v intake.Verdict
 	err = a.Journal.Update(func(tx *journal.Tx) {
@@ -90,7 +90,7 @@ func (a *app) explainRoute(_ context.Context, q routeQuestion) (routeAnswer, err
 		for _, role := range q.Roles {
 			sender.Roles = append(sender.Roles, chat.RoleID(role))
 		}
-		v = a.Desk.Explain(tx, q.place(tx, account.Account, found, a.Settings().Access[account.Account]), sender, found)
+		v = a.Intake.Explain(tx, q.place(tx, account.Account, found, a.Settings().Access[account.Account]), sender, found)
 	})
 	answer := routeAnswer{Account: account.Account.String(), Resolved: account.Arranged}
 	switch {
@@ -115,7 +115,7 @@ func reason(v intake.Verdict) string {
 	return v.Tier.String()
 }
 
-func (a *app) namedAccount(name string) (switchboard.State, error) {
+func (a *app) namedAccount(name string) (accounts.State, error) {
 	var choices []string
 	for _, st := range a.Accounts.States() {
 		if st.Local {
@@ -127,10 +127,10 @@ func (a *app) namedAccount(name string) (switchboard.State, error) {
 		choices = append(choices, st.Account.String())
 	}
 	if len(choices) == 0 {
-		return switchboard.State{}, errors.New("no chat service is set up, and on the board each mindset has a chat of its own: " +
+		return accounts.State{}, errors.New("no chat service is set up, and on the board each mindset has a chat of its own: " +
 			"`justin init` adds Discord")
 	}
-	return switchboard.State{}, fmt.Errorf("there is no account %q: choose one of %s", name, strings.Join(choices, ", "))
+	return accounts.State{}, fmt.Errorf("there is no account %q: choose one of %s", name, strings.Join(choices, ", "))
 }
 
 // assumeSurroundings takes each of a layout's references to be a chat of that name.

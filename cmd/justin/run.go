@@ -17,9 +17,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/internal/assistant"
+	"justin/internal/chat/accounts"
 	"justin/internal/config"
 	"justin/internal/footprint"
-	"justin/internal/switchboard"
 )
 
 func (c *cli) runCommand() *cobra.Command {
@@ -107,7 +107,7 @@ func (a *app) versioning() part {
 		connecting, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
 		_ = a.Accounts.Until(connecting, func() bool {
-			return !slices.ContainsFunc(a.Accounts.States(), func(st switchboard.State) bool { return !st.Online })
+			return !slices.ContainsFunc(a.Accounts.States(), func(st accounts.State) bool { return !st.Online })
 		})
 		if err := errors.Join(a.Journal.Reserve(), footprint.Settle()); err != nil {
 			slog.Debug("not tuned for speed", "reason", err)

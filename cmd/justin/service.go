@@ -16,7 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"justin/internal/service"
+	"justin/internal/cli/service"
 )
 
 func (c *cli) serviceCommand() *cobra.Command {

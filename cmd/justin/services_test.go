@@ -10,12 +10,12 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/chat/chattest"
+	"justin/internal/chat/msteams/msteamstest"
+	"justin/internal/chat/signal/signaltest"
+	"justin/internal/chat/slack/slacktest"
+	"justin/internal/chat/telegram/telegramtest"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
-	"justin/internal/msteams/msteamstest"
-	"justin/internal/signal/signaltest"
-	"justin/internal/slack/slacktest"
-	"justin/internal/telegram/telegramtest"
 )
 
 // One person on each service, whom the settings list.

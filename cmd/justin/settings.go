@@ -6,10 +6,10 @@ import (
 
 	"justin/forum"
 	"justin/internal/assistant"
-	"justin/internal/budget"
+	"justin/internal/assistant/budget"
 	"justin/internal/chat"
 	"justin/internal/config"
-	"justin/internal/grants"
+	"justin/internal/feature/grants"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/model/providers"
@@ -44,7 +44,7 @@ func (a *app) settings(cfg *config.Config, catalog *providers.Catalog) (*assista
 			return budget.Limits{Zone: cfg.Zone, Whole: budget.Limit(cfg.Budget),
 				Mindset: budget.Limit(entry(cfg, id).Budget), Member: budget.Limit(cfg.MemberBudget)}
 		},
-		Board:         forum.Settings{Tickets: cfg.Limits.Tickets, Depth: cfg.Limits.Depth, Turns: cfg.Limits.Turns, LockDone: cfg.LockDone},
+		Tickets:       forum.Settings{Tickets: cfg.Limits.Tickets, Depth: cfg.Limits.Depth, Turns: cfg.Limits.Turns, LockDone: cfg.LockDone},
 		Zone:          cfg.Zone,
 		MaxConcurrent: cfg.MaxConcurrent,
 		MaxSteps:      cfg.Limits.Steps,
@@ -55,7 +55,7 @@ func (a *app) settings(cfg *config.Config, catalog *providers.Catalog) (*assista
 		s.Transcribe = catalog.Transcribe
 	}
 	for _, account := range cfg.Accounts {
-		s.Lines = append(s.Lines, a.net.line(account, cfg.Gateway.Host))
+		s.Accounts = append(s.Accounts, a.net.line(account, cfg.Gateway.Host))
 		s.Access[account.Account] = intake.Access{Owners: account.Owners, Rules: account.Rules}
 	}
 	return s, nil

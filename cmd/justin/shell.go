@@ -6,9 +6,9 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/config"
-	"justin/internal/grants"
+	"justin/internal/feature/grants"
+	"justin/internal/feature/shell"
 	"justin/internal/sandbox"
-	"justin/internal/shell"
 	"justin/internal/tools"
 	"justin/mindsets"
 )

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"justin/internal/commands"
+	"justin/internal/feature/commands"
 	"justin/internal/journal"
 	"justin/internal/model"
 )

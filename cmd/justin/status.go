@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/forum"
-	"justin/internal/budget"
+	"justin/internal/assistant/budget"
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
+	"justin/internal/feature/terminal"
 	"justin/internal/journal"
-	"justin/internal/switchboard"
-	"justin/internal/terminal"
 )
 
 const (
@@ -99,7 +99,7 @@ func (a *app) reportStatus(context.Context, struct{}) (statusReport, error) {
 	return r, err
 }
 
-func (a *app) accountStatus(st switchboard.State) accountStatus {
+func (a *app) accountStatus(st accounts.State) accountStatus {
 	status := accountStatus{Account: st.Account.String(), State: "offline"}
 	switch {
 	case st.Online:

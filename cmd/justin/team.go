@@ -9,8 +9,8 @@ import (
 	"justin/internal/assistant"
 	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/feature/team"
 	"justin/internal/journal"
-	"justin/internal/team"
 )
 
 func (a *app) team() *team.Team {

@@ -11,9 +11,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"justin/internal/chat"
+	"justin/internal/chat/slack/slacktest"
 	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
-	"justin/internal/slack/slacktest"
 )
 
 func (p *program) invite(flags ...string) string {

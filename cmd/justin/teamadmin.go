@@ -10,8 +10,8 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/feature/team"
 	"justin/internal/journal"
-	"justin/internal/team"
 )
 
 func (c *cli) teamCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/internal/config"
+	"justin/internal/feature/team"
 	"justin/internal/journal"
-	"justin/internal/team"
 )
 
 // founding is what `team init` needs to know.

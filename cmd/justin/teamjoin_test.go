@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"justin/internal/chat"
-	"justin/internal/msteams/msteamstest"
-	"justin/internal/signal/signaltest"
-	"justin/internal/slack/slacktest"
+	"justin/internal/chat/msteams/msteamstest"
+	"justin/internal/chat/signal/signaltest"
+	"justin/internal/chat/slack/slacktest"
 )
 
 func TestPeopleJoinFromAChannelOnEveryService(t *testing.T) {

@@ -3,10 +3,10 @@ package main
 import (
 	"justin/internal/assistant"
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
 	"justin/internal/config"
+	"justin/internal/feature/terminal"
 	"justin/internal/intake"
-	"justin/internal/switchboard"
-	"justin/internal/terminal"
 	"justin/internal/turn"
 	"justin/mindsets"
 )
@@ -16,7 +16,7 @@ func terminalPart(console *terminal.Terminal) part {
 	return part{
 		Feature: assistant.Feature{Ending: console.Ending},
 		adjust: func(_ *config.Config, s *assistant.Settings) error {
-			s.Lines = append(s.Lines, switchboard.Line{Account: terminal.Account, Local: true, Open: func() chat.Adapter { return console }})
+			s.Accounts = append(s.Accounts, accounts.Config{Account: terminal.Account, Local: true, Open: func() chat.Adapter { return console }})
 			s.Access[terminal.Account] = intake.Access{Rules: []chat.Rule{{}}}
 			for _, m := range s.Roster.Mindsets {
 				own := mindsets.Binding{Mindset: m.ID, Service: terminal.Service, Space: chat.SpaceID(m.ID)}

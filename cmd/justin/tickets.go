@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/forum"
-	"justin/internal/budget"
+	"justin/internal/assistant/budget"
 	"justin/internal/chat"
-	"justin/internal/clip"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"justin/internal/budget"
+	"justin/internal/assistant/budget"
 	"justin/internal/journal"
 )
 

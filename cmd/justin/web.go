@@ -5,21 +5,21 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/config"
-	"justin/internal/grants"
+	"justin/internal/feature/grants"
+	"justin/internal/feature/web"
 	"justin/internal/sandbox"
 	"justin/internal/tools"
 	"justin/internal/turn"
-	"justin/internal/webtools"
 )
 
 func (a *app) webPart() part {
 	var offered derived[[]turn.Tool]
 	feature := assistant.Feature{Tools: func(_ context.Context, scope *tools.Scope) []turn.Tool {
-		fetch := webtools.FetchTool(func() webtools.Fetcher {
+		fetch := web.FetchTool(func() web.Fetcher {
 			cfg := a.config.Load()
 			rule := grants.Rule(cfg, string(scope.Mindset.ID), cfg.Web.AllowPrivate...)
 			rule.Servers = sandbox.ServersOf(a.shellSettings(scope.Mindset).Cache)
-			return webtools.Fetcher{Allow: rule, Dial: a.net.dial}
+			return web.Fetcher{Allow: rule, Dial: a.net.dial}
 		})
 		return append([]turn.Tool{scope.WithRemedy(fetch, "net")}, *offered.Load()...)
 	}}
@@ -28,11 +28,11 @@ func (a *app) webPart() part {
 
 func (c *cli) searchTools(cfg *config.Config) (*[]turn.Tool, error) {
 	var offered []turn.Tool
-	switch web := cfg.Web; web.Search {
+	switch search := cfg.Web; search.Search {
 	case "brave":
-		offered = append(offered, webtools.Brave(c.net.client, web.BaseURL, web.APIKey).Tool())
+		offered = append(offered, web.Brave(c.net.client, search.BaseURL, search.APIKey).Tool())
 	case "searxng":
-		offered = append(offered, webtools.SearXNG(c.net.client, web.BaseURL).Tool())
+		offered = append(offered, web.SearXNG(c.net.client, search.BaseURL).Tool())
 	}
 	return &offered, nil
 }

@@ -17,15 +17,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"justin/forum"
-	"justin/internal/budget"
+	"justin/internal/assistant/budget"
 	"justin/internal/chat"
-	"justin/internal/consent"
+	"justin/internal/chat/accounts"
 	"justin/internal/delivery"
+	"justin/internal/feature/consent"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/secret"
-	"justin/internal/switchboard"
 	"justin/internal/tools"
 	"justin/internal/turn"
 	"justin/mindsets"
@@ -36,7 +36,7 @@ import (
 // Settings are the owner's choices at one moment. They do not change once they are in use.
 type Settings struct {
 	intake.Policy
-	Lines []switchboard.Line
+	Accounts []accounts.Config
 	// Member returns a team member's own agent. It is nil if there is no team.
 	Member func(person journal.Person) (mindsets.Mindset, error)
 	// Model returns a mindset's model, or the one that a person has chosen in its place.
@@ -47,7 +47,7 @@ type Settings struct {
 	Pace       func(chat.Service) turn.Pace
 	Budget     func(journal.MindsetID) budget.Limits
 
-	Board         forum.Settings
+	Tickets       forum.Settings
 	Zone          *time.Location
 	MaxConcurrent int
 	MaxSteps      int
@@ -80,10 +80,10 @@ type Feature struct {
 type Assistant struct {
 	Journal   *journal.Journal
 	Secrets   *secret.Redactor
-	Board     *forum.Board
+	Tracker   *forum.Tracker
 	Scheduler *scheduler.Scheduler
-	Accounts  *switchboard.Switchboard
-	Desk      *intake.Desk
+	Accounts  *accounts.Manager
+	Intake    *intake.Receiver
 
 	settings atomic.Pointer[Settings]
 	features []Feature
@@ -95,11 +95,11 @@ type Assistant struct {
 func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 	a := &Assistant{Journal: j, Secrets: secrets}
 	a.runner = turn.NewRunner(j, host{a}, secrets, func() int { return a.Settings().MaxConcurrent })
-	a.Board = &forum.Board{Settings: func() forum.Settings { return a.Settings().Board }, Cancelled: a.cancelled, Crowded: a.runner.Crowded}
-	a.Desk = &intake.Desk{Journal: j, Board: a.Board, Secrets: secrets, Policy: func() *intake.Policy { return &a.Settings().Policy }}
-	a.Desk.Commands = consent.Commands(func() *workspaces.Home { return a.Settings().Roster.Home })
-	a.Accounts = switchboard.New(a.Desk.Sink)
-	a.Desk.Accounts = a.Accounts
+	a.Tracker = &forum.Tracker{Settings: func() forum.Settings { return a.Settings().Tickets }, Cancelled: a.cancelled, Crowded: a.runner.Crowded}
+	a.Intake = &intake.Receiver{Journal: j, Tracker: a.Tracker, Secrets: secrets, Policy: func() *intake.Policy { return &a.Settings().Policy }}
+	a.Intake.Commands = consent.Commands(func() *workspaces.Home { return a.Settings().Roster.Home })
+	a.Accounts = accounts.New(a.Intake.Sink)
+	a.Intake.Accounts = a.Accounts
 	a.budget = budget.New(func(id journal.MindsetID) budget.Limits { return a.Settings().Budget(id) })
 	a.Scheduler = scheduler.New(j, func() scheduler.Settings {
 		return scheduler.Settings{Zone: a.Settings().Zone, WorkPerRequest: a.Settings().MaxReminders}
@@ -111,7 +111,7 @@ func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 func (a *Assistant) Add(features ...Feature) {
 	for _, f := range features {
 		a.features = append(a.features, f)
-		a.Desk.Commands = append(a.Desk.Commands, f.Commands...)
+		a.Intake.Commands = append(a.Intake.Commands, f.Commands...)
 	}
 }
 
@@ -119,7 +119,7 @@ func (a *Assistant) Add(features ...Feature) {
 // under way keeps its prompt, tools and model.
 func (a *Assistant) Configure(s *Settings) {
 	a.settings.Store(s)
-	a.Accounts.Set(s.Lines)
+	a.Accounts.Set(s.Accounts)
 }
 
 // Settings returns the current settings.
@@ -131,7 +131,7 @@ func (a *Assistant) Run(ctx context.Context) error {
 		return err
 	}
 	consent.ReviewRoles(a.Journal, a.Settings().Roster.Mindsets, journal.Turn{})
-	courier := delivery.New(a.Journal, directory{a.Accounts, a}, a.Board)
+	courier := delivery.New(a.Journal, directory{a.Accounts, a}, a.Tracker)
 	group, ctx := errgroup.WithContext(ctx)
 	parts := []func(context.Context) error{a.Accounts.Run, courier.Run, a.runner.Run, a.Scheduler.Run, a.Journal.Tidy, a.watchJournal}
 	for _, f := range a.features {
@@ -171,7 +171,7 @@ func (a *Assistant) HaltBackground(tx *journal.Tx, id journal.ConversationID) (h
 		}
 	}
 	if halted {
-		a.Board.Reconsider(tx, id)
+		a.Tracker.Reconsider(tx, id)
 	}
 	return halted
 }

@@ -6,19 +6,19 @@ import (
 	"time"
 
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
 	"justin/internal/intake"
 	"justin/internal/journal"
-	"justin/internal/switchboard"
 )
 
 // directory is the assistant as delivery sees it.
 type directory struct {
-	*switchboard.Switchboard
+	*accounts.Manager
 	assistant *Assistant
 }
 
-func holdsTickets(account switchboard.State) bool {
-	_, ok := account.Adapter.(chat.Board)
+func holdsTickets(account accounts.State) bool {
+	_, ok := account.Adapter.(chat.Poster)
 	return ok
 }
 
@@ -41,7 +41,7 @@ func (d directory) Reach(ctx context.Context, person journal.PersonID) (places [
 	if err := d.Until(ctx, d.connected); err != nil {
 		return nil, err
 	}
-	for _, account := range d.assistant.Voices(d.assistant.Settings().Roster.Default) {
+	for _, account := range d.assistant.AccountsFor(d.assistant.Settings().Roster.Default) {
 		messenger, ok := account.Adapter.(chat.Messenger)
 		if !ok || account.Ended {
 			continue

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"justin/forum"
-	"justin/internal/budget"
+	"justin/internal/assistant/budget"
 	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/model"
@@ -23,9 +23,9 @@ func (h host) Pace(c journal.Conversation) turn.Pace {
 	return h.Settings().Pace(c.Address.Account.Service)
 }
 
-// Word puts the time, the speaker and the ticket in the message, and not in the
+// Format puts the time, the speaker and the ticket in the message, and not in the
 // system text, where they would spoil the cache.
-func (h host) Word(tx *journal.Tx, _ journal.Turn, in journal.Input) string {
+func (h host) Format(tx *journal.Tx, _ journal.Turn, in journal.Input) string {
 	const clock = "Mon 2 Jan 2006 15:04 MST"
 	zone, ticket := h.Settings().Zone, forum.Of(tx, in.Conversation)
 	header := []string{in.At.In(zone).Format(clock), "system"}
@@ -66,7 +66,7 @@ func (h host) Allow(tx *journal.Tx, t journal.Turn, step int) error {
 	}
 	var err error
 	if step == 0 {
-		err = h.Board.Admit(tx, t)
+		err = h.Tracker.Admit(tx, t)
 	}
 	if err == nil {
 		err = h.budget.Check(tx, t)
@@ -92,14 +92,14 @@ func (h host) Typing(ctx context.Context, c journal.Conversation) {
 	}
 }
 
-func (h host) Begin(tx *journal.Tx, t journal.Turn) { h.Board.Begin(tx, t) }
+func (h host) Begin(tx *journal.Tx, t journal.Turn) { h.Tracker.Begin(tx, t) }
 
-func (h host) Heard(tx *journal.Tx, t journal.Turn, in journal.Input) { h.Board.Heard(tx, t, in) }
+func (h host) Heard(tx *journal.Tx, t journal.Turn, in journal.Input) { h.Tracker.Heard(tx, t, in) }
 
 func (h host) Spend(tx *journal.Tx, t journal.Turn, usage model.Usage) { h.budget.Spend(tx, t, usage) }
 
 func (h host) Pause(tx *journal.Tx, t journal.Turn, paused bool) {
-	h.Board.Pause(tx, t.Conversation.ID, paused)
+	h.Tracker.Pause(tx, t.Conversation.ID, paused)
 }
 
 func (h host) End(tx *journal.Tx, t journal.Turn, end journal.Ending, cause error) {
@@ -116,5 +116,5 @@ func (h host) End(tx *journal.Tx, t journal.Turn, end journal.Ending, cause erro
 			f.Ending(tx, t, &end)
 		}
 	}
-	h.Board.End(tx, t, end)
+	h.Tracker.End(tx, t, end)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestTheCoreNamesNoChatService(t *testing.T) {
-	service := regexp.MustCompile(`(?i)discord|telegram|\bslack\b|signal-cli|"signal"|internal/signal|msteams`)
+	service := regexp.MustCompile(`(?i)discord|telegram|\bslack\b|signal-cli|"signal"|internal/chat/signal|msteams`)
 	for dir := range strings.FieldsSeq(`../../forum ../../mindsets ../../scheduler ../../skills ../../workspaces . ../approvals ../budget ../chat
 		../commands ../delivery ../intake ../journal ../search ../standing ../switchboard ../team ../tools ../turn`) {
 		names, _ := filepath.Glob(dir + "/*.go")

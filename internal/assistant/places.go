@@ -2,8 +2,8 @@ package assistant
 
 import (
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
 	"justin/internal/journal"
-	"justin/internal/switchboard"
 	"justin/mindsets"
 )
 
@@ -11,11 +11,11 @@ import (
 // channel. The local board comes last. Until the accounts that could hold it
 // have connected, known is false.
 func (a *Assistant) Place(id journal.MindsetID) (place chat.Place, known bool) {
-	return a.place(id, func(switchboard.State) bool { return true })
+	return a.place(id, func(accounts.State) bool { return true })
 }
 
 // place is Place among the accounts that fit.
-func (a *Assistant) place(id journal.MindsetID, fit func(switchboard.State) bool) (best chat.Place, known bool) {
+func (a *Assistant) place(id journal.MindsetID, fit func(accounts.State) bool) (best chat.Place, known bool) {
 	s := a.Settings()
 	for _, local := range []bool{false, true} {
 		for _, account := range a.Accounts.States() {
@@ -58,10 +58,10 @@ func (s *Settings) refs(id journal.MindsetID, account chat.Account) (refs []stri
 	return refs
 }
 
-// Voices returns the accounts in the order in which a mindset should try them
+// AccountsFor returns the accounts in the order in which a mindset should try them
 // for a DM: last come those whose DMs belong to a separate agent other than it.
-func (a *Assistant) Voices(id journal.MindsetID) []switchboard.State {
-	var own, others []switchboard.State
+func (a *Assistant) AccountsFor(id journal.MindsetID) []accounts.State {
+	var own, others []accounts.State
 	roster := a.Settings().Roster
 	for _, account := range a.Accounts.States() {
 		dm := chat.Place{Address: chat.Address{Account: account.Account}, Kind: chat.Direct}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"justin/forum"
-	"justin/internal/consent"
+	"justin/internal/feature/consent"
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/tools"
@@ -65,11 +65,11 @@ func (a *Assistant) Brief(ctx context.Context, t journal.Turn) (Briefing, error)
 	prompt := s.Roster.Prompt(m)
 	scope := &tools.Scope{
 		Journal: a.Journal, Roster: s.Roster, Mindset: m, Turn: t,
-		Skills: prompt.Skills, Viewer: a.Viewer(m, t.Conversation), Serves: a.Desk.Serves, Folders: s.Folders[m.ID],
+		Skills: prompt.Skills, Viewer: a.Viewer(m, t.Conversation), Serves: a.Intake.Serves, Folders: s.Folders[m.ID],
 	}
 	offered := slices.Concat(
-		tools.Tickets(scope, a.Board),
-		tools.Reminders(scope, a.Scheduler, a.Board),
+		tools.Tickets(scope, a.Tracker),
+		tools.Reminders(scope, a.Scheduler, a.Tracker),
 		[]turn.Tool{tools.Remember(scope, s.Zone)},
 		tools.Files(scope),
 	)

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"justin/internal/chat"
-	"justin/internal/clip"
 	"justin/internal/journal"
 	"justin/internal/model"
+	"justin/internal/text/clip"
 	"justin/internal/tools"
 	"justin/mindsets"
 	"justin/workspaces"
@@ -81,7 +81,7 @@ func (h host) earlier(ctx context.Context, in journal.Input) (string, error) {
 			place := chat.Place{Address: c.Address, Kind: c.Kind, Space: cmp.Or(in.Details.Space, m.Place.Space)}
 			if m.Own {
 				fmt.Fprintf(&text, "you: %s\n", m.Text)
-			} else if h.Desk.Hears(tx, place, m.Sender) {
+			} else if h.Intake.Hears(tx, place, m.Sender) {
 				fmt.Fprintf(&text, "%s: %s\n", m.Sender.Name, m.Text)
 			}
 		}

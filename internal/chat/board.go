@@ -24,8 +24,8 @@ var Statuses = []Status{Todo, InProgress, Review, Blocked, Done, Cancelled}
 // Closed reports whether the status ends a ticket.
 func (s Status) Closed() bool { return s == Done || s == Cancelled }
 
-// Board is an adapter on which tickets can live.
-type Board interface {
+// Poster is an adapter on which tickets can live.
+type Poster interface {
 	// OpenPost makes one attempt to open a post in a forum, or a thread in an
 	// ordinary channel.
 	OpenPost(ctx context.Context, post NewPost) (ThreadID, error)

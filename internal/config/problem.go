@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"justin/internal/spelling"
+	"justin/internal/text/spelling"
 )
 
 // Problem is a fault or a warning at one place in a file.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"justin/internal/spelling"
+	"justin/internal/text/spelling"
 )
 
 const ownTools = "ticket_create ticket_update ticket_read remind reminders remember read write edit exec " +

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"justin/internal/chat"
-	"justin/internal/clip"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 )
 
 var errUnreachable = errors.New("there is nowhere to reach this person")
@@ -17,7 +17,7 @@ var errUnreachable = errors.New("there is nowhere to reach this person")
 // giveUp frees the queue of a row that can never be delivered, and passes it to
 // the person that it was for, or to the owner. A question that was refused with
 // a file is first tried without one.
-func (e *errand) giveUp(tx *journal.Tx, outcome chat.Outcome, reason error) {
+func (e *attempt) giveUp(tx *journal.Tx, outcome chat.Outcome, reason error) {
 	c, out := tx.Conversation(tx.Holder(e.out.ID)), e.out
 	reached := !errors.Is(reason, errUnreachable)
 	if reached && outcome == chat.Permanent && out.File != nil && len(out.Buttons) > 0 {
@@ -28,7 +28,7 @@ func (e *errand) giveUp(tx *journal.Tx, outcome chat.Outcome, reason error) {
 		e.tried++
 		return
 	}
-	if !tx.Settle(out, reason.Error()) {
+	if !tx.FinishOutput(out, reason.Error()) {
 		return
 	}
 	e.doubts.Delete(out.ID)
@@ -43,7 +43,7 @@ func (e *errand) giveUp(tx *journal.Tx, outcome chat.Outcome, reason error) {
 	case out.Post != nil && len(out.Sent) == 0:
 		tx.SetGone(c.ID) // the work goes on, and what it says is passed along
 	case outcome == chat.Gone && !c.Gone:
-		e.board.Deleted(tx, c.ID)
+		e.tracker.Deleted(tx, c.ID)
 	}
 	e.passOn(tx, c, outcome, reason)
 }
@@ -68,7 +68,7 @@ func spelledOut(out journal.Output) journal.Output {
 }
 
 // passOn tells someone of a dead row, with as much of it as they may see.
-func (e *errand) passOn(tx *journal.Tx, c journal.Conversation, outcome chat.Outcome, reason error) {
+func (e *attempt) passOn(tx *journal.Tx, c journal.Conversation, outcome chat.Outcome, reason error) {
 	out := e.out
 	notice, person := journal.Output{Key: fmt.Sprint("dead/", out.ID)}, journal.Owner
 	where := journal.Link{Label: cmp.Or(c.Name, "a conversation")}.Markdown(e.directory.Link(c.Address))

@@ -18,7 +18,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/journal"
-	"justin/internal/lanes"
+	"justin/internal/workers"
 )
 
 const (
@@ -39,18 +39,18 @@ type Directory interface {
 	Link(at chat.Address) string
 }
 
-// Board is told what delivery learns about tickets' threads.
-type Board interface {
+// Tracker is told what delivery learns about tickets' threads.
+type Tracker interface {
 	Shown(tx *journal.Tx, id journal.ConversationID, status chat.Status)
 	Deleted(tx *journal.Tx, id journal.ConversationID)
 }
 
-// Courier delivers the outbox.
-type Courier struct {
+// Sender delivers the outbox.
+type Sender struct {
 	journal   *journal.Journal
 	directory Directory
-	board     Board
-	lanes     *lanes.Lanes[journal.ConversationID]
+	tracker   Tracker
+	lanes     *workers.Pool[journal.ConversationID]
 	install   string
 	// doubts holds the rows whose next part may have been sent already.
 	doubts sync.Map
@@ -65,9 +65,9 @@ type Courier struct {
 }
 
 // New returns a courier.
-func New(j *journal.Journal, directory Directory, board Board) *Courier {
-	c := &Courier{journal: j, directory: directory, board: board, busy: map[journal.OutputID]chan struct{}{}, opened: make(chan struct{})}
-	c.lanes = lanes.New(func() int { return math.MaxInt }, c.work)
+func New(j *journal.Journal, directory Directory, tracker Tracker) *Sender {
+	c := &Sender{journal: j, directory: directory, tracker: tracker, busy: map[journal.OutputID]chan struct{}{}, opened: make(chan struct{})}
+	c.lanes = workers.New(func() int { return math.MaxInt }, c.work)
 	j.Subscribe(func(e journal.Event) {
 		if e.Topic == journal.Queued {
 			c.lanes.Wake(e.Conversation)
@@ -77,7 +77,7 @@ func New(j *journal.Journal, directory Directory, board Board) *Courier {
 }
 
 // Run delivers until ctx ends.
-func (c *Courier) Run(ctx context.Context) error {
+func (c *Sender) Run(ctx context.Context) error {
 	err := c.journal.Read(func(tx *journal.Tx) {
 		c.install = tx.Install()
 		woken := map[journal.ConversationID]bool{}
@@ -96,9 +96,9 @@ func (c *Courier) Run(ctx context.Context) error {
 	return c.lanes.Run(ctx)
 }
 
-// errand is one conversation's worker, and the row that it is on.
-type errand struct {
-	*Courier
+// attempt is one conversation's worker, and the row that it is on.
+type attempt struct {
+	*Sender
 	poked        <-chan struct{}
 	conversation journal.Conversation
 	out          journal.Output
@@ -113,8 +113,8 @@ type errand struct {
 // errSuperseded means that the conversation's next row should be looked up again.
 var errSuperseded = errors.New("superseded")
 
-func (c *Courier) work(ctx context.Context, id journal.ConversationID, poked <-chan struct{}) (bool, error) {
-	e := &errand{Courier: c, poked: poked, conversation: journal.Conversation{ID: id}}
+func (c *Sender) work(ctx context.Context, id journal.ConversationID, poked <-chan struct{}) (bool, error) {
+	e := &attempt{Sender: c, poked: poked, conversation: journal.Conversation{ID: id}}
 	e.fault = c.journal.Read(e.next)
 	for backoff := firstRetry; e.fault == nil && e.out.ID != 0 && ctx.Err() == nil; {
 		err := e.deliver(ctx)
@@ -139,7 +139,7 @@ func (c *Courier) work(ctx context.Context, id journal.ConversationID, poked <-c
 }
 
 // next lets go of the current row, and takes up the first of the queue.
-func (e *errand) next(tx *journal.Tx) {
+func (e *attempt) next(tx *journal.Tx) {
 	previous := e.out.ID
 	if previous != 0 && e.taken == nil {
 		close(e.busy[previous])
@@ -158,7 +158,7 @@ func (e *errand) next(tx *journal.Tx) {
 	}
 }
 
-func (e *errand) deliver(ctx context.Context) error {
+func (e *attempt) deliver(ctx context.Context) error {
 	switch {
 	case e.taken != nil:
 		select {
@@ -179,7 +179,7 @@ func (e *errand) deliver(ctx context.Context) error {
 // await returns where the row goes, and that account's adapter once it is online,
 // unless the queue has changed meanwhile: what was superseded during an outage
 // is never sent.
-func (e *errand) await(ctx context.Context) (chat.Address, chat.Adapter, error) {
+func (e *attempt) await(ctx context.Context) (chat.Address, chat.Adapter, error) {
 	at, err := e.address(ctx)
 	if err != nil {
 		return at, nil, err
@@ -193,21 +193,21 @@ func (e *errand) await(ctx context.Context) (chat.Address, chat.Adapter, error) 
 	}
 }
 
-func (e *errand) write(do func(*journal.Tx)) {
+func (e *attempt) write(do func(*journal.Tx)) {
 	e.fault = errors.Join(e.fault, e.journal.Update(do))
 }
 
-// settle takes the row off the queue, and moves on to the next in the same commit.
-func (e *errand) settle(tx *journal.Tx) bool {
+// finish takes the row off the queue, and moves on to the next in the same commit.
+func (e *attempt) finish(tx *journal.Tx) bool {
 	e.doubts.Delete(e.out.ID)
-	settled := tx.Settle(e.out, "")
+	settled := tx.FinishOutput(e.out, "")
 	e.next(tx)
 	return settled
 }
 
 // sleep waits, and reports whether it did so to the end. A status gives way to
 // whatever is queued meanwhile.
-func (e *errand) sleep(ctx context.Context, wait time.Duration) bool {
+func (e *attempt) sleep(ctx context.Context, wait time.Duration) bool {
 	var poked <-chan struct{}
 	if e.out.Look != nil {
 		poked = e.poked

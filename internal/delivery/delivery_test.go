@@ -59,7 +59,7 @@ func pages(letters string) string {
 // holds checks the first letter of each message that is left in a room.
 func (w world) holds(room assistanttest.Room, want string) {
 	w.t.Helper()
-	w.Settle()
+	w.WaitIdle()
 	got := ""
 	for _, m := range room.Replies("") {
 		got += m.Text[:1]
@@ -227,7 +227,7 @@ func TestWhatCannotBeDeliveredGoesToTheOwnerAndFreesTheQueue(t *testing.T) {
 func TestADeadLetterGoesToTheMainChannelIfTheOwnersDMsAreClosed(t *testing.T) {
 	scenario(t, func(_ *testing.T, w world) {
 		post := w.Chat.Forum("dev").Post("Title", "Hi")
-		w.Settle()
+		w.WaitIdle()
 		post.Delete()
 		w.Chat.FailNext(assistanttest.Send, assistanttest.Forbidden("DMs are closed"))
 		w.say(post, reply("Last words."))
@@ -282,11 +282,11 @@ func TestAReplyOvertakesATagThatIsHeldUp(t *testing.T) {
 func TestMovingATicketRepeatsNothingInFlightAndTakesBackItsDraft(t *testing.T) {
 	scenario(t, func(t *testing.T, w world) {
 		post := w.Chat.Forum("dev").Post("Title", "Hi")
-		w.Settle()
+		w.WaitIdle()
 		w.say(post, draft("draft"))
 		w.Chat.FailNext(assistanttest.Send, assistanttest.Fault{Lag: time.Second})
 		w.say(post, journal.Output{Text: "slow"})
-		w.Do(func(tx *journal.Tx) { w.Board.Move(tx, forum.Get(tx, 1), "sysadmin") })
+		w.Do(func(tx *journal.Tx) { w.Tracker.Move(tx, forum.Get(tx, 1), "sysadmin") })
 		w.holds(post, "HsM")
 		equal(t, "the new post is in review", slices.Equal(w.Ticket(1).Tags(), []chat.Status{chat.Review}), true)
 	})

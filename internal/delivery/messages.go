@@ -14,14 +14,14 @@ import (
 )
 
 // reconcile makes the service's messages match the row, part by part.
-func (e *errand) reconcile(ctx context.Context) error {
+func (e *attempt) reconcile(ctx context.Context) error {
 	at, adapter, err := e.await(ctx)
 	if err != nil {
 		return err
 	}
 	editor, edits := adapter.(chat.Editor)
 	if e.out.Fleeting && !edits {
-		e.write(func(tx *journal.Tx) { e.settle(tx) })
+		e.write(func(tx *journal.Tx) { e.finish(tx) })
 		return nil
 	}
 	parts := e.split(adapter, at)
@@ -48,7 +48,7 @@ func (e *errand) reconcile(ctx context.Context) error {
 	}
 	e.write(func(tx *journal.Tx) {
 		tx.SetSent(e.out)
-		e.settle(tx)
+		e.finish(tx)
 	})
 	return nil
 }
@@ -56,7 +56,7 @@ func (e *errand) reconcile(ctx context.Context) error {
 // revise edits and deletes the messages that no longer match. It first commits
 // that they are about to change, since after a fault the row may be revised
 // again, and an edit to a message that was deleted meanwhile is silently lost.
-func (e *errand) revise(ctx context.Context, editor chat.Editor, at chat.Address, parts []chat.Outgoing) error {
+func (e *attempt) revise(ctx context.Context, editor chat.Editor, at chat.Address, parts []chat.Outgoing) error {
 	sent, changes := e.out.Sent, false
 	for i := range sent {
 		sent[i].Doomed = sent[i].Doomed || i >= len(parts)
@@ -90,7 +90,7 @@ func (e *errand) revise(ctx context.Context, editor chat.Editor, at chat.Address
 }
 
 // address returns where the row goes.
-func (e *errand) address(ctx context.Context) (chat.Address, error) {
+func (e *attempt) address(ctx context.Context) (chat.Address, error) {
 	switch c := e.conversation; {
 	case c.Recipient != 0:
 		places, err := e.directory.Reach(ctx, c.Recipient)
@@ -111,7 +111,7 @@ func (e *errand) address(ctx context.Context) (chat.Address, error) {
 
 // split returns the messages that the row should be. A mention goes on the
 // first, and buttons and a file on the last.
-func (e *errand) split(adapter chat.Adapter, at chat.Address) []chat.Outgoing {
+func (e *attempt) split(adapter chat.Adapter, at chat.Address) []chat.Outgoing {
 	texts := adapter.Split(e.out.Text)
 	if len(texts) == 0 && e.out.File != nil {
 		texts = []string{""}
@@ -129,11 +129,11 @@ func (e *errand) split(adapter chat.Adapter, at chat.Address) []chat.Outgoing {
 
 // key changes once a part has been deleted, since a service would take its
 // successor for a repeat.
-func (e *errand) key(part int) string {
+func (e *attempt) key(part int) string {
 	return fmt.Sprint(e.install, "/", e.out.ID, "/", e.out.Deletions, "/", part)
 }
 
-func (e *errand) user(at chat.Address, person journal.PersonID) (user chat.User) {
+func (e *attempt) user(at chat.Address, person journal.PersonID) (user chat.User) {
 	if person != 0 {
 		e.fault = errors.Join(e.fault, e.journal.Read(func(tx *journal.Tx) { user = tx.UserOn(at.Account.Service, person) }))
 	}
@@ -141,7 +141,7 @@ func (e *errand) user(at chat.Address, person journal.PersonID) (user chat.User)
 }
 
 // lookForLast settles the doubt about the part after those that are known to be sent.
-func (e *errand) lookForLast(ctx context.Context, adapter chat.Adapter, parts []chat.Outgoing) error {
+func (e *attempt) lookForLast(ctx context.Context, adapter chat.Adapter, parts []chat.Outgoing) error {
 	finder, finds := adapter.(chat.Finder)
 	if _, doubted := e.doubts.Load(e.out.ID); !doubted || !finds {
 		return nil
@@ -162,11 +162,11 @@ func (e *errand) lookForLast(ctx context.Context, adapter chat.Adapter, parts []
 
 // changeable reports whether the row may be revised while a part of it is in
 // doubt. A plain reply is not, and so is spared a commit before it is sent.
-func (e *errand) changeable() bool {
+func (e *attempt) changeable() bool {
 	return e.out.Fleeting || len(e.out.Buttons) > 0 || e.out.Revision > 1
 }
 
-func (e *errand) send(ctx context.Context, adapter chat.Adapter, part chat.Outgoing, last bool) error {
+func (e *attempt) send(ctx context.Context, adapter chat.Adapter, part chat.Outgoing, last bool) error {
 	if e.changeable() {
 		attempt := part
 		if part.File != nil {
@@ -187,13 +187,13 @@ func (e *errand) send(ctx context.Context, adapter chat.Adapter, part chat.Outgo
 		e.record(tx, id, part)
 		toEdit := slices.ContainsFunc(e.out.Sent, func(p journal.Part) bool { return p.Digest == 0 })
 		if last && !toEdit {
-			e.settle(tx)
+			e.finish(tx)
 		}
 	})
 	return e.fault
 }
 
-func (e *errand) doubtIfUnknown(err error) {
+func (e *attempt) doubtIfUnknown(err error) {
 	if outcome, _ := chat.Classify(err); outcome == chat.Unknown {
 		e.doubts.Store(e.out.ID, true)
 	}
@@ -201,7 +201,7 @@ func (e *errand) doubtIfUnknown(err error) {
 
 // record notes that the service has a part. If the service may have answered
 // with an attempt at an earlier text, its content counts as unknown, to be edited.
-func (e *errand) record(tx *journal.Tx, id chat.MessageID, part chat.Outgoing) {
+func (e *attempt) record(tx *journal.Tx, id chat.MessageID, part chat.Outgoing) {
 	sent := journal.Part{ID: id, Digest: digest(part)}
 	if _, doubted := e.doubts.LoadAndDelete(e.out.ID); doubted && e.out.Revision > 1 {
 		sent.Digest = 0

@@ -19,7 +19,7 @@ const (
 
 // resolve fixes a row's links and forum before its first attempt, so that every
 // attempt is the same.
-func (e *errand) resolve(ctx context.Context) error {
+func (e *attempt) resolve(ctx context.Context) error {
 	if post := e.out.Post; post != nil {
 		var err error
 		if post.In, err = e.directory.Forum(ctx, e.conversation.Mindset); err != nil {
@@ -44,7 +44,7 @@ func (e *errand) resolve(ctx context.Context) error {
 	return nil
 }
 
-func (e *errand) links(ctx context.Context) ([]string, error) {
+func (e *attempt) links(ctx context.Context) ([]string, error) {
 	patience := time.After(linkPatience)
 	for late := false; ; {
 		e.mu.Lock()
@@ -73,8 +73,8 @@ func (e *errand) links(ctx context.Context) ([]string, error) {
 }
 
 // open creates a ticket's thread with the first part of its brief.
-func (e *errand) open(ctx context.Context, adapter chat.Adapter, first chat.Outgoing) (err error) {
-	board, ok := adapter.(chat.Board)
+func (e *attempt) open(ctx context.Context, adapter chat.Adapter, first chat.Outgoing) (err error) {
+	poster, ok := adapter.(chat.Poster)
 	if !ok {
 		return &chat.Failure{Outcome: chat.Permanent, Err: errors.New("this service cannot hold tickets")}
 	}
@@ -84,12 +84,12 @@ func (e *errand) open(ctx context.Context, adapter chat.Adapter, first chat.Outg
 	// Someone may have written in the thread before its creation was confirmed.
 	at.Thread = e.conversation.Address.Thread
 	if _, doubted := e.doubts.Load(e.out.ID); doubted && at.Thread == "" {
-		if at.Thread, err = board.FindPost(ctx, post, e.out.At); err != nil {
+		if at.Thread, err = poster.FindPost(ctx, post, e.out.At); err != nil {
 			return err
 		}
 	}
 	if at.Thread == "" {
-		if at.Thread, err = board.OpenPost(ctx, post); err != nil {
+		if at.Thread, err = poster.OpenPost(ctx, post); err != nil {
 			e.doubtIfUnknown(err)
 			return err
 		}
@@ -107,7 +107,7 @@ func (e *errand) open(ctx context.Context, adapter chat.Adapter, first chat.Outg
 }
 
 // show gives a thread its status.
-func (e *errand) show(ctx context.Context) error {
+func (e *attempt) show(ctx context.Context) error {
 	look := *e.out.Look
 	if (look.Status == chat.Todo || look.Status == chat.InProgress) && !e.sleep(ctx, passing) {
 		return errSuperseded
@@ -116,15 +116,15 @@ func (e *errand) show(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if board, ok := adapter.(chat.Board); ok {
-		if err := e.givingWay(ctx, func(ctx context.Context) error { return board.Show(ctx, at, look) }); err != nil {
+	if poster, ok := adapter.(chat.Poster); ok {
+		if err := e.givingWay(ctx, func(ctx context.Context) error { return poster.Show(ctx, at, look) }); err != nil {
 			return err
 		}
 	}
 	e.write(func(tx *journal.Tx) {
 		holder := tx.Holder(e.out.ID) // before settle moves on to the next row
-		if e.settle(tx) {
-			e.board.Shown(tx, holder, look.Status)
+		if e.finish(tx) {
+			e.tracker.Shown(tx, holder, look.Status)
 		}
 	})
 	return nil
@@ -132,7 +132,7 @@ func (e *errand) show(ctx context.Context) error {
 
 // givingWay abandons a request that is being held up, as by a rate limit, once
 // something newer has been queued behind it.
-func (e *errand) givingWay(ctx context.Context, request func(context.Context) error) error {
+func (e *attempt) givingWay(ctx context.Context, request func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	watched := make(chan struct{})
 	watch := time.AfterFunc(passing, func() {

@@ -11,7 +11,7 @@ import (
 
 // arrival is someone turning up in a place.
 type arrival struct {
-	door
+	gate
 	place  chat.Place
 	sender chat.User
 	rule   chat.Rule
@@ -25,8 +25,8 @@ type arrival struct {
 	ticket forum.Ticket
 }
 
-func (d door) arrive(tx *journal.Tx, place chat.Place, sender chat.User) arrival {
-	a := arrival{door: d, place: place, sender: sender, rule: d.access.Rule(place, d.found)}
+func (d gate) arrive(tx *journal.Tx, place chat.Place, sender chat.User) arrival {
+	a := arrival{gate: d, place: place, sender: sender, rule: d.access.Rule(place, d.found)}
 	a.person, a.heard = d.admit(tx, a.rule, sender)
 	a.route = d.route(place, sender, a.person)
 	a.known, a.ticket = find(tx, place, a.route.Mindset)
@@ -37,7 +37,7 @@ func (d door) arrive(tx *journal.Tx, place chat.Place, sender chat.User) arrival
 	return a
 }
 
-func (d door) route(place chat.Place, sender chat.User, person journal.Person) mindsets.Route {
+func (d gate) route(place chat.Place, sender chat.User, person journal.Person) mindsets.Route {
 	route := d.Roster.Route(place, sender, d.found)
 	// The owner may give their DMs to another mindset; a member's are theirs alone.
 	if place.Kind == chat.Direct && d.member(person) && (person.ID != journal.Owner || route.Tier == mindsets.Unbound) {

@@ -43,7 +43,7 @@ func (c Command) Offers() bool { return c.Offered == nil || c.Offered() }
 
 // typed returns the command that a message is, if it is one. It may be pasted
 // as justin shows it: as code, or after the program's name.
-func (d *Desk) typed(text string) (*Command, string) {
+func (d *Receiver) typed(text string) (*Command, string) {
 	text = strings.TrimSpace(text)
 	if strings.Count(text, "`") == 2 && strings.HasPrefix(text, "`") && strings.HasSuffix(text, "`") {
 		text = strings.Trim(text, "`")
@@ -55,7 +55,7 @@ func (d *Desk) typed(text string) (*Command, string) {
 }
 
 // lookUp returns the command that a line begins with, or nil, and the rest of the line.
-func (d *Desk) lookUp(line string) (*Command, string) {
+func (d *Receiver) lookUp(line string) (*Command, string) {
 	for i, command := range d.Commands {
 		rest, matched := line, true
 		for word := range strings.FieldsSeq(command.Name) {
@@ -74,7 +74,7 @@ func (d *Desk) lookUp(line string) (*Command, string) {
 // group returns a command that lists those which begin with a word, if any do.
 // A menu without subcommands sends just that word, and a slip after it must not
 // take an invitation's code to a model.
-func (d *Desk) group(word string) *Command {
+func (d *Receiver) group(word string) *Command {
 	var list strings.Builder
 	for _, command := range d.Commands {
 		if strings.HasPrefix(command.Name, word+" ") && command.Offers() {
@@ -112,7 +112,7 @@ func (s sink) runTyped(tx *journal.Tx, a arrival, m chat.Message, command *Comma
 	switch answer := command.run(tx, caller, args); {
 	case answer == "":
 	case command.Secret:
-		tx.Whisper(c.ID, answer)
+		tx.SayUnstored(c.ID, answer)
 	default:
 		tx.Say(journal.Output{Conversation: c.ID, Text: s.Secrets.Redact(answer)})
 	}
@@ -124,9 +124,9 @@ func (s sink) Command(_ context.Context, c chat.Command) (answer string) {
 	if command == nil {
 		return "I do not know that command."
 	}
-	door := s.door(s.account)
+	gate := s.gate(s.account)
 	err := s.Journal.Update(func(tx *journal.Tx) {
-		switch a := door.arrive(tx, c.Place, c.Sender); {
+		switch a := gate.arrive(tx, c.Place, c.Sender); {
 		case a.barred:
 			answer = notShared
 		case a.heard || command.Open:

@@ -7,37 +7,37 @@ import (
 	"justin/internal/journal"
 )
 
-// door is an account's view of the policy, for the length of one report.
-type door struct {
+// gate is an account's view of the policy, for the length of one report.
+type gate struct {
 	*Policy
 	account chat.Account
 	access  Access
 	found   chat.Surroundings
 }
 
-func (d *Desk) door(account chat.Account) door {
+func (d *Receiver) gate(account chat.Account) gate {
 	policy := d.Policy()
-	return door{policy, account, policy.Access[account], d.Accounts.State(account).Found}
+	return gate{policy, account, policy.Access[account], d.Accounts.State(account).Found}
 }
 
-func (d door) identity(user chat.User) journal.Identity {
+func (d gate) identity(user chat.User) journal.Identity {
 	return journal.Identity{Service: d.account.Service, User: user.ID}
 }
 
-func (d door) owns(user chat.UserID) bool {
+func (d gate) owns(user chat.UserID) bool {
 	return user != "" && (user == d.found.Owner.ID || slices.Contains(d.access.Owners, user))
 }
 
-func (d door) member(p journal.Person) bool { return d.Team.on() && p.Handle != "" && !p.Removed }
+func (d gate) member(p journal.Person) bool { return d.Team.on() && p.Handle != "" && !p.Removed }
 
 // teammate matches a present or former member other than the owner. No setting
 // makes them the owner, whose private agent they would then be talking to.
-func (d door) teammate(p journal.Person) bool {
+func (d gate) teammate(p journal.Person) bool {
 	return d.Team.on() && p.Handle != "" && p.ID != journal.Owner
 }
 
 // hears returns what is known of a user, and whether they are heard under a rule.
-func (d door) hears(tx *journal.Tx, rule chat.Rule, user chat.User) (journal.Person, bool) {
+func (d gate) hears(tx *journal.Tx, rule chat.Rule, user chat.User) (journal.Person, bool) {
 	who := d.identity(user)
 	person := tx.Identify(who)
 	switch {
@@ -54,7 +54,7 @@ func (d door) hears(tx *journal.Tx, rule chat.Rule, user chat.User) (journal.Per
 }
 
 // admit is hears for someone who has written. It makes a record of a newcomer.
-func (d door) admit(tx *journal.Tx, rule chat.Rule, user chat.User) (journal.Person, bool) {
+func (d gate) admit(tx *journal.Tx, rule chat.Rule, user chat.User) (journal.Person, bool) {
 	person, heard := d.hears(tx, rule, user)
 	switch {
 	case !heard || d.teammate(person):
@@ -74,7 +74,7 @@ func (d door) admit(tx *journal.Tx, rule chat.Rule, user chat.User) (journal.Per
 const unnamed = "owner"
 
 // knowOwner links a user to the owner, who takes their name if they have none yet.
-func (d door) knowOwner(tx *journal.Tx, user chat.User) journal.Person {
+func (d gate) knowOwner(tx *journal.Tx, user chat.User) journal.Person {
 	who, owner := d.identity(user), tx.Person(journal.Owner)
 	if known := tx.Identify(who); known.ID != journal.Owner && !d.teammate(known) {
 		tx.Link(who, journal.Owner)

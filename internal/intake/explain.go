@@ -22,11 +22,11 @@ type Verdict struct {
 
 // Explain says what would become of a message, given the account's
 // surroundings. It goes the way of a real one, and stores nothing.
-func (d *Desk) Explain(tx *journal.Tx, place chat.Place, sender chat.User, found chat.Surroundings) (v Verdict) {
-	door := d.door(place.Account)
-	door.found = found
+func (d *Receiver) Explain(tx *journal.Tx, place chat.Place, sender chat.User, found chat.Surroundings) (v Verdict) {
+	gate := d.gate(place.Account)
+	gate.found = found
 	_ = tx.Try(func() error {
-		a := door.arrive(tx, place, sender)
+		a := gate.arrive(tx, place, sender)
 		v = Verdict{
 			Route: a.route, Off: a.rule.Off, Heard: a.heard && !a.barred,
 			NeedsMention: !a.addressed(chat.Message{}), OpensTicket: a.opensTickets(),

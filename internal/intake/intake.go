@@ -10,9 +10,9 @@ import (
 
 	"justin/forum"
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
 	"justin/internal/journal"
 	"justin/internal/secret"
-	"justin/internal/switchboard"
 	"justin/mindsets"
 )
 
@@ -25,47 +25,47 @@ type Policy struct {
 	Destinations map[chat.Account][]string
 }
 
-// Desk takes in what all accounts hear.
-type Desk struct {
+// Receiver takes in what all accounts hear.
+type Receiver struct {
 	Journal  *journal.Journal
-	Board    *forum.Board
-	Accounts *switchboard.Switchboard
+	Tracker  *forum.Tracker
+	Accounts *accounts.Manager
 	Secrets  *secret.Redactor
 	Policy   func() *Policy
 	Commands []Command
 }
 
 // Sink returns the sink for one account's adapter.
-func (d *Desk) Sink(account chat.Account) chat.Sink { return sink{d, account} }
+func (d *Receiver) Sink(account chat.Account) chat.Sink { return sink{d, account} }
 
 type sink struct {
-	*Desk
+	*Receiver
 	account chat.Account
 }
 
 // Hears reports whether what a user wrote in a place may enter a prompt.
-func (d *Desk) Hears(tx *journal.Tx, place chat.Place, user chat.User) bool {
-	door := d.door(place.Account)
-	_, heard := door.hears(tx, door.access.Rule(place, door.found), user)
+func (d *Receiver) Hears(tx *journal.Tx, place chat.Place, user chat.User) bool {
+	gate := d.gate(place.Account)
+	_, heard := gate.hears(tx, gate.access.Rule(place, gate.found), user)
 	return heard
 }
 
-func (s sink) Layout() chat.Layout { return s.Desk.Layout(s.account) }
+func (s sink) Layout() chat.Layout { return s.Receiver.Layout(s.account) }
 
 func (s sink) Arranged(_ context.Context, found chat.Surroundings) error {
-	door := s.door(s.account)
-	door.found = found
+	gate := s.gate(s.account)
+	gate.found = found
 	err := s.Journal.Update(func(tx *journal.Tx) {
 		if found.Owner.ID != "" {
-			door.knowOwner(tx, found.Owner)
+			gate.knowOwner(tx, found.Owner)
 		}
-		for _, id := range door.access.Owners {
-			door.knowOwner(tx, chat.User{ID: id})
+		for _, id := range gate.access.Owners {
+			gate.knowOwner(tx, chat.User{ID: id})
 		}
-		door.welcome(tx)
+		gate.welcome(tx)
 	})
 	if err == nil {
-		s.Accounts.Note(s.account, func(st *switchboard.State) { st.Arranged, st.Found = true, found })
+		s.Accounts.Update(s.account, func(st *accounts.State) { st.Arranged, st.Found = true, found })
 	}
 	return err
 }
@@ -77,7 +77,7 @@ const welcome = `Hello, I'm justin. Tell me what you need here, and I'll open ti
 You can also post in a forum yourself. A post's tag is its status, and ` + "`/board`" + ` lists them all.`
 
 // welcome says what to try, once, in the default mindset's channel.
-func (d door) welcome(tx *journal.Tx) {
+func (d gate) welcome(tx *journal.Tx) {
 	if tx.Restored() {
 		return
 	}
@@ -95,12 +95,12 @@ func (d door) welcome(tx *journal.Tx) {
 
 func (s sink) Online() {
 	slog.Info("online", "account", s.account.String())
-	s.Accounts.Note(s.account, func(st *switchboard.State) { st.Online, st.Problem = true, nil })
+	s.Accounts.Update(s.account, func(st *accounts.State) { st.Online, st.Problem = true, nil })
 }
 
 func (s sink) Offline(reason error) {
 	slog.Warn("offline", "account", s.account.String(), "reason", reason)
-	s.Accounts.Note(s.account, func(st *switchboard.State) { st.Online, st.Problem = false, reason })
+	s.Accounts.Update(s.account, func(st *accounts.State) { st.Online, st.Problem = false, reason })
 }
 
 func (s sink) Warn(_ context.Context, text string) error {

@@ -28,7 +28,7 @@ func scenario(t *testing.T, script modeltest.Script, converse func(*testing.T, *
 
 func unheard(t *testing.T, w *assistanttest.World, text string) {
 	t.Helper()
-	w.Settle()
+	w.WaitIdle()
 	if len(w.Model.Requests(text)) > 0 {
 		t.Fatalf("%q reached the model", text)
 	}
@@ -85,7 +85,7 @@ func TestTwoPeopleNeverShareADMOrATurn(t *testing.T) {
 		w.Chat.DM(friend).Say("THEIRS")
 		w.Main.Say("FIRST")
 		w.Main.As(friend).Say("SECOND")
-		w.Settle()
+		w.WaitIdle()
 		if w.Asked("THEIRS").Has("MINE") || w.Asked("SECOND").Asked("FIRST") {
 			t.Error("two people's messages were put together")
 		}
@@ -120,7 +120,7 @@ func TestDeletingAnUnansweredMessageWithdrawsIt(t *testing.T) {
 		m.Delete()
 		w.Main.Say("Hello")
 		w.Main.Hear("Hello")
-		if w.Settle(); w.Main.Times("OOPS") != 0 || w.Asked("Hello").Has("OOPS") {
+		if w.WaitIdle(); w.Main.Times("OOPS") != 0 || w.Asked("Hello").Has("OOPS") {
 			t.Error("the deleted message was kept")
 		}
 	})
@@ -141,7 +141,7 @@ func TestChangingAMessageAfterWorkHasBegun(t *testing.T) {
 			m := w.Main.Say("OOPS")
 			w.Asked("no reminders")
 			m.Delete()
-			if w.Settle(); w.Main.Times("Heard") != 0 {
+			if w.WaitIdle(); w.Main.Times("Heard") != 0 {
 				t.Error("the turn went on")
 			}
 		})

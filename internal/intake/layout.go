@@ -10,33 +10,33 @@ import (
 )
 
 // Layout returns what an account should have in place.
-func (d *Desk) Layout(account chat.Account) chat.Layout {
-	door := d.door(account)
-	layout := chat.Layout{People: slices.Clone(door.access.Owners)}
+func (d *Receiver) Layout(account chat.Account) chat.Layout {
+	gate := d.gate(account)
+	layout := chat.Layout{People: slices.Clone(gate.access.Owners)}
 	want := func(ref string, bound bool) {
 		if ref != "" && ref != mindsets.Any && !slices.ContainsFunc(layout.Channels, func(w chat.Want) bool { return w.Ref == ref }) {
 			layout.Channels = append(layout.Channels, chat.Want{Ref: ref, Bound: bound})
 		}
 	}
-	for _, b := range door.Roster.Bindings {
+	for _, b := range gate.Roster.Bindings {
 		if b.Covers(account) {
 			want(b.Chat, b.Makes)
 		}
 	}
-	for _, rule := range door.access.Rules {
+	for _, rule := range gate.access.Rules {
 		want(rule.Chat, false)
-		if !rule.Off && !door.Team.MembersOnly {
+		if !rule.Off && !gate.Team.MembersOnly {
 			layout.People = append(layout.People, rule.Users...)
 		}
 	}
-	for _, ref := range door.Destinations[account] {
+	for _, ref := range gate.Destinations[account] {
 		want(ref, false)
 	}
 	for i, w := range layout.Channels {
-		layout.Channels[i].RuledIn = door.access.ruledIn(w.Ref)
+		layout.Channels[i].RuledIn = gate.access.ruledIn(w.Ref)
 	}
-	if door.Team.on() {
-		err := d.Journal.Read(func(tx *journal.Tx) { layout.People = door.withMembers(tx, layout.People) })
+	if gate.Team.on() {
+		err := d.Journal.Read(func(tx *journal.Tx) { layout.People = gate.withMembers(tx, layout.People) })
 		if err != nil {
 			slog.Error("reading the team", "reason", err)
 		}
@@ -52,7 +52,7 @@ func (d *Desk) Layout(account chat.Account) chat.Layout {
 }
 
 // withMembers adds the team's members to some users, and takes out those who were removed.
-func (d door) withMembers(tx *journal.Tx, users []chat.UserID) []chat.UserID {
+func (d gate) withMembers(tx *journal.Tx, users []chat.UserID) []chat.UserID {
 	for _, person := range tx.People() {
 		for _, who := range tx.Identities(person.ID) {
 			switch {

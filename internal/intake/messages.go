@@ -9,8 +9,8 @@ import (
 
 	"justin/forum"
 	"justin/internal/chat"
-	"justin/internal/clip"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 )
 
 const (
@@ -22,10 +22,10 @@ const (
 func source(id chat.MessageID) string { return "message/" + string(id) }
 
 func (s sink) Receive(_ context.Context, messages []chat.Message, marks ...chat.Mark) error {
-	door := s.door(s.account)
+	gate := s.gate(s.account)
 	return s.Journal.Update(func(tx *journal.Tx) {
 		for _, m := range messages {
-			s.receive(tx, door.arrive(tx, m.Place, m.Sender), m)
+			s.receive(tx, gate.arrive(tx, m.Place, m.Sender), m)
 		}
 		for _, mark := range marks {
 			tx.SetMark(s.account.String(), mark.Key, mark.Value)
@@ -75,7 +75,7 @@ func (s sink) enqueue(tx *journal.Tx, a arrival, m chat.Message) {
 		if m.Opens || s.Hears(tx, a.place, chat.User{ID: a.place.Author}) {
 			title = cmp.Or(s.Secrets.Redact(a.place.Title), title)
 		}
-		s.Board.Posted(tx, c, a.person.ID, title, in.Text)
+		s.Tracker.Posted(tx, c, a.person.ID, title, in.Text)
 	}
 }
 
@@ -120,7 +120,7 @@ func (s sink) Deleted(_ context.Context, at chat.Address, id chat.MessageID) err
 		}
 		if in.Turn == 0 {
 			tx.Withdraw(in)
-			s.Board.Reconsider(tx, in.Conversation)
+			s.Tracker.Reconsider(tx, in.Conversation)
 			return
 		}
 		if in.Turn == journal.TurnID(in.ID) && !tx.Awaited(in.Conversation) {

@@ -10,18 +10,18 @@ import (
 )
 
 func (s sink) Posts(_ context.Context, posts []chat.Post) error {
-	door := s.door(s.account)
+	gate := s.gate(s.account)
 	return s.Journal.Update(func(tx *journal.Tx) {
 		for _, p := range posts {
-			route := door.Roster.Route(p.Place, chat.User{}, door.found)
+			route := gate.Roster.Route(p.Place, chat.User{}, gate.found)
 			c, t := find(tx, p.Place, route.Mindset)
 			adoptable := c.ID == 0 && p.Old && !p.Archived && route.Tier >= mindsets.ByChat
 			switch {
 			case t.Exists() && c.Address.Account == s.account:
-				s.Board.Tagged(tx, t, p.Statuses)
+				s.Tracker.Tagged(tx, t, p.Statuses)
 			case adoptable && (p.Own || s.Hears(tx, p.Place, chat.User{ID: p.Author})):
 				p.Title = s.Secrets.Redact(p.Title)
-				s.Board.Adopt(tx, add(tx, p.Place, route.Mindset, journal.Everyone), p)
+				s.Tracker.Adopt(tx, add(tx, p.Place, route.Mindset, journal.Everyone), p)
 			}
 		}
 	})
@@ -34,7 +34,7 @@ func (s sink) Gone(_ context.Context, at chat.Address) error {
 			gone = tx.ConversationsIn(at)
 		}
 		for _, c := range slices.DeleteFunc(gone, elsewhere(at)) {
-			s.Board.Deleted(tx, c.ID)
+			s.Tracker.Deleted(tx, c.ID)
 		}
 	})
 }

@@ -20,14 +20,14 @@ func (p *Policy) guarded(id journal.MindsetID, person journal.PersonID) bool {
 
 // Serves reports whether a mindset may be given work on a person's authority.
 // A separate agent serves the owner, and those who are listed where it answers.
-func (d *Desk) Serves(tx *journal.Tx, id journal.MindsetID, person journal.PersonID) bool {
+func (d *Receiver) Serves(tx *journal.Tx, id journal.MindsetID, person journal.PersonID) bool {
 	policy := d.Policy()
 	if !policy.guarded(id, person) {
 		return true
 	}
 	for _, who := range tx.Identities(person) {
 		for account := range policy.Access {
-			if account.Service == who.Service && d.door(account).leadsTo(tx, id, chat.User{ID: who.User}) {
+			if account.Service == who.Service && d.gate(account).leadsTo(tx, id, chat.User{ID: who.User}) {
 				return true
 			}
 		}
@@ -36,7 +36,7 @@ func (d *Desk) Serves(tx *journal.Tx, id journal.MindsetID, person journal.Perso
 }
 
 // leadsTo reports whether a user is listed in a place where a mindset answers them.
-func (d door) leadsTo(tx *journal.Tx, id journal.MindsetID, user chat.User) bool {
+func (d gate) leadsTo(tx *journal.Tx, id journal.MindsetID, user chat.User) bool {
 	return slices.ContainsFunc(d.places(), func(place chat.Place) bool {
 		rule := d.access.Rule(place, d.found)
 		person, heard := d.hears(tx, rule, user)
@@ -45,7 +45,7 @@ func (d door) leadsTo(tx *journal.Tx, id journal.MindsetID, user chat.User) bool
 }
 
 // places returns one place for each that the account's settings tell apart.
-func (d door) places() []chat.Place {
+func (d gate) places() []chat.Place {
 	places := slices.Collect(maps.Values(d.found.Channels))
 	for _, r := range d.access.Rules {
 		at := chat.Address{Account: d.account, Chat: chat.ChatID(r.Chat), Thread: r.Thread}

@@ -12,8 +12,8 @@ import (
 	"justin/forum"
 	"justin/internal/assistant/assistanttest"
 	"justin/internal/chat"
+	"justin/internal/feature/team"
 	"justin/internal/journal"
-	"justin/internal/team"
 	"justin/scheduler"
 )
 
@@ -126,7 +126,7 @@ func TestTheWorkInAFixtureIsFinished(t *testing.T) {
 		restart.Command("approve 1")
 		restart.Tagged(chat.Done)
 		time.Sleep(20 * time.Hour)
-		o.Settle()
+		o.WaitIdle()
 
 		for _, text := range []string{"Still here.", "The blog is live.", "Pointed.", "Restarted.", "Here is the picture.",
 			"Water the plants", "The logs are clean.", "Stand up", "A quiet day."} {

@@ -11,10 +11,10 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"justin/internal/approvals"
 	"justin/internal/assistant"
 	"justin/internal/assistant/assistanttest"
 	"justin/internal/chat"
+	"justin/internal/feature/approvals"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
 	"justin/internal/tools"

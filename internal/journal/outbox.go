@@ -98,9 +98,9 @@ func (tx *Tx) Say(o Output) { tx.queue(insertOutput+reviseOutput, o) }
 // SayOnce queues an output unless its key has been used, and reports whether it did.
 func (tx *Tx) SayOnce(o Output) bool { return tx.queue(insertOutput+"DO NOTHING", o) }
 
-// Whisper queues a text that is held in memory and never stored. If the process
+// SayUnstored queues a text that is held in memory and never stored. If the process
 // ends before it is delivered, the conversation is told to ask again.
-func (tx *Tx) Whisper(id ConversationID, text string) {
+func (tx *Tx) SayUnstored(id ConversationID, text string) {
 	key := "whisper/" + rand.Text()
 	tx.journal.whispers[key] = text
 	tx.Say(Output{Conversation: id, Key: key, Text: "(A secret, which I do not keep. If you did not get it, ask again.)"})

@@ -35,8 +35,8 @@ func (tx *Tx) SetNames(names []Name) {
 	}
 }
 
-// Venue is a conversation without this journal's IDs, as a backup holds it.
-type Venue struct {
+// PortableConversation is a conversation without this journal's IDs, as a backup holds it.
+type PortableConversation struct {
 	Service chat.Service   `json:"service"`
 	Account chat.AccountID `json:"account"`
 	Chat    chat.ChatID    `json:"chat"`
@@ -46,15 +46,15 @@ type Venue struct {
 	Mindset MindsetID      `json:"mindset"`
 }
 
-// Venue returns where the conversation takes place, and with which mindset.
-func (c Conversation) Venue() Venue {
+// Portable returns where the conversation takes place, and with which mindset.
+func (c Conversation) Portable() PortableConversation {
 	at := c.Address
-	return Venue{at.Account.Service, at.Account.ID, at.Chat, at.Thread, c.Kind, c.Name, c.Mindset}
+	return PortableConversation{at.Account.Service, at.Account.ID, at.Chat, at.Thread, c.Kind, c.Name, c.Mindset}
 }
 
 // Conversation returns the venue's conversation, which is made if it is new or
 // has no address yet. A new DM is the owner's: no other is ever backed up.
-func (v Venue) Conversation(tx *Tx) ConversationID {
+func (v PortableConversation) Conversation(tx *Tx) ConversationID {
 	c := Conversation{Address: chat.Address{Account: chat.Account{Service: v.Service, ID: v.Account}, Chat: v.Chat, Thread: v.Thread},
 		Kind: v.Kind, Name: v.Name, Mindset: v.Mindset}
 	known := tx.ConversationsAt(c.Address)
@@ -67,23 +67,23 @@ func (v Venue) Conversation(tx *Tx) ConversationID {
 	return tx.AddConversation(c).ID
 }
 
-// Contact is a person without this journal's IDs. Nil is the owner.
-type Contact struct {
+// PortablePerson is a person without this journal's IDs. Nil is the owner.
+type PortablePerson struct {
 	Name       string     `json:"name"`
 	Identities []Identity `json:"identities"`
 }
 
-// Contact returns how another journal would know a person.
-func (tx *Tx) Contact(id PersonID) *Contact {
+// PortablePerson returns how another journal would know a person.
+func (tx *Tx) PortablePerson(id PersonID) *PortablePerson {
 	if id == Owner {
 		return nil
 	}
-	return &Contact{tx.Person(id).Name, tx.Identities(id)}
+	return &PortablePerson{tx.Person(id).Name, tx.Identities(id)}
 }
 
 // Person returns who the contact is. Someone unknown is added without a role:
 // being named in a ticket or a reminder grants no authority.
-func (c *Contact) Person(tx *Tx) PersonID {
+func (c *PortablePerson) Person(tx *Tx) PersonID {
 	if c == nil {
 		return Owner
 	}

@@ -22,7 +22,7 @@ func output(key, text string) journal.Output {
 }
 
 func drain(tx *journal.Tx, id journal.ConversationID) (sent []string) {
-	for o := tx.NextOutput(id); tx.Settle(o, ""); o = tx.NextOutput(id) {
+	for o := tx.NextOutput(id); tx.FinishOutput(o, ""); o = tx.NextOutput(id) {
 		sent = append(sent, o.Key+"="+o.Text)
 	}
 	return sent
@@ -49,7 +49,7 @@ func TestARevisionDuringASendIsNotLost(t *testing.T) {
 		inFlight.Sent = []journal.Part{{ID: "m1", Digest: 7}}
 		tx.SetSent(inFlight)
 		tx.Restate(inFlight)
-		expect(t, tx.Settle(inFlight, ""), false)
+		expect(t, tx.FinishOutput(inFlight, ""), false)
 		expect(t, tx.NextOutput(1).Sent, inFlight.Sent)
 		expect(t, drain(tx, 1), []string{"a=final"})
 	})

@@ -54,9 +54,9 @@ func (tx *Tx) SetLastSent(id ConversationID, message chat.MessageID) {
 	tx.Exec("UPDATE conversations SET last_sent = ? WHERE id = ?", message, id)
 }
 
-// Settle takes an output off the queue, as delivered or as dead with a reason.
+// FinishOutput takes an output off the queue, as delivered or as dead with a reason.
 // It reports false, and does nothing, if it was revised since it was read.
-func (tx *Tx) Settle(o Output, failure string) bool {
+func (tx *Tx) FinishOutput(o Output, failure string) bool {
 	delete(tx.journal.whispers, o.Key)
 	tx.Announce(Settled, o.Conversation)
 	return tx.Exec("UPDATE outbox SET pending = 0, failure = ? WHERE id = ? AND revision = ?", failure, o.ID, o.Revision)

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"justin/internal/cputime"
+	"justin/internal/test/cputime"
 )
 
 // untouched fails the test if, by its end, anything about these files has changed.

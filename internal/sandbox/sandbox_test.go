@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"justin/internal/cputime"
+	"justin/internal/test/cputime"
 )
 
 func TestMain(m *testing.M) {

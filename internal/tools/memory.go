@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"justin/internal/consent"
+	"justin/internal/feature/consent"
 	"justin/internal/journal"
 	"justin/internal/turn"
 	"justin/workspaces"

@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"justin/forum"
-	"justin/internal/clip"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 	"justin/internal/turn"
 	"justin/scheduler"
 )
 
 // Reminders returns the tools of the scheduler.
-func Reminders(s *Scope, clock *scheduler.Scheduler, board *forum.Board) []turn.Tool {
+func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []turn.Tool {
 	type remind struct {
 		Text string `json:"text"`
 		In   string `json:"in,omitempty"`
@@ -41,7 +41,7 @@ func Reminders(s *Scope, clock *scheduler.Scheduler, board *forum.Board) []turn.
 				if a.Cancel == 0 {
 					return ListReminders(view.List(tx)), nil
 				}
-				return "cancelled", view.Cancel(tx, clock, board, call.Turn.Person, a.Cancel)
+				return "cancelled", view.Cancel(tx, clock, tracker, call.Turn.Person, a.Cancel)
 			}),
 	}
 }
@@ -66,13 +66,13 @@ func (v ReminderView) List(tx *journal.Tx) []scheduler.Reminder {
 }
 
 // Cancel ends a reminder that is in view, and with it its ticket's wait.
-func (v ReminderView) Cancel(tx *journal.Tx, clock *scheduler.Scheduler, board *forum.Board, by journal.PersonID, id scheduler.ID) error {
+func (v ReminderView) Cancel(tx *journal.Tx, clock *scheduler.Scheduler, tracker *forum.Tracker, by journal.PersonID, id scheduler.ID) error {
 	if !slices.ContainsFunc(v.List(tx), func(r scheduler.Reminder) bool { return r.ID == id }) {
 		return fmt.Errorf("there is no reminder %d", id)
 	}
 	r, err := clock.Cancel(tx, v.Audience, by, id)
 	if err == nil {
-		board.Reconsider(tx, r.Conversation)
+		tracker.Reconsider(tx, r.Conversation)
 	}
 	return err
 }

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"justin/internal/consent"
+	"justin/internal/feature/consent"
 	"justin/mindsets"
 	"justin/workspaces"
 )

@@ -16,8 +16,8 @@ import (
 )
 
 // Tickets returns the tools of the board.
-func Tickets(s *Scope, board *forum.Board) []turn.Tool {
-	t := tickets{s, board}
+func Tickets(s *Scope, tracker *forum.Tracker) []turn.Tool {
+	t := tickets{s, tracker}
 	return []turn.Tool{
 		Trusted(Journalled("ticket_create", "Give work to a mindset. It sees only body (goal, context, what done means), files, "+
 			"and the results of the after tickets, which it waits for: open those first.", t.create)),
@@ -29,7 +29,7 @@ func Tickets(s *Scope, board *forum.Board) []turn.Tool {
 
 type tickets struct {
 	*Scope
-	board *forum.Board
+	tracker *forum.Tracker
 }
 
 type createArgs struct {
@@ -53,7 +53,7 @@ func (t tickets) create(tx *journal.Tx, call turn.Call, a createArgs) (string, e
 		return "", err
 	}
 	draft := forum.Draft{Mindset: to.ID, Title: a.Title, Brief: a.Body, After: a.After, Files: files}
-	opened, err := t.board.Open(tx, call.Turn, t.View(tx, call.Turn), draft)
+	opened, err := t.tracker.Open(tx, call.Turn, t.View(tx, call.Turn), draft)
 	switch _, limited := errors.AsType[*forum.LimitError](err); {
 	case limited:
 		return "", turn.Limit{Err: err}
@@ -79,7 +79,7 @@ func (t tickets) update(tx *journal.Tx, call turn.Call, a updateArgs) (string, e
 	}
 	status := strings.NewReplacer("_", " ", "canceled", "cancelled").Replace(strings.ToLower(a.Status))
 	change := forum.Change{Ticket: a.Ticket, Status: chat.Status(status), Note: a.Note, Files: files}
-	return t.board.Update(tx, call.Turn, t.View(tx, call.Turn), change)
+	return t.tracker.Update(tx, call.Turn, t.View(tx, call.Turn), change)
 }
 
 type showArgs struct {

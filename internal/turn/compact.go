@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"justin/internal/clip"
 	"justin/internal/journal"
 	"justin/internal/model"
+	"justin/internal/text/clip"
 )
 
 const (

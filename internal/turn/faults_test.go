@@ -56,7 +56,7 @@ func TestChangesThatWereNamedAreNotNamedAgainAfterACrash(t *testing.T) {
 		w.Script(after(modeltest.Use("remember", modeltest.Args{"text": "Likes tea"})))
 		w.Start()
 		w.Main.Say("#a")
-		w.Settle()
+		w.WaitIdle()
 		w.Kill()
 		w.Start()
 		w.replied(t, w.Main, "Re #a\n\n*Updated `MEMORY.md`.*")

@@ -67,7 +67,7 @@ func (t *run) read(tx *journal.Tx, inputs []journal.Input) {
 		if known := slices.IndexFunc(earlier, func(r reading) bool { return r.is(in) }); known >= 0 {
 			t.reading[i] = earlier[known]
 		} else {
-			t.reading[i] = reading{Input: in, message: model.Message{Role: model.User, Text: t.secrets.Redact(t.host.Word(tx, t.turn, in))}}
+			t.reading[i] = reading{Input: in, message: model.Message{Role: model.User, Text: t.secrets.Redact(t.host.Format(tx, t.turn, in))}}
 		}
 	}
 }

@@ -14,7 +14,7 @@ func TestEveryChangeToMemoryAppliesAndAnAdditionKeepsTheCache(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := assistanttest.Start(t, modeltest.Sequence(modeltest.Say(strings.Repeat("Well. ", 1000))))
 		w.Main.Say("Hello")
-		w.Settle()
+		w.WaitIdle()
 		last := w.Asked("Hello")
 		for _, c := range []struct {
 			name, memory string
@@ -32,7 +32,7 @@ func TestEveryChangeToMemoryAppliesAndAnAdditionKeepsTheCache(t *testing.T) {
 			time.Sleep(c.pause)
 			w.WriteFile("workspaces/main/MEMORY.md", c.memory+"\n")
 			w.Main.Say("After " + c.name)
-			w.Settle()
+			w.WaitIdle()
 			r := w.Asked("After " + c.name)
 			if cached := strings.HasPrefix(r.Prompt(), last.Prompt()); cached != c.cached {
 				t.Errorf("after %s, the last request is a prefix: %t", c.name, cached)

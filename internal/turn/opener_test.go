@@ -15,12 +15,12 @@ func TestAnOpeningPostIsInEachRequestOnceAndIsNotMissedWhenDeleted(t *testing.T)
 			const opener = "The login fails one time in ten."
 			w := assistanttest.Start(t, modeltest.Sequence(modeltest.Say("Noted.")))
 			post := w.Chat.Forum("dev").Post("Flaky login", opener)
-			if w.Settle(); deleted {
+			if w.WaitIdle(); deleted {
 				post.Messages()[0].Delete()
 			}
 			for range 4 {
 				post.Say("Any news?")
-				w.Settle()
+				w.WaitIdle()
 			}
 			if n := post.Times("Noted."); n != 5 {
 				t.Errorf("deleted: %v: five messages got %d answers", deleted, n)

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"justin/internal/chat"
-	"justin/internal/clip"
 	"justin/internal/journal"
 	"justin/internal/model"
+	"justin/internal/text/clip"
 )
 
 const (

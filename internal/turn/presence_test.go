@@ -66,7 +66,7 @@ func TestAFallbackThatStartsOverReplacesTheDraft(t *testing.T) {
 		w.Main.Say("Go")
 		pass(time.Second)
 		equal(t, "parts of the first draft", w.Main.Times("Abandoned"), 3)
-		w.Settle()
+		w.WaitIdle()
 		equal(t, "messages left", w.Main.Times(""), 1)
 		w.Main.Hear(long)
 	})

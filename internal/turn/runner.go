@@ -17,9 +17,9 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/journal"
-	"justin/internal/lanes"
 	"justin/internal/model"
 	"justin/internal/secret"
+	"justin/internal/workers"
 )
 
 // Host is what a turn needs from the rest of the assistant.
@@ -27,8 +27,8 @@ type Host interface {
 	// Plan prepares a turn. Its error is shown to people.
 	Plan(ctx context.Context, turn journal.Turn) (Plan, error)
 	Pace(c journal.Conversation) Pace
-	// Word returns an input as the model will read it.
-	Word(tx *journal.Tx, turn journal.Turn, in journal.Input) string
+	// Format returns an input as the model will read it.
+	Format(tx *journal.Tx, turn journal.Turn, in journal.Input) string
 	// Goal returns what a summary must keep word for word.
 	Goal(tx *journal.Tx, id journal.ConversationID) string
 	// Allow is asked before each model call. It refuses with a [Limit] or [ErrHalt].
@@ -76,10 +76,10 @@ type Runner struct {
 	journal *journal.Journal
 	host    Host
 	secrets *secret.Redactor
-	lanes   *lanes.Lanes[journal.ConversationID]
+	lanes   *workers.Pool[journal.ConversationID]
 	// These are kept for people's messages. A reply in a ticket can start long
 	// work, so it must not use up what the channels and DMs have.
-	forChats, forTickets lanes.Reserve
+	forChats, forTickets workers.Reserve
 	// crashed holds the conversations that were busy when the process last died.
 	crashed sync.Map
 	recalls recalls
@@ -91,7 +91,7 @@ type Runner struct {
 func NewRunner(j *journal.Journal, host Host, secrets *secret.Redactor, limit func() int) *Runner {
 	r := &Runner{journal: j, host: host, secrets: secrets}
 	r.recalls.seed, r.recalls.of = maphash.MakeSeed(), map[journal.ConversationID]recall{}
-	r.lanes = lanes.New(limit, r.work)
+	r.lanes = workers.New(limit, r.work)
 	r.forChats.Size = func() int { return max(limit()/4, 1) }
 	r.forTickets.Size = func() int { return limit() / 4 }
 	j.Subscribe(func(e journal.Event) {
@@ -103,7 +103,7 @@ func NewRunner(j *journal.Journal, host Host, secrets *secret.Redactor, limit fu
 }
 
 // reserve returns what a conversation may draw on, if a person waits there for an answer.
-func (r *Runner) reserve(id journal.ConversationID) (reserve *lanes.Reserve) {
+func (r *Runner) reserve(id journal.ConversationID) (reserve *workers.Reserve) {
 	_ = r.journal.Read(func(tx *journal.Tx) { // the worker meets the same fault, and reports it
 		c := tx.Conversation(id)
 		ticket := c.Kind == chat.Forum
@@ -120,7 +120,7 @@ func (r *Runner) reserve(id journal.ConversationID) (reserve *lanes.Reserve) {
 }
 
 // Load says how many turns run, and how many wait for a worker.
-func (r *Runner) Load(id journal.ConversationID) lanes.Load { return r.lanes.Load(id) }
+func (r *Runner) Load(id journal.ConversationID) workers.Load { return r.lanes.Load(id) }
 
 // Crowded reports whether a new ticket would have to wait for a worker.
 func (r *Runner) Crowded() bool { return r.lanes.Full() }

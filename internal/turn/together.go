@@ -11,8 +11,8 @@ import (
 // maxTogether bounds the memory and the connections that one step takes.
 const maxTogether = 4
 
-// errand is a call to a [Tool.Parallel] tool, and what came of it.
-type errand struct {
+// parallelCall is a call to a [Tool.Parallel] tool, and what came of it.
+type parallelCall struct {
 	asked   model.Call
 	tool    Tool
 	call    Call
@@ -20,8 +20,8 @@ type errand struct {
 	failure error
 }
 
-// errands returns the next open calls, as far as they can run together.
-func (t *run) errands() (next []*errand) {
+// parallelCalls returns the next open calls, as far as they can run together.
+func (t *run) parallelCalls() (next []*parallelCall) {
 	open := t.unanswered()
 	for i, asked := range open[:min(len(open), maxTogether)] {
 		call := t.call(asked, len(open)-i)
@@ -29,13 +29,13 @@ func (t *run) errands() (next []*errand) {
 		if refusal != nil || !tool.Parallel || tool.Gate != nil {
 			break
 		}
-		next = append(next, &errand{asked: asked, tool: tool, call: call})
+		next = append(next, &parallelCall{asked: asked, tool: tool, call: call})
 	}
 	return next
 }
 
-// useTogether runs calls at the same time, and stores their results in the order of asking.
-func (t *run) useTogether(ctx context.Context, errands []*errand) error {
+// useParallel runs calls at the same time, and stores their results in the order of asking.
+func (t *run) useParallel(ctx context.Context, errands []*parallelCall) error {
 	t.presence.doing(errands[0].asked)
 	err := t.await(ctx, func(ctx context.Context) {
 		var running sync.WaitGroup

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"justin/internal/clip"
 	"justin/internal/journal"
 	"justin/internal/model"
+	"justin/internal/text/clip"
 )
 
 // resultLimit is the most that one result may add to a transcript, in bytes.
@@ -47,8 +47,8 @@ func (t *run) call(asked model.Call, open int) Call {
 
 // use runs the next call, with any that can run beside it, and stores the results.
 func (t *run) use(ctx context.Context, asked model.Call) error {
-	if errands := t.errands(); len(errands) > 1 {
-		return t.useTogether(ctx, errands)
+	if errands := t.parallelCalls(); len(errands) > 1 {
+		return t.useParallel(ctx, errands)
 	}
 	call := t.call(asked, len(t.unanswered()))
 	tool, refusal := t.find(asked.Tool, call.Args)

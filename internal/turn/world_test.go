@@ -101,7 +101,7 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 // replied checks all that the assistant has left in a room.
 func (w *world) replied(t *testing.T, room assistanttest.Room, want ...string) {
 	t.Helper()
-	w.Settle()
+	w.WaitIdle()
 	var got []string
 	for _, m := range room.Replies("") {
 		got = append(got, m.Text)

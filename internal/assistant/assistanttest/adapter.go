@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"justin/internal/chat"
-	"justin/internal/markdown"
+	"justin/internal/chat/markdown"
 )
 
 // messageLimit is Discord's, in characters.
@@ -26,7 +26,7 @@ type full struct{ *connection }
 var _ interface {
 	chat.Adapter
 	chat.Arranger
-	chat.Board
+	chat.Poster
 	chat.Finder
 	chat.Editor
 	chat.Typist

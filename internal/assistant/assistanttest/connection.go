@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"justin/internal/chat"
-	"justin/internal/switchboard"
+	"justin/internal/chat/accounts"
 )
 
 // The marks that an account keeps: the last serial number that it has seen, and
@@ -33,8 +33,8 @@ type connection struct {
 	rearranged bool
 }
 
-func (s *Service) line(account chat.Account, p *process) switchboard.Line {
-	return switchboard.Line{Account: account, Open: func() chat.Adapter {
+func (s *Service) line(account chat.Account, p *process) accounts.Config {
+	return accounts.Config{Account: account, Open: func() chat.Adapter {
 		c := &connection{Service: s, account: account, process: p}
 		if s.Plain {
 			return c

@@ -126,7 +126,7 @@ func (r Room) Delete() {
 func (r Room) Command(line string) string {
 	w := r.service.world
 	w.t.Helper()
-	return w.Desk.Sink(r.account).Command(w.t.Context(), chat.Command{Place: r.Place(), Sender: r.user, Line: line})
+	return w.Intake.Sink(r.account).Command(w.t.Context(), chat.Command{Place: r.Place(), Sender: r.user, Line: line})
 }
 
 // Edit changes a message's text.

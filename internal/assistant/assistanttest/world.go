@@ -22,7 +22,7 @@ import (
 
 	"justin/forum"
 	"justin/internal/assistant"
-	"justin/internal/budget"
+	"justin/internal/assistant/budget"
 	"justin/internal/chat"
 	"justin/internal/intake"
 	"justin/internal/journal"
@@ -124,7 +124,7 @@ func (w *World) Reconfigure() {
 		Folders: map[journal.MindsetID][]workspaces.Grant{},
 		Pace:    func(chat.Service) turn.Pace { return pace },
 		Budget:  func(journal.MindsetID) budget.Limits { return budget.Limits{Zone: time.UTC} },
-		Board:   forum.Settings{Tickets: 20, Depth: 4, Turns: 60},
+		Tickets: forum.Settings{Tickets: 20, Depth: 4, Turns: 60},
 		Zone:    time.UTC, MaxConcurrent: 16, MaxSteps: 100, MaxReminders: 10, TurnTimeout: time.Hour,
 	}
 	w.AddMindset(s, "main", "justin").Tools.Deny = []string{"write", "edit", "exec"}
@@ -132,7 +132,7 @@ func (w *World) Reconfigure() {
 	w.AddMindset(s, "sysadmin", "sysadmin")
 	for _, service := range w.services {
 		for _, account := range service.accounts {
-			s.Lines = append(s.Lines, service.line(account, w.process))
+			s.Accounts = append(s.Accounts, service.line(account, w.process))
 			s.Access[account] = intake.Access{Rules: []chat.Rule{{Direct: true, Users: service.listed}, {Users: service.listed}}}
 		}
 	}
@@ -155,14 +155,14 @@ func (w *World) AddMindset(s *assistant.Settings, id journal.MindsetID, chats ..
 	return &s.Roster.Mindsets[len(s.Roster.Mindsets)-1]
 }
 
-// Settle waits until every turn has ended or paused, and all is delivered.
-func (w *World) Settle() {
+// WaitIdle waits until every turn has ended or paused, and all is delivered.
+func (w *World) WaitIdle() {
 	w.t.Helper()
-	w.Until("everything to settle", w.Settled)
+	w.Until("everything to settle", w.Idle)
 }
 
-// Settled reports whether the assistant is running and has nothing left to do now.
-func (w *World) Settled() bool {
+// Idle reports whether the assistant is running and has nothing left to do now.
+func (w *World) Idle() bool {
 	if !w.Running() || !w.caughtUp(true) {
 		return false
 	}

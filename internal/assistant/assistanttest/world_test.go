@@ -33,7 +33,7 @@ func TestAWorldWorksInsideABubbleAndOutside(t *testing.T) {
 		if report := w.Main.Hear("Your blog is ready."); report.Mention != assistanttest.Owner.ID {
 			t.Errorf("the report mentions %q", report.Mention)
 		}
-		w.Settle()
+		w.WaitIdle()
 	}
 	scenario(t)
 	synctest.Test(t, scenario)
@@ -51,7 +51,7 @@ func TestNothingIsSentAfterAKillAndTheServiceKeepsWhatIsMissed(t *testing.T) {
 		dm := w.Chat.DM(assistanttest.Owner)
 		dm.Say("Are you there?")
 		w.Start()
-		w.Settle()
+		w.WaitIdle()
 		if w.Main.Times("Hello.") != 1 || dm.Times("Hello.") != 1 || len(w.Model.Requests()) != 2 {
 			t.Error("each message should have one call and one answer")
 		}

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"justin/internal/loopback"
 	"justin/internal/model"
 	"justin/internal/model/modeltest"
 	"justin/internal/model/providers"
+	"justin/internal/test/loopback"
 )
 
 func TestDefaultComesFromTheFirstKeyAndThenOllama(t *testing.T) {

@@ -41,7 +41,7 @@ func converse(t *testing.T, providers *world, ref model.Ref, play func(*testing.
 // turn writes a message, and returns the last request that it led to.
 func (w *talk) turn(text string) string {
 	w.Main.Say(text)
-	w.Settle()
+	w.WaitIdle()
 	return w.providers.bodies[len(w.providers.bodies)-1]
 }
 

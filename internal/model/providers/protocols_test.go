@@ -14,10 +14,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"justin/internal/loopback"
 	"justin/internal/model"
 	"justin/internal/model/modeltest"
 	"justin/internal/model/providers"
+	"justin/internal/test/loopback"
 )
 
 // overBothProtocols runs a scenario against the scripted model on loopback.

@@ -1,0 +1,185 @@
+package board
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"justin/internal/chat"
+	"justin/internal/journal"
+)
+
+const (
+	textLimit   = 1 << 20
+	uploadLimit = 100 << 20 // for one message
+	mostParts   = 50
+	// uploadLife is far longer than a message waits for the turn that fetches its files.
+	uploadLife = 7 * 24 * time.Hour
+)
+
+// say passes on what the owner writes in a conversation, on whatever service it is.
+func (s *site) say(w http.ResponseWriter, r *http.Request) error {
+	place, err := s.placeOf(r)
+	if err != nil {
+		return err
+	}
+	return s.receive(w, r, func(d draft) error {
+		if line, private := s.sink.Layout().PrivateLine(d.fields["text"]); private {
+			return s.command(w, r, place, line)
+		}
+		if d.fields["text"] == "" && len(d.files) == 0 {
+			return refuse("Write something first.")
+		}
+		return done(w, s.sink.Receive(r.Context(), []chat.Message{d.message(place)}))
+	})
+}
+
+// openTicket opens a post in a mindset's forum.
+func (s *site) openTicket(w http.ResponseWriter, r *http.Request) error {
+	var place chat.Place
+	err := s.receive(w, r, func(d draft) error {
+		place = s.Accounts.State(Account).Found.Channels[d.fields["mindset"]]
+		switch title := d.fields["title"]; {
+		case place.Kind != chat.Forum:
+			return refuse("Choose a mindset for the ticket.")
+		case title == "":
+			return refuse("A ticket needs a title.")
+		default:
+			place.Thread, place.Title, place.Author = chat.ThreadID(d.id()), title, owner.ID
+			m := d.message(place)
+			m.Text, m.Opens = cmp.Or(m.Text, title), true
+			return s.sink.Receive(r.Context(), []chat.Message{m})
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return s.goTo(w, r, place.Address)
+}
+
+// press runs a button's command.
+func (s *site) press(w http.ResponseWriter, r *http.Request) error {
+	place, err := s.placeOf(r)
+	if err != nil {
+		return err
+	}
+	return s.command(w, r, place, r.PostFormValue("line"))
+}
+
+// command runs one, and gives its answer to this page alone.
+func (s *site) command(w http.ResponseWriter, r *http.Request, place chat.Place, line string) error {
+	reply := s.sink.Command(r.Context(), chat.Command{Place: place, Sender: owner, Line: line})
+	return write(w, http.StatusOK, s.view(nil).markdown(reply))
+}
+
+func (s *site) placeOf(r *http.Request) (chat.Place, error) {
+	var c journal.Conversation
+	var refused error
+	err := s.Journal.Read(func(tx *journal.Tx) { c, refused = readable(tx, number[journal.ConversationID](r.PathValue("id"))) })
+	switch {
+	case err != nil || refused != nil:
+		return chat.Place{}, cmp.Or(err, refused)
+	case c.Address.Chat == "":
+		return chat.Place{}, refuse("This ticket's thread has not been opened on its service yet. Health shows what is not connected.")
+	}
+	return chat.Place{Address: c.Address, Kind: c.Kind, Name: c.Name}, nil
+}
+
+// draft is a form that is to become a message.
+type draft struct {
+	fields map[string]string
+	files  []chat.Attachment
+}
+
+// id is the same when a page sends a draft again, not knowing that it arrived.
+func (d draft) id() string { return digest(d.fields["nonce"]) }
+
+func (d draft) message(place chat.Place) chat.Message {
+	return chat.Message{ID: chat.MessageID(d.id()), Place: place, Sender: owner, Text: d.fields["text"], Files: d.files, At: time.Now()}
+}
+
+// receive reads a form, and uses it. If that fails, it keeps none of the form's files.
+func (s *site) receive(w http.ResponseWriter, r *http.Request, use func(draft) error) (err error) {
+	d := draft{fields: map[string]string{"nonce": rand.Text()}}
+	defer func() {
+		for _, file := range d.files {
+			if err != nil {
+				_ = os.Remove(filepath.Join(s.board.uploads(), file.Ref)) // or else it goes with age
+			}
+		}
+	}()
+	r.Body = http.MaxBytesReader(w, r.Body, uploadLimit)
+	if err := s.readDraft(r, &d); err != nil {
+		if _, tooBig := errors.AsType[*http.MaxBytesError](err); tooBig {
+			return refusal{http.StatusRequestEntityTooLarge, "That is too much for one message, which holds 1 MiB of text and 100 MiB of files."}
+		}
+		return err
+	}
+	return use(d)
+}
+
+// readDraft streams a form, so that its files never pass through a folder that a command could read.
+func (s *site) readDraft(r *http.Request, d *draft) error {
+	form, err := r.MultipartReader()
+	if err != nil {
+		return refuse("A message is sent as multipart/form-data.")
+	}
+	for range mostParts {
+		part, err := form.NextPart()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case part.FileName() != "":
+			err = s.board.keep(part, d)
+		default:
+			var text []byte
+			text, err = io.ReadAll(http.MaxBytesReader(nil, part, textLimit))
+			d.fields[part.FormName()] = strings.TrimSpace(strings.ReplaceAll(strings.ToValidUTF8(string(text), "\ufffd"), "\r\n", "\n"))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return refuse("That is too many files for one message: send them in an archive.")
+}
+
+func (b *Server) uploads() string { return filepath.Join(b.config.StateDir, "uploads") }
+
+// keep stores an upload where [Board.Download] will find it, and clears away old ones.
+func (b *Server) keep(part *multipart.Part, d *draft) error {
+	if err := os.MkdirAll(b.uploads(), 0o700); err != nil {
+		return err
+	}
+	old, _ := os.ReadDir(b.uploads()) // clearing can wait for the next upload
+	for _, entry := range old {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > uploadLife {
+			_ = os.Remove(filepath.Join(b.uploads(), entry.Name()))
+		}
+	}
+	file, err := os.CreateTemp(b.uploads(), "")
+	if err != nil {
+		return err
+	}
+	size, err := io.Copy(file, part)
+	d.files = append(d.files, chat.Attachment{Name: part.FileName(), Type: part.Header.Get("Content-Type"), Size: size, Ref: filepath.Base(file.Name())})
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// Download implements [chat.Downloader].
+func (b *Server) Download(_ context.Context, file chat.Attachment) (io.ReadCloser, error) {
+	body, err := os.OpenInRoot(b.uploads(), file.Ref)
+	if err != nil {
+		return nil, errors.New("the board no longer has it")
+	}
+	return body, nil
+}

@@ -1,0 +1,105 @@
+package board
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"io/fs"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+)
+
+const (
+	tokenFile  = "board-token"
+	cookieName = "justin"
+	cookieLife = 365 * 24 * time.Hour
+	policy     = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// pass is what opens the board.
+type pass struct {
+	token string
+	// room is the folder that the pages are in, and the cookie's path. A browser
+	// sends a host's cookies to all its ports, so with a path that could be guessed,
+	// a site that a mindset serves on this machine would be handed the token.
+	room string
+}
+
+func loadPass(dir string) (pass, error) {
+	file := filepath.Join(dir, tokenFile)
+	stored, err := os.ReadFile(file)
+	token := strings.TrimSpace(string(stored))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && token == "" {
+		token = rand.Text()
+		err = renameio.WriteFile(file, []byte(token+"\n"), 0o600)
+	}
+	return pass{token, digest(token)}, err
+}
+
+func (p pass) root() string { return "/" + p.room }
+
+func (p pass) is(token string) bool {
+	return subtle.ConstantTimeCompare([]byte(token), []byte(p.token)) == 1
+}
+
+func (p pass) heldBy(r *http.Request) bool {
+	return p.is(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) ||
+		slices.ContainsFunc(r.CookiesNamed(cookieName), func(c *http.Cookie) bool { return p.is(c.Value) })
+}
+
+// ServeHTTP checks who is asking, before any page.
+func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy", policy)
+	header.Set("Cross-Origin-Opener-Policy", "same-origin")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cache-Control", "no-store")
+	held := s.pass.heldBy(r)
+	switch path := r.URL.Path; {
+	case path == "/healthz":
+		handler(s.healthz).ServeHTTP(w, r)
+	case path == "/metrics" && (held || fromLoopback(r) && ownHost(r.Host)):
+		handler(s.metrics).ServeHTTP(w, r)
+	case !ownHost(r.Host):
+		http.Error(w, "Open the board by this machine's IP address, by its host name, or as localhost.", http.StatusMisdirectedRequest)
+	case strings.HasPrefix(path, "/assets/"):
+		http.FileServerFS(assets).ServeHTTP(w, r)
+	case s.pass.is(r.URL.Query().Get("token")):
+		http.SetCookie(w, &http.Cookie{Name: cookieName, Value: s.pass.token, Path: s.pass.root() + "/",
+			MaxAge: int(cookieLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode})
+		s.redirect(w, r, "/")
+	case held:
+		s.pages().ServeHTTP(w, r)
+	default:
+		// In a browser that has been let in, this page's script knows the way on.
+		handler(func(w http.ResponseWriter, _ *http.Request) error {
+			return write(w, http.StatusUnauthorized, lockedPage())
+		}).ServeHTTP(w, r)
+	}
+}
+
+// ownHost refuses a name that someone else's DNS could point at this machine.
+func ownHost(host string) bool {
+	name := strings.ToLower((&url.URL{Host: host}).Hostname())
+	if _, err := netip.ParseAddr(name); err == nil || name == "localhost" {
+		return true
+	}
+	own, err := os.Hostname()
+	return err == nil && strings.TrimSuffix(name, ".local") == strings.TrimSuffix(strings.ToLower(own), ".local")
+}
+
+func fromLoopback(r *http.Request) bool {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	return peer.Addr().IsLoopback()
+}

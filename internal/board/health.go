@@ -1,0 +1,137 @@
+package board
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"justin/internal/assistant/budget"
+	"justin/internal/chat"
+	"justin/internal/chat/accounts"
+	"justin/internal/journal"
+)
+
+// vitals are how justin is doing. Apart from an account's problem, they hold only numbers and names.
+type vitals struct {
+	Accounts                      []account
+	Running, Waiting, Undelivered int
+	Reminders, Goroutines         int
+	Tickets                       map[chat.Status]int
+	Today                         budget.Report
+	Started                       time.Time
+	JournalBytes, MemoryBytes     int64
+}
+
+type account struct {
+	Name    string
+	Online  bool
+	Ended   bool
+	Problem string
+}
+
+func (s *site) vitals(tx *journal.Tx) vitals {
+	v := journal.One(tx, func(v *vitals) []any {
+		return []any{&v.Running, &v.Waiting, &v.Undelivered, &v.Reminders, &v.JournalBytes}
+	},
+		`SELECT (SELECT count(*) FROM conversations WHERE turn != 0), (SELECT count(*) FROM inbox WHERE turn = 0 AND kind != 'aside'),
+			(SELECT count(*) FROM outbox WHERE pending), (SELECT count(*) FROM reminders WHERE wake != 0),
+			(SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size())`)
+	v.Tickets = map[chat.Status]int{}
+	for _, status := range chat.Statuses {
+		v.Tickets[status] = journal.Get[int](tx, "SELECT count(*) FROM tickets WHERE status = ?", status)
+	}
+	for _, st := range s.Accounts.States() {
+		if st.Local {
+			continue
+		}
+		a := account{Name: st.Account.String(), Online: st.Online, Ended: st.Ended}
+		if st.Problem != nil {
+			a.Problem = s.Secrets.Redact(st.Problem.Error())
+		}
+		v.Accounts = append(v.Accounts, a)
+	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	v.MemoryBytes, v.Goroutines = int64(memory.Sys-memory.HeapReleased), runtime.NumGoroutine()
+	v.Today, v.Started = budget.Recent(tx, s.Settings().Zone, 1, journal.Everyone), s.started
+	return v
+}
+
+func (s *site) showHealth(w http.ResponseWriter, r *http.Request) error {
+	return show(s, w, r, "health", view.healthPage, func(tx *journal.Tx, _ *frame) (vitals, error) { return s.vitals(tx), nil })
+}
+
+// healthz fails only if the journal does. An account that is offline keeps
+// trying, and a restart would not help it.
+func (s *site) healthz(w http.ResponseWriter, _ *http.Request) error {
+	if s.Journal.Read(func(*journal.Tx) {}) != nil {
+		return refusal{http.StatusServiceUnavailable, "the journal has failed"}
+	}
+	state := "ok"
+	if slices.ContainsFunc(s.Accounts.States(), func(st accounts.State) bool { return !st.Local && !st.Online }) {
+		state = "degraded: an account is offline"
+	}
+	_, err := fmt.Fprintln(w, state)
+	return err
+}
+
+// metrics writes Prometheus's text format.
+func (s *site) metrics(w http.ResponseWriter, _ *http.Request) error {
+	v, err := journal.View(s.Journal, s.vitals)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	gauge(w, "start_time_seconds", "When justin started.").set(float64(v.Started.Unix()))
+	gauge(w, "turns_running", "Turns that have begun and not ended.").set(float64(v.Running))
+	gauge(w, "inbox_pending", "Inputs that wait for a turn.").set(float64(v.Waiting))
+	gauge(w, "outbox_pending", "Messages and tags that wait to be delivered.").set(float64(v.Undelivered))
+	gauge(w, "reminders", "Reminders and jobs that are scheduled.").set(float64(v.Reminders))
+	gauge(w, "journal_bytes", "The size of the journal.").set(float64(v.JournalBytes))
+	gauge(w, "memory_bytes", "Memory that the Go runtime holds.").set(float64(v.MemoryBytes))
+	gauge(w, "goroutines", "Goroutines that exist.").set(float64(v.Goroutines))
+	tickets := gauge(w, "tickets", "Tickets by status.")
+	for _, status := range chat.Statuses {
+		tickets.with("status", string(status)).set(float64(v.Tickets[status]))
+	}
+	online := gauge(w, "account_online", "1 if the account is connected.")
+	for _, a := range v.Accounts {
+		var up float64
+		if a.Online {
+			up = 1
+		}
+		online.with("account", a.Name).set(up)
+	}
+	byModel := func(name, help string, value func(budget.Total) float64) {
+		g := gauge(w, name, help)
+		for _, line := range v.Today.Models {
+			g.with("model", line.Name).set(value(line.Total))
+		}
+	}
+	byModel("today_dollars", "What has been spent since midnight.", func(t budget.Total) float64 { return t.USD })
+	byModel("today_calls", "Model calls since midnight.", func(t budget.Total) float64 { return float64(t.Calls) })
+	byModel("today_tokens", "Tokens sent and received since midnight.", func(t budget.Total) float64 { return float64(t.Tokens()) })
+	byModel("today_cached_tokens", "Those of them that were read from a cache.", func(t budget.Total) float64 { return float64(t.CacheRead) })
+	return nil
+}
+
+type metric struct {
+	w    io.Writer
+	name string
+}
+
+func gauge(w io.Writer, name, help string) metric {
+	fmt.Fprintf(w, "# HELP justin_%[1]s %[2]s\n# TYPE justin_%[1]s gauge\n", name, help)
+	return metric{w, "justin_" + name}
+}
+
+func (m metric) with(label, value string) metric {
+	m.name += "{" + label + `="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + `"}`
+	return m
+}
+
+func (m metric) set(value float64) { fmt.Fprintln(m.w, m.name, value) }

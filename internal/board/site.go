@@ -1,0 +1,116 @@
+package board
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	g "maragu.dev/gomponents"
+
+	"justin/internal/assistant"
+	"justin/internal/chat"
+)
+
+//go:embed assets
+var assets embed.FS
+
+// site is the pages of a board that is running.
+type site struct {
+	*assistant.Assistant
+	board    *Server
+	sink     chat.Sink
+	pass     pass
+	started  time.Time
+	pages    func() http.Handler
+	watchers watchers
+}
+
+func newSite(b *Server, sink chat.Sink, pass pass) *site {
+	s := &site{Assistant: b.config.Assistant, board: b, sink: sink, pass: pass, started: time.Now()}
+	s.pages = sync.OnceValue(s.route)
+	return s
+}
+
+func (s *site) route() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, handle := range map[string]handler{
+		"GET /":                       func(http.ResponseWriter, *http.Request) error { return errMissing },
+		"GET /{$}":                    s.land,
+		"GET /board":                  s.showBoard,
+		"GET /at/{chat}/{thread...}":  s.followLink,
+		"GET /tickets/{id}":           s.showTicket,
+		"GET /threads/{id}":           s.showConversation,
+		"GET /files/{id}":             s.sendFile,
+		"GET /results/{id}":           s.sendResult,
+		"GET /reminders":              s.showReminders,
+		"GET /spending":               s.showSpending,
+		"GET /memory":                 s.showMemory,
+		"GET /health":                 s.showHealth,
+		"GET /setup":                  s.showSetup,
+		"GET /events":                 s.stream,
+		"POST /tickets":               s.openTicket,
+		"POST /tickets/{id}/status":   s.moveTicket,
+		"POST /threads/{id}/messages": s.say,
+		"POST /threads/{id}/commands": s.press,
+		"POST /reminders/{id}/cancel": s.cancelReminder,
+		"POST /secrets/{id}":          s.takeSecret,
+		"POST /setup":                 s.takeKey,
+	} {
+		mux.Handle(pattern, s.framed(handle))
+	}
+	return http.NewCrossOriginProtection().Handler(http.StripPrefix(s.pass.root(), mux))
+}
+
+// refusal is an error that is the request's fault.
+type refusal struct {
+	status int
+	reason string
+}
+
+func (r refusal) Error() string { return r.reason }
+
+func refuse(format string, args ...any) error {
+	return refusal{http.StatusUnprocessableEntity, fmt.Sprintf(format, args...)}
+}
+
+var errMissing error = refusal{http.StatusNotFound, "There is no such page on this board."}
+
+// handler answers a request, unless it returns an error.
+type handler func(http.ResponseWriter, *http.Request) error
+
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	err := h(w, r)
+	if refused, ok := errors.AsType[refusal](err); ok {
+		http.Error(w, refused.reason, refused.status)
+	} else if err != nil && r.Context().Err() == nil {
+		slog.Error("the board could not answer", "route", r.Pattern, "reason", err)
+		http.Error(w, "That did not work, and justin's log says why.", http.StatusInternalServerError)
+	}
+}
+
+// number reads an ID or a count. Whatever is no number reads as zero, which names nothing.
+func number[N ~int | ~int64](text string) N {
+	n, _ := strconv.ParseInt(text, 10, 64)
+	return N(max(n, 0))
+}
+
+func (s *site) redirect(w http.ResponseWriter, r *http.Request, path string) {
+	http.Redirect(w, r, s.pass.root()+path, http.StatusSeeOther)
+}
+
+func write(w http.ResponseWriter, status int, content g.Node) error {
+	var page bytes.Buffer
+	if err := content.Render(&page); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = page.WriteTo(w) // a browser that has left needs no answer
+	return nil
+}

@@ -1,0 +1,162 @@
+package board
+
+import (
+	_ "embed"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+
+	"justin/forum"
+	"justin/internal/assistant/budget"
+	"justin/internal/chat"
+	"justin/internal/chat/markdown"
+	"justin/internal/journal"
+)
+
+//go:embed icons.svg
+var icons string
+
+// view turns what a handler has read into HTML.
+//
+// Text and attribute values are escaped as they are written, but nothing looks
+// inside a URL. So a link starts with the root or with "?", text enters it through
+// [query], and any other link must pass [onTheWeb]. Only the icons and
+// [view.markdown] are written raw.
+type view struct {
+	*frame        // nil outside a page
+	root   string // the path that the pages are under
+	origin string // of the links to the board that messages hold
+	now    time.Time
+}
+
+func (s *site) view(f *frame) view {
+	return view{f, s.pass.root(), s.board.origin(), time.Now().In(s.Settings().Zone)}
+}
+
+func (v view) ticketURL(n forum.Number) string { return v.root + "/tickets/" + decimal(n) }
+
+func (v view) threadURL(id journal.ConversationID) string { return v.root + "/threads/" + decimal(id) }
+
+func (v view) boardURL(only journal.MindsetID) string {
+	return v.root + "/board?mindset=" + query(only)
+}
+
+func query[S ~string](value S) string { return url.QueryEscape(string(value)) }
+
+func onTheWeb(link string) bool {
+	return strings.HasPrefix(link, "https://") || strings.HasPrefix(link, "http://")
+}
+
+// markdown renders text from a person or a model. Links to the board are made
+// to stay on it, under whatever name and port the browser knows it by.
+func (v view) markdown(text string) g.Node {
+	return g.Raw(strings.ReplaceAll(markdown.HTML(text), `<a href="`+v.origin+"/at/", `<a href="`+v.root+"/at/"))
+}
+
+func (v view) date(t time.Time) string {
+	return t.In(v.now.Location()).Format("Mon 2 Jan 2006, 15:04 MST")
+}
+
+// stamp is a time in short.
+func (v view) stamp(t time.Time) g.Node {
+	t, layout := t.In(v.now.Location()), "15:04"
+	switch {
+	case t.Year() != v.now.Year():
+		layout = "2 Jan 2006"
+	case t.YearDay() != v.now.YearDay():
+		layout = "2 Jan"
+	}
+	return h.Time(h.Title(v.date(t)), g.Text(t.Format(layout)))
+}
+
+func took(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	}
+	return d.Round(time.Second).String()
+}
+
+func decimal[N ~int | ~int64](n N) string { return strconv.FormatInt(int64(n), 10) }
+func comma(n int) string                  { return humanize.Comma(int64(n)) }
+func dollars(usd float64) string          { return budget.Dollars.Format(usd) }
+func capitalised(word string) string      { return strings.ToUpper(word[:1]) + word[1:] }
+func slug(status chat.Status) string      { return strings.ReplaceAll(string(status), " ", "-") }
+
+// when is a text that is there only if a condition holds.
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// live marks an element that the page's script keeps up to date. It must have an ID.
+func live() g.Node { return g.Attr("data-live") }
+
+func named(label string) g.Node { return g.Attr("aria-label", label) }
+func decorative() g.Node        { return g.Attr("aria-hidden", "true") }
+func current(is bool) g.Node    { return g.If(is, g.Attr("aria-current", "page")) }
+func postTo(url string) g.Node  { return g.Group{h.Method("post"), h.Action(url)} }
+
+func link(url, text string) g.Node { return h.A(h.Href(url), g.Text(text)) }
+func more(url, text string) g.Node { return h.A(h.Class("more"), h.Href(url), g.Text(text)) }
+func code(text string) g.Node      { return h.Code(g.Text(text)) }
+func kbd(key string) g.Node        { return h.Kbd(g.Text(key)) }
+func span(text string) g.Node      { return h.Span(g.Text(text)) }
+func bold(text string) g.Node      { return h.B(g.Text(text)) }
+func heading(text string) g.Node   { return h.H2(g.Text(text)) }
+
+func dim(content ...g.Node) g.Node    { return h.Span(h.Class("dim"), g.Group(content)) }
+func remark(content ...g.Node) g.Node { return h.P(h.Class("dim"), g.Group(content)) }
+func chip(content ...g.Node) g.Node   { return h.Span(h.Class("chip"), g.Group(content)) }
+
+// blank stands in for content that there is none of.
+func blank(title string, advice ...g.Node) g.Node {
+	return h.Div(h.Class("blank"), h.H1(g.Text(title)), h.P(advice...))
+}
+
+// fact is one entry of a description list.
+func fact(term string, description ...g.Node) g.Node {
+	return h.Div(h.Dt(g.Text(term)), h.Dd(description...))
+}
+
+// formProblem is where the script says why a form was refused.
+func formProblem() g.Node { return h.P(h.Class("problem"), h.Role("alert")) }
+
+func secretField(name, label string, attributes ...g.Node) g.Node {
+	return h.Input(h.Type("password"), h.Name(name), h.Placeholder(label), named(label), h.AutoComplete("off"), h.Required(), g.Group(attributes))
+}
+
+func attachField() g.Node {
+	return g.Group{
+		h.Label(h.Class("quiet attach"), h.Title("Attach files"), icon("clip"),
+			h.Input(h.Type("file"), h.Name("files"), h.Multiple(), named("Attach files"))),
+		h.Output(h.Class("dim")),
+	}
+}
+
+func icon(name string) g.Node {
+	return h.SVG(h.Class("icon"), decorative(), g.El("use", h.Href("#i-"+name)))
+}
+
+func statusIcon(status chat.Status) g.Node {
+	name := slug(status)
+	return h.SVG(h.Class("icon status "+name), h.Role("img"), named(string(status)), g.El("use", h.Href("#i-"+name)))
+}
+
+func avatar(m mindset) g.Node {
+	return h.I(h.Class("avatar hue"+decimal(m.Hue)), h.Title(m.Name), decorative(), g.Text(m.Initial()))
+}
+
+func logo(size string) g.Node {
+	return h.Img(h.Src("/assets/icon.svg"), h.Alt(""), h.Width(size), h.Height(size))
+}

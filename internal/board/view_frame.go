@@ -1,0 +1,149 @@
+package board
+
+import (
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+
+	"justin/internal/journal"
+)
+
+func document(title string, head, body g.Node) g.Node {
+	return h.Doctype(h.HTML(h.Lang("en"),
+		h.Head(
+			h.Meta(h.Charset("utf-8")),
+			h.Meta(h.Name("viewport"), h.Content("width=device-width, initial-scale=1, viewport-fit=cover, interactive-widget=resizes-content")),
+			h.TitleEl(g.Text(title+" · justin")),
+			h.Link(h.Rel("icon"), h.Href("/assets/icon.svg")),
+			stylesheet("board.css"),
+			head),
+		body))
+}
+
+func stylesheet(name string) g.Node { return h.Link(h.Rel("stylesheet"), h.Href("/assets/"+name)) }
+func script(name string) g.Node     { return h.Script(h.Type("module"), h.Src("/assets/"+name)) }
+
+// page puts the frame around a page's own content.
+func (v view) page(content g.Node) g.Node {
+	return document(v.Title, g.Group{stylesheet("pages.css"), script("board.js")}, h.Body(h.Data("root", v.root),
+		g.Raw(icons),
+		v.sidebar(),
+		h.Main(v.banners(), content),
+		v.newTicketDialog(),
+		keysDialog(),
+		h.Div(h.ID("toast"), h.Class("prose"), h.Role("status"))))
+}
+
+// lockedPage is for whoever has no token, so it has no view, and cannot give the root away.
+func lockedPage() g.Node {
+	return document("Locked", script("locked.js"), h.Body(h.Class("locked"), h.Div(h.Class("blank"),
+		logo("44"),
+		h.H1(g.Text("This board needs its link")),
+		h.P(g.Text("Run "), code("justin status"), g.Text(", and open the link that it prints. Each browser needs it once.")),
+		h.P(g.Text("Or paste the token from "), code("state/board-token"), g.Text(", in justin’s home.")),
+		h.Form(h.Class("field"), h.Action("/"), secretField("token", "Token"), h.Button(h.Class("primary"), g.Text("Open"))))))
+}
+
+func (v view) missingPage(struct{}) g.Node {
+	return g.Group{
+		titleBar(v.Title),
+		blank("There is no such page", g.Text("Go back to "), link(v.root+"/board", "the board"), g.Text(".")),
+	}
+}
+
+func (v view) sidebar() g.Node {
+	section := func(name, symbol string, rest ...g.Node) g.Node {
+		return h.A(h.Href(v.root+"/"+name), current(v.Section == name), icon(symbol), span(capitalised(name)), g.Group(rest))
+	}
+	waiting := decimal(v.Waiting)
+	return h.Nav(h.ID("nav"), named("Pages"), live(),
+		h.Div(h.Class("brand"), logo("22"), bold("justin"),
+			h.Button(h.Class("quiet raised"), h.Data("opens", "new"), h.Title("New ticket (C)"), named("New ticket"), icon("plus"))),
+		v.threadEntry(v.Home, "justin", h.Data("key", "t")),
+		section("board", "board", h.Data("key", "b"),
+			g.If(v.Waiting > 0, h.Em(h.Class("badge"), h.Title(waiting+" waiting for a person"), g.Text(waiting)))),
+		section("reminders", "clock", h.Data("key", "r")),
+		section("spending", "chart", h.Data("key", "s")),
+		section("memory", "book", h.Data("key", "m")),
+		section("health", "pulse"),
+		g.If(len(v.Unread) > 0, heading("New for you")),
+		g.Map(v.Unread, v.unreadEntry),
+		heading("Mindsets"),
+		g.Map(v.Mindsets, v.mindsetEntry),
+		g.If(len(v.Chats) > 0, heading("Elsewhere")),
+		g.Map(v.Chats, func(c chatLink) g.Node { return v.threadEntry(c.ID, c.Name, h.Em(g.Text(string(c.Service)))) }),
+		h.Button(h.Class("keys"), h.Data("opens", "keys"), g.Text("Keyboard "), kbd("?")))
+}
+
+func (v view) threadEntry(id journal.ConversationID, name string, rest g.Node) g.Node {
+	return h.A(h.Href(v.threadURL(id)), current(v.Section == "thread/"+decimal(id)), icon("hash"), span(name), rest)
+}
+
+func (v view) unreadEntry(u unread) g.Node {
+	return h.A(h.Class("unread"), h.Href(v.threadURL(u.ID)), h.Title(u.Name), h.I(h.Class("dot")), span(u.Name))
+}
+
+func (v view) mindsetEntry(m mindset) g.Node {
+	return g.If(m.onBoard(), h.A(h.Href(v.boardURL(m.ID)), current(v.within(m)),
+		avatar(m), span(m.Name), g.If(m.Open > 0, h.Em(g.Text(decimal(m.Open))))))
+}
+
+// within reports whether the page is a mindset's board, or one of its tickets.
+func (v view) within(m mindset) bool { return v.Section == "mindset/"+string(m.ID) }
+
+func (v view) banners() g.Node {
+	noModel := h.P(h.Class("banner"), g.Text("No model is set up, so nobody can answer yet. "), link(v.root+"/setup", "Choose one"))
+	return g.Group{
+		h.P(h.ID("offline"), h.Class("banner"), h.Role("status"), g.Attr("hidden"),
+			g.Text("justin is not answering. This page will catch up when it is back.")),
+		h.Div(h.ID("banners"), live(), g.If(v.NoModel && v.Section != "setup", noModel)),
+	}
+}
+
+// topBar heads a page. On a narrow screen it also opens the sidebar.
+func topBar(content ...g.Node) g.Node {
+	menu := h.Button(h.Class("quiet menu"), g.Attr("data-menu"), named("Pages"), h.Aria("controls", "nav"), icon("menu"))
+	return h.Header(h.Class("bar"), menu, g.Group(content))
+}
+
+func titleBar(title string, rest ...g.Node) g.Node { return topBar(h.H1(g.Text(title)), g.Group(rest)) }
+
+func tabs(each ...g.Node) g.Node { return h.Div(h.Class("tabs"), g.Group(each)) }
+
+func tab(url, name string, chosen bool) g.Node {
+	return h.A(h.Href(url), current(chosen), g.Text(name))
+}
+
+func (v view) newTicketDialog() g.Node {
+	assignees := g.Map(v.Mindsets, func(m mindset) g.Node {
+		return g.If(m.Forum, h.Option(h.Value(string(m.ID)), g.If(v.within(m), h.Selected()), g.Text(m.Name)))
+	})
+	return h.Dialog(h.ID("new"), named("New ticket"), h.Form(postTo(v.root+"/tickets"), h.EncType("multipart/form-data"),
+		h.Header(
+			h.Select(h.ID("assignee"), h.Name("mindset"), named("Mindset"), h.Required(), live(), assignees),
+			dim(g.Text("New ticket")),
+			closeButton(h.Type("button"))),
+		h.Input(h.Name("title"), h.Class("title"), h.Placeholder("Title"), named("Title"),
+			h.MaxLength("200"), h.AutoComplete("off"), h.Required(), h.AutoFocus()),
+		h.Textarea(h.Name("text"), h.Rows("5"), h.Placeholder("All that the mindset needs to know…"), named("Brief")),
+		formProblem(),
+		h.Footer(attachField(), h.Button(h.Class("primary"), g.Text("Open ticket")))))
+}
+
+func keysDialog() g.Node {
+	keys := func(each ...string) g.Node { return g.Map(each, kbd) }
+	shortcut := func(does string, press ...g.Node) g.Node { return g.Group{h.Dt(g.Text(does)), h.Dd(press...)} }
+	return h.Dialog(h.ID("keys"), named("Keyboard"),
+		h.Header(bold("Keyboard"), closeButton()),
+		h.Dl(
+			shortcut("Go from card to card", keys("←", "↑", "↓", "→"), g.Text(" or "), keys("H", "J", "K", "L")),
+			shortcut("Open the card", keys("Enter")),
+			shortcut("Move the ticket to a column", keys("1"), g.Text(" to "), keys("6")),
+			shortcut("New ticket", keys("C")),
+			shortcut("Write in the thread, and leave off", keys("W", "Esc")),
+			shortcut("Talk to justin", keys("T")),
+			shortcut("Board, reminders, spending, memory", keys("B", "R", "S", "M"))))
+}
+
+func closeButton(attributes ...g.Node) g.Node {
+	return h.Button(g.Group(attributes), h.Class("quiet"), g.Attr("data-closes"), named("Close"), icon("close"))
+}

@@ -1,0 +1,166 @@
+package board
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+
+	"justin/internal/text/clip"
+	"justin/scheduler"
+)
+
+func sheet(content ...g.Node) g.Node {
+	return h.Div(h.ID("sheet"), h.Class("sheet"), live(), g.Group(content))
+}
+
+func rows(each ...g.Node) g.Node      { return h.Ul(h.Class("rows"), g.Group(each)) }
+func tiles(each ...g.Node) g.Node     { return h.Dl(h.Class("tiles"), g.Group(each)) }
+func tally(what string, n int) g.Node { return fact(what, g.Text(comma(n))) }
+
+func (v view) remindersPage(p reminders) g.Node {
+	set := rows(g.Map(p.Set, v.reminderRow))
+	if len(p.Set) == 0 {
+		set = blank("No reminders", g.Text("Say “remind me in 80 days to renew the certificate” in any thread, and it comes back there."))
+	}
+	return g.Group{titleBar("Reminders"), sheet(
+		set,
+		g.If(p.Later > 0, remark(g.Text(comma(p.Later)+" more come later."))),
+		g.If(len(p.Standing) > 0, g.Group{heading("Jobs from justin.yaml"), rows(g.Map(p.Standing, jobRow))}))}
+}
+
+func (v view) reminderRow(r reminder) g.Node {
+	id := decimal(r.ID)
+	return h.Li(h.ID("reminder-"+id),
+		avatar(r.Owner),
+		h.Div(bold(clip.Line(r.Text, 300)), h.Small(g.Text(r.When()+" · "+r.Who+", in "), link(v.root+r.Path, r.Where))),
+		ruleChips(r.Reminder),
+		h.Form(postTo(v.root+"/reminders/"+id+"/cancel"), h.Button(named("Cancel reminder "+id), g.Text("Cancel"))))
+}
+
+func jobRow(r scheduler.Reminder) g.Node {
+	next := "Finished"
+	if !r.Next.IsZero() {
+		next = r.When()
+	}
+	return h.Li(icon("clock"), h.Div(bold(r.Key), h.Small(g.Text(next))), ruleChips(r))
+}
+
+func ruleChips(r scheduler.Reminder) g.Node {
+	return g.Group{
+		g.If(r.Failures > 0, h.Span(h.Class("chip bad"), g.Text("failed runs: "+decimal(r.Failures)))),
+		g.If(r.Work, chip(g.Text("work"))),
+		g.If(r.Rule.Cron != "", chip(code(r.Rule.Cron))),
+		g.If(r.Rule.Every != 0, chip(g.Text("every "+r.Rule.Every.String()))),
+	}
+}
+
+func (view) spendingPage(p spending) g.Node {
+	spans := g.Map(p.Spans, func(days int) g.Node { return tab("?days="+decimal(days), decimal(days)+" days", days == p.Span) })
+	var charts g.Node = g.Map(p.Charts, chartPanel)
+	if p.Total.Calls == 0 {
+		charts = blank("Nothing spent", g.Text("No model has been called in these days."))
+	}
+	return g.Group{titleBar("Spending", tabs(spans)), sheet(
+		tiles(
+			fact("Today", g.Text(dollars(p.Today.USD)), g.If(p.Limit.DailyUSD != 0, h.Small(g.Text("of "+dollars(p.Limit.DailyUSD))))),
+			fact(decimal(p.Span)+" days", g.Text(dollars(p.Total.USD))),
+			tally("Model calls", p.Total.Calls),
+			tally("Tokens", p.Total.Tokens())),
+		g.If(p.Total.Unpriced > 0,
+			remark(g.Text(comma(p.Total.Unpriced)+" tokens went to models without a known price, and are not in the sums of money."))),
+		charts)}
+}
+
+func chartPanel(c chart) g.Node {
+	plot := h.SVG(g.Attr("viewBox", "0 0 100 100"), g.Attr("preserveAspectRatio", "none"),
+		h.Role("img"), named("Spending each day. The table below has the sums."),
+		g.El("path", g.Attr("d", "M0 0h100M0 50h100M0 100h100")),
+		g.Map(c.Bars, chartBar))
+	return h.Section(h.Class("panel"),
+		heading(c.Title),
+		h.Div(h.Class("chart"), h.Div(h.Class("ticks"), g.Map(c.Ticks, span)), plot, h.Div(h.Class("dates"), g.Map(c.Dates, span))),
+		seriesTable(c.Series))
+}
+
+func chartBar(b bar) g.Node {
+	length := func(name string, percent float64) g.Node {
+		return g.Attr(name, strconv.FormatFloat(percent, 'f', 3, 64))
+	}
+	return g.El("rect", h.Class("hue"+decimal(b.Hue)),
+		length("x", b.X), length("y", b.Y), length("width", b.Width), length("height", b.Height),
+		h.TitleEl(g.Text(b.Label)))
+}
+
+func seriesTable(all []series) g.Node {
+	wide := h.Class("wide")
+	row := func(s series) g.Node {
+		return h.Tr(h.Th(h.Scope("row"), h.I(h.Class("dot hue"+decimal(s.Hue))), g.Text(s.Name)),
+			h.Td(g.Text(comma(s.Calls))), h.Td(wide, g.Text(comma(s.Tokens()))), h.Td(wide, g.Text(comma(s.CacheRead))), h.Td(g.Text(dollars(s.USD))))
+	}
+	return h.Table(
+		h.Tr(h.Td(), h.Th(g.Text("Calls")), h.Th(wide, g.Text("Tokens")), h.Th(wide, g.Text("From cache")), h.Th(g.Text("Cost"))),
+		g.Map(all, row))
+}
+
+func (v view) memoryPage(p memory) g.Node {
+	filters := g.Map(v.Mindsets, func(m mindset) g.Node { return tab("?mindset="+query(m.ID), m.Name, m.ID == p.Only) })
+	return g.Group{titleBar("Memory", tabs(tab(v.root+"/memory", "All", p.Only == ""), filters)), sheet(
+		g.If(p.Problem != "", h.P(h.Class("problem"), g.Text(p.Problem))),
+		g.Map(p.Commits, v.commit),
+		g.If(len(p.Commits) == 0, blank("Nothing learned yet", g.Text("What the mindsets remember is markdown in git, and each change shows here."))),
+		g.If(p.More > 0, more("?mindset="+query(p.Only)+"&commits="+decimal(p.More), "Show older")))}
+}
+
+func (v view) commit(c commit) g.Node {
+	const unfolded = 12 // a diff of fewer lines starts open
+	id, files := fmt.Sprintf("%.8s", c.ID), ""
+	if len(c.Files) > 0 {
+		files = c.Files[0] + when(len(c.Files) > 1, " and more") + " · "
+	}
+	byline := h.Small(g.Text(c.Author+" · "), v.stamp(c.Time), g.Text(" · "+files), h.Code(h.Title("To take it back: justin undo "+id), g.Text(id)))
+	return h.Details(h.ID("commit-"+c.ID), h.Class("commit"), g.If(len(c.Lines) < unfolded, h.Open()),
+		h.Summary(icon("next"), h.Div(bold(c.Subject), byline), h.Ins(g.Text("+"+decimal(c.Added))), h.Del(g.Text("−"+decimal(c.Removed)))),
+		h.Div(h.Class("diff"),
+			g.Map(c.Lines, diffRow),
+			g.If(c.Hidden > 0, diffRow(diffLine{"hunk", comma(c.Hidden) + " more lines are in git"}))))
+}
+
+func diffRow(l diffLine) g.Node { return h.Div(h.Class(l.Kind), g.Text(l.Text)) }
+
+func (v view) healthPage(p vitals) g.Node {
+	row := func(name string, value g.Node) g.Node { return h.Li(h.Div(g.Text(name)), dim(value)) }
+	noAccounts := h.Li(h.Div(h.Class("dim"), h.P(g.Text("No chat service is connected. "), code("justin init"), g.Text(" adds Discord."))))
+	models := g.Text("Every mindset has one")
+	if v.NoModel {
+		models = link(v.root+"/setup", "Not set up")
+	}
+	return g.Group{titleBar("Health"), sheet(
+		tiles(
+			tally("Turns running", p.Running),
+			tally("Waiting for a turn", p.Waiting),
+			tally("Waiting for delivery", p.Undelivered),
+			tally("Scheduled", p.Reminders)),
+		heading("Accounts"),
+		rows(g.Map(p.Accounts, accountRow), g.If(len(p.Accounts) == 0, noAccounts)),
+		heading("This process"),
+		rows(
+			row("Models", models),
+			row("Started", g.Text(v.date(p.Started))),
+			row("Memory", g.Text(humanize.Bytes(uint64(p.MemoryBytes)))),
+			row("Journal", g.Text(humanize.Bytes(uint64(p.JournalBytes))))),
+		remark(code("justin doctor"), g.Text(" also checks keys, permissions, the sandbox and git.")))}
+}
+
+func accountRow(a account) g.Node {
+	dot, state := "dot bad", "Trying again"
+	switch {
+	case a.Online:
+		dot, state = "dot good", "Online"
+	case a.Ended:
+		state = "Stopped"
+	}
+	return h.Li(h.I(h.Class(dot)), h.Div(bold(a.Name), g.If(a.Problem != "", h.Small(g.Text(a.Problem)))), dim(g.Text(state)))
+}

@@ -1,0 +1,115 @@
+package discord
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/bwmarrin/discordgo"
+	"github.com/gorilla/websocket"
+
+	"justin/internal/chat"
+	"justin/internal/chat/uplink"
+)
+
+// Error codes for which discordgo has no name.
+const (
+	codeUnknownTag     = 10087
+	codeStarterPending = 40058
+)
+
+const (
+	portal    = "https://discord.com/developers/applications"
+	tokenFix  = "open " + portal + ", choose the application, press Reset Token under Bot, and put the new token in .env"
+	intentFix = "open " + portal + `, choose the application, and turn on "Message Content Intent" under Bot, Privileged Gateway Intents`
+)
+
+var (
+	errToken       = fmt.Errorf("%w: Discord does not accept the bot's token; %s", chat.ErrRefused, tokenFix)
+	errRateLimited = errors.New("waiting for Discord's rate limit")
+)
+
+// apiError is an error as Discord words it.
+type apiError struct {
+	Code       int         `json:"code"`
+	Message    string      `json:"message"`
+	RetryAfter json.Number `json:"retry_after"`
+	Global     bool        `json:"global"`
+
+	status int
+}
+
+func (e *apiError) Error() string {
+	return fmt.Sprintf("Discord answered %q (HTTP %d, code %d)", cmp.Or(e.Message, http.StatusText(e.status)), e.status, e.Code)
+}
+
+func (e *apiError) failure(wait time.Duration) *chat.Failure {
+	outcome := chat.Permanent
+	switch {
+	case e.status >= http.StatusInternalServerError, e.status == http.StatusRequestTimeout:
+		outcome = chat.Unknown
+	case e.status == http.StatusTooManyRequests:
+		outcome = chat.Later
+	case e.Code == discordgo.ErrCodeUnknownChannel, e.Code == discordgo.ErrCodeUnknownGuild:
+		outcome = chat.Gone
+	case e.Code == codeStarterPending, e.Code == codeUnknownTag, e.Code == discordgo.ErrCodeOpeningDirectMessagesTooFast:
+		outcome, wait = chat.Later, time.Second
+	case e.Code == discordgo.ErrCodeMaximumNumberOfActiveThreadsReached,
+		e.Code == 0 && e.status == http.StatusForbidden: // a proxy's ban, which passes
+		outcome, wait = chat.Later, time.Minute
+	}
+	return &chat.Failure{Outcome: outcome, Wait: wait, Err: e}
+}
+
+// hasCode reports whether Discord answered with one of these error codes.
+func hasCode(err error, codes ...int) bool {
+	e, ok := errors.AsType[*apiError](err)
+	return ok && slices.Contains(codes, e.Code)
+}
+
+// passing reports whether err is a failure that trying again may cure.
+func passing(err error) bool {
+	outcome, _ := chat.Classify(err)
+	return err != nil && (outcome == chat.Unknown || outcome == chat.Later)
+}
+
+func gone(err error) bool {
+	outcome, _ := chat.Classify(err)
+	return outcome == chat.Gone
+}
+
+func permanent(format string, args ...any) error {
+	return uplink.Permanent(fmt.Errorf(format, args...))
+}
+
+// unreachable classifies a request that got no answer. Only one that never had
+// a connection is known to have done nothing.
+func unreachable(err error) error {
+	outcome := chat.Unknown
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		outcome = chat.Later
+	}
+	return &chat.Failure{Outcome: outcome, Err: fmt.Errorf("no answer from Discord: %w", uplink.WithoutURL(err))}
+}
+
+// loginError says why the gateway did not let the bot in.
+func loginError(err error) error {
+	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
+		switch closed.Code {
+		case 4004:
+			return errToken
+		case 4014:
+			return fmt.Errorf("%w: the bot may not read messages; %s", chat.ErrRefused, intentFix)
+		case 4010, 4011:
+			return fmt.Errorf("%w: the bot is in too many servers for one connection (%d); use a bot of its own", chat.ErrRefused, closed.Code)
+		case 4012, 4013:
+			return fmt.Errorf("%w: Discord no longer accepts this way of logging in (%d); update justin", chat.ErrRefused, closed.Code)
+		}
+	}
+	return fmt.Errorf("connecting to Discord's gateway: %w", err)
+}

@@ -1,0 +1,188 @@
+package discord
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"justin/internal/chat"
+	"justin/internal/chat/uplink"
+)
+
+// The keys of the marks, whose values are JSON.
+const (
+	markFloor    = "floor"                    // nothing older than this snowflake is delivered
+	markGateway  = "gateway"                  // the gateway's URL
+	markLogins   = "logins"                   // see runner.repaid
+	markChannels = chat.NameMark + "channels" // what each reference was resolved to
+	markCursors  = "cursors"                  // how far each server, and the DMs, have been read
+	markDMs      = "dms/"                     // with the bot's ID: each person's DM channel
+	markCommands = "commands"                 // a digest of the registered commands
+)
+
+const (
+	// Discord resets the token of a bot that logs in 1,000 times in a day. A
+	// burst is free, and after it these allow 480 a day.
+	loginBurst = 100
+	loginCost  = 3 * time.Minute
+	// steady is how long a connection has to last for its end not to be a failure.
+	steady = 30 * time.Second
+)
+
+// runner is what lasts from one connection to the next.
+type runner struct {
+	*Adapter
+	sink  chat.Sink
+	life  context.Context // of Run, for what should outlast a connection
+	tasks sync.WaitGroup
+
+	gateway string
+	// repaid is when the logins so far will have been paid for, at loginCost each.
+	repaid      time.Time
+	application application
+	bindings    map[string]binding
+	warned      map[string]bool
+	answered    recentIDs
+}
+
+// Run implements [chat.Adapter].
+func (a *Adapter) Run(ctx context.Context, sink chat.Sink) error {
+	ctx, stop := context.WithCancel(ctx)
+	r := &runner{Adapter: a, sink: sink, life: ctx, bindings: map[string]binding{}, warned: map[string]bool{}}
+	defer r.tasks.Wait()
+	defer stop()
+	for failures := 0; ; failures++ {
+		began, owed := time.Now(), r.repaid
+		err := r.attempt(ctx, failures)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case errors.Is(err, chat.ErrRefused):
+			return err
+		}
+		sink.Offline(err)
+		limit := 8 * time.Second
+		if r.repaid.After(owed) {
+			limit = time.Minute
+			if time.Since(began) > steady && !errors.Is(err, errStalled) {
+				failures = 0
+			}
+		}
+		if failures > 0 && uplink.Sleep(ctx, uplink.Backoff(failures-1, limit)) != nil {
+			return nil
+		}
+	}
+}
+
+// attempt logs in once, and returns why the connection ended.
+func (r *runner) attempt(ctx context.Context, failures int) error {
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	if wait := min(time.Until(r.repaid.Add(-loginBurst*loginCost)), loginCost); wait > 0 {
+		r.sink.Offline(fmt.Errorf("justin has logged in to Discord too often, and waits %s", wait.Round(time.Second)))
+		if err := uplink.Sleep(ctx, wait); err != nil {
+			return err
+		}
+	}
+	s, ctx := newSession(ctx, r)
+	defer s.close()
+	dialled := false
+	err := s.connect(ctx, r.gateway, time.Duration(5+5*min(failures, 5))*time.Second, func() {
+		dialled = true
+		r.countLogins(1)
+	})
+	switch {
+	case err == nil:
+		return s.serve(ctx)
+	case errors.Is(err, errInvalid):
+		r.countLogins(1) // discordgo has already tried again
+	case errors.Is(err, websocket.ErrBadHandshake):
+		r.countLogins(-1)
+		r.gateway = ""
+	case !dialled:
+		r.gateway = ""
+	}
+	return err
+}
+
+// prepare makes sure of the floor and the gateway's URL. After the first start
+// that takes no request and no commit.
+func (r *runner) prepare(ctx context.Context) error {
+	floor := r.directory.installed()
+	if floor == 0 {
+		err := errors.Join(r.load(ctx, markFloor, &floor), r.load(ctx, markGateway, &r.gateway),
+			r.load(ctx, markLogins, &r.repaid), r.load(ctx, markChannels, &r.bindings))
+		if err != nil {
+			return err
+		}
+		for _, b := range r.bindings {
+			r.directory.learn(b.channel()) // so that links work from the start
+		}
+	}
+	if r.gateway == "" || floor == 0 {
+		var found struct{ URL string }
+		if err := r.rest.get(ctx, urgent, "/gateway", &found); err != nil {
+			return err
+		}
+		if floor == 0 {
+			time.Sleep(time.Millisecond) // snowflakes tell time no more finely
+			floor = r.rest.idAt(time.Now())
+		}
+		if err := r.sink.Receive(ctx, nil, mark(markFloor, floor), mark(markGateway, found.URL)); err != nil {
+			return err
+		}
+		r.gateway = found.URL
+	}
+	r.directory.install(floor)
+	return nil
+}
+
+// countLogins is called while the login goes on, which it does not hold up.
+func (r *runner) countLogins(n int) {
+	now := time.Now()
+	owed := min(max(r.repaid.Sub(now), 0), loginBurst*loginCost) // the clock may have been set back
+	r.repaid = now.Add(owed + time.Duration(n)*loginCost)
+	if err := r.sink.Receive(r.life, nil, mark(markLogins, r.repaid)); err != nil && r.life.Err() == nil {
+		r.log.Warn("cannot record a login", "error", err)
+	}
+}
+
+func mark[T any](key string, value T) chat.Mark {
+	text, _ := json.Marshal(value) // only plain data is stored
+	return chat.Mark{Key: key, Value: string(text)}
+}
+
+// load leaves value alone if nothing is stored.
+func (r *runner) load(ctx context.Context, key string, value any) error {
+	text, err := r.sink.Mark(ctx, key)
+	if err == nil && text != "" {
+		err = json.Unmarshal([]byte(text), value)
+	}
+	if err != nil {
+		return fmt.Errorf("reading the mark %q: %w", key, err)
+	}
+	return nil
+}
+
+// insist repeats a call to the sink until it succeeds or ctx ends, so that
+// nothing later is reported first.
+func (r *runner) insist(ctx context.Context, call func() error) {
+	for failures := 0; ctx.Err() == nil; failures++ {
+		err := call()
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		r.log.Error("cannot store what Discord reported", "error", err)
+		_ = uplink.Sleep(ctx, uplink.Backoff(failures, time.Minute)) // the loop sees the context
+	}
+}
+
+func (r *runner) store(ctx context.Context, m chat.Mark) {
+	r.insist(ctx, func() error { return r.sink.Receive(ctx, nil, m) })
+}

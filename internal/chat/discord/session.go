@@ -1,0 +1,234 @@
+package discord
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"justin/internal/chat"
+	"justin/internal/chat/uplink"
+)
+
+const (
+	// backlogLimit bounds the events that wait for the sink. Past it the
+	// connection is dropped, and the next catch-up finds the messages.
+	backlogLimit = 20_000
+	// guildWait is how long set-up waits for a server that READY announced.
+	guildWait = 5 * time.Second
+	// sweepEvery is how often events that Discord dropped silently are looked for.
+	sweepEvery = 5 * time.Minute
+)
+
+var errBacklog = errors.New("events arrive faster than they can be stored")
+
+// session is one connection. The gateway's reader keeps the directory current
+// and queues jobs; serve runs them in order, once the catch-up is over.
+type session struct {
+	*runner
+	began   time.Time
+	end     context.CancelCauseFunc
+	workers sync.WaitGroup
+
+	mu      sync.Mutex
+	jobs    []job
+	pending signal
+
+	interactions chan interaction
+	guildsKnown  signal
+	sweepSoon    signal
+	register     signal
+	arranged     chan struct{} // closed once the sink knows the surroundings
+	surveyed     atomic.Bool   // set-up has begun, and may miss a server that comes now
+	scope        atomic.Pointer[scope]
+
+	// telling keeps a sweep's report of a post from overtaking a newer one.
+	telling sync.Mutex
+	// noting guards markPrivate.
+	noting sync.Mutex
+
+	// Only serve's goroutine uses these.
+	surroundings chat.Surroundings
+	retries      int
+}
+
+// job is a person's new message, or anything else that has to keep its place.
+type job struct {
+	message *message
+	run     func(context.Context)
+}
+
+func newSession(ctx context.Context, r *runner) (*session, context.Context) {
+	ctx, end := context.WithCancelCause(ctx)
+	s := &session{
+		runner: r, began: time.Now(), end: end,
+		pending: newSignal(), guildsKnown: newSignal(), sweepSoon: newSignal(), register: newSignal(),
+		interactions: make(chan interaction, 64), arranged: make(chan struct{}),
+	}
+	s.scope.Store(new(scope))
+	s.workers.Go(func() { s.answerAll(ctx) })
+	return s, ctx
+}
+
+func (s *session) close() {
+	s.end(nil)
+	s.workers.Wait()
+}
+
+func (s *session) enqueue(j job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.jobs) >= backlogLimit {
+		s.end(errBacklog)
+		return
+	}
+	s.jobs = append(s.jobs, j)
+	s.pending.raise()
+}
+
+// serve sets up, catches up, and then reports events until the connection ends.
+func (s *session) serve(ctx context.Context) error {
+	if err := s.setUp(ctx); err != nil {
+		return err
+	}
+	if !s.catchUp(ctx, onConnect) {
+		s.sweepSoon.raise()
+	}
+	s.drain(ctx)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	s.sink.Online()
+	s.workers.Go(func() { s.keepSweeping(ctx) })
+	s.workers.Go(func() { s.keepCommands(ctx) })
+	s.workers.Go(func() { s.noticeDeleted(ctx) })
+	for {
+		select {
+		case <-s.pending:
+			s.drain(ctx)
+		case <-s.rearrange:
+			s.arrangeAgain(ctx)
+		case <-s.rest.refused:
+			return errToken
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// setUp keeps the connection while REST fails, as another login would not help.
+func (s *session) setUp(ctx context.Context) error {
+	for failures := 0; ; failures++ {
+		err := s.meetOwner(ctx)
+		if err == nil {
+			s.awaitGuilds(ctx)
+			err = s.arrange(ctx)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err == nil:
+			close(s.arranged)
+			return nil
+		case errors.Is(err, chat.ErrRefused):
+			return err
+		}
+		s.sink.Offline(err)
+		if err := uplink.Sleep(ctx, uplink.Backoff(failures, 8*time.Second)); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) meetOwner(ctx context.Context) (err error) {
+	if s.application.ID == 0 {
+		s.application, err = s.fetchApplication(ctx)
+	}
+	return err
+}
+
+func (s *session) awaitGuilds(ctx context.Context) {
+	if s.surveyed.Load() {
+		return
+	}
+	select {
+	case <-s.guildsKnown:
+	case <-time.After(guildWait):
+	case <-ctx.Done():
+	}
+	s.surveyed.Store(true)
+}
+
+// drain runs the queued jobs. Messages that waited together share a commit,
+// unless they are in one chat, where they would be taken for a backlog.
+func (s *session) drain(ctx context.Context) {
+	s.mu.Lock()
+	jobs := s.jobs
+	s.jobs = nil
+	s.mu.Unlock()
+
+	const batchLimit = 16
+	var batch []chat.Message
+	flush := func() {
+		s.receive(ctx, batch)
+		batch = nil
+	}
+	for _, j := range jobs {
+		if j.message == nil {
+			flush()
+			j.run(ctx)
+		} else if m, ok := s.describe(ctx, j.message); ok {
+			if len(batch) == batchLimit || slices.ContainsFunc(batch, func(b chat.Message) bool { return b.Place.Address == m.Place.Address }) {
+				flush()
+			}
+			batch = append(batch, m)
+		}
+	}
+	flush()
+}
+
+// describe leaves a message to a sweep if its channel cannot be looked up now.
+func (s *session) describe(ctx context.Context, m *message) (chat.Message, bool) {
+	place, err := s.locate(ctx, m.Guild, m.Channel)
+	if passing(err) {
+		s.sweepSoon.raise()
+	}
+	return s.convert(m, place), err == nil
+}
+
+func (s *session) receive(ctx context.Context, messages []chat.Message) {
+	if len(messages) > 0 {
+		s.insist(ctx, func() error { return s.sink.Receive(ctx, messages) })
+	}
+}
+
+// tell reports those of the posts that find returns which are in bound forums.
+func (s *session) tell(ctx context.Context, find func() []chat.Post) {
+	s.telling.Lock()
+	defer s.telling.Unlock()
+	bound := s.scope.Load().forums
+	posts := slices.DeleteFunc(find(), func(p chat.Post) bool { return !bound[parseID(p.Chat)] })
+	if len(posts) > 0 {
+		s.insist(ctx, func() error { return s.sink.Posts(ctx, posts) })
+	}
+}
+
+// keepSweeping sweeps now and then, and sooner while something is unread.
+func (s *session) keepSweeping(ctx context.Context) {
+	for {
+		select {
+		case <-time.After(sweepEvery):
+			s.Rearrange() // the owner may have joined the server, which no event says
+		case <-s.sweepSoon:
+		case <-ctx.Done():
+			return
+		}
+		for failures := 0; !s.catchUp(ctx, routine); failures++ {
+			if uplink.Sleep(ctx, uplink.Backoff(failures, sweepEvery)) != nil {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package msteams
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/MicahParks/keyfunc/v3"
+	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"justin/internal/chat/uplink"
+)
+
+const (
+	issuer    = "https://api.botframework.com"
+	channelID = "msteams"
+)
+
+// bearer returns the bot's own Authorization header.
+func (a *Adapter) bearer(ctx context.Context) (string, error) {
+	if tenant := a.config.TenantID; len(tenant) != 36 || strings.Trim(tenant, "0123456789abcdef-") != "" {
+		return "", uplink.Refused("the Teams tenant is not a GUID", "copy the Directory (tenant) ID from the app's registration")
+	}
+	a.tokenMu.Lock()
+	defer a.tokenMu.Unlock()
+	if !a.token.Valid() {
+		login := clientcredentials.Config{
+			ClientID: a.config.AppID, ClientSecret: a.config.AppPassword, AuthStyle: oauth2.AuthStyleInParams,
+			TokenURL: cmp.Or(a.config.URL, "https://login.microsoftonline.com") + "/" + a.config.TenantID + "/oauth2/v2.0/token",
+			Scopes:   []string{issuer + "/.default"},
+		}
+		token, err := login.Token(context.WithValue(ctx, oauth2.HTTPClient, a.config.Client))
+		if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+			if status := answer.Response.StatusCode; status == http.StatusBadRequest || status == http.StatusUnauthorized {
+				return "", uplink.Refused("Microsoft refuses the Teams bot's login ("+answer.ErrorCode+")",
+					"check the app ID and tenant ID, and that the password is the value of a client secret that has not expired")
+			}
+			err = errors.New(answer.Response.Status)
+		}
+		if err != nil {
+			return "", uplink.Later(0, uplink.Unanswered("Microsoft's login", err))
+		}
+		a.token = token
+	}
+	return "Bearer " + a.token.AccessToken, nil
+}
+
+// verify returns the service URL that a request's token vouches for.
+func (a *Adapter) verify(r *http.Request) (string, error) {
+	var claims struct {
+		jwt.RegisteredClaims
+		ServiceURL string `json:"serviceurl"`
+	}
+	_, err := jwt.ParseWithClaims(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), &claims,
+		func(token *jwt.Token) (any, error) { return a.keys.find(r.Context(), token) },
+		jwt.WithValidMethods([]string{"RS256"}), jwt.WithIssuer(issuer), jwt.WithAudience(a.config.AppID),
+		jwt.WithExpirationRequired(), jwt.WithLeeway(5*time.Minute))
+	if err == nil && claims.ServiceURL == "" {
+		err = errors.New("the token names no service URL")
+	}
+	return claims.ServiceURL, err
+}
+
+// keyring holds Microsoft's signing keys. It fetches them again when a request
+// finds them a day old or lacking its key, which anyone can cause, so not often.
+type keyring struct {
+	client *http.Client
+	url    string
+
+	mu             sync.Mutex
+	keys           keyfunc.Keyfunc
+	fetched, tried time.Time
+}
+
+func (k *keyring) load(ctx context.Context) error {
+	keys, err := k.fetch(ctx)
+	if err == nil {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.keys, k.fetched = keys, time.Now()
+	}
+	return err
+}
+
+func (k *keyring) find(ctx context.Context, token *jwt.Token) (any, error) {
+	if id, _ := token.Header["kid"].(string); id == "" {
+		return nil, errors.New("the token names no key")
+	}
+	k.mu.Lock()
+	key, err := k.keys.Keyfunc(token)
+	due := (err != nil || time.Since(k.fetched) > 24*time.Hour) && time.Since(k.tried) > 5*time.Minute
+	if due {
+		k.tried = time.Now()
+	}
+	k.mu.Unlock()
+	// A caller that hangs up must not use up the try. If it fails, the old keys serve.
+	if due && k.load(context.WithoutCancel(ctx)) == nil {
+		return k.find(ctx, token)
+	}
+	return key, err
+}
+
+// fetch keeps only the keys that are endorsed for Teams, which keyfunc's own
+// fetching knows nothing of.
+func (k *keyring) fetch(ctx context.Context) (keyfunc.Keyfunc, error) {
+	type key struct {
+		Type         string   `json:"kty"`
+		ID           string   `json:"kid"`
+		N            string   `json:"n"`
+		E            string   `json:"e"`
+		Endorsements []string `json:"endorsements"`
+	}
+	var metadata struct {
+		Keys string `json:"jwks_uri"`
+	}
+	var set struct {
+		Keys []key `json:"keys"`
+	}
+	err := k.get(ctx, k.url, &metadata)
+	if err == nil {
+		err = k.get(ctx, metadata.Keys, &set)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading Teams' signing keys: %w", err)
+	}
+	set.Keys = slices.DeleteFunc(set.Keys, func(k key) bool { return k.Type != "RSA" || !slices.Contains(k.Endorsements, channelID) })
+	endorsed, err := json.Marshal(set)
+	if err != nil {
+		return nil, err
+	}
+	return keyfunc.NewJWKSetJSON(endorsed)
+}
+
+func (k *keyring) get(ctx context.Context, url string, answer any) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	return decode(k.client, request, answer)
+}

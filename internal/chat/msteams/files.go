@@ -1,0 +1,154 @@
+package msteams
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"justin/internal/chat"
+	"justin/internal/chat/uplink"
+)
+
+const (
+	pictureLimit = 1 << 20
+	uploadLimit  = 50 << 20 // OneDrive takes less than 60 MB in one request
+	// inOneDrive marks a link that needs no token. It opens one file, and soon expires.
+	inOneDrive = "onedrive:"
+)
+
+// shelf keeps things in memory for a while.
+type shelf[T any] struct{ things sync.Map }
+
+func (s *shelf[T]) put(key string, thing T, life time.Duration) {
+	if _, there := s.things.Swap(key, thing); !there {
+		time.AfterFunc(life, func() { s.things.Delete(key) })
+	}
+}
+
+func (s *shelf[T]) get(key string) (T, bool) {
+	found, _ := s.things.Load(key)
+	thing, ok := found.(T)
+	return thing, ok
+}
+
+// files lists pasted pictures, and the files of a DM. Teams shows a bot no others.
+func (a *Adapter) files(in activity) (files []chat.Attachment) {
+	for _, f := range in.Attachments {
+		content, _ := f.Content.(object)
+		if link, ok := content["downloadUrl"].(string); ok && f.ContentType == "application/vnd.microsoft.teams.file.download.info" {
+			files = append(files, chat.Attachment{Name: f.Name, Ref: inOneDrive + link})
+		} else if strings.HasPrefix(f.ContentType, "image/") && a.atService(f.ContentURL) {
+			files = append(files, chat.Attachment{Name: cmp.Or(f.Name, "picture"), Ref: f.ContentURL}) // its type is only "image/*"
+		}
+	}
+	return files
+}
+
+// Download implements [chat.Downloader].
+func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.ReadCloser, error) {
+	var request *http.Request
+	var err error
+	if link, ok := strings.CutPrefix(attached.Ref, inOneDrive); ok {
+		request, err = a.toOneDrive(ctx, http.MethodGet, link, nil)
+	} else if a.atService(attached.Ref) {
+		request, err = a.authorized(ctx, http.MethodGet, attached.Ref, nil)
+	} else {
+		err = uplink.Permanent(errors.New("the link to this file does not lead to Teams"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	response, err := do(a.config.Client, request)
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+func (a *Adapter) atService(link string) bool {
+	service, unknown := url.Parse(a.serviceURL())
+	u, err := url.Parse(link)
+	return unknown == nil && err == nil && u.Host != "" && u.Scheme == service.Scheme && u.Host == service.Host
+}
+
+// toOneDrive makes a request without the token. The link came by way of a
+// person's client, so it is followed only to Microsoft.
+func (a *Adapter) toOneDrive(ctx context.Context, method, link string, data []byte) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, method, link, bytes.NewReader(data))
+	if err == nil && (a.atService(link) || request.URL.Scheme == "https" && strings.HasSuffix(request.URL.Host, ".sharepoint.com")) {
+		return request, nil
+	}
+	return nil, uplink.Permanent(errors.New("the link to this Teams file does not lead to OneDrive"))
+}
+
+// offer puts a small picture into its message. Any other file waits until the
+// person lets it into their OneDrive.
+func (a *Adapter) offer(out chat.Outgoing) (attachment, error) {
+	file := *out.File
+	mimeType := http.DetectContentType(file.Data)
+	switch {
+	case len(file.Data) <= pictureLimit && slices.Contains([]string{"image/png", "image/jpeg", "image/gif"}, mimeType):
+		inline := "data:" + mimeType + ";base64," + base64.StdEncoding.EncodeToString(file.Data)
+		return attachment{ContentType: mimeType, Name: file.Name, ContentURL: inline}, nil
+	case len(out.Buttons) > 0:
+		return attachment{}, uplink.Permanent(errors.New("on Teams, buttons could be pressed before their file can be read"))
+	case !isDirect(out.To.Chat):
+		return attachment{}, uplink.Permanent(errors.New("outside a DM, a Teams bot can send only pictures of up to 1 MB: ask for the file in a DM"))
+	case len(file.Data) == 0 || len(file.Data) > uploadLimit:
+		return attachment{}, uplink.Permanent(errors.New("a file on Teams must hold between 1 byte and 50 MB"))
+	}
+	a.offers.put(offerKey(out.To, out.Key), file, 24*time.Hour)
+	key := object{"key": out.Key}
+	return attachment{ContentType: "application/vnd.microsoft.teams.card.file.consent", Name: file.Name, Content: object{
+		"description": file.Name, "sizeInBytes": len(file.Data), "acceptContext": key, "declineContext": key,
+	}}, nil
+}
+
+// offerKey ties an offer to its DM, so that nobody else can accept it.
+func offerKey(at chat.Address, key string) string { return string(at.Chat) + " " + key }
+
+type fileConsent struct {
+	Action     string
+	Context    struct{ Key string }
+	UploadInfo struct{ Name, UploadURL, ContentURL, UniqueID, FileType string }
+}
+
+// handOver acts on a person's answer to an offer.
+func (a *Adapter) handOver(ctx context.Context, at chat.Address, consent fileConsent) error {
+	key, to := offerKey(at, consent.Context.Key), consent.UploadInfo
+	file, waiting := a.offers.get(key)
+	answer := a.message(chat.Outgoing{To: at, Text: "I no longer hold that file. Ask me for it again."})
+	if consent.Action != "accept" {
+		a.offers.things.Delete(key)
+		return nil
+	}
+	if waiting {
+		request, err := a.toOneDrive(ctx, http.MethodPut, to.UploadURL, file.Data)
+		if err != nil {
+			return err
+		}
+		request.Header.Set("Content-Range", fmt.Sprintf("bytes 0-%d/%d", len(file.Data)-1, len(file.Data)))
+		response, err := do(a.config.Client, request)
+		if err != nil {
+			return err
+		}
+		response.Body.Close()
+		a.offers.things.Delete(key)
+		answer.Text, answer.Attachments = "", []attachment{{
+			ContentType: "application/vnd.microsoft.teams.card.file.info", Name: to.Name, ContentURL: to.ContentURL,
+			Content: object{"uniqueId": to.UniqueID, "fileType": to.FileType},
+		}}
+	}
+	_, err := a.call(ctx, http.MethodPost, activities(at, ""), answer)
+	return err
+}

@@ -1,0 +1,198 @@
+// Package signal is the adapter for Signal, through signal-cli's HTTP daemon.
+//
+// The daemon acknowledges a message to Signal before it passes it on, and never
+// repeats one. So a message that cannot be stored is held until it can, and
+// only the end of the process in between loses it. Group IDs are kept byte for
+// byte. A person goes by the number or UUID under which the layout lists them,
+// and otherwise by their UUID; their DM has the same ID.
+package signal
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"justin/internal/chat"
+	"justin/internal/chat/uplink"
+)
+
+// Service is Signal's name in addresses and in the configuration.
+const Service chat.Service = "signal"
+
+// Config describes one Signal account.
+type Config struct {
+	Account chat.AccountID
+	Number  string       // as registered with signal-cli: "+15550100"
+	URL     string       // the daemon, if not at its default address
+	Client  *http.Client // optional; without a timeout, as events are a stream
+}
+
+// Adapter is one Signal account.
+type Adapter struct {
+	uplink.Keeper
+	config  Config
+	account chat.Account
+	pacer   *uplink.Pacer
+}
+
+// New returns an adapter, which does nothing until it is used.
+func New(config Config) *Adapter {
+	config.URL = strings.TrimSuffix(cmp.Or(config.URL, "http://127.0.0.1:8080"), "/")
+	config.Client = cmp.Or(config.Client, http.DefaultClient)
+	// Signal publishes no limits, and answers haste with a captcha.
+	inChat := func(chat.ChatID) uplink.Pace { return uplink.Pace{Every: time.Second, Burst: 5} }
+	account := chat.Account{Service: Service, ID: config.Account}
+	return &Adapter{
+		Keeper:  uplink.NewKeeper(account),
+		config:  config,
+		account: account,
+		pacer:   uplink.NewPacer(uplink.Pace{Every: time.Second / 4, Burst: 10}, inChat),
+	}
+}
+
+// isGroup goes by base64's padding, since a group's ID can start with a plus
+// just as a number does.
+func isGroup(id chat.ChatID) bool { return strings.HasSuffix(string(id), "=") }
+
+// lookUp understands a group's ID, with or without "group:".
+func (a *Adapter) lookUp(ref string) (chat.Place, bool) {
+	id := chat.ChatID(strings.TrimPrefix(ref, "group:"))
+	_, err := base64.StdEncoding.DecodeString(string(id))
+	return chat.Place{Address: chat.Address{Account: a.account, Chat: id}, Kind: chat.Channel}, err == nil && isGroup(id)
+}
+
+// Direct implements [chat.Messenger].
+func (a *Adapter) Direct(_ context.Context, user chat.UserID) (chat.Address, error) {
+	return chat.Address{Account: a.account, Chat: chat.ChatID(user)}, nil
+}
+
+// Check implements [chat.Checker]. It opens no stream, which would use up messages.
+func (a *Adapter) Check(ctx context.Context, _ chat.Layout) []chat.Finding {
+	_, err := a.call(ctx, "listGroups", params{})
+	return []chat.Finding{uplink.Finding("signal-cli", err, "start it with: signal-cli -a NUMBER daemon --http --receive-mode on-connection")}
+}
+
+// params are those of every method that is used here.
+type params struct {
+	Account     string        `json:"account"`
+	Group       chat.ChatID   `json:"groupId,omitempty"`
+	Recipients  []chat.ChatID `json:"recipient,omitempty"`
+	Message     string        `json:"message,omitempty"`
+	Mentions    []string      `json:"mention,omitempty"`
+	Attachments []string      `json:"attachments,omitempty"`
+	ID          string        `json:"id,omitempty"`
+}
+
+func to(at chat.Address) params {
+	if isGroup(at.Chat) {
+		return params{Group: at.Chat}
+	}
+	return params{Recipients: []chat.ChatID{at.Chat}}
+}
+
+func (a *Adapter) call(ctx context.Context, method string, p params) (json.RawMessage, error) {
+	p.Account = a.config.Number
+	body, err := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": p})
+	if err != nil {
+		return nil, uplink.Permanent(err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	stream, err := a.open(ctx, http.MethodPost, "rpc", body)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	var answer struct {
+		Result json.RawMessage
+		Error  *rpcError
+	}
+	if err := json.NewDecoder(stream).Decode(&answer); err != nil {
+		return nil, fmt.Errorf("reading signal-cli's answer: %w", err)
+	}
+	if answer.Error != nil {
+		return nil, answer.Error.classify()
+	}
+	return answer.Result, nil
+}
+
+func (a *Adapter) open(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, a.config.URL+"/api/v1/"+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, uplink.Refused("the URL of signal-cli is malformed", "write it like http://127.0.0.1:8080")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := a.config.Client.Do(request)
+	if err != nil {
+		return nil, uplink.Unanswered("signal-cli", err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusBadRequest:
+		return nil, unknownNumber()
+	case http.StatusNotFound, http.StatusMisdirectedRequest:
+		return nil, uplink.Refused("signal-cli does not answer at this URL", "use the host and port given to its --http option")
+	}
+	return nil, fmt.Errorf("from signal-cli: %s", response.Status)
+}
+
+func unknownNumber() error {
+	return uplink.Refused("signal-cli does not have this number", "write it as `signal-cli listAccounts` shows it")
+}
+
+// The codes of signal-cli's errors.
+const (
+	userError     = -1
+	untrustedKey  = -4
+	rateLimited   = -5
+	invalidParams = -32602
+)
+
+type rpcError struct {
+	Code    int
+	Message string
+	Data    struct {
+		Response struct {
+			Results []struct {
+				Type              string
+				RetryAfterSeconds int
+			}
+		}
+	}
+}
+
+func (e *rpcError) classify() error {
+	err := errors.New("from signal-cli: " + e.Message)
+	var wait time.Duration
+	seen := map[string]bool{}
+	for _, r := range e.Data.Response.Results {
+		seen[r.Type], wait = true, max(wait, time.Duration(r.RetryAfterSeconds)*time.Second)
+	}
+	says := func(phrase string) bool { return strings.Contains(e.Message, phrase) }
+	switch {
+	case seen["NETWORK_FAILURE"]: // reported as the user's error, though it passes
+		return err
+	case e.Code == rateLimited || seen["RATE_LIMIT_FAILURE"]:
+		return uplink.Later(cmp.Or(wait, time.Minute), err)
+	case e.Code == invalidParams && says("account"):
+		return unknownNumber()
+	case e.Code == untrustedKey:
+		return uplink.Permanent(errors.New("the person's Signal safety number has changed: verify it, then run `signal-cli trust`"))
+	case seen["UNREGISTERED_FAILURE"] || says("Group not found") || says("not a member") || says("is not registered"):
+		return uplink.Gone(err)
+	case e.Code == userError || e.Code == invalidParams || says("AttachmentInvalidException"):
+		return uplink.Permanent(err)
+	}
+	return err
+}

@@ -1,0 +1,129 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"justin/internal/chat"
+	"justin/internal/chat/uplink"
+	"justin/internal/text/spelling"
+)
+
+// listChats learns which chats the bot is in, and returns them.
+func (a *Adapter) listChats(ctx context.Context) (ids []chat.ChatID, err error) {
+	names := map[chat.ChatID]string{}
+	query := slack.GetConversationsForUserParameters{
+		Types: []string{"public_channel", "private_channel", "im", "mpim"}, ExcludeArchived: true, Limit: 200,
+	}
+	for more := true; more; more = query.Cursor != "" {
+		var page []slack.Channel
+		page, query.Cursor, err = a.api.GetConversationsForUserContext(ctx, &query)
+		if code(err) == "missing_scope" {
+			return nil, uplink.Refused("the Slack app may not list its chats",
+				"add the scopes channels:read, groups:read, im:read and mpim:read, and reinstall it")
+		} else if err != nil {
+			return nil, classify(err)
+		}
+		for _, c := range page {
+			ids, names[chat.ChatID(c.ID)] = append(ids, chat.ChatID(c.ID)), c.Name
+		}
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.chats = names
+	return ids, nil
+}
+
+// lookUp understands a chat's ID, and the name of a channel that the bot is in.
+func (a *Adapter) lookUp(ref string) (chat.Place, bool) {
+	id := chat.ChatID(ref)
+	found := len(ref) >= 9 && strings.IndexAny(ref, "CDG") == 0 && strings.Trim(ref, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
+	a.mu.Lock()
+	for candidate, name := range a.chats {
+		if !found && name != "" && strings.EqualFold(name, strings.TrimPrefix(ref, "#")) {
+			id, found = candidate, true
+		}
+	}
+	a.mu.Unlock()
+	return a.place(id, ""), found
+}
+
+// misspelt describes the entries whose name is that of no channel which the bot is in.
+func (a *Adapter) misspelt(layout chat.Layout) (found []chat.Finding) {
+	a.mu.Lock()
+	names := slices.Sorted(maps.Values(a.chats))
+	a.mu.Unlock()
+	for _, want := range layout.Channels {
+		if _, known := a.lookUp(want.Ref); !known && len(want.RuledIn) > 0 {
+			problem := uplink.UnknownChat(want.Ref)
+			if near := spelling.Nearest(want.Ref, names); near != "" {
+				problem.Fix = fmt.Sprintf("correct the name in justin.yaml: did you mean %q?", near)
+			}
+			found = append(found, problem)
+		}
+	}
+	return found
+}
+
+func (a *Adapter) place(id chat.ChatID, thread string) chat.Place {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	place := chat.Place{Address: chat.Address{Account: a.account, Chat: id, Thread: chat.ThreadID(thread)}, Kind: chat.Channel, Name: a.chats[id]}
+	if strings.HasPrefix(string(id), "D") {
+		place.Kind = chat.Direct
+	}
+	if self := a.self.Load(); self != nil && place.Kind == chat.Channel {
+		place.Space = chat.SpaceID(self.TeamID)
+	}
+	return place
+}
+
+// person asks for a name once. A message never fails for want of one.
+func (a *Adapter) person(ctx context.Context, user string) chat.User {
+	id := chat.UserID(user)
+	a.mu.Lock()
+	name, known := a.people[id]
+	a.mu.Unlock()
+	if !known {
+		ctx, cancel := context.WithTimeout(ctx, acknowledgeWithin/2)
+		defer cancel()
+		if info, err := a.api.GetUserInfoContext(ctx, user); err == nil {
+			name = cmp.Or(info.Profile.DisplayName, info.RealName, info.Name)
+		} else if !lasting(classify(err)) {
+			return chat.User{ID: id}
+		}
+		a.mu.Lock()
+		a.people[id] = name
+		a.mu.Unlock()
+	}
+	return chat.User{ID: id, Name: name}
+}
+
+// Direct implements [chat.Messenger].
+func (a *Adapter) Direct(ctx context.Context, user chat.UserID) (chat.Address, error) {
+	dm, _, _, err := a.api.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: []string{string(user)}})
+	if err != nil || dm == nil {
+		return chat.Address{}, cmp.Or(classify(err), errors.New("from Slack: no DM was opened"))
+	}
+	return chat.Address{Account: a.account, Chat: chat.ChatID(dm.ID)}, nil
+}
+
+// Link implements [chat.Linker].
+func (a *Adapter) Link(at chat.Address) string {
+	self := a.self.Load()
+	if self == nil {
+		return ""
+	}
+	link := strings.TrimSuffix(self.URL, "/") + "/archives/" + string(at.Chat)
+	if at.Thread != "" {
+		link += "/p" + strings.Replace(string(at.Thread), ".", "", 1)
+	}
+	return link
+}

@@ -1,0 +1,209 @@
+// Package backup keeps the home's remote current, and carries the open tickets,
+// what they wait for, the reminders, the team and the channels' IDs along with its files.
+//
+// A snapshot holds no member's talk, notes or private reminders, and no
+// invitation. Importing one is a single commit, so it happens whole or not at all.
+package backup
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"justin/forum"
+	"justin/internal/feature/github"
+	"justin/internal/feature/team"
+	"justin/internal/journal"
+	"justin/scheduler"
+	"justin/workspaces"
+)
+
+const (
+	version = 1
+	// settle lets the accounts log in before the first sync, and a burst of
+	// changes share one look at the journal.
+	settle = 3 * time.Second
+)
+
+type snapshot struct {
+	Version   int                `json:"version"`
+	Team      []team.Saved       `json:"team,omitempty"`
+	Board     forum.Snapshot     `json:"board"`
+	Reminders json.RawMessage    `json:"reminders"`
+	Pulls     []github.SavedWait `json:"pulls,omitempty"`
+	Names     []journal.Name     `json:"names,omitempty"`
+}
+
+// audience is who reads the backup: the owner alone, unless there is a team to share it with.
+func audience(tx *journal.Tx) journal.PersonID {
+	if slices.ContainsFunc(tx.People(), func(p journal.Person) bool { return p.Handle != "" }) {
+		return journal.Everyone
+	}
+	return journal.Owner
+}
+
+// Export returns a journal's snapshot. The same state gives the same bytes.
+func Export(j *journal.Journal) ([]byte, error) {
+	s := snapshot{Version: version}
+	var refusal error
+	err := j.Read(func(tx *journal.Tx) {
+		var reminded []journal.ConversationID
+		for _, r := range scheduler.List(tx, journal.Everyone) {
+			reminded = append(reminded, r.Conversation)
+		}
+		s.Team, s.Board = team.Export(tx), forum.Export(tx, reminded)
+		reader := audience(tx)
+		s.Pulls, s.Names = github.ExportWaits(tx, reader), tx.Names()
+		s.Reminders, refusal = scheduler.Export(tx, reader)
+	})
+	if err = errors.Join(err, refusal); err != nil {
+		return nil, err
+	}
+	return json.MarshalIndent(s, "", "  ")
+}
+
+// ErrRestored means that a journal has been given a snapshot already.
+var ErrRestored = errors.New("this home's journal was restored before; move state/ aside")
+
+// Imported is what came back from a snapshot.
+type Imported struct {
+	Tickets, Reminders int
+	// Losses says what could not be mended in a damaged one.
+	Losses []string
+}
+
+// Import puts a snapshot in a journal that has no tickets. It needs no
+// configuration, whose secrets a new machine may not have yet; zone stands in
+// for any that is damaged. The result holds with [ErrRestored] too.
+func Import(j *journal.Journal, data []byte, zone *time.Location) (Imported, error) {
+	var (
+		s         snapshot
+		reminders []json.RawMessage
+	)
+	data, losses, err := salvage(data, zone)
+	if err == nil {
+		err = json.Unmarshal(data, &s)
+	}
+	if err != nil {
+		return Imported{}, fmt.Errorf("the snapshot is damaged: %w", err)
+	}
+	_ = json.Unmarshal(s.Reminders, &reminders) // the scheduler refuses what is no list
+	if s.Version != version {
+		return Imported{}, fmt.Errorf("the snapshot has format %d, and this build reads %d: install the justin that made it", s.Version, version)
+	}
+	tracker := forum.Tracker{Settings: func() forum.Settings { return forum.Settings{} }}
+	clock := scheduler.New(j, func() scheduler.Settings { return scheduler.Settings{Zone: time.UTC} }, nil)
+	err = j.Write(func(tx *journal.Tx) (err error) {
+		if tx.Restored() {
+			return ErrRestored
+		}
+		// The team comes first, so that tickets and reminders find their people in it.
+		if err = team.Restore(tx, s.Team); err != nil {
+			return err
+		}
+		if err = forum.Import(tx, s.Board); err == nil {
+			_, err = clock.Import(tx, s.Reminders)
+			github.ImportWaits(tx, s.Pulls)
+			tx.SetNames(s.Names)
+			tracker.Resume(tx)
+			tx.SetRestored()
+		}
+		return err
+	})
+	return Imported{len(s.Board.Tickets), len(reminders), losses}, err
+}
+
+func compare(previous, next []byte) workspaces.Succession {
+	var before, after snapshot
+	if json.Unmarshal(previous, &before) != nil || json.Unmarshal(next, &after) != nil {
+		return workspaces.Succession{}
+	}
+	return workspaces.Succession{
+		Poorer: after.Board.Highest < before.Board.Highest, // a number is never used again
+		// Until there is a team, a snapshot holds the reminders in the owner's DMs.
+		MoreReaders: len(before.Team) == 0 && len(after.Team) > 0,
+	}
+}
+
+// For returns the backup of a journal, whose problems go to the owner.
+func For(j *journal.Journal, gitHubToken func() string) workspaces.Backup {
+	return workspaces.Backup{
+		GitHubToken: gitHubToken,
+		Snapshot: func(redact func(string) string) ([]byte, error) {
+			data, err := Export(j)
+			if err != nil {
+				return nil, err
+			}
+			return mask(data, redact)
+		},
+		Compare: compare,
+		Report: func(problem string) {
+			if err := j.Update(func(tx *journal.Tx) { tx.Warn(journal.Owner, problem) }); err != nil {
+				slog.Error("the owner was not told of a problem with the backup", "reason", err)
+			}
+		},
+	}
+}
+
+// Run backs a home up until ctx ends. Talk that changes no ticket, reminder or member
+// causes no push, and without a remote the journal is not even read.
+func Run(ctx context.Context, home *workspaces.Home, j *journal.Journal, b workspaces.Backup) error {
+	changed := make(chan struct{}, 1)
+	j.Subscribe(func(event journal.Event) {
+		if event.Topic == journal.Changed {
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		}
+	})
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		if settled(ctx) {
+			home.BackUp(ctx, b)
+		}
+		return nil
+	})
+	group.Go(func() error { return follow(ctx, home, j, changed) })
+	return group.Wait()
+}
+
+func follow(ctx context.Context, home *workspaces.Home, j *journal.Journal, changed <-chan struct{}) error {
+	var last []byte
+	for {
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		}
+		if !settled(ctx) {
+			return nil
+		}
+		if home.Remote() == "" {
+			continue
+		}
+		now, err := Export(j)
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(now, last) {
+			last = now
+			home.SnapshotChanged()
+		}
+	}
+}
+
+func settled(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(settle):
+		return true
+	}
+}

@@ -1,0 +1,140 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"justin/forum"
+	"justin/internal/chat"
+	"justin/internal/intake"
+	"justin/internal/journal"
+	"justin/internal/model"
+)
+
+// stop ends whatever people can see running where they are, whichever bot or job it belongs to.
+func (c commands) stop(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+	var stopped bool
+	var running []forum.Ticket
+	for _, there := range together(tx, caller.Conversation) {
+		// What earlier turns have left running is stopped only between turns.
+		if tx.Stop(there) || c.HaltBackground(tx, there) {
+			stopped = true
+		}
+		running = append(running, forum.Running(tx, there)...)
+	}
+	answer := "Nothing is running here."
+	if stopped {
+		answer = "Stopped."
+	}
+	switch {
+	case len(running) == 0:
+		return answer, nil
+	case !strings.EqualFold(args[0], "all"):
+		answer += " Work goes on in the tickets that were opened from here, and `/stop all` stops those too:"
+		return answer + c.list(tx, caller, running), nil
+	}
+	for _, t := range running {
+		c.Tracker.Halt(tx, t, fmt.Sprintf("Stopped by %s. Write here, or tag it `todo`, to have it go on.", caller.Person.Name))
+		c.HaltBackground(tx, t.Conversation)
+	}
+	c.Tracker.Reconsider(tx, caller.Conversation.ID)
+	return "Stopped, and these are now `blocked`:" + c.list(tx, caller, running), nil
+}
+
+// together lists the conversations that share one's place, itself included.
+func together(tx *journal.Tx, own journal.Conversation) []journal.ConversationID {
+	ids := []journal.ConversationID{own.ID}
+	if own.Address.Chat == "" {
+		return ids
+	}
+	for _, other := range tx.AllAt(own.Address) {
+		if other.ID != own.ID && (own.Kind != chat.Direct || other.Address == own.Address) {
+			ids = append(ids, other.ID)
+		}
+	}
+	return ids
+}
+
+func (c commands) list(tx *journal.Tx, caller intake.Caller, tickets []forum.Ticket) (text string) {
+	viewer := c.viewer(tx, caller)
+	for _, t := range tickets {
+		if !viewer.Hides(tx, t.Conversation) {
+			text += "\n- " + viewer.Title(tx, t)
+		} else {
+			text += fmt.Sprintf("\n- #%d", t.Number)
+		}
+	}
+	return text
+}
+
+// forgetScope marks the conversations that were started afresh during a turn.
+const forgetScope = "forget"
+
+func (c commands) fresh(tx *journal.Tx, caller intake.Caller, _ []string) (string, error) {
+	id := caller.Conversation.ID
+	answer := "Starting afresh: I no longer see what was said here. Memory, tickets and reminders stay."
+	tx.Forget(id)
+	if tx.Stop(id) {
+		tx.SetMark(forgetScope, fmt.Sprint(id), fmt.Sprint(tx.Stopping(id)))
+		answer = "Stopped. " + answer
+	}
+	return answer, nil
+}
+
+// forgetAfterTurn also forgets what a stopped turn writes on its way out, which
+// may be the results of calls that are forgotten already.
+func forgetAfterTurn(tx *journal.Tx, turn journal.Turn, end *journal.Ending) {
+	if end.Outcome != journal.Halted {
+		return
+	}
+	key := fmt.Sprint(turn.Conversation.ID)
+	if stop, err := strconv.ParseInt(tx.Mark(forgetScope, key), 10, 64); err == nil && int64(turn.ID) <= stop {
+		tx.Forget(turn.Conversation.ID)
+	}
+	tx.SetMark(forgetScope, key, "")
+}
+
+func (c commands) model(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+	here, name, aliases := caller.Conversation, strings.ToLower(args[0]), c.setup.Aliases()
+	switch {
+	case name == "":
+		lines := []string{"The model here is " + c.modelIn(here) +
+			". `/model provider/id` changes it for this conversation, and `/model reset` changes it back."}
+		for _, alias := range slices.Sorted(maps.Keys(aliases)) {
+			lines = append(lines, fmt.Sprintf("- `%s` is `%s`", alias, aliases[alias]))
+		}
+		return strings.Join(lines, "\n"), nil
+	case !caller.Person.Admin():
+		return "", errAdminsOnly
+	case aliases[name] == "" && (name == "reset" || name == "default"):
+		here.Model = ""
+	case len(strings.Fields(name)) > 1:
+		return "", errors.New("a model's name has no spaces: write it as provider/id")
+	default:
+		here.Model = cmp.Or(aliases[name], model.Ref(args[0]))
+		if provider, id, ok := strings.Cut(string(here.Model), "/"); ok {
+			here.Model = model.Ref(strings.ToLower(provider) + "/" + id)
+		}
+		if _, err := c.Settings().Model(context.Background(), here.Mindset, here.Model); err != nil {
+			return "", err
+		}
+	}
+	tx.SetModel(here.ID, here.Model)
+	return "From the next turn, the model here is " + c.modelIn(here) + ".", nil
+}
+
+func (c commands) modelIn(here journal.Conversation) string {
+	if here.Model != "" {
+		return fmt.Sprintf("`%s`, chosen for this conversation", here.Model)
+	}
+	if own := c.setup.ModelOf(here.Mindset); own != "" {
+		return fmt.Sprintf("`%s`", own)
+	}
+	return "whichever a local Ollama offers"
+}

@@ -1,0 +1,181 @@
+package commands
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"justin/forum"
+	"justin/internal/assistant/budget"
+	"justin/internal/chat"
+	"justin/internal/intake"
+	"justin/internal/journal"
+	"justin/internal/text/clip"
+	"justin/internal/tools"
+	"justin/mindsets"
+	"justin/scheduler"
+)
+
+const (
+	maxDays = 366
+	// memoryLimit keeps an answer to a few messages.
+	memoryLimit = 7000
+)
+
+// inPrivate is how to get an answer that is not for everyone.
+const inPrivate = "pick the command from the `/` menu, or send it in a DM"
+
+func (c commands) status(tx *journal.Tx, caller intake.Caller, _ []string) (string, error) {
+	here, doing := caller.Conversation, "idle"
+	load := c.Load(here.ID)
+	switch {
+	case here.Progress.Paused:
+		doing = "waiting for an approval"
+	case load.Queued:
+		doing = "waiting for another turn to end"
+	case tx.Busy(here.ID):
+		doing = "working"
+	}
+	lines := []string{fmt.Sprintf("**%s** answers here, and is %s. Its model is %s.", here.Mindset, doing, c.modelIn(here))}
+	if t := forum.Of(tx, here.ID); t.Exists() {
+		line := fmt.Sprintf("This is ticket %d, in `%s`", t.Number, t.Status)
+		if what := forum.Awaits(tx, t); len(what) > 0 {
+			line += ", waiting for " + strings.Join(what, ", ")
+		}
+		lines = append(lines, line+".")
+	}
+	lines = append(lines, "Open tickets: "+openTickets(tx, c.viewer(tx, caller))+".")
+	if limit := c.Settings().MaxConcurrent; load.Running >= limit {
+		lines = append(lines, fmt.Sprintf("Turns: %d running, %d waiting. `maxConcurrent` is %d, and people's messages have more in reserve.",
+			load.Running, load.Waiting, limit))
+	}
+	if caller.Person.Admin() {
+		lines = append(lines, c.accounts(caller)...)
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+func openTickets(tx *journal.Tx, viewer forum.Viewer) string {
+	var counts []string
+	for _, status := range chat.Statuses {
+		if status.Closed() {
+			continue
+		}
+		if _, n := forum.List(tx, status, forum.Filter{Viewer: viewer}, 1); n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", status))
+		}
+	}
+	return cmp.Or(strings.Join(counts, ", "), "none")
+}
+
+// accounts says how each is doing, and in private also why one is not online.
+func (c commands) accounts(caller intake.Caller) (lines []string) {
+	for _, account := range c.Accounts.States() {
+		if account.Local && account.Online {
+			continue
+		}
+		state := "offline"
+		if account.Online {
+			state = "online"
+		} else if account.Ended {
+			state = "stopped"
+		}
+		if account.Problem != nil && caller.Audience != journal.Everyone {
+			state += ": " + account.Problem.Error()
+		}
+		lines = append(lines, fmt.Sprintf("- %s is %s", account.Account, state))
+	}
+	return lines
+}
+
+// usage shows an admin all spending and anyone else their own, and in the open only the conversation's.
+func (c commands) usage(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+	days, err := number[int](cmp.Or(args[0], "7"), "the days")
+	if err != nil {
+		return "", err
+	}
+	answer := "**This conversation:** " + budget.OfConversation(tx, caller.Conversation.ID).String()
+	if caller.Audience == journal.Everyone {
+		return answer + "\nFor more, " + inPrivate + ".", nil
+	}
+	days = min(days, maxDays)
+	whose, suffix := caller.Person.ID, ", for you"
+	if caller.Person.Admin() {
+		whose, suffix = journal.Everyone, ""
+	}
+	report := budget.Recent(tx, c.Settings().Zone, days, whose)
+	answer += fmt.Sprintf("\n**Today%s:** %s", suffix, report.Days[days-1].Total)
+	if days > 1 {
+		answer += fmt.Sprintf("\n**Last %d days%s:** %s", days, suffix, report.Total)
+	}
+	answer += breakdown("mindset", report.Mindsets) + breakdown("model", report.Models)
+	if len(report.People) > 1 {
+		answer += breakdown("person", report.People)
+	}
+	return answer, nil
+}
+
+func breakdown(by string, lines []budget.Line) (text string) {
+	if len(lines) > 0 {
+		text = "\n\nBy " + by + ":"
+	}
+	for _, line := range lines {
+		text += fmt.Sprintf("\n- %s: %s", line.Name, line.Total)
+	}
+	return text
+}
+
+// whoseMemory returns the mindset that is named, or else the one that answers the caller.
+func (c commands) whoseMemory(tx *journal.Tx, caller intake.Caller, name string) (mindsets.Mindset, error) {
+	if name == "" {
+		return c.Mindset(tx, caller.Conversation.Mindset)
+	}
+	m, err := c.find(name)
+	if err != nil {
+		return m, err
+	}
+	// Others may know only what a mindset that answers them would tell.
+	if from := c.here(tx, caller); m.ID != from.ID && (from.Separate || m.Separate || !caller.Person.Admin()) {
+		return m, fmt.Errorf("ask for the memory of %s where it answers", m.ID)
+	}
+	return m, nil
+}
+
+func (c commands) memory(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+	if caller.Audience == journal.Everyone {
+		return "Memory is not for an open channel: " + inPrivate + ".", nil
+	}
+	m, err := c.whoseMemory(tx, caller, args[0])
+	if err != nil {
+		return "", err
+	}
+	if m.Member != 0 && m.Member != caller.Person.ID {
+		return "", errors.New("that memory is someone else's")
+	}
+	text := m.Workspace.PromptFile("MEMORY.md").Text
+	if text == "" {
+		return fmt.Sprintf("%s remembers nothing yet. Tell it what to remember.", m.ID), nil
+	}
+	return fmt.Sprintf("**MEMORY.md of %s**\n%s", m.ID, clip.Middle(text, memoryLimit)), nil
+}
+
+func (c commands) reminders(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+	view := tools.ReminderView{Audience: caller.Audience, Viewer: c.viewer(tx, caller)}
+	if args[0] == "" || strings.EqualFold(args[0], "list") {
+		visible := view.List(tx)
+		if len(visible) == 0 {
+			return tools.ListReminders(nil), nil
+		}
+		return tools.ListReminders(visible) + "\n`/reminders cancel N` cancels one.", nil
+	}
+	arg := strings.TrimSpace(strings.TrimPrefix(strings.ToLower(args[0]), "cancel"))
+	id, err := number[scheduler.ID](arg, "the reminder to cancel")
+	if err != nil {
+		return "", err
+	}
+	if err := view.Cancel(tx, c.Scheduler, c.Tracker, caller.Person.ID, id); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("Cancelled reminder %d.", id), nil
+}

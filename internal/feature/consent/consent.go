@@ -1,0 +1,107 @@
+// Package consent keeps one mindset from instructing the others. Its name and
+// role, and the shared memories, are in their prompts, so a change to those is
+// either put to a person first, or shown to the one who asked for it with a way
+// back. Unlike an approval it holds up no turn, and stays open until it is decided.
+package consent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"justin/internal/chat"
+	"justin/internal/chat/markdown"
+	"justin/internal/intake"
+	"justin/internal/journal"
+	"justin/workspaces"
+)
+
+// changes is the scope of the marks that hold the open changes, by number.
+const changes = "changes"
+
+// A change is what a button would do: one of Identity and Memory.
+type change struct {
+	Identity workspaces.Proposal  `json:"identity,omitzero"`
+	Memory   workspaces.Amendment `json:"memory,omitzero"`
+	// Undo means that it takes back what has been done.
+	Undo bool `json:"undo,omitempty"`
+	// Person can decide, as can the owner.
+	Person  journal.PersonID       `json:"person"`
+	ShownIn journal.ConversationID `json:"shownIn"`
+	Call    string                 `json:"call,omitempty"` // that made it
+}
+
+func key(number string) string { return "change/" + number }
+
+// show stores the change and posts it, unless that has been done, and returns its number.
+func (c change) show(tx *journal.Tx, text, diff string) (number string) {
+	if open := journal.Get[string](tx, "SELECT key FROM marks WHERE scope = ? AND value = ?", changes, journal.JSON(&c)); open != "" {
+		return open
+	}
+	// A number is never used again, because an old button may still carry it.
+	last, _ := strconv.Atoi(tx.Mark(changes+"/last", ""))
+	number = strconv.Itoa(last + 1)
+	tx.SetMark(changes+"/last", "", number)
+	journal.SetRecord(tx, changes, number, c)
+
+	out := journal.Output{Conversation: c.ShownIn, Key: key(number), Text: text + "\n```diff\n" + markdown.Reveal(diff) + "```"}
+	if c.Undo {
+		out.Buttons = []chat.Button{{Label: "Undo", Command: "undo " + number}}
+	} else {
+		out.Mention = c.Person
+		out.Buttons = []chat.Button{{Label: "Accept", Command: "accept " + number}, {Label: "Reject", Command: "reject " + number, Danger: true}}
+	}
+	tx.Say(out)
+	return number
+}
+
+func (c change) resolve(tx *journal.Tx, number, outcome string) {
+	tx.SetMark(changes, number, "")
+	tx.Resolve(c.ShownIn, key(number), outcome)
+}
+
+// Commands returns what the buttons run.
+func Commands(home func() *workspaces.Home) []intake.Command {
+	command := func(name, help, outcome string) intake.Command {
+		spec := chat.CommandSpec{Name: name, Help: help, Private: true,
+			Args: []chat.Arg{{Name: "number", Help: "The number of the change", Required: true}}}
+		return intake.Command{CommandSpec: spec, Run: func(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+			number := strings.TrimPrefix(args[0], "#")
+			c, err := open(tx, caller, number, name == "undo")
+			if err == nil && name != "reject" {
+				err = c.apply(home(), workspaces.Change{Author: "Owner", Subject: fmt.Sprintf("%s by %s", outcome, caller.Person.Name)})
+			}
+			if err != nil {
+				return "", err
+			}
+			c.resolve(tx, number, outcome+".")
+			return outcome + ".", nil
+		}}
+	}
+	return []intake.Command{
+		command("accept", "Accept a proposed role or shared memory", "Accepted"),
+		command("reject", "Reject a proposed role or shared memory", "Rejected"),
+		command("undo", "Take back a change to a shared memory", "Undone"),
+	}
+}
+
+// open returns the change with a number, if it is the caller's to decide now.
+func open(tx *journal.Tx, caller intake.Caller, number string, undo bool) (change, error) {
+	c := journal.One(tx, func(c *change) []any { return []any{journal.JSON(c)} }, "SELECT value FROM marks WHERE scope = ? AND key = ?", changes, number)
+	switch by := caller.Person; {
+	case !by.Admin() || by.ID != journal.Owner && by.ID != cmp.Or(c.Person, by.ID):
+		return c, errors.New("that is not yours to decide")
+	case c.Person == 0 || c.Undo != undo:
+		return c, errors.New("there is no such change, or it has been decided already")
+	}
+	return c, caller.Debounce(tx, "This one")
+}
+
+func (c change) apply(home *workspaces.Home, by workspaces.Change) error {
+	if c.Identity.Name != "" {
+		return home.Apply(c.Identity, by)
+	}
+	return home.Amend(c.Memory, by)
+}

@@ -1,0 +1,197 @@
+package grants
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"justin/internal/assistant"
+	"justin/internal/config"
+	"justin/internal/feature/approvals"
+	"justin/internal/journal"
+	"justin/internal/sandbox/network"
+	"justin/internal/tools"
+	"justin/internal/turn"
+	"justin/mindsets"
+)
+
+// Requests puts mindsets' requests to the owner.
+type Requests struct {
+	*assistant.Assistant
+	Config func() *config.Config
+	// Give writes a grant to justin.yaml, and puts it into effect.
+	Give func(Grant) error
+}
+
+// Feature offers the tool, and tells each mindset what it holds. It needs [approvals.Feature] beside it.
+func (r Requests) Feature() assistant.Feature {
+	return assistant.Feature{Tools: r.tools, Prompt: r.prompt}
+}
+
+// Settle lets each turn go on whose grant has arrived. It is called when a configuration has taken effect.
+func (r Requests) Settle() error {
+	return r.Journal.Update(func(tx *journal.Tx) {
+		for _, open := range approvals.Awaiting[Grant](tx) {
+			if open.What.HeldIn(r.Config()) {
+				open.Arrived(tx)
+			}
+		}
+	})
+}
+
+type request struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+// kinds are what can be asked for, each with the tools that could use it.
+var kinds = []kind{
+	{"read", "read (folder)", config.GrantReadOnly, []string{"read", "exec"}},
+	{"write", "write (folder)", config.GrantFolder, []string{"write", "edit", "exec"}},
+	{"net", "net (private IP:port)", config.GrantNet, []string{"web_fetch", "exec"}},
+	{"secret", "secret (variable)", config.GrantEnv, []string{"exec"}},
+	{"ssh", "ssh (key file)", config.GrantSSHKey, []string{"exec"}},
+}
+
+type kind struct {
+	name, help string
+	grant      config.GrantKind
+	usedBy     []string
+}
+
+func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
+	offered, help := map[string]config.GrantKind{}, []string{}
+	for _, k := range kinds {
+		if slices.ContainsFunc(k.usedBy, scope.Mindset.Tools.Allows) {
+			offered[k.name], help = k.grant, append(help, k.help)
+		}
+	}
+	if !scope.MayRequest() || len(offered) == 0 {
+		return nil
+	}
+	choices := "kind: " + strings.Join(help, ", ")
+	// A turn's calls run one at a time, each straight after its gate.
+	var (
+		shown Grant
+		held  bool
+	)
+	tool := tools.Repeatable(tools.RequestAccess, "Ask the owner. "+choices, func(context.Context, turn.Call, request) (turn.Result, error) {
+		if !held {
+			if err := r.Give(shown); err != nil {
+				return turn.Result{}, fmt.Errorf("approved, but it cannot be granted: %w", err)
+			}
+		}
+		scope.Folders = r.Settings().Folders[scope.Mindset.ID]
+		return tools.Text("Granted, from now on: "+shown.String(), nil)
+	})
+	tool.Gate = approvals.Gate(r.Secrets, func(_ *journal.Tx, call turn.Call) (*approvals.Question, error) {
+		asked, err := tools.Decode[request](call)
+		if err != nil {
+			return nil, err
+		}
+		if offered[asked.Kind] == "" {
+			return nil, errors.New("choose a " + choices)
+		}
+		if shown, err = vet(scope, offered[asked.Kind], asked.Name); err != nil {
+			return nil, err
+		}
+		cfg := r.Config()
+		if held = shown.HeldIn(cfg); held {
+			return nil, nil
+		}
+		return shown.question(cfg)
+	})
+	return []turn.Tool{tool}
+}
+
+func vet(scope *tools.Scope, kind config.GrantKind, name string) (Grant, error) {
+	if kind != config.GrantEnv && kind != config.GrantNet && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
+		return Grant{}, errors.New("give the whole path, from / or ~/")
+	}
+	return Grant{string(scope.Mindset.ID), kind, name}.Vet(scope.Roster.Home)
+}
+
+func (g Grant) question(cfg *config.Config) (q *approvals.Question, err error) {
+	q = &approvals.Question{Detail: g.What, Reach: approvals.OnlyOnce, OwnerOnly: true, Awaits: g}
+	switch g.Kind {
+	case config.GrantReadOnly:
+		q.Action = "read all that is in this folder, from now on"
+	case config.GrantFolder:
+		q.Action = "read, change and delete all that is in this folder, from now on"
+	case config.GrantSSHKey:
+		q.Action = "read this private key, and log in wherever it is accepted, from now on"
+	case config.GrantNet:
+		q.Action, err = connecting(cfg, g.What)
+	case config.GrantEnv:
+		q.Action = "use the value that this variable has already, from now on. " +
+			"**If that is one of justin's own keys, or another mindset's, you hand it over**, and its commands can send it anywhere"
+		if cfg.Getenv(g.What) == "" {
+			q.Action = "be given a secret, which its commands can send anywhere. **Do not write it in chat.** " +
+				"Type it on this conversation's page of the board, or run this in a terminal"
+			q.Detail, q.Format, q.Typed = fmt.Sprintf("justin grant %s --env %s", g.Mindset, g.What), "sh", true
+		}
+	}
+	return q, err
+}
+
+var linkLocal = []netip.Prefix{netip.MustParsePrefix("169.254.0.0/16"), netip.MustParsePrefix("fe80::/10")}
+
+// connecting says what an address opens, which its digits do not tell everyone.
+func connecting(cfg *config.Config, entry string) (string, error) {
+	place, err := network.ParsePlace(entry)
+	if err != nil || place.Host != "" && place.Host != "localhost" {
+		return "", errors.New("give an IP address, as in the refusal: the owner cannot tell where a name will lead")
+	}
+	action := "connect to this"
+	switch {
+	case place.LAN:
+		action = "connect to every other machine on your private networks"
+	case place.Host != "" || place.Range.Addr().IsLoopback():
+		action += " on justin's own machine"
+	}
+	if place.Port == 0 {
+		action += ", **on every port**"
+	}
+	action += ", from now on"
+	if slices.ContainsFunc(linkLocal, place.Range.Overlaps) {
+		action += ". **On a cloud server, link-local addresses hand out its credentials**"
+	}
+	if slices.ContainsFunc(services(cfg), func(p network.Place) bool { return p.Port == place.Port }) {
+		action += ". **justin reaches Signal or an MCP server on that port. If it is the same one, the mindset could use it with no approval**"
+	}
+	return action, nil
+}
+
+// String names a grant for the model.
+func (g Grant) String() string {
+	switch g.Kind {
+	case config.GrantEnv:
+		return "$" + g.What
+	case config.GrantReadOnly:
+		return g.What + " (read-only)"
+	case config.GrantSSHKey:
+		return "the SSH key " + g.What
+	case config.GrantNet:
+		return "connections to " + g.What
+	}
+	return g.What
+}
+
+func (r Requests) prompt(m mindsets.Mindset, prompt *mindsets.Prompt) {
+	cfg := r.Config()
+	var held []string
+	for _, k := range kinds {
+		for _, what := range of(cfg, string(m.ID)).Of(k.grant) {
+			if g := (Grant{string(m.ID), k.grant, what}); g.HeldIn(cfg) && slices.ContainsFunc(k.usedBy, m.Tools.Allows) {
+				held = append(held, g.String())
+			}
+		}
+	}
+	if len(held) > 0 {
+		prompt.Steady = append(prompt.Steady, mindsets.Section{Name: "grants", Text: "Granted: " + strings.Join(held, ", ")})
+	}
+}

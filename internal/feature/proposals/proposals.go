@@ -1,0 +1,89 @@
+// Package proposals lets a mindset change a shared skill or a personality with
+// the owner's consent. What is written is exactly the diff that the owner
+// approved, as a commit of its own. If the file changes meanwhile so that the
+// diff would differ, the owner is asked again.
+package proposals
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"justin/internal/assistant"
+	"justin/internal/feature/approvals"
+	"justin/internal/journal"
+	"justin/internal/secret"
+	"justin/internal/tools"
+	"justin/internal/turn"
+	"justin/workspaces"
+)
+
+// contentLimit is several times what a prompt takes of one file.
+const contentLimit = 256 << 10
+
+type request struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+// Feature offers the propose tool. It needs [approvals.Feature] beside it.
+func Feature(secrets *secret.Redactor) assistant.Feature {
+	return assistant.Feature{Tools: func(_ context.Context, scope *tools.Scope) []turn.Tool {
+		// A turn's calls run one at a time, each straight after its gate.
+		var shown workspaces.Proposal
+		tool := tools.Acting("propose", "Offer the owner a new skills/NAME/SKILL.md or workspaces/SOUL.md",
+			func(context.Context, turn.Call, request) (turn.Result, error) {
+				return tools.Text("Approved and saved. It applies from the next turn.", scope.Roster.Home.Apply(shown, scope.Change))
+			})
+		tool.Gate = approvals.Gate(secrets, func(_ *journal.Tx, call turn.Call) (*approvals.Question, error) {
+			r, err := tools.Decode[request](call)
+			if err == nil {
+				shown, err = r.propose(scope)
+			}
+			if err != nil {
+				return nil, err
+			}
+			return &approvals.Question{Action: action(shown), Detail: shown.Diff, Format: "diff", Reach: approvals.OnlyOnce, OwnerOnly: true}, nil
+		})
+		return []turn.Tool{tools.Trusted(tool)}
+	}}
+}
+
+func (r request) propose(scope *tools.Scope) (none workspaces.Proposal, err error) {
+	self := scope.Mindset
+	whose, name := locate(self.ID, r.Path)
+	other, listed := scope.Roster.Get(whose)
+	switch {
+	case len(r.Content) > contentLimit:
+		return none, fmt.Errorf("the content is over %d KiB: split it into several files of the skill", contentLimit>>10)
+	case whose == self.ID, whose == "" && strings.HasPrefix(name, "skills/"):
+	// A diff shows what a file says now, which those who share nothing must not learn of each other.
+	case !self.Shares():
+		return none, errors.New("you can propose skills/NAME/SKILL.md, or your own SOUL.md, IDENTITY.md or AGENTS.md")
+	case whose != "" && (!listed || !other.Shares()):
+		return none, fmt.Errorf("%q is not a mindset that you share a personality with", whose)
+	}
+	return scope.Roster.Home.Propose(string(whose), name, r.Content)
+}
+
+// locate returns the mindset whose file a path names, if any, and the name there or in the home.
+func locate(self journal.MindsetID, path string) (whose journal.MindsetID, name string) {
+	switch parts := strings.Split(path, "/"); {
+	case len(parts) == 1:
+		return self, path
+	case len(parts) == 3 && parts[0] == "workspaces":
+		return journal.MindsetID(parts[1]), parts[2]
+	}
+	return "", path
+}
+
+func action(p workspaces.Proposal) string {
+	switch {
+	case p.Mindset != "":
+		return fmt.Sprintf("change the personality of `%s`", p.Mindset)
+	case strings.HasPrefix(p.Name, "skills/"):
+		return "add to or change the skills that all mindsets share"
+	}
+	return "change what all mindsets are told"
+}

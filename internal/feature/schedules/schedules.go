@@ -1,0 +1,214 @@
+// Package schedules acts on what the configuration schedules: heartbeats, jobs
+// and the digest.
+//
+// Each has a conversation of its own at its destination, begun afresh for every
+// slot, so a slot costs the same on its thousandth day as on its first. The
+// people's conversation there learns only what it last posted, so that they can
+// answer it. A slot with nothing to do calls no model, and one with nothing to
+// say posts nothing.
+package schedules
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"sync/atomic"
+
+	"justin/forum"
+	"justin/internal/assistant"
+	"justin/internal/chat"
+	"justin/internal/intake"
+	"justin/internal/journal"
+	"justin/internal/text/clip"
+	"justin/scheduler"
+)
+
+// Action is what a job does.
+type Action string
+
+// The actions.
+const (
+	Post      Action = "post"      // send the text as it is
+	Work      Action = "work"      // start a turn with the text
+	Ticket    Action = "ticket"    // open a ticket with the text as its brief
+	Heartbeat Action = "heartbeat" // start a turn with HEARTBEAT.md, and the text if there is one
+	Digest    Action = "digest"    // send the board
+)
+
+// Job is something that happens on a schedule, with the owner's authority.
+type Job struct {
+	Name    string // unique and lasting, in words for people: "job backups"
+	Rule    scheduler.Rule
+	Mindset journal.MindsetID
+	Action  Action
+	Title   string // of a ticket
+	Text    string
+	To      Destination
+	Silent  bool // a heartbeat's answers are sent nowhere
+}
+
+// Jobs are an assistant's standing jobs.
+type Jobs struct {
+	assistant *assistant.Assistant
+	declared  atomic.Pointer[map[string]Job]
+	dms       dmFinder
+}
+
+// New returns an empty set of jobs.
+func New(a *assistant.Assistant) *Jobs {
+	j := &Jobs{assistant: a, dms: dmFinder{manager: a.Accounts, asked: make(chan dm, maxLookUps)}}
+	j.declared.Store(&map[string]Job{})
+	return j
+}
+
+// Feature returns what the assistant needs to run the jobs.
+func (j *Jobs) Feature() assistant.Feature {
+	return assistant.Feature{Fire: j.fire, Ending: j.ending, Run: j.dms.run}
+}
+
+// Declare makes these the jobs. Call it before the assistant runs, and after each reload.
+func (j *Jobs) Declare(jobs []Job) error {
+	byName, rules := map[string]Job{}, make([]scheduler.Standing, len(jobs))
+	for i, job := range jobs {
+		byName[job.Name], rules[i] = job, scheduler.Standing{Key: job.Name, Rule: job.Rule}
+	}
+	return j.assistant.Journal.Write(func(tx *journal.Tx) error {
+		err := j.assistant.Scheduler.Declare(tx, rules)
+		if err == nil {
+			j.declared.Store(&byName) // not after the commit, when a slot could get in first
+		}
+		return err
+	})
+}
+
+func (j *Jobs) fire(tx *journal.Tx, name string, slot scheduler.Slot) (done bool) {
+	job, declared := (*j.declared.Load())[name]
+	if !declared {
+		return true
+	}
+	err := tx.Try(func() error { return j.act(tx, job, slot) })
+	// What has only just been configured may be found in a moment.
+	if errors.Is(err, errNotYet) || errors.Is(err, errNotFound) && slot.Late == "" {
+		return false
+	}
+	if err != nil {
+		tx.Warn(journal.Owner, fmt.Sprintf("The %s cannot run: %v. Mend it in justin.yaml.", job.Name, err))
+	}
+	return true
+}
+
+func (j *Jobs) act(tx *journal.Tx, job Job, slot scheduler.Slot) error {
+	text := job.Text
+	switch job.Action {
+	case Ticket:
+		return j.openTicket(tx, job, slot)
+	case Heartbeat:
+		text = j.checklist(tx, job)
+	case Digest:
+		text = j.digest(tx, job)
+	case Work:
+		text = fmt.Sprintf("The %s is due. Only your last message is posted; %s posts nothing. Do this now:\n%s", job.Name, silence, text)
+	}
+	if text == "" {
+		return nil
+	}
+	c, err := j.conversation(tx, job)
+	switch {
+	case err != nil:
+		return err
+	case job.Action == Post || job.Action == Digest:
+		tx.Say(journal.Output{Conversation: c.ID, Key: slot.Source, Text: slot.Mark(text)})
+		echo(tx, c, text)
+	default:
+		if !tx.Busy(c.ID) {
+			tx.Forget(c.ID)
+		}
+		slot.Start(tx, c.ID, journal.Owner, text)
+	}
+	return nil
+}
+
+// openTicket opens a ticket that reports to nobody, unless the last is still being worked on.
+func (j *Jobs) openTicket(tx *journal.Tx, job Job, slot scheduler.Slot) error {
+	last := forum.Get(tx, recall[forum.Number](tx, job.Name, "ticket"))
+	if last.Status == chat.Todo || last.Status == chat.InProgress {
+		return nil
+	}
+	opener := journal.Turn{Person: journal.Owner, Conversation: journal.Conversation{Mindset: journal.MindsetID("The " + job.Name)}}
+	draft := forum.Draft{Mindset: job.Mindset, Title: job.Title, Brief: slot.Mark(job.Text)}
+	t, err := j.assistant.Tracker.Open(tx, opener, forum.Viewer{}, draft)
+	if err != nil {
+		return err
+	}
+	keep(tx, job.Name, "ticket", t.Number)
+	if nowhere := (Destination{Account: job.To.Account}); job.To == nowhere {
+		return nil
+	}
+	c, err := j.conversation(tx, job)
+	if err == nil {
+		link := journal.Link{Label: t.String(), To: t.Conversation}
+		tx.Say(journal.Output{Conversation: c.ID, Key: slot.Source, Extras: journal.Extras{Links: []journal.Link{link}}})
+	}
+	if errors.Is(err, errNotYet) {
+		return err
+	}
+	return nil // the ticket is the point, and stands without its announcement
+}
+
+// conversation returns a job's own conversation, at today's destination.
+func (j *Jobs) conversation(tx *journal.Tx, job Job) (journal.Conversation, error) {
+	place, audience, err := j.resolve(tx, job)
+	if err != nil {
+		return journal.Conversation{}, err
+	}
+	c := tx.Conversation(recall[journal.ConversationID](tx, job.Name, "conversation"))
+	if c.Gone || c.Address != place.Address || c.Mindset != job.Mindset || c.Audience != audience {
+		c = tx.AddConversation(journal.Conversation{
+			Address: place.Address, Kind: place.Kind, Name: place.Name, Mindset: job.Mindset, Audience: audience, Job: job.Name,
+		})
+		keep(tx, job.Name, "conversation", c.ID)
+	}
+	return c, nil
+}
+
+func (j *Jobs) ending(tx *journal.Tx, turn journal.Turn, end *journal.Ending) {
+	c := turn.Conversation
+	if c.Job == "" {
+		return
+	}
+	if turn.Cause == journal.Job {
+		job := (*j.declared.Load())[c.Job]
+		hush(end, job.Silent)
+	}
+	if end.Said != "" && end.Reply.Text != "" {
+		echo(tx, c, end.Said)
+	}
+}
+
+// echoLimit bounds what a job adds to the transcript of the place where it posts.
+const echoLimit = 4000
+
+// echo lets the next turn in a job's destination see its latest post, and no earlier one.
+func echo(tx *journal.Tx, from journal.Conversation, text string) {
+	tx.Take(lastEcho(tx, from.Job), 0)
+	there := intake.ConversationAt(tx, chat.Place{Address: from.Address, Kind: from.Kind, Name: from.Name}, from.Mindset, from.Audience)
+	id := tx.Enqueue(journal.Input{Conversation: there.ID, Kind: journal.Aside, Person: journal.Owner,
+		Text: fmt.Sprintf("The %s posted this:\n%s", from.Job, clip.Middle(text, echoLimit))})
+	keep(tx, from.Job, "echo", id)
+}
+
+func lastEcho(tx *journal.Tx, job string) journal.Input {
+	return tx.Input(recall[journal.InputID](tx, job, "echo"))
+}
+
+const markScope = "standing"
+
+// keep notes a job's latest row of some sort.
+func keep[ID ~int64](tx *journal.Tx, job, what string, id ID) {
+	tx.SetMark(markScope, what+"/"+job, strconv.FormatInt(int64(id), 10))
+}
+
+func recall[ID ~int64](tx *journal.Tx, job, what string) ID {
+	id, _ := strconv.ParseInt(tx.Mark(markScope, what+"/"+job), 10, 64) // zero if there is none
+	return ID(id)
+}

@@ -1,0 +1,148 @@
+// Package search finds what a mindset has known: in its markdown, in its past
+// conversations and on the board.
+//
+// Who may see a passage is decided when it is asked for, so the index never
+// outlives a change of audience. The index is brought up to date by the search
+// itself, in short transactions, and costs a reply nothing.
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"justin/forum"
+	"justin/internal/journal"
+	"justin/internal/model"
+	"justin/internal/text/clip"
+	"justin/workspaces"
+)
+
+// Index is the search index of one journal. It is safe for concurrent use.
+type Index struct {
+	Journal *journal.Journal
+
+	mu sync.Mutex
+}
+
+// Asker is who searches, and from where.
+type Asker struct {
+	From    journal.Conversation
+	Viewer  forum.Viewer
+	Shelves []Shelf
+}
+
+// Shelf is the markdown of one folder.
+type Shelf struct {
+	Dir       string
+	Documents []workspaces.Document
+	// Shows says which of them the asker may see. Nil means all.
+	Shows func(name string) bool
+}
+
+// passage is a ticket, or a part of a file or of a message.
+type passage struct {
+	file         fileID
+	ticket       forum.Number
+	entry        journal.EntryID
+	conversation journal.ConversationID
+	part         int
+}
+
+// Search returns the passages that best answer a question or some keywords, for a model.
+func (x *Index) Search(ctx context.Context, asker Asker, query string) (string, error) {
+	sought := phrases(query)
+	if len(sought) == 0 {
+		return "", errors.New("the query needs at least one word")
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	files, err := x.catchUp(ctx, asker.Shelves)
+	if err != nil {
+		return "", err
+	}
+	found, err := journal.View(x.Journal, func(tx *journal.Tx) []passage {
+		return rank(tx, asker.candidates(tx, sought, slices.Collect(maps.Keys(files))), sought)
+	})
+	if err != nil {
+		return "", err
+	}
+	var hits []string
+	for _, p := range found {
+		hit, err := x.show(asker, p, files)
+		if err != nil {
+			return "", err
+		}
+		if hit != "" {
+			hits = append(hits, hit)
+		}
+	}
+	return cmp.Or(strings.Join(hits, "\n\n"), "Nothing found. Other words may find it."), nil
+}
+
+// show reads a passage from its source. One that has gone since is empty.
+func (x *Index) show(asker Asker, p passage, files map[fileID]workspaces.Document) (string, error) {
+	if document, ok := files[p.file]; ok {
+		text, _ := document.Text()
+		if parts := split(text); p.part < len(parts) {
+			return fmt.Sprintf("%s, line %d:\n%s", document.Name, parts[p.part].line, parts[p.part].text), nil
+		}
+		return "", nil
+	}
+	return journal.View(x.Journal, func(tx *journal.Tx) string {
+		if p.ticket != 0 {
+			return asker.showTicket(tx, forum.Get(tx, p.ticket))
+		}
+		return asker.showMessage(tx, p)
+	})
+}
+
+func (a Asker) showTicket(tx *journal.Tx, t forum.Ticket) string {
+	text := result(tx, t)
+	if text == "" {
+		text = forum.Brief(tx, t.Number)
+	}
+	return fmt.Sprintf("Ticket %s, %s, %s, %s:\n%s",
+		a.Viewer.Title(tx, t), t.Mindset, t.Status, t.Changed.Format(time.DateOnly), clip.End(text, partSize))
+}
+
+func result(tx *journal.Tx, t forum.Ticket) string {
+	return strings.TrimSpace(strings.Join(slices.Compact([]string{t.Note, forum.LastReply(tx, t.Number)}), "\n"))
+}
+
+// showMessage adds the answer to a question, which is what a search is usually after.
+func (a Asker) showMessage(tx *journal.Tx, p passage) string {
+	m := journal.One(tx, messageFields, selectMessage+"WHERE id = ?", p.entry)
+	parts := split(m.text)
+	if p.part >= len(parts) {
+		return ""
+	}
+	heading := fmt.Sprintf("In %s, %s", a.place(tx, p.conversation), m.at.Format(time.DateOnly))
+	if m.role == model.Assistant {
+		return heading + ", you wrote:\n" + parts[p.part].text
+	}
+	const nextAnswer = "WHERE conversation = ? AND id > ? AND role = 'assistant' AND text != '' ORDER BY id LIMIT 1"
+	answer := journal.One(tx, messageFields, selectMessage+nextAnswer, p.conversation, p.entry)
+	text := heading + ", you were told:\n" + parts[p.part].text
+	if answer.text != "" {
+		text += "\nYou answered: " + clip.End(answer.text, partSize)
+	}
+	return text
+}
+
+func (a Asker) place(tx *journal.Tx, id journal.ConversationID) string {
+	if t := forum.Of(tx, id); t.Exists() {
+		return a.Viewer.Title(tx, t)
+	}
+	c, url := tx.Conversation(id), ""
+	if a.Viewer.Link != nil {
+		url = a.Viewer.Link(c.Address)
+	}
+	return journal.Link{Label: cmp.Or(c.Name, "a conversation")}.Markdown(url)
+}

@@ -1,0 +1,149 @@
+// Package shell gives mindsets the exec tool.
+//
+// A command runs in the sandbox, on the machine that the owner named, or with a
+// person's approval. It runs unconfined and unasked only where the owner chose
+// [Host], or put a program that only looks on the [Allowlist].
+//
+// A background command wakes its conversation once when it ends, also
+// if justin's own end is what ended it, but reopens no closed ticket.
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"justin/internal/assistant"
+	"justin/internal/feature/approvals"
+	"justin/internal/journal"
+	"justin/internal/sandbox"
+	"justin/internal/secret"
+	"justin/internal/tools"
+	"justin/internal/turn"
+	"justin/mindsets"
+)
+
+// Tool is the tool's name.
+const Tool = "exec"
+
+// Shell runs the commands of all mindsets.
+type Shell struct {
+	secrets    *secret.Redactor
+	settings   func(mindsets.Mindset) Settings
+	background *background
+}
+
+// New returns a shell that asks for a mindset's settings at each turn.
+func New(j *journal.Journal, secrets *secret.Redactor, settings func(mindsets.Mindset) Settings) *Shell {
+	return &Shell{secrets, settings, newBackground(j, secrets)}
+}
+
+// Feature plugs the shell in. It needs [approvals.Feature] beside it.
+func (s *Shell) Feature() assistant.Feature {
+	b := s.background
+	return assistant.Feature{Tools: s.tools, Run: b.run, Halt: b.halt, Cancelled: b.cancelled, Dismissed: b.dismissed, Ending: b.ending}
+}
+
+// request is the tool's arguments.
+type request struct {
+	Command    string `json:"command,omitempty"`
+	Timeout    int    `json:"timeout,omitempty"`
+	Outside    bool   `json:"outside,omitempty"`
+	Background bool   `json:"background,omitempty"`
+	Check      number `json:"check,omitempty"`
+	Stop       number `json:"stop,omitempty"`
+}
+
+const (
+	// commandLimit is far above any script that a model writes in one answer.
+	commandLimit = 1 << 20
+	// timeoutLimit is a year in seconds, which keeps a duration from overflowing.
+	timeoutLimit = 365 * 24 * 60 * 60
+)
+
+func (r request) validate() error {
+	switch hasCommand := strings.TrimSpace(r.Command) != ""; {
+	case hasCommand == (r.Check != 0 || r.Stop != 0), r.Check != 0 && r.Stop != 0:
+		return errors.New("give exactly one of command, check and stop")
+	case len(r.Command) > commandLimit:
+		return fmt.Errorf("the command is over %d MiB: put it in files", commandLimit>>20)
+	case r.Timeout < 0 || r.Timeout > timeoutLimit:
+		return errors.New("timeout is a number of seconds, up to a year")
+	}
+	return nil
+}
+
+func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
+	if !scope.Mindset.Tools.Allows(Tool) {
+		return nil
+	}
+	settings := s.settings(scope.Mindset)
+	// Only a turn that runs a command waits for the proof, and it keeps one mode throughout.
+	mode := sync.OnceValue(settings.Effective)
+	settings.CanConfine = func() bool { return mode() == Sandbox }
+	tool := tools.Acting(Tool, settings.describe(), func(ctx context.Context, call turn.Call, r request) (turn.Result, error) {
+		switch {
+		case r.Check != 0:
+			return s.background.check(call.Turn, r.Check)
+		case r.Stop != 0:
+			return tools.Text(s.background.stop(call.Turn, r.Stop))
+		}
+		if err := settings.keepAllowed(scope.Journal, call, r); err != nil {
+			return turn.Result{}, err
+		}
+		// A grant applies at once, but the mode stays the one that the gate went by.
+		now := s.settings(scope.Mindset)
+		settings.Env, settings.SSHKeys, settings.Network = now.Env, now.SSHKeys, now.Network
+		c, err := settings.command(scope, r)
+		switch {
+		case err != nil:
+			return turn.Result{}, err
+		case r.Background:
+			return tools.Text(s.background.start(ctx, call.Turn, c))
+		}
+		result, err := sandbox.Run(ctx, c.spec)
+		if result.Stopped {
+			err = context.Cause(ctx) // so that the turn reports it as interrupted
+		}
+		if err != nil {
+			return turn.Result{}, err
+		}
+		return tools.Text(c.conclude(result), nil)
+	})
+	tool.Prepare = func() { mode() }
+	tool.Gate = approvals.Gate(s.secrets, func(_ *journal.Tx, call turn.Call) (*approvals.Question, error) {
+		r, err := tools.Decode[request](call)
+		if err == nil {
+			err = r.validate()
+		}
+		if err != nil || r.Check != 0 || r.Stop != 0 {
+			return nil, err
+		}
+		return settings.question(r), nil
+	})
+	return []turn.Tool{tool}
+}
+
+func (s Settings) describe() string {
+	text := "Shell in your workspace."
+	if len(s.Via) > 0 {
+		text = "Shell on another machine, without your files."
+	}
+	return text + " timeout: seconds. outside: unsandboxed, if approved. background: its end wakes you; check or stop it by number."
+}
+
+// timeout returns how long a request may run, or zero for no limit.
+func (s Settings) timeout(r request) time.Duration {
+	const usual = 10 * time.Minute
+	switch asked := time.Duration(r.Timeout) * time.Second; {
+	case s.Timeout > 0 && (asked == 0 || asked > s.Timeout):
+		return s.Timeout
+	case asked == 0 && !r.Background:
+		return usual
+	default:
+		return asked
+	}
+}

@@ -1,0 +1,56 @@
+package web
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+const (
+	maxTokens = 150_000
+	// The parser and the converter both join neighbouring runs of text by copying
+	// what came before. This is the most that they could be made to copy, in bytes.
+	maxCopying = 10e9
+)
+
+// affordable returns as much of an HTML source as can be converted in a few
+// seconds whatever it holds. Parsing cannot be interrupted, so this comes first.
+func affordable(source string) (kept []byte, whole bool) {
+	var text, copying int64
+	tokens, inScript := html.NewTokenizer(strings.NewReader(source)), false
+	for range maxTokens {
+		kind := tokens.Next()
+		if kind == html.ErrorToken {
+			return kept, true
+		}
+		start := len(kept)
+		kept = append(kept, tokens.Raw()...)
+		if kind == html.TextToken {
+			if inScript {
+				kept = kept[:start]
+				continue
+			}
+			copying += text
+			if copying > maxCopying {
+				break
+			}
+			text += int64(len(kept) - start)
+			continue
+		}
+		name, _ := tokens.TagName()
+		tag := atom.Lookup(name)
+		inScript = kind == html.StartTagToken && (tag == atom.Script || tag == atom.Style)
+		// The parser clones each unclosed formatting tag into every later
+		// paragraph, but at most three that look alike.
+		switch tag {
+		case atom.Font, atom.Big, atom.Small, atom.U, atom.Tt, atom.Nobr:
+			kept = kept[:start]
+		case atom.B, atom.Strong, atom.I, atom.Em, atom.S, atom.Strike, atom.Code:
+			if kind != html.EndTagToken {
+				kept = append(kept[:start], "<"+tag.String()+">"...)
+			}
+		}
+	}
+	return kept, false
+}

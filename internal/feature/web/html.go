@@ -1,0 +1,147 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// These keep a small page from growing into a huge text: each level of nesting
+// indents every line, and the base address is repeated in every link.
+const (
+	maxNesting = 8
+	maxBase    = 1000
+)
+
+func (p page) toMarkdown(ctx context.Context) (page, error) {
+	source, whole := affordable(p.text)
+	document, err := html.Parse(bytes.NewReader(source))
+	if err != nil {
+		return page{}, fmt.Errorf("the page is not readable HTML: %w", err)
+	}
+	t := trimmer{base: p.url}
+	t.trim(document, 0)
+	from := url.URL{Scheme: t.base.Scheme, Host: t.base.Host, Path: t.base.Path}
+	domain := from.String()
+	if len(domain) > maxBase {
+		domain = ""
+	}
+
+	c := converter.NewConverter(
+		converter.WithEscapeMode(converter.EscapeModeDisabled), // a model reads this, not a parser
+		converter.WithPlugins(
+			base.NewBasePlugin(),
+			commonmark.NewCommonmarkPlugin(
+				commonmark.WithListEndComment(false),
+				commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip),
+			),
+			strikethrough.NewStrikethroughPlugin(),
+		),
+	)
+	c.Register.RendererFor("tr", converter.TagTypeBlock, renderRow, converter.PriorityStandard)
+	c.Register.Renderer(skipWhenLate, converter.PriorityEarly)
+	c.Register.TextTransformer(restoreBrackets, converter.PriorityLate)
+	markdown, err := c.ConvertNode(document, converter.WithContext(ctx), converter.WithDomain(domain))
+	if err != nil {
+		return page{}, err
+	}
+	p.text, p.truncated = string(markdown), p.truncated || !whole
+	if t.title != "" && p.text != "" {
+		p.text = "Title: " + t.title + "\n\n" + p.text
+	}
+	return p, ctx.Err()
+}
+
+// restoreBrackets undoes the one escape that the library cannot be told to omit.
+func restoreBrackets(_ converter.Context, text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "&lt;", "<"), "&gt;", ">")
+}
+
+func skipWhenLate(ctx converter.Context, _ converter.Writer, _ *html.Node) converter.RenderStatus {
+	if ctx.Err() != nil {
+		return converter.RenderSuccess
+	}
+	return converter.RenderTryNext
+}
+
+// renderRow stands in for the library's table plugin, which gives up on cells
+// that hold blocks and fills in any colspan that a page asks for.
+func renderRow(ctx converter.Context, w converter.Writer, row *html.Node) converter.RenderStatus {
+	var cells [][]byte
+	for cell := range row.ChildNodes() {
+		if cell.Type == html.ElementNode {
+			var text bytes.Buffer
+			ctx.RenderChildNodes(ctx, &text, cell)
+			cells = append(cells, bytes.TrimSpace(text.Bytes()))
+		}
+	}
+	fmt.Fprintf(w, "| %s |\n", bytes.Join(cells, []byte(" | ")))
+	return converter.RenderSuccess
+}
+
+// A trimmer removes what a reader has no use for, and notes the title and base.
+type trimmer struct {
+	title string
+	base  *url.URL
+}
+
+func (t *trimmer) trim(parent *html.Node, nesting int) {
+	for _, n := range slices.Collect(parent.ChildNodes()) {
+		if clutter(n) {
+			parent.RemoveChild(n)
+			continue
+		}
+		inner := nesting
+		switch n.DataAtom {
+		case atom.Title:
+			if t.title == "" && n.FirstChild != nil {
+				t.title = oneLine(n.FirstChild.Data)
+			}
+		case atom.Base:
+			if base, err := t.base.Parse(attribute(n, "href")); err == nil {
+				t.base = base
+			}
+		case atom.Blockquote, atom.Ul, atom.Ol:
+			inner++
+			if inner > maxNesting {
+				n.DataAtom, n.Data = atom.Div, "div"
+			}
+		}
+		t.trim(n, inner)
+	}
+}
+
+func clutter(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Nav, atom.Svg, atom.Template, atom.Select:
+		return true
+	case atom.Img:
+		return attribute(n, "alt") == "" || strings.HasPrefix(attribute(n, "src"), "data:")
+	default:
+		return false
+	}
+}
+
+func attribute(n *html.Node, key string) string {
+	for _, a := range n.Attr {
+		if a.Key == key {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+// oneLine also shortens text to what a title or a snippet needs.
+func oneLine(text string) string {
+	return fmt.Sprintf("%.400s", strings.Join(strings.Fields(text), " "))
+}

@@ -1,0 +1,92 @@
+package web
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// Brave searches through the Brave Search API. An empty baseURL means Brave's own.
+func Brave(client *http.Client, baseURL, apiKey string) *Searcher {
+	// A redirect would take the key's header along to any host.
+	direct := *client
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	const checkKey = "the owner should check BRAVE_API_KEY"
+	return &Searcher{&direct, service{
+		name:    "Brave Search",
+		baseURL: cmp.Or(baseURL, "https://api.search.brave.com"),
+		path:    "/res/v1/web/search",
+		params:  url.Values{"count": {strconv.Itoa(maxResults)}, "result_filter": {"web"}, "text_decorations": {"false"}},
+		header:  http.Header{"X-Subscription-Token": {apiKey}},
+		advice: map[int]string{
+			http.StatusUnauthorized:        checkKey,
+			http.StatusForbidden:           checkKey,
+			http.StatusUnprocessableEntity: "use at most 50 words, or else " + checkKey,
+			http.StatusPaymentRequired:     "the plan's credit is used up",
+			http.StatusTooManyRequests:     "the plan's rate or monthly quota is used up",
+		},
+		results: braveResults,
+	}}
+}
+
+func braveResults(body *json.Decoder) ([]result, error) {
+	var answer struct {
+		Web struct {
+			Results []struct {
+				Title, URL, Description string
+				PageAge                 string `json:"page_age"`
+			}
+		}
+	}
+	if err := body.Decode(&answer); err != nil {
+		return nil, unreadable(err)
+	}
+	var results []result
+	for _, r := range answer.Web.Results {
+		results = append(results, result{html.UnescapeString(r.Title), r.URL, html.UnescapeString(r.Description), r.PageAge})
+	}
+	return results, nil
+}
+
+// SearXNG searches through the instance at baseURL, which may be private.
+func SearXNG(client *http.Client, baseURL string) *Searcher {
+	return &Searcher{client, service{
+		name:    "SearXNG",
+		baseURL: strings.TrimSuffix(strings.TrimRight(baseURL, "/"), "/search"),
+		path:    "/search",
+		params:  url.Values{"format": {"json"}},
+		header:  http.Header{},
+		advice: map[int]string{
+			http.StatusForbidden:       "the owner should add json to search.formats in its settings.yml",
+			http.StatusNotFound:        "the owner should check its baseUrl",
+			http.StatusTooManyRequests: "the owner should let this machine past its limiter",
+		},
+		results: searxngResults,
+	}}
+}
+
+func searxngResults(body *json.Decoder) ([]result, error) {
+	var answer struct {
+		Results []struct{ Title, URL, Content, PublishedDate string }
+		Failed  []json.RawMessage `json:"unresponsive_engines"`
+	}
+	if err := body.Decode(&answer); err != nil {
+		return nil, unreadable(err)
+	}
+	if len(answer.Results) == 0 && len(answer.Failed) > 0 {
+		return nil, errors.New("no results, but some of its engines failed; reword the query or try again later")
+	}
+	var results []result
+	for _, r := range answer.Results {
+		results = append(results, result{r.Title, r.URL, r.Content, r.PublishedDate})
+	}
+	return results, nil
+}
+
+func unreadable(err error) error { return fmt.Errorf("its answer is not search results: %w", err) }
