@@ -2,10 +2,10 @@ package forum
 
 import "justin/internal/journal"
 
-// Behind lists the people whose words have led to a turn. One that carries a
+// Instigators lists the people whose words have led to a turn. One that carries a
 // person's authority may still have been set off by someone else, as when they
 // write in that person's ticket and its report wakes the opener.
-func Behind(tx *journal.Tx, turn journal.Turn) []journal.PersonID {
+func Instigators(tx *journal.Tx, turn journal.Turn) []journal.PersonID {
 	behind := []journal.PersonID{turn.Person, tx.Input(journal.InputID(turn.Request)).Person}
 	// A message that joins the turn renews its allowance, but does not undo who set it off.
 	if first := tx.Input(journal.InputID(turn.ID)).Request; first != 0 && first != turn.Request {

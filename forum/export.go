@@ -124,7 +124,7 @@ func (saved savedTicket) restore(tx *journal.Tx, batch journal.TurnID) {
 func (b *Tracker) Resume(tx *journal.Tx) {
 	// Newest first, so that an opener is judged after its tickets.
 	for _, t := range tickets(tx, "WHERE status IN ('todo', 'in progress') AND tickets.started ORDER BY number DESC") {
-		b.Reconsider(tx, t.Conversation)
+		b.ReviewIfIdle(tx, t.Conversation)
 	}
 	for _, t := range tickets(tx, "WHERE status = 'review' AND changed_at = ?", journal.Time(new(tx.Now()))) {
 		callOut(tx, t, "I was restored from a backup in the middle of this. Write here, or tag it `todo`, and I'll go on.")

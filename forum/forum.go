@@ -20,11 +20,11 @@ import (
 // Tracker applies the rules.
 type Tracker struct {
 	Settings func() Settings
-	// Cancelled is told of each ticket that is cancelled, so that whatever was
+	// OnCancel is told of each ticket that is cancelled, so that whatever was
 	// going to wake it can be called off.
-	Cancelled func(tx *journal.Tx, id journal.ConversationID)
-	// Crowded reports whether a new turn would have to wait for a worker.
-	Crowded func() bool
+	OnCancel func(tx *journal.Tx, id journal.ConversationID)
+	// WorkersBusy reports whether a new turn would have to wait for a worker.
+	WorkersBusy func() bool
 }
 
 // Settings are the owner's choices.

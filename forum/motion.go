@@ -7,8 +7,8 @@ import (
 	"justin/internal/journal"
 )
 
-// Moving reports whether a ticket can go further without a person.
-func Moving(tx *journal.Tx, t Ticket) bool { return motion{}.of(tx, t) }
+// CanProgress reports whether a ticket can go further without a person.
+func CanProgress(tx *journal.Tx, t Ticket) bool { return motion{}.of(tx, t) }
 
 func anyMoving(tx *journal.Tx, among []Ticket) bool { return motion{}.any(tx, among) }
 
@@ -25,7 +25,7 @@ func (m motion) of(tx *journal.Tx, t Ticket) bool {
 	case known:
 	case t.Waiting():
 		moving = true
-		for _, first := range After(tx, t.Number) {
+		for _, first := range Dependencies(tx, t.Number) {
 			moving = moving && (first.Status == chat.Done || m.of(tx, first))
 		}
 	case t.Status == chat.Todo:
@@ -45,17 +45,17 @@ func idleStatus(tx *journal.Tx, t Ticket) chat.Status {
 	return chat.Review
 }
 
-// Reconsider hands a ticket to its person if it is in progress with nothing left to wake it.
-func (b *Tracker) Reconsider(tx *journal.Tx, id journal.ConversationID) {
+// ReviewIfIdle hands a ticket to its person if it is in progress with nothing left to wake it.
+func (b *Tracker) ReviewIfIdle(tx *journal.Tx, id journal.ConversationID) {
 	if t := Of(tx, id); abandoned(tx, t) {
 		b.set(tx, t, chat.Review)
 	}
 }
 
-// ReconsiderAll is [Board.Reconsider] for every ticket that is under way.
-func (b *Tracker) ReconsiderAll(tx *journal.Tx) {
+// ReviewAllIdle is [Board.Reconsider] for every ticket that is under way.
+func (b *Tracker) ReviewAllIdle(tx *journal.Tx) {
 	for _, t := range tickets(tx, "WHERE status IN ('todo', 'in progress')") {
-		b.Reconsider(tx, t.Conversation)
+		b.ReviewIfIdle(tx, t.Conversation)
 	}
 }
 

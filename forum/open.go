@@ -121,7 +121,7 @@ func post(tx *journal.Tx, t Ticket, brief string) {
 	if opener := tx.Conversation(t.Opener); opener.ID != 0 && opener.Audience == journal.Everyone {
 		links = append(links, journal.Link{Label: "from " + string(opener.Mindset), To: opener.ID})
 	}
-	for _, first := range After(tx, t.Number) {
+	for _, first := range Dependencies(tx, t.Number) {
 		links = append(links, journal.Link{Label: fmt.Sprintf("after #%d", first.Number), To: first.Conversation})
 	}
 	tx.Say(journal.Output{Conversation: t.Conversation, Key: "post", Text: heading + "\n\n" + brief,

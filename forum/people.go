@@ -9,18 +9,18 @@ import (
 	"justin/internal/text/clip"
 )
 
-// Posted makes a ticket of the thread in which a person has written.
-func (b *Tracker) Posted(tx *journal.Tx, c journal.Conversation, person journal.PersonID, title, brief string) {
+// OpenFromPost makes a ticket of the thread in which a person has written.
+func (b *Tracker) OpenFromPost(tx *journal.Tx, c journal.Conversation, person journal.PersonID, title, brief string) {
 	t := insert(tx, Ticket{Conversation: c.ID, Mindset: c.Mindset, Title: clip.Line(title, titleLimit), Status: chat.Todo,
 		Person: person, started: true, tags: tag(chat.Todo)}, brief)
 	// A turn that starts at once replaces the tag before anyone could see it.
-	if b.Crowded() {
+	if b.WorkersBusy() {
 		b.show(tx, t)
 	}
 }
 
-// Rebrief follows a person's change to the message that opened their ticket.
-func Rebrief(tx *journal.Tx, id journal.ConversationID, brief string) {
+// SetBrief follows a person's change to the message that opened their ticket.
+func SetBrief(tx *journal.Tx, id journal.ConversationID, brief string) {
 	tx.Exec("UPDATE tickets SET brief = ? WHERE conversation = ? AND opener = 0", brief, id)
 }
 
@@ -55,8 +55,8 @@ func (b *Tracker) Move(tx *journal.Tx, t Ticket, to journal.MindsetID) {
 		"The work above was theirs, in their workspace. Take it from here.", from))
 }
 
-// Decide gives a ticket the status that a person has chosen.
-func (b *Tracker) Decide(tx *journal.Tx, t Ticket, status chat.Status) {
+// SetByPerson gives a ticket the status that a person has chosen.
+func (b *Tracker) SetByPerson(tx *journal.Tx, t Ticket, status chat.Status) {
 	busy := tx.Busy(t.Conversation) && tx.Conversation(t.Conversation).Progress.Stop == 0
 	switch {
 	case status == chat.InProgress && busy && t.started:
@@ -69,8 +69,8 @@ func (b *Tracker) Decide(tx *journal.Tx, t Ticket, status chat.Status) {
 	}
 }
 
-// Deleted cancels the ticket of a conversation whose thread is gone.
-func (b *Tracker) Deleted(tx *journal.Tx, id journal.ConversationID) {
+// ThreadDeleted cancels the ticket of a conversation whose thread is gone.
+func (b *Tracker) ThreadDeleted(tx *journal.Tx, id journal.ConversationID) {
 	tx.SetGone(id)
 	switch t := Of(tx, id); {
 	case t.Status.Closed():

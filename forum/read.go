@@ -82,12 +82,12 @@ func outcome(tx *journal.Tx, t Ticket) string {
 	return text + listFiles(Files(tx, t.Number))
 }
 
-// Awaits lists what a ticket is waiting for.
-func Awaits(tx *journal.Tx, t Ticket) (what []string) {
+// WaitingOn lists what a ticket is waiting for.
+func WaitingOn(tx *journal.Tx, t Ticket) (what []string) {
 	var others []Ticket
 	switch {
 	case t.Waiting():
-		others = After(tx, t.Number)
+		others = Dependencies(tx, t.Number)
 	case t.Status == chat.InProgress:
 		what, others = tx.Expected(t.Conversation), OpenedBy(tx, t.Conversation)
 	}
@@ -100,7 +100,7 @@ func Awaits(tx *journal.Tx, t Ticket) (what []string) {
 }
 
 func waits(tx *journal.Tx, t Ticket) string {
-	if what := Awaits(tx, t); len(what) > 0 {
+	if what := WaitingOn(tx, t); len(what) > 0 {
 		return ", waiting for " + strings.Join(what, ", ")
 	}
 	return ""

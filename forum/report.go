@@ -25,7 +25,7 @@ func (b *Tracker) propagate(tx *journal.Tx, t Ticket) {
 	spread(t, func(t Ticket) []Ticket {
 		if t.Opener != 0 {
 			if woken := report(tx, t.Opener, t.batch); !woken {
-				b.Reconsider(tx, t.Opener)
+				b.ReviewIfIdle(tx, t.Opener)
 			}
 		}
 		return waitingFor(tx, t.Number)

@@ -9,7 +9,7 @@ import (
 
 // release starts a waiting ticket if all that it comes after are done.
 func release(tx *journal.Tx, t Ticket, request journal.RequestID) {
-	if !slices.ContainsFunc(After(tx, t.Number), func(first Ticket) bool { return first.Status != chat.Done }) {
+	if !slices.ContainsFunc(Dependencies(tx, t.Number), func(first Ticket) bool { return first.Status != chat.Done }) {
 		start(tx, t, max(request, t.request), "Start on it now.")
 	}
 }
@@ -25,16 +25,16 @@ func start(tx *journal.Tx, t Ticket, request journal.RequestID, why string) {
 
 func awaitedResults(tx *journal.Tx, t Ticket) (text string) {
 	if !t.started {
-		for _, first := range After(tx, t.Number) {
+		for _, first := range Dependencies(tx, t.Number) {
 			text += "\n\nIt comes after this:\n" + outcome(tx, first)
 		}
 	}
 	return text
 }
 
-// Prime comes before a message or a note. If that will start a ticket which was
+// QueueResults comes before a message or a note. If that will start a ticket which was
 // taken out of its wait, its mindset gets the results that there are.
-func Prime(tx *journal.Tx, t Ticket) {
+func QueueResults(tx *journal.Tx, t Ticket) {
 	if !t.Exists() || t.Waiting() {
 		return
 	}

@@ -57,7 +57,7 @@ func (b *Tracker) restart(tx *journal.Tx, t Ticket, why string) {
 }
 
 func (b *Tracker) cancelUnder(tx *journal.Tx, t Ticket) {
-	b.Cancelled(tx, t.Conversation)
+	b.OnCancel(tx, t.Conversation)
 	// Newest first, so that none is blocked by a sibling on its way to being cancelled.
 	for _, child := range OpenedBy(tx, t.Conversation) {
 		if child = Get(tx, child.Number); !child.Status.Closed() {

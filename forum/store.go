@@ -35,8 +35,8 @@ func Of(tx *journal.Tx, id journal.ConversationID) Ticket {
 	return journal.One(tx, ticketFields, selectTicket+"WHERE conversation = ?", id)
 }
 
-// After lists the tickets that a ticket comes after.
-func After(tx *journal.Tx, n Number) []Ticket {
+// Dependencies lists the tickets that a ticket comes after.
+func Dependencies(tx *journal.Tx, n Number) []Ticket {
 	return tickets(tx, "WHERE number IN (SELECT after FROM dependencies WHERE ticket = ?)", n)
 }
 

@@ -29,21 +29,21 @@ func (set tagSet) last() chat.Status {
 	return ""
 }
 
-// Tagged takes in the status tags found on a ticket's post. A service does not
+// SyncTags takes in the status tags found on a ticket's post. A service does not
 // say who changed a tag, so one that is neither confirmed nor in flight is taken
 // for a person's, and wins. Any other departure is put right.
-func (b *Tracker) Tagged(tx *journal.Tx, t Ticket, statuses []chat.Status) {
+func (b *Tracker) SyncTags(tx *journal.Tx, t Ticket, statuses []chat.Status) {
 	found := tagsOf(statuses)
 	switch theirs := found &^ t.tags; {
 	case theirs != 0:
 		t.tags |= found
-		b.Decide(tx, t, theirs.last())
+		b.SetByPerson(tx, t, theirs.last())
 	case found != tag(t.Status):
 		b.show(tx, t)
 	}
 }
 
-// Shown notes that a conversation's post now carries this status tag alone.
-func (*Tracker) Shown(tx *journal.Tx, id journal.ConversationID, status chat.Status) {
+// ConfirmTag notes that a conversation's post now carries this status tag alone.
+func (*Tracker) ConfirmTag(tx *journal.Tx, id journal.ConversationID, status chat.Status) {
 	tx.Exec("UPDATE tickets SET tags = ? WHERE conversation = ?", tag(status), id)
 }

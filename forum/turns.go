@@ -43,9 +43,9 @@ func (b *Tracker) Begin(tx *journal.Tx, turn journal.Turn) {
 	}
 }
 
-// Heard notes that a turn has taken in a message or a note, which overrides
+// InputTaken notes that a turn has taken in a message or a note, which overrides
 // the status that it had in mind and any that was set before.
-func (b *Tracker) Heard(tx *journal.Tx, turn journal.Turn, in journal.Input) {
+func (b *Tracker) InputTaken(tx *journal.Tx, turn journal.Turn, in journal.Input) {
 	t := Of(tx, turn.Conversation.ID)
 	if !t.Exists() {
 		return
@@ -122,11 +122,11 @@ func (b *Tracker) conclude(tx *journal.Tx, turn journal.Turn, t Ticket, end jour
 	case t.retagged.After(turn.At), t.Waiting() && !t.intent.Closed(), end.Outcome == journal.Halted:
 		t.intent = ""
 		save(tx, t)
-		b.Reconsider(tx, t.Conversation)
+		b.ReviewIfIdle(tx, t.Conversation)
 		return
 	case end.Outcome != journal.Answered:
 		status, t.Note = chat.Blocked, end.Reason
-	case tx.Awaited(t.Conversation):
+	case tx.HasPending(t.Conversation):
 		return
 	default:
 		status = cmp.Or(t.intent, idleStatus(tx, t))

@@ -139,7 +139,7 @@ func (b *Tracker) releaseNotes(tx *journal.Tx, turn journal.Turn) {
 // wake gives a ticket a turn for a note, and has its opener told of what comes of it.
 func (b *Tracker) wake(tx *journal.Tx, t Ticket, note journal.Input) {
 	note.Kind, t.reported = journal.Note, ""
-	Prime(tx, t)
+	QueueResults(tx, t)
 	tx.Enqueue(note)
 	if t.Status == chat.Review || t.Status == chat.Blocked {
 		t.started = true

@@ -14,8 +14,8 @@ type Viewer struct {
 	Here journal.ConversationID
 	// Only is set for a separate agent, which sees the tickets that involve it.
 	Only journal.MindsetID
-	// Apart are the separate agents. A ticket that involves only them is hidden from the rest.
-	Apart []journal.MindsetID
+	// Separate are the separate agents. A ticket that involves only them is hidden from the rest.
+	Separate []journal.MindsetID
 	// Public says that a team can read the answer. It hides every ticket that
 	// involves a separate agent, unless it was opened here.
 	Public bool
@@ -40,13 +40,13 @@ func (v Viewer) Hides(tx *journal.Tx, id journal.ConversationID) bool {
 	if v.seesAll() {
 		return false
 	}
-	hidden, args := v.Hiding("?1", id)
+	hidden, args := v.HidesSQL("?1", id)
 	return journal.Get[bool](tx, "SELECT "+hidden, args...)
 }
 
-// Hiding is [Viewer.Hides] as SQL, of the conversation that an expression gives.
+// HidesSQL is [Viewer.Hides] as SQL, of the conversation that an expression gives.
 // It adds its arguments to those of the query, which must be numbered.
-func (v Viewer) Hiding(conversation string, args ...any) (condition string, all []any) {
+func (v Viewer) HidesSQL(conversation string, args ...any) (condition string, all []any) {
 	if v.seesAll() {
 		return "false", args
 	}
@@ -55,7 +55,7 @@ func (v Viewer) Hiding(conversation string, args ...any) (condition string, all 
 		conversation + " AND NOT " + inView + ")", all
 }
 
-func (v Viewer) seesAll() bool { return v.Only == "" && len(v.Apart) == 0 && len(v.Withheld) == 0 }
+func (v Viewer) seesAll() bool { return v.Only == "" && len(v.Separate) == 0 && len(v.Withheld) == 0 }
 
 // inView is the whole rule, as a condition on tickets joined with their conversations.
 func (v Viewer) inView(args []any) (condition string, all []any) {
@@ -76,7 +76,7 @@ func (v Viewer) inView(args []any) (condition string, all []any) {
 			condition += " AND " + openedHere
 		}
 	} else {
-		apart := set(v.Apart)
+		apart := set(v.Separate)
 		condition = "(mindset NOT IN " + apart + " OR " + opener + " NOT IN " + apart + ")"
 		if v.Public {
 			condition += " AND (" + openedHere + " OR " + neither(apart) + ")"

@@ -41,10 +41,10 @@ func (s Slot) record(tx *journal.Tx, outcome Outcome) {
 		(SELECT id FROM reminder_runs WHERE reminder = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)`, s.job.ID, runsKept)
 }
 
-// Ran notes how a turn ended, and costs nothing unless a job's slot started it.
+// RecordTurn notes how a turn ended, and costs nothing unless a job's slot started it.
 // A job that fails rests for longer each time. Quiet means that its thread has
 // been told of an earlier failure, with no success since, and need not be again.
-func Ran(tx *journal.Tx, turn journal.Turn, failed bool) (quiet bool) {
+func RecordTurn(tx *journal.Tx, turn journal.Turn, failed bool) (quiet bool) {
 	if turn.Cause != journal.Job {
 		return false
 	}

@@ -207,7 +207,7 @@ func TestFailingJobAlertsOnceAndBacksOff(t *testing.T) {
 
 func TestRanLeavesOtherTurnsAlone(t *testing.T) {
 	// With no transaction, any statement would panic.
-	if scheduler.Ran(nil, journal.Turn{Cause: journal.Message, Source: "job/1/1"}, true) {
+	if scheduler.RecordTurn(nil, journal.Turn{Cause: journal.Message, Source: "job/1/1"}, true) {
 		t.Error("a person's turn must never fail quietly")
 	}
 }

@@ -50,8 +50,8 @@ func (r Reminder) slot(now time.Time) Slot {
 	return s
 }
 
-// Mark adds the slot's note, if it has one, to a text.
-func (s Slot) Mark(text string) string {
+// WithLateNote adds the slot's note, if it has one, to a text.
+func (s Slot) WithLateNote(text string) string {
 	if s.Late == "" {
 		return text
 	}
@@ -72,7 +72,7 @@ func (s Slot) Start(tx *journal.Tx, in journal.ConversationID, person journal.Pe
 }
 
 func (s Slot) enqueue(tx *journal.Tx, in journal.Input) {
-	in.Source, in.Text = s.Source, s.Mark(in.Text)
+	in.Source, in.Text = s.Source, s.WithLateNote(in.Text)
 	id := tx.Enqueue(in)
 	tx.Exec("UPDATE reminders SET last_input = ? WHERE id = ?", id, s.job.ID)
 }
@@ -107,7 +107,7 @@ func (r Reminder) fire(tx *journal.Tx) {
 func (r Reminder) post(tx *journal.Tx, slot Slot) {
 	tx.Say(journal.Output{
 		Conversation: r.Conversation, Key: slot.Source,
-		Text: slot.Mark("Reminder: " + r.Text), Extras: journal.Extras{Mention: r.Person},
+		Text: slot.WithLateNote("Reminder: " + r.Text), Extras: journal.Extras{Mention: r.Person},
 	})
 	// The next turn needs to see only the latest of a reminder's posts.
 	if last := tx.Input(r.lastInput); last.ID != 0 {
@@ -128,7 +128,7 @@ func (r Reminder) handBack(tx *journal.Tx, slot Slot) {
 	if r.Rule.Repeats() {
 		why += fmt.Sprintf(" It repeated `%s`, and has now ended; ask again to keep it going.", r.Rule.pattern())
 	}
-	tx.Tell(r.Person, journal.Output{
-		Key: slot.Source, Text: slot.Mark("Reminder: "+r.Text) + "\n\n" + why, Extras: journal.Extras{Mention: r.Person},
+	tx.Notify(r.Person, journal.Output{
+		Key: slot.Source, Text: slot.WithLateNote("Reminder: "+r.Text) + "\n\n" + why, Extras: journal.Extras{Mention: r.Person},
 	})
 }

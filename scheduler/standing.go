@@ -11,8 +11,8 @@ import (
 // taken to have run, as in a configuration restored onto a new machine.
 const staleAfter = time.Hour
 
-// Standing is a job that the configuration declares. What it does is up to [Fire].
-type Standing struct {
+// Job is a job that the configuration declares. What it does is up to [Fire].
+type Job struct {
 	Key  string // stays the same across reloads
 	Rule Rule
 }
@@ -20,7 +20,7 @@ type Standing struct {
 // Declare makes these the standing jobs. One whose rule has not changed keeps
 // its next slot, or stays fired, and is not written. Call it before Run, so that
 // a job which was removed meanwhile does not fire. On an error nothing changes.
-func (s *Scheduler) Declare(tx *journal.Tx, jobs []Standing) error {
+func (s *Scheduler) Declare(tx *journal.Tx, jobs []Job) error {
 	wanted := make(map[string]Rule, len(jobs))
 	for _, job := range jobs {
 		if _, taken := wanted[job.Key]; taken || job.Key == "" {

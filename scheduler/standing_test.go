@@ -10,9 +10,9 @@ import (
 
 func (w *world) declare(rules map[string]scheduler.Rule) {
 	w.t.Helper()
-	var jobs []scheduler.Standing
+	var jobs []scheduler.Job
 	for key, rule := range rules {
-		jobs = append(jobs, scheduler.Standing{Key: key, Rule: rule})
+		jobs = append(jobs, scheduler.Job{Key: key, Rule: rule})
 	}
 	equal(w, w.journal.Write(func(tx *journal.Tx) error { return w.Declare(tx, jobs) }), nil)
 }
@@ -64,9 +64,9 @@ func TestABadDeclarationKeepsTheOldJobs(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.declare(map[string]scheduler.Rule{"beat": {Every: time.Hour}})
 		w.do(func(tx *journal.Tx) {
-			w.refused(w.Declare(tx, []scheduler.Standing{{Key: "report", Rule: scheduler.Rule{Cron: "soon"}}}), `"report"`)
+			w.refused(w.Declare(tx, []scheduler.Job{{Key: "report", Rule: scheduler.Rule{Cron: "soon"}}}), `"report"`)
 			odd := scheduler.Rule{Every: time.Hour, Hours: scheduler.Hours{Start: -5000}}
-			w.refused(w.Declare(tx, []scheduler.Standing{{Key: "beat", Rule: odd}}), "active hours")
+			w.refused(w.Declare(tx, []scheduler.Job{{Key: "beat", Rule: odd}}), "active hours")
 			equal(w, scheduler.Declared(tx)[0].Key, "beat")
 		})
 	})

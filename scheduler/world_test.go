@@ -182,7 +182,7 @@ func (w *world) begin(earlier journal.Turn) journal.Turn {
 func (w *world) end(turn journal.Turn, failed bool) (quiet bool) {
 	return get(w, func(tx *journal.Tx) bool {
 		tx.Advance(turn.Conversation.ID, journal.Progress{})
-		return scheduler.Ran(tx, turn, failed)
+		return scheduler.RecordTurn(tx, turn, failed)
 	})
 }
 

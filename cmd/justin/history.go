@@ -27,7 +27,7 @@ func (a *app) tellOfCommits(failure error) {
 		var reason string
 		if failure != nil {
 			reason = a.secrets.Redact(failure.Error())
-			tx.Tell(journal.Owner, journal.Output{Text: "Changes to my notes are saved, but are not getting into the history or the backup: " +
+			tx.Notify(journal.Owner, journal.Output{Text: "Changes to my notes are saved, but are not getting into the history or the backup: " +
 				reason + ".\nOnce that is mended I catch up by myself. `justin doctor` checks it."})
 		}
 		tx.SetMark(commitMarks, stoppedMark, reason)

@@ -61,7 +61,7 @@ func (a *app) concludeReload(err error) error {
 	a.reloads.refused = reason
 	slog.Error("the old settings stay in effect", "reason", reason)
 	return errors.Join(err, a.Journal.Update(func(tx *journal.Tx) {
-		tx.Tell(journal.Owner, journal.Output{Text: "I could not use the changed settings, and go on with the old ones. " +
+		tx.Notify(journal.Owner, journal.Output{Text: "I could not use the changed settings, and go on with the old ones. " +
 			"Mend this and save again:\n```\n" + reason + "\n```"})
 	}))
 }

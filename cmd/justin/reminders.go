@@ -123,7 +123,7 @@ func (a *app) cancelReminder(_ context.Context, id scheduler.ID) (done cancelled
 	err := a.Journal.Write(func(tx *journal.Tx) error {
 		r, err := a.Scheduler.Cancel(tx, journal.Owner, journal.Owner, id)
 		if err == nil {
-			a.Tracker.Reconsider(tx, r.Conversation)
+			a.Tracker.ReviewIfIdle(tx, r.Conversation)
 			done.Cancelled = newReminderRow(tx, r)
 		}
 		return err

@@ -124,7 +124,7 @@ func (a *app) readStatus(tx *journal.Tx, r *statusReport) {
 		}
 	}
 	r.Undelivered = len(tx.Undelivered())
-	dead := tx.Dead(tx.Now().Add(-deadCounted))
+	dead := tx.DeadOutputs(tx.Now().Add(-deadCounted))
 	r.Dead = len(dead)
 	for _, d := range dead[:min(len(dead), deadShown)] {
 		r.LatestDead = append(r.LatestDead, deadSend{d.At, whereabouts(tx, tx.Conversation(d.Conversation)), a.secrets.Redact(d.Reason)})

@@ -88,7 +88,7 @@ type ticketRow struct {
 // ticketRow reports false for a ticket that is someone else's private one.
 func (a *app) ticketRow(tx *journal.Tx, t forum.Ticket) (ticketRow, bool) {
 	c := tx.Conversation(t.Conversation)
-	return ticketRow{t.Number, t.Title, t.Status, t.Mindset, t.Created, t.Changed, t.Note, forum.Awaits(tx, t), a.Accounts.Link(c.Address)},
+	return ticketRow{t.Number, t.Title, t.Status, t.Mindset, t.Created, t.Changed, t.Note, forum.WaitingOn(tx, t), a.Accounts.Link(c.Address)},
 		t.Exists() && c.VisibleTo(journal.Owner)
 }
 
@@ -165,7 +165,7 @@ func (a *app) describeTicket(_ context.Context, n forum.Number) (d ticketDetails
 		d = ticketDetails{AskedBy: tx.Person(t.Person).Name, Files: forum.Files(tx, n), Brief: forum.Brief(tx, n),
 			LastReply: forum.LastReply(tx, n), Usage: budget.OfConversation(tx, t.Conversation)}
 		d.ticketRow, visible = a.ticketRow(tx, t)
-		for _, first := range forum.After(tx, n) {
+		for _, first := range forum.Dependencies(tx, n) {
 			d.After = append(d.After, first.Number)
 		}
 	})

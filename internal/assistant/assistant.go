@@ -95,7 +95,7 @@ type Assistant struct {
 func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 	a := &Assistant{Journal: j, Secrets: secrets}
 	a.runner = turn.NewRunner(j, host{a}, secrets, func() int { return a.Settings().MaxConcurrent })
-	a.Tracker = &forum.Tracker{Settings: func() forum.Settings { return a.Settings().Tickets }, Cancelled: a.cancelled, Crowded: a.runner.Crowded}
+	a.Tracker = &forum.Tracker{Settings: func() forum.Settings { return a.Settings().Tickets }, OnCancel: a.cancelled, WorkersBusy: a.runner.Crowded}
 	a.Intake = &intake.Receiver{Journal: j, Tracker: a.Tracker, Secrets: secrets, Policy: func() *intake.Policy { return &a.Settings().Policy }}
 	a.Intake.Commands = consent.Commands(func() *workspaces.Home { return a.Settings().Roster.Home })
 	a.Accounts = accounts.New(a.Intake.Sink)
@@ -171,7 +171,7 @@ func (a *Assistant) HaltBackground(tx *journal.Tx, id journal.ConversationID) (h
 		}
 	}
 	if halted {
-		a.Tracker.Reconsider(tx, id)
+		a.Tracker.ReviewIfIdle(tx, id)
 	}
 	return halted
 }

@@ -51,7 +51,7 @@ func aboutTicket(tx *journal.Tx, t forum.Ticket, in journal.Input) string {
 	case in.Details.Opens || in.Details.Before != "":
 		return fmt.Sprintf("ticket %d %q", t.Number, t.Title)
 	case t.Waiting() && in.Kind == journal.Message:
-		return fmt.Sprintf("ticket %d, not to be started before %s", t.Number, strings.Join(forum.Awaits(tx, t), ", "))
+		return fmt.Sprintf("ticket %d, not to be started before %s", t.Number, strings.Join(forum.WaitingOn(tx, t), ", "))
 	case t.Status.Closed() && in.Kind != journal.Aside:
 		return fmt.Sprintf("reopens ticket %d: set it %s again unless there is more to do", t.Number, t.Status)
 	}
@@ -94,7 +94,9 @@ func (h host) Typing(ctx context.Context, c journal.Conversation) {
 
 func (h host) Begin(tx *journal.Tx, t journal.Turn) { h.Tracker.Begin(tx, t) }
 
-func (h host) Heard(tx *journal.Tx, t journal.Turn, in journal.Input) { h.Tracker.Heard(tx, t, in) }
+func (h host) Heard(tx *journal.Tx, t journal.Turn, in journal.Input) {
+	h.Tracker.InputTaken(tx, t, in)
+}
 
 func (h host) Spend(tx *journal.Tx, t journal.Turn, usage model.Usage) { h.budget.Spend(tx, t, usage) }
 
@@ -107,7 +109,7 @@ func (h host) End(tx *journal.Tx, t journal.Turn, end journal.Ending, cause erro
 	if overBudget {
 		exceeded.Tell(tx)
 	}
-	alerted := scheduler.Ran(tx, t, end.Outcome == journal.Failed || end.Outcome == journal.Limited)
+	alerted := scheduler.RecordTurn(tx, t, end.Outcome == journal.Failed || end.Outcome == journal.Limited)
 	if alerted || overBudget && t.Cause == journal.Job {
 		end.Reply.Text = ""
 	}

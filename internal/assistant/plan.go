@@ -43,7 +43,7 @@ func (a *Assistant) Viewer(m mindsets.Mindset, from journal.Conversation) forum.
 	if m.Separate {
 		viewer.Only = m.ID
 	} else {
-		viewer.Apart = s.Roster.Separate()
+		viewer.Separate = s.Roster.Separate()
 	}
 	return viewer
 }

@@ -40,13 +40,13 @@ type card struct {
 }
 
 func (f *frame) card(tx *journal.Tx, t forum.Ticket, c journal.Conversation) card {
-	k := card{Ticket: t, Owner: f.mindset(t.Mindset), After: forum.After(tx, t.Number), Working: c.Progress.Turn != 0 && !c.Progress.Paused}
+	k := card{Ticket: t, Owner: f.mindset(t.Mindset), After: forum.Dependencies(tx, t.Number), Working: c.Progress.Turn != 0 && !c.Progress.Paused}
 	k.Paused = c.Progress.Paused
 	if c.Address.Account != Account {
 		k.Service = c.Address.Account.Service
 	}
 	if !t.Waiting() { // or else After says it
-		k.Awaits = forum.Awaits(tx, t)
+		k.Awaits = forum.WaitingOn(tx, t)
 	}
 	return k
 }
@@ -95,7 +95,7 @@ func (s *site) moveTicket(w http.ResponseWriter, r *http.Request) error {
 		t := forum.Get(tx, number[forum.Number](r.PathValue("id")))
 		_, err := readable(tx, t.Conversation)
 		if err == nil && t.Status != status {
-			s.Tracker.Decide(tx, t, status)
+			s.Tracker.SetByPerson(tx, t, status)
 		}
 		return err
 	}))

@@ -99,7 +99,7 @@ func TestAFileIsOnlyEverSaved(t *testing.T) {
 	w := start(t, modeltest.Sequence(modeltest.Say("Hello.")))
 	var id int
 	w.Do(func(tx *journal.Tx) {
-		tx.Tell(journal.Owner, journal.Output{Key: "file", Extras: journal.Extras{File: &chat.File{Name: `my "site".html`, Data: []byte("<h1>Hi</h1>")}}})
+		tx.Notify(journal.Owner, journal.Output{Key: "file", Extras: journal.Extras{File: &chat.File{Name: `my "site".html`, Data: []byte("<h1>Hi</h1>")}}})
 		id = journal.Get[int](tx, "SELECT id FROM outbox WHERE key = 'file'")
 	})
 	path := fmt.Sprint("/files/", id)
@@ -130,8 +130,8 @@ func TestOnlyWhatIsTheOwnersToReadIsShown(t *testing.T) {
 		hidden = []string{pathOf(tx, private), pathOf(tx, stranger.ID),
 			fmt.Sprint("/files/", journal.Get[int](tx, "SELECT id FROM outbox WHERE key = 'file'")),
 			fmt.Sprint("/results/", journal.Get[int](tx, "SELECT id FROM entries WHERE conversation = ? AND role = 'tool'", private))}
-		tx.Tell(tx.Conversation(private).Audience, journal.Output{Text: "a private notice"})
-		tx.Tell(journal.Owner, journal.Output{Text: "my own notice"})
+		tx.Notify(tx.Conversation(private).Audience, journal.Output{Text: "a private notice"})
+		tx.Notify(journal.Owner, journal.Output{Text: "my own notice"})
 	})
 	for _, path := range hidden {
 		w.want(w.get(path), http.StatusNotFound)

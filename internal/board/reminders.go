@@ -39,7 +39,7 @@ func (s *site) cancelReminder(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return refuse("%v", err)
 		}
-		s.Tracker.Reconsider(tx, cancelled.Conversation)
+		s.Tracker.ReviewIfIdle(tx, cancelled.Conversation)
 		return nil
 	}))
 }

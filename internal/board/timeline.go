@@ -120,7 +120,7 @@ func readTimeline(tx *journal.Tx, f *frame, c journal.Conversation, before int64
 
 // position keeps a draft at the end, where the work is.
 func (i item) position() int64 {
-	if i.Message != nil && i.Message.Fleeting {
+	if i.Message != nil && i.Message.Transient {
 		return math.MaxInt64
 	}
 	return i.At.UnixMicro()
@@ -197,7 +197,7 @@ func (s stretch) outputs(author func(time.Time) mindset, opener mindset, heard [
 	}
 	return slices.DeleteFunc(items, func(i item) bool {
 		m := i.Message
-		progress := m.Fleeting && len(m.Buttons) > 0 // the steps say more
+		progress := m.Transient && len(m.Buttons) > 0 // the steps say more
 		// What is written here into another service's thread is repeated there, in the same commit.
 		original, mirrored := written[i.At.UnixMicro()]
 		mirrored = mirrored && strings.HasSuffix(m.Text, ":** "+original)

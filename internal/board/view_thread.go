@@ -74,7 +74,7 @@ func (v view) message(i item, m *message) g.Node {
 		portrait = h.I(h.Class("avatar person"), decorative(), g.Text(fmt.Sprintf("%.1s", m.Person)))
 	}
 	calling := m.Mention != 0 || len(m.Buttons) > 0
-	return h.Article(h.ID(i.ID), h.Class("message"+when(m.Fleeting, " fleeting")+when(calling, " calling")),
+	return h.Article(h.ID(i.ID), h.Class("message"+when(m.Transient, " fleeting")+when(calling, " calling")),
 		portrait,
 		h.Header(bold(cmp.Or(m.Person, m.Mindset.Name)), v.stamp(i.At)),
 		h.Div(h.Class("prose"),

@@ -18,10 +18,10 @@ var errUnreachable = errors.New("there is nowhere to reach this person")
 // the person that it was for, or to the owner. A question that was refused with
 // a file is first tried without one.
 func (e *attempt) giveUp(tx *journal.Tx, outcome chat.Outcome, reason error) {
-	c, out := tx.Conversation(tx.Holder(e.out.ID)), e.out
+	c, out := tx.Conversation(tx.OutputConversation(e.out.ID)), e.out
 	reached := !errors.Is(reason, errUnreachable)
 	if reached && outcome == chat.Permanent && out.File != nil && len(out.Buttons) > 0 {
-		tx.Restate(spelledOut(out))
+		tx.RewriteOutput(spelledOut(out))
 		return
 	}
 	if reached && c.Recipient != 0 {
@@ -43,7 +43,7 @@ func (e *attempt) giveUp(tx *journal.Tx, outcome chat.Outcome, reason error) {
 	case out.Post != nil && len(out.Sent) == 0:
 		tx.SetGone(c.ID) // the work goes on, and what it says is passed along
 	case outcome == chat.Gone && !c.Gone:
-		e.tracker.Deleted(tx, c.ID)
+		e.tracker.ThreadDeleted(tx, c.ID)
 	}
 	e.passOn(tx, c, outcome, reason)
 }
@@ -75,7 +75,7 @@ func (e *attempt) passOn(tx *journal.Tx, c journal.Conversation, outcome chat.Ou
 	switch {
 	case out.Look != nil && outcome != chat.Gone:
 		notice.Text = fmt.Sprintf("I could not tag %s as `%s`: %v", where, out.Look.Status, reason)
-	case out.Look != nil || out.Fleeting || out.Empty():
+	case out.Look != nil || out.Transient || out.Empty():
 		return
 	case c.Audience != journal.Everyone:
 		// A notice to the owner can end up in a shared channel, so the text stays out of it.
@@ -87,5 +87,5 @@ func (e *attempt) passOn(tx *journal.Tx, c journal.Conversation, outcome chat.Ou
 			notice.File = out.File
 		}
 	}
-	tx.Tell(person, notice)
+	tx.Notify(person, notice)
 }

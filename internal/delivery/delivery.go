@@ -41,8 +41,8 @@ type Directory interface {
 
 // Tracker is told what delivery learns about tickets' threads.
 type Tracker interface {
-	Shown(tx *journal.Tx, id journal.ConversationID, status chat.Status)
-	Deleted(tx *journal.Tx, id journal.ConversationID)
+	ConfirmTag(tx *journal.Tx, id journal.ConversationID, status chat.Status)
+	ThreadDeleted(tx *journal.Tx, id journal.ConversationID)
 }
 
 // Sender delivers the outbox.
@@ -79,7 +79,7 @@ func New(j *journal.Journal, directory Directory, tracker Tracker) *Sender {
 // Run delivers until ctx ends.
 func (c *Sender) Run(ctx context.Context) error {
 	err := c.journal.Read(func(tx *journal.Tx) {
-		c.install = tx.Install()
+		c.install = tx.InstallID()
 		woken := map[journal.ConversationID]bool{}
 		for _, o := range tx.Undelivered() {
 			// A row keeps its place until it is settled, so only the first can have been in flight.

@@ -44,7 +44,7 @@ func (w world) say(room assistanttest.Room, o journal.Output) {
 func reply(text string) journal.Output { return journal.Output{Key: "reply", Text: text} }
 
 func draft(text string) journal.Output {
-	return journal.Output{Key: "reply", Text: text, Extras: journal.Extras{Fleeting: true}}
+	return journal.Output{Key: "reply", Text: text, Extras: journal.Extras{Transient: true}}
 }
 
 // pages is a text that takes one message for each of the letters.

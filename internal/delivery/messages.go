@@ -20,7 +20,7 @@ func (e *attempt) reconcile(ctx context.Context) error {
 		return err
 	}
 	editor, edits := adapter.(chat.Editor)
-	if e.out.Fleeting && !edits {
+	if e.out.Transient && !edits {
 		e.write(func(tx *journal.Tx) { e.finish(tx) })
 		return nil
 	}
@@ -59,8 +59,8 @@ func (e *attempt) reconcile(ctx context.Context) error {
 func (e *attempt) revise(ctx context.Context, editor chat.Editor, at chat.Address, parts []chat.Outgoing) error {
 	sent, changes := e.out.Sent, false
 	for i := range sent {
-		sent[i].Doomed = sent[i].Doomed || i >= len(parts)
-		if sent[i].Doomed || sent[i].Digest != digest(parts[i]) {
+		sent[i].Deleting = sent[i].Deleting || i >= len(parts)
+		if sent[i].Deleting || sent[i].Digest != digest(parts[i]) {
 			sent[i].Digest, changes = 0, true
 		}
 	}
@@ -73,7 +73,7 @@ func (e *attempt) revise(ctx context.Context, editor chat.Editor, at chat.Addres
 	}
 	for i, part := range sent {
 		var err error
-		if part.Doomed {
+		if part.Deleting {
 			err = editor.Delete(ctx, at, part.ID)
 		} else if part.Digest == 0 {
 			err = editor.Edit(ctx, part.ID, parts[i])
@@ -83,7 +83,7 @@ func (e *attempt) revise(ctx context.Context, editor chat.Editor, at chat.Addres
 			return err
 		}
 	}
-	if kept := slices.IndexFunc(sent, func(p journal.Part) bool { return p.Doomed }); kept >= 0 {
+	if kept := slices.IndexFunc(sent, func(p journal.SentMessage) bool { return p.Deleting }); kept >= 0 {
 		e.out.Sent, e.out.Deletions = sent[:kept], e.out.Deletions+1
 	}
 	return nil
@@ -118,7 +118,7 @@ func (e *attempt) split(adapter chat.Adapter, at chat.Address) []chat.Outgoing {
 	}
 	parts := make([]chat.Outgoing, len(texts))
 	for i, text := range texts {
-		parts[i] = chat.Outgoing{Key: e.key(i), To: at, Text: text, Background: e.out.Fleeting}
+		parts[i] = chat.Outgoing{Key: e.key(i), To: at, Text: text, Background: e.out.Transient}
 	}
 	if len(parts) > 0 {
 		parts[0].Mention = e.user(at, e.out.Mention)
@@ -163,7 +163,7 @@ func (e *attempt) lookForLast(ctx context.Context, adapter chat.Adapter, parts [
 // changeable reports whether the row may be revised while a part of it is in
 // doubt. A plain reply is not, and so is spared a commit before it is sent.
 func (e *attempt) changeable() bool {
-	return e.out.Fleeting || len(e.out.Buttons) > 0 || e.out.Revision > 1
+	return e.out.Transient || len(e.out.Buttons) > 0 || e.out.Revision > 1
 }
 
 func (e *attempt) send(ctx context.Context, adapter chat.Adapter, part chat.Outgoing, last bool) error {
@@ -185,7 +185,7 @@ func (e *attempt) send(ctx context.Context, adapter chat.Adapter, part chat.Outg
 	}
 	e.write(func(tx *journal.Tx) {
 		e.record(tx, id, part)
-		toEdit := slices.ContainsFunc(e.out.Sent, func(p journal.Part) bool { return p.Digest == 0 })
+		toEdit := slices.ContainsFunc(e.out.Sent, func(p journal.SentMessage) bool { return p.Digest == 0 })
 		if last && !toEdit {
 			e.finish(tx)
 		}
@@ -202,7 +202,7 @@ func (e *attempt) doubtIfUnknown(err error) {
 // record notes that the service has a part. If the service may have answered
 // with an attempt at an earlier text, its content counts as unknown, to be edited.
 func (e *attempt) record(tx *journal.Tx, id chat.MessageID, part chat.Outgoing) {
-	sent := journal.Part{ID: id, Digest: digest(part)}
+	sent := journal.SentMessage{ID: id, Digest: digest(part)}
 	if _, doubted := e.doubts.LoadAndDelete(e.out.ID); doubted && e.out.Revision > 1 {
 		sent.Digest = 0
 	}
@@ -210,7 +210,7 @@ func (e *attempt) record(tx *journal.Tx, id chat.MessageID, part chat.Outgoing) 
 	tx.SetSent(e.out)
 	if id != "" {
 		e.conversation.LastSent = id
-		tx.SetLastSent(tx.Holder(e.out.ID), id)
+		tx.SetLastSent(tx.OutputConversation(e.out.ID), id)
 	}
 }
 

@@ -38,7 +38,7 @@ func (e *attempt) resolve(ctx context.Context) error {
 	}
 	e.out.Links = nil
 	e.write(func(tx *journal.Tx) {
-		tx.Restate(e.out)
+		tx.RewriteOutput(e.out)
 		e.next(tx)
 	})
 	return nil
@@ -122,9 +122,9 @@ func (e *attempt) show(ctx context.Context) error {
 		}
 	}
 	e.write(func(tx *journal.Tx) {
-		holder := tx.Holder(e.out.ID) // before settle moves on to the next row
+		holder := tx.OutputConversation(e.out.ID) // before settle moves on to the next row
 		if e.finish(tx) {
-			e.tracker.Shown(tx, holder, look.Status)
+			e.tracker.ConfirmTag(tx, holder, look.Status)
 		}
 	})
 	return nil

@@ -63,7 +63,7 @@ func (s sink) enqueue(tx *journal.Tx, a arrival, m chat.Message) {
 	c := a.conversation(tx)
 	in := journal.Input{Conversation: c.ID, Source: source(m.ID), Kind: journal.Message, Person: a.person.ID,
 		Text: s.Secrets.Redact(m.Text), Details: s.details(tx, a, c, m)}
-	forum.Prime(tx, a.ticket)
+	forum.QueueResults(tx, a.ticket)
 	if repeated := tx.Enqueue(in) == 0; repeated {
 		return
 	}
@@ -75,7 +75,7 @@ func (s sink) enqueue(tx *journal.Tx, a arrival, m chat.Message) {
 		if m.Opens || s.Hears(tx, a.place, chat.User{ID: a.place.Author}) {
 			title = cmp.Or(s.Secrets.Redact(a.place.Title), title)
 		}
-		s.Tracker.Posted(tx, c, a.person.ID, title, in.Text)
+		s.Tracker.OpenFromPost(tx, c, a.person.ID, title, in.Text)
 	}
 }
 
@@ -103,9 +103,9 @@ func (s sink) Edited(_ context.Context, m chat.Message) error {
 			return // a link's preview has come, no more
 		}
 		if in.Details.Opens {
-			forum.Rebrief(tx, in.Conversation, text)
+			forum.SetBrief(tx, in.Conversation, text)
 		}
-		tx.Reword(in, text)
+		tx.EditInput(in, text)
 		if in.Turn != 0 {
 			tx.Enqueue(journal.Input{Conversation: in.Conversation, Kind: journal.Message, Person: in.Person,
 				Text: "(Edited their message. It now reads:)\n" + text})
@@ -116,14 +116,14 @@ func (s sink) Edited(_ context.Context, m chat.Message) error {
 func (s sink) Deleted(_ context.Context, at chat.Address, id chat.MessageID) error {
 	return s.unanswered(at, id, func(tx *journal.Tx, in journal.Input) {
 		if in.Details.Opens {
-			forum.Rebrief(tx, in.Conversation, "")
+			forum.SetBrief(tx, in.Conversation, "")
 		}
 		if in.Turn == 0 {
 			tx.Withdraw(in)
-			s.Tracker.Reconsider(tx, in.Conversation)
+			s.Tracker.ReviewIfIdle(tx, in.Conversation)
 			return
 		}
-		if in.Turn == journal.TurnID(in.ID) && !tx.Awaited(in.Conversation) {
+		if in.Turn == journal.TurnID(in.ID) && !tx.HasPending(in.Conversation) {
 			tx.Stop(in.Conversation)
 		}
 		tx.Enqueue(journal.Input{Conversation: in.Conversation, Source: "deleted/" + string(id), Kind: journal.Aside, Person: in.Person,

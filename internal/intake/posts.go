@@ -18,7 +18,7 @@ func (s sink) Posts(_ context.Context, posts []chat.Post) error {
 			adoptable := c.ID == 0 && p.Old && !p.Archived && route.Tier >= mindsets.ByChat
 			switch {
 			case t.Exists() && c.Address.Account == s.account:
-				s.Tracker.Tagged(tx, t, p.Statuses)
+				s.Tracker.SyncTags(tx, t, p.Statuses)
 			case adoptable && (p.Own || s.Hears(tx, p.Place, chat.User{ID: p.Author})):
 				p.Title = s.Secrets.Redact(p.Title)
 				s.Tracker.Adopt(tx, add(tx, p.Place, route.Mindset, journal.Everyone), p)
@@ -34,7 +34,7 @@ func (s sink) Gone(_ context.Context, at chat.Address) error {
 			gone = tx.ConversationsIn(at)
 		}
 		for _, c := range slices.DeleteFunc(gone, elsewhere(at)) {
-			s.Tracker.Deleted(tx, c.ID)
+			s.Tracker.ThreadDeleted(tx, c.ID)
 		}
 	})
 }

@@ -96,7 +96,7 @@ func TestEveryRowOfAFixtureIsRead(t *testing.T) {
 				read["entries"] += len(tx.Segment(id).Entries)
 				if ticket := forum.Of(tx, id); ticket.Exists() && forum.Brief(tx, ticket.Number) != "" {
 					read[fmt.Sprintf("tickets WHERE status = '%s'", ticket.Status)]++
-					read["dependencies"] += len(forum.After(tx, ticket.Number))
+					read["dependencies"] += len(forum.Dependencies(tx, ticket.Number))
 					read["ticket_files"] += len(forum.Files(tx, ticket.Number))
 				}
 			}

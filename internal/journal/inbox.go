@@ -104,8 +104,8 @@ func (tx *Tx) Pending(id ConversationID) []Input {
 	return All(tx, inputFields, selectInput+"INDEXED BY inbox_pending WHERE conversation = ? AND turn = 0 ORDER BY id", id)
 }
 
-// Awaited reports whether a pending input is going to start a turn.
-func (tx *Tx) Awaited(id ConversationID) bool {
+// HasPending reports whether a pending input is going to start a turn.
+func (tx *Tx) HasPending(id ConversationID) bool {
 	return Get[bool](tx,
 		"SELECT EXISTS (SELECT 1 FROM inbox INDEXED BY inbox_pending WHERE conversation = ? AND turn = 0 AND kind != 'aside')", id)
 }
@@ -120,8 +120,8 @@ func (tx *Tx) Take(in Input, turn TurnID) bool {
 	return tx.Exec("UPDATE inbox SET turn = ? WHERE id = ? AND turn = 0 AND text = ?", cmp.Or(turn, noTurn), in.ID, in.Text)
 }
 
-// Reword replaces an input's text.
-func (tx *Tx) Reword(in Input, text string) {
+// EditInput replaces an input's text.
+func (tx *Tx) EditInput(in Input, text string) {
 	tx.Exec("UPDATE inbox SET text = ? WHERE id = ?", text, in.ID)
 	tx.Announce(Arrived, in.Conversation)
 }

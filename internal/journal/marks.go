@@ -30,5 +30,5 @@ func Records[T any](tx *Tx, scope string) []Record[T] {
 	return All(tx, func(r *Record[T]) []any { return []any{&r.Key, JSON(&r.Value)} }, "SELECT key, value FROM marks WHERE scope = ?", scope)
 }
 
-// Install tells this journal from any other.
-func (tx *Tx) Install() string { return tx.Mark("journal", "install") }
+// InstallID tells this journal from any other.
+func (tx *Tx) InstallID() string { return tx.Mark("journal", "install") }

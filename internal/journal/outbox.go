@@ -25,7 +25,7 @@ type Output struct {
 	Text         string // markdown
 	Extras
 	Revision int
-	Sent     []Part
+	Sent     []SentMessage
 	// Attempt is the next part as it was last tried, if its text may have changed since.
 	Attempt *chat.Outgoing
 	// Deletions counts how often parts of it have been deleted.
@@ -39,11 +39,11 @@ type Extras struct {
 	File    *chat.File    `json:"file,omitempty"`
 	// Links are added to the text once the conversations have addresses.
 	Links []Link `json:"links,omitempty"`
-	// Fleeting marks drafts and progress, which are only shown where they can
+	// Transient marks drafts and progress, which are only shown where they can
 	// be taken back.
-	Fleeting bool       `json:"fleeting,omitempty"`
-	Post     *Post      `json:"post,omitempty"` // it opens the conversation's thread
-	Look     *chat.Look `json:"look,omitempty"` // it is the thread's status, not a message
+	Transient bool       `json:"fleeting,omitempty"`
+	Post      *Post      `json:"post,omitempty"` // it opens the conversation's thread
+	Look      *chat.Look `json:"look,omitempty"` // it is the thread's status, not a message
 }
 
 // split takes out the file's bytes, which are stored apart from what every reader needs.
@@ -78,12 +78,12 @@ type Post struct {
 	In chat.Address `json:"in,omitzero"`
 }
 
-// Part is a message that the service has.
-type Part struct {
+// SentMessage is a message that the service has.
+type SentMessage struct {
 	ID     chat.MessageID `json:"id"`
 	Digest uint32         `json:"digest"` // of its content, or 0 if that is not known
-	// Doomed means that it may have been deleted, and so must be.
-	Doomed bool `json:"doomed,omitempty"`
+	// Deleting means that it may have been deleted, and so must be.
+	Deleting bool `json:"doomed,omitempty"`
 }
 
 // lookKey sorts a conversation's status after its messages.
@@ -153,9 +153,9 @@ func (tx *Tx) Show(id ConversationID, look chat.Look) {
 	tx.Say(Output{Conversation: id, Key: lookKey, Extras: Extras{Look: &look}})
 }
 
-// Tell queues a notice for a person, wherever they can be reached in private.
+// Notify queues a notice for a person, wherever they can be reached in private.
 // Like SayOnce, it does nothing for a key that has been used.
-func (tx *Tx) Tell(person PersonID, o Output) bool {
+func (tx *Tx) Notify(person PersonID, o Output) bool {
 	o.Conversation = tx.Notices(person)
 	return tx.SayOnce(o)
 }
@@ -170,5 +170,5 @@ func (tx *Tx) Notices(person PersonID) ConversationID {
 
 // Warn tells a person of a problem, unless they have been told in these very words.
 func (tx *Tx) Warn(person PersonID, text string) bool {
-	return tx.Tell(person, Output{Key: fmt.Sprintf("warning/%x", sha256.Sum256([]byte(text))), Text: text})
+	return tx.Notify(person, Output{Key: fmt.Sprintf("warning/%x", sha256.Sum256([]byte(text))), Text: text})
 }

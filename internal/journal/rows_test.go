@@ -46,9 +46,9 @@ func TestARevisionDuringASendIsNotLost(t *testing.T) {
 		inFlight := tx.NextOutput(1)
 		tx.Say(output("a", "final"))
 
-		inFlight.Sent = []journal.Part{{ID: "m1", Digest: 7}}
+		inFlight.Sent = []journal.SentMessage{{ID: "m1", Digest: 7}}
 		tx.SetSent(inFlight)
-		tx.Restate(inFlight)
+		tx.RewriteOutput(inFlight)
 		expect(t, tx.FinishOutput(inFlight, ""), false)
 		expect(t, tx.NextOutput(1).Sent, inFlight.Sent)
 		expect(t, drain(tx, 1), []string{"a=final"})
@@ -70,13 +70,13 @@ func TestRetractingQueuesAnEmptyRevisionOnce(t *testing.T) {
 func TestAKeyIsToldOnceToEachPerson(t *testing.T) {
 	inThread(t, func(tx *journal.Tx) {
 		member := tx.SavePerson(journal.Person{Name: "member"})
-		expect(t, tx.Tell(journal.Owner, output("k", "first")), true)
+		expect(t, tx.Notify(journal.Owner, output("k", "first")), true)
 		notices := tx.Conversation(tx.Undelivered()[0].Conversation)
 		expect(t, drain(tx, notices.ID), []string{"k=first"})
 		expect(t, notices.VisibleTo(member), false)
 
-		expect(t, tx.Tell(journal.Owner, output("k", "second")), false)
-		expect(t, tx.Tell(member, output("k", "theirs")), true)
+		expect(t, tx.Notify(journal.Owner, output("k", "second")), false)
+		expect(t, tx.Notify(member, output("k", "theirs")), true)
 		expect(t, drain(tx, notices.ID), nil)
 	})
 }
@@ -96,7 +96,7 @@ func TestASourceIsTakenInOnce(t *testing.T) {
 func TestARewordedInputMustBeReadAgain(t *testing.T) {
 	inThread(t, func(tx *journal.Tx) {
 		read := tx.Input(message(tx, "Monday"))
-		tx.Reword(read, "Tuesday")
+		tx.EditInput(read, "Tuesday")
 		expect(t, tx.Take(read, 1), false)
 		read = tx.Input(read.ID)
 		expect(t, tx.Take(read, 1), true)

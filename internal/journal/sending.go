@@ -30,16 +30,16 @@ func (tx *Tx) Undelivered() []Output {
 
 // PlacePost gives the thread that a post has opened to the conversation that holds the post.
 func (tx *Tx) PlacePost(id OutputID, at chat.Address) {
-	tx.SetAddress(tx.Holder(id), at)
+	tx.SetAddress(tx.OutputConversation(id), at)
 }
 
-// Holder returns the conversation that an output belongs to now, which [Tx.Vacate] changes.
-func (tx *Tx) Holder(id OutputID) ConversationID {
+// OutputConversation returns the conversation that an output belongs to now, which [Tx.Vacate] changes.
+func (tx *Tx) OutputConversation(id OutputID) ConversationID {
 	return Get[ConversationID](tx, "SELECT conversation FROM outbox WHERE id = ?", id)
 }
 
-// Restate changes how an output is put, unless it was revised since it was read.
-func (tx *Tx) Restate(o Output) {
+// RewriteOutput changes how an output is put, unless it was revised since it was read.
+func (tx *Tx) RewriteOutput(o Output) {
 	extras, _ := o.split()
 	tx.Exec("UPDATE outbox SET text = ?, extra = ? WHERE id = ? AND revision = ?", o.Text, JSON(&extras), o.ID, o.Revision)
 }
@@ -58,7 +58,7 @@ func (tx *Tx) SetLastSent(id ConversationID, message chat.MessageID) {
 // It reports false, and does nothing, if it was revised since it was read.
 func (tx *Tx) FinishOutput(o Output, failure string) bool {
 	delete(tx.journal.whispers, o.Key)
-	tx.Announce(Settled, o.Conversation)
+	tx.Announce(Dequeued, o.Conversation)
 	return tx.Exec("UPDATE outbox SET pending = 0, failure = ? WHERE id = ? AND revision = ?", failure, o.ID, o.Revision)
 }
 
@@ -69,8 +69,8 @@ type DeadOutput struct {
 	Reason       string
 }
 
-// Dead lists the dead outputs that were queued since a time, newest first.
-func (tx *Tx) Dead(since time.Time) []DeadOutput {
+// DeadOutputs lists the dead outputs that were queued since a time, newest first.
+func (tx *Tx) DeadOutputs(since time.Time) []DeadOutput {
 	return All(tx, func(d *DeadOutput) []any { return []any{&d.Conversation, Time(&d.At), &d.Reason} },
 		"SELECT conversation, at, failure FROM outbox WHERE failure != '' AND at >= ? ORDER BY at DESC", Time(&since))
 }

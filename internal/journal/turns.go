@@ -91,7 +91,7 @@ func (tx *Tx) Resume(id ConversationID) {
 
 // Busy reports whether a conversation is in a turn, or about to start one.
 func (tx *Tx) Busy(id ConversationID) bool {
-	return Get[bool](tx, "SELECT turn != 0 FROM conversations WHERE id = ?", id) || tx.Awaited(id)
+	return Get[bool](tx, "SELECT turn != 0 FROM conversations WHERE id = ?", id) || tx.HasPending(id)
 }
 
 // Unfinished lists the conversations that are busy.

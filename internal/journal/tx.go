@@ -33,11 +33,11 @@ type Topic int
 
 // The topics.
 const (
-	Arrived Topic = iota // a conversation has something to act on
-	Stopped              // its turn must end
-	Queued               // it has something to deliver
-	Changed              // it looks different in some other way; with no conversation, the people do
-	Settled              // something has left its outbox
+	Arrived  Topic = iota // a conversation has something to act on
+	Stopped               // its turn must end
+	Queued                // it has something to deliver
+	Changed               // it looks different in some other way; with no conversation, the people do
+	Dequeued              // something has left its outbox
 )
 
 // Now is when the transaction began.

@@ -59,7 +59,7 @@ func (v ReminderView) List(tx *journal.Tx) []scheduler.Reminder {
 	return slices.DeleteFunc(scheduler.List(tx, v.Audience), func(r scheduler.Reminder) bool {
 		if _, known := hidden[r.Conversation]; !known {
 			id := tx.Conversation(r.Conversation).Mindset
-			hidden[r.Conversation] = cmp.Or(v.Viewer.Only, id) != id || slices.Contains(v.Viewer.Apart, id) || v.Viewer.Hides(tx, r.Conversation)
+			hidden[r.Conversation] = cmp.Or(v.Viewer.Only, id) != id || slices.Contains(v.Viewer.Separate, id) || v.Viewer.Hides(tx, r.Conversation)
 		}
 		return hidden[r.Conversation]
 	})
@@ -72,7 +72,7 @@ func (v ReminderView) Cancel(tx *journal.Tx, clock *scheduler.Scheduler, tracker
 	}
 	r, err := clock.Cancel(tx, v.Audience, by, id)
 	if err == nil {
-		tracker.Reconsider(tx, r.Conversation)
+		tracker.ReviewIfIdle(tx, r.Conversation)
 	}
 	return err
 }

@@ -60,7 +60,7 @@ func (t tickets) create(tx *journal.Tx, call turn.Call, a createArgs) (string, e
 	case err != nil:
 		return "", err
 	case opened.Waiting():
-		return fmt.Sprintf("ticket %d waits for %s", opened.Number, strings.Join(forum.Awaits(tx, opened), ", ")), nil
+		return fmt.Sprintf("ticket %d waits for %s", opened.Number, strings.Join(forum.WaitingOn(tx, opened), ", ")), nil
 	}
 	return fmt.Sprintf("ticket %d has started", opened.Number), nil
 }
@@ -113,7 +113,7 @@ func overview(tx *journal.Tx, viewer forum.Viewer, page int) (string, error) {
 
 // mayAsk refuses a turn the use of a mindset that does not serve all who are behind it.
 func (s *Scope) mayAsk(tx *journal.Tx, t journal.Turn, to journal.MindsetID) error {
-	for _, id := range forum.Behind(tx, t) {
+	for _, id := range forum.Instigators(tx, t) {
 		if id != 0 && to != s.Mindset.ID && !s.Serves(tx, to, id) {
 			return NotServed(to, tx.Person(id))
 		}

@@ -32,7 +32,7 @@ func (t *run) end(tx *journal.Tx, p *journal.Progress, ending journal.Ending, ca
 	t.withdrawProgress(tx)
 	t.told(tx)
 	t.host.End(tx, t.turn, ending, cause)
-	t.more = tx.Awaited(id)
+	t.more = tx.HasPending(id)
 	return nil
 }
 

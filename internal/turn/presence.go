@@ -80,7 +80,7 @@ func (t *run) appear(ctx context.Context) error {
 	}
 	return t.commit(func(tx *journal.Tx, _ *journal.Progress) error {
 		if !update.Empty() {
-			update.Fleeting = true
+			update.Transient = true
 			tx.Say(update)
 		}
 		return nil

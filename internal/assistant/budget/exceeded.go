@@ -62,7 +62,7 @@ func (e *Exceeded) Error() string {
 // Tell lets the owner know, once a day for each limit, and reports whether it
 // did. A limit that is raised and then reached again is news again.
 func (e *Exceeded) Tell(tx *journal.Tx) bool {
-	return tx.Tell(journal.Owner, journal.Output{
+	return tx.Notify(journal.Owner, journal.Output{
 		Key:    fmt.Sprintf("budget/%s/%s/%d/%s/%g", e.Renews.Format(time.DateOnly), e.Mindset, e.Member.ID, e.Unit, e.Limit),
 		Text:   e.Error(),
 		Extras: journal.Extras{Mention: journal.Owner},

@@ -89,7 +89,7 @@ func (c commands) viewer(tx *journal.Tx, caller intake.Caller) forum.Viewer {
 	viewer := c.Viewer(c.here(tx, caller), from)
 	viewer.Withheld = slices.DeleteFunc(c.Settings().Roster.Separate(), func(id journal.MindsetID) bool { return c.serves(tx, caller, id) })
 	if caller.Audience == journal.Owner {
-		viewer.Apart = nil
+		viewer.Separate = nil
 	}
 	return viewer
 }

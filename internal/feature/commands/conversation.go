@@ -43,7 +43,7 @@ func (c commands) stop(tx *journal.Tx, caller intake.Caller, args []string) (str
 		c.Tracker.Halt(tx, t, fmt.Sprintf("Stopped by %s. Write here, or tag it `todo`, to have it go on.", caller.Person.Name))
 		c.HaltBackground(tx, t.Conversation)
 	}
-	c.Tracker.Reconsider(tx, caller.Conversation.ID)
+	c.Tracker.ReviewIfIdle(tx, caller.Conversation.ID)
 	return "Stopped, and these are now `blocked`:" + c.list(tx, caller, running), nil
 }
 

@@ -40,7 +40,7 @@ func (c commands) status(tx *journal.Tx, caller intake.Caller, _ []string) (stri
 	lines := []string{fmt.Sprintf("**%s** answers here, and is %s. Its model is %s.", here.Mindset, doing, c.modelIn(here))}
 	if t := forum.Of(tx, here.ID); t.Exists() {
 		line := fmt.Sprintf("This is ticket %d, in `%s`", t.Number, t.Status)
-		if what := forum.Awaits(tx, t); len(what) > 0 {
+		if what := forum.WaitingOn(tx, t); len(what) > 0 {
 			line += ", waiting for " + strings.Join(what, ", ")
 		}
 		lines = append(lines, line+".")

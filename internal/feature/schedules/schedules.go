@@ -68,9 +68,9 @@ func (j *Jobs) Feature() assistant.Feature {
 
 // Declare makes these the jobs. Call it before the assistant runs, and after each reload.
 func (j *Jobs) Declare(jobs []Job) error {
-	byName, rules := map[string]Job{}, make([]scheduler.Standing, len(jobs))
+	byName, rules := map[string]Job{}, make([]scheduler.Job, len(jobs))
 	for i, job := range jobs {
-		byName[job.Name], rules[i] = job, scheduler.Standing{Key: job.Name, Rule: job.Rule}
+		byName[job.Name], rules[i] = job, scheduler.Job{Key: job.Name, Rule: job.Rule}
 	}
 	return j.assistant.Journal.Write(func(tx *journal.Tx) error {
 		err := j.assistant.Scheduler.Declare(tx, rules)
@@ -117,7 +117,7 @@ func (j *Jobs) act(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 	case err != nil:
 		return err
 	case job.Action == Post || job.Action == Digest:
-		tx.Say(journal.Output{Conversation: c.ID, Key: slot.Source, Text: slot.Mark(text)})
+		tx.Say(journal.Output{Conversation: c.ID, Key: slot.Source, Text: slot.WithLateNote(text)})
 		echo(tx, c, text)
 	default:
 		if !tx.Busy(c.ID) {
@@ -135,7 +135,7 @@ func (j *Jobs) openTicket(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 		return nil
 	}
 	opener := journal.Turn{Person: journal.Owner, Conversation: journal.Conversation{Mindset: journal.MindsetID("The " + job.Name)}}
-	draft := forum.Draft{Mindset: job.Mindset, Title: job.Title, Brief: slot.Mark(job.Text)}
+	draft := forum.Draft{Mindset: job.Mindset, Title: job.Title, Brief: slot.WithLateNote(job.Text)}
 	t, err := j.assistant.Tracker.Open(tx, opener, forum.Viewer{}, draft)
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ type candidate struct {
 // their model has before it already, its question above all. A ticket or a note
 // counts for more than talk, since it says how something ended.
 func (a Asker) candidates(tx *journal.Tx, phrases []string, files []fileID) []candidate {
-	hidden, args := a.Viewer.Hiding("c.id",
+	hidden, args := a.Viewer.HidesSQL("c.id",
 		strings.Join(phrases, " OR "), journal.JSON(&files), a.From.Audience, a.From.Mindset, a.From.ID, maxCandidates)
 	return journal.All(tx, func(c *candidate) []any {
 		return []any{&c.id, &c.file, &c.ticket, &c.entry, &c.conversation, &c.part, &c.score}

@@ -80,6 +80,6 @@ func (s Settings) keepAllowed(j *journal.Journal, call turn.Call, r request) err
 		return nil
 	}
 	return j.Update(func(tx *journal.Tx) {
-		tx.Tell(journal.Owner, journal.Output{Text: fmt.Sprintf("I could not store that `%s` is always allowed, so I will ask again:\n```\n%v\n```", program, err)})
+		tx.Notify(journal.Owner, journal.Output{Text: fmt.Sprintf("I could not store that `%s` is always allowed, so I will ask again:\n```\n%v\n```", program, err)})
 	})
 }

@@ -59,7 +59,7 @@ func newCode() string {
 
 // digest forgives case, and the quotes and full stop that come along when a code is pasted.
 func digest(tx *journal.Tx, code string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(tx.Install()+strings.ToUpper(strings.Trim(code, " `'\"“”*.")))))
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(tx.InstallID()+strings.ToUpper(strings.Trim(code, " `'\"“”*.")))))
 }
 
 func openInvitations(tx *journal.Tx) int {

@@ -49,7 +49,7 @@ func (t *Team) Remove(tx *journal.Tx, member journal.Person) error {
 	member.Role, member.Removed = journal.RoleMember, true
 	tx.SavePerson(member)
 	for _, r := range t.Assistant.Scheduler.CancelFor(tx, member.ID) {
-		t.Assistant.Tracker.Reconsider(tx, r.Conversation)
+		t.Assistant.Tracker.ReviewIfIdle(tx, r.Conversation)
 	}
 	tx.AfterCommit(t.rearrange)
 	return nil
@@ -62,12 +62,12 @@ func (t *Team) StopRemoved(tx *journal.Tx) {
 			t.Assistant.Dismiss(tx, person.ID)
 		}
 	}
-	t.Assistant.Tracker.ReconsiderAll(tx) // a ticket may have waited for nothing else
+	t.Assistant.Tracker.ReviewAllIdle(tx) // a ticket may have waited for nothing else
 }
 
 // requireAdmin refuses a turn unless only admins are behind it.
 func requireAdmin(tx *journal.Tx, turn journal.Turn) error {
-	for _, id := range forum.Behind(tx, turn) {
+	for _, id := range forum.Instigators(tx, turn) {
 		if person := tx.Person(id); !person.Admin() {
 			return fmt.Errorf("refused: this is for admins, and the request comes from %s, who is not one. "+
 				"An admin must ask for it in a message of their own", person.Name)

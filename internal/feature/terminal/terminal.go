@@ -89,7 +89,7 @@ func (t *Terminal) passOn(out chat.Outgoing) error {
 	mindset, thread, _ := strings.Cut(string(out.To.Chat), "/")
 	notice := journal.Output{Key: "terminal/" + out.Key, Extras: journal.Extras{Mention: journal.Owner, File: out.File, Buttons: out.Buttons},
 		Text: fmt.Sprintf("%s\n\nTo go on: `justin ask --thread %s --mindset %s`", out.Text, thread, mindset)}
-	return t.journal.Update(func(tx *journal.Tx) { tx.Tell(journal.Owner, notice) })
+	return t.journal.Update(func(tx *journal.Tx) { tx.Notify(journal.Owner, notice) })
 }
 
 func messageOf(out chat.Outgoing) Message {

@@ -106,7 +106,7 @@ func (w *watch) look(tx *journal.Tx) (u Update) {
 			statuses = append(statuses, t.Status)
 		}
 		// A ticket that waits for an approval is busy, and reports once it has gone on.
-		moving = moving || forum.Moving(tx, t) || tx.Busy(t.Conversation)
+		moving = moving || forum.CanProgress(tx, t) || tx.Busy(t.Conversation)
 	}
 	if moving && !c.Progress.Paused {
 		return u

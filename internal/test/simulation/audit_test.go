@@ -192,7 +192,7 @@ func (b books) tickets() (all []forum.Ticket) {
 func (b books) checkTickets() {
 	for _, t := range b.tickets() {
 		b.count("tickets", 1)
-		held := slices.ContainsFunc(forum.After(b.tx, t.Number), func(first forum.Ticket) bool { return !first.Status.Closed() })
+		held := slices.ContainsFunc(forum.Dependencies(b.tx, t.Number), func(first forum.Ticket) bool { return !first.Status.Closed() })
 		if t.Status == chat.InProgress || t.Status == chat.Todo && (!t.Waiting() || !held) {
 			b.t.Errorf("tickets: %s is %s, with nothing to wake it", t, t.Status)
 		}

@@ -34,7 +34,7 @@ func (b books) checkDelivery() {
 		owed[room.Place().Address] = tally{}
 	}
 	for _, r := range b.outbox {
-		if r.Fleeting {
+		if r.Transient {
 			b.t.Errorf("leftovers: %s is still a draft or a progress message", r.Key)
 		}
 		at := b.follow(b.destination(r))

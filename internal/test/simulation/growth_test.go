@@ -50,7 +50,7 @@ func TestOldImagesAndUploadsLeaveTheJournalAndTheirThreadsGoOn(t *testing.T) {
 		w.Main.Attach("Look", "chart.png", "image/png", chart.Bytes())
 		w.WaitIdle()
 		w.Do(func(tx *journal.Tx) {
-			tx.Tell(journal.Owner, journal.Output{Extras: journal.Extras{File: &chat.File{Name: "chart.png", Data: chart.Bytes()}}})
+			tx.Notify(journal.Owner, journal.Output{Extras: journal.Extras{File: &chat.File{Name: "chart.png", Data: chart.Bytes()}}})
 		})
 
 		time.Sleep(journal.KeepFiles - time.Hour)
