@@ -76,6 +76,42 @@ func (w *Workspace) Dir() string { return w.dir }
 // share a folder, but one that would expose the home's own files or another
 // workspace is refused.
 func (h *Home) Workspace(id, dir string) (*Workspace, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.add(h.workspaces, id, dir)
+}
+
+// Spec names a mindset and its folder, as [Home.Workspace] takes them.
+type Spec struct{ ID, Dir string }
+
+// Prepare judges a configuration's workspaces as a whole and returns them in
+// order. Nothing changes until accept puts them in the place of all others but
+// the private ones.
+func (h *Home) Prepare(specs []Spec) (opened []*Workspace, accept func(), err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	isShared := func(_ string, w *Workspace) bool { return w.repo.Dir == h.shared.repo.Dir }
+	next := maps.Clone(h.workspaces)
+	maps.DeleteFunc(next, isShared)
+	for _, spec := range specs {
+		w, err := h.add(next, spec.ID, spec.Dir)
+		if err != nil {
+			return nil, nil, err
+		}
+		opened = append(opened, w)
+	}
+	return opened, func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		maps.DeleteFunc(h.workspaces, isShared)
+		for _, w := range opened {
+			h.workspaces[w.id] = w
+		}
+	}, nil
+}
+
+// add vets a workspace against the others in set. The caller holds h.mu.
+func (h *Home) add(set map[string]*Workspace, id, dir string) (*Workspace, error) {
 	if !filepath.IsLocal(id) || strings.Contains(id, "/") {
 		return nil, fmt.Errorf("%q cannot be a mindset's ID: use letters, digits and hyphens", id)
 	}
@@ -98,23 +134,18 @@ func (h *Home) Workspace(id, dir string) (*Workspace, error) {
 	if rel, ok := within(h.dir, dir); ok && (sharedLayout(rel) != ignored || strings.HasSuffix(rel, "/members")) {
 		return nil, refuse(fmt.Errorf("%s holds what others rely on", dir))
 	}
-
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	w := &Workspace{id: id}
-	for _, other := range h.workspaces {
-		_, holds := within(dir, other.dir)
-		_, inside := within(other.dir, dir)
-		if other.dir == dir {
-			w.area = other.area
-		} else if other.id != id && (holds || inside) {
+	for _, other := range set {
+		if other.id != id && (encloses(dir, other.dir) || encloses(other.dir, dir)) {
 			return nil, refuse(fmt.Errorf("%s overlaps the workspace of %s, %s", dir, other.id, other.dir))
 		}
 	}
-	if w.area == nil {
-		w.area = h.newArea(id, dir)
+	w := &Workspace{id, h.newArea(id, dir)}
+	for _, other := range slices.AppendSeq(slices.Collect(maps.Values(set)), maps.Values(h.workspaces)) {
+		if other.dir == dir {
+			w.area = other.area
+		}
 	}
-	h.workspaces[id] = w
+	set[id] = w
 	return w, nil
 }
 
