@@ -88,9 +88,6 @@ func (r *reader) count(u usage) {
 func (r *reader) begin(index int, block piece) {
 	switch block.Type {
 	case "tool_use":
-		if r.calls == nil {
-			r.calls = map[int]*wire.Call{}
-		}
 		r.calls[index] = r.answer.Begin(block.ID, block.Name)
 		if len(block.Input) > len("null") { // some gateways send the arguments whole
 			r.answer.Extend(r.calls[index], string(block.Input))

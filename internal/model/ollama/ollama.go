@@ -66,11 +66,11 @@ type chunk struct {
 
 // Stream implements [wire.Protocol].
 func (p Protocol) Stream(ctx context.Context, r model.Request, answer *wire.Answer) error {
-	response, err := p.Send(ctx, http.MethodPost, "/api/chat", p.encode(r)) //nolint:bodyclose // Release closes it
+	response, err := p.Send(ctx, http.MethodPost, "/api/chat", p.encode(r))
 	if err != nil {
 		return err
 	}
-	defer wire.Release(response.Body)
+	defer response.Close()
 
 	var thinking strings.Builder
 	for chunks := json.NewDecoder(answer.Watch(response.Body)); ; {

@@ -1,7 +1,5 @@
 // Package openai speaks the chat-completions protocol, in the dialects of the
-// providers that offer it. The SDK carries the request and reads the stream,
-// with its retries off and nothing taken from the environment; bodies and
-// chunks use small types of this package, which cost a fraction of the SDK's.
+// providers that offer it.
 package openai
 
 import (
@@ -10,12 +8,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"mime/multipart"
 	"net/http"
+	"strings"
 	"sync/atomic"
-
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"justin/internal/model"
 	"justin/internal/model/wire"
@@ -51,41 +47,31 @@ func (p *Protocol) Stream(ctx context.Context, request model.Request, answer *wi
 }
 
 func (p *Protocol) stream(ctx context.Context, request model.Request, dialect Dialect, answer *wire.Answer) error {
-	key, err := p.Key(ctx)
+	response, err := p.Send(ctx, http.MethodPost, "/chat/completions", p.encode(request, dialect))
 	if err != nil {
 		return err
 	}
-	body, err := json.Marshal(p.encode(request, dialect))
-	if err != nil {
-		return err
-	}
-	var response *http.Response
-	client := sdk.Client{Options: options(p.Endpoint, key)}
-	if err := client.Post(ctx, "chat/completions", body, &response); err != nil {
-		return failure(p.Endpoint, response, key, err)
-	}
-	defer wire.Release(response.Body)
+	defer response.Close()
 
-	response.Body = answer.Watch(response.Body)
-	events, reader := ssestream.NewDecoder(response), reader{answer: answer}
-	for events.Next() {
-		data := bytes.TrimSpace(events.Event().Data)
-		if string(data) == "[DONE]" {
+	reader := reader{answer: answer, open: map[int]int{}, native: native{Signatures: map[int]json.RawMessage{}}}
+	for event, err := range response.Events(answer) {
+		if err != nil {
+			return err
+		}
+		data := strings.TrimSpace(event.Data)
+		if data == "[DONE]" {
 			return reader.finish()
-		} else if len(data) == 0 {
+		} else if data == "" {
 			continue
 		}
 		var c chunk
-		if err := json.Unmarshal(data, &c); err != nil {
+		if err := json.Unmarshal([]byte(data), &c); err != nil {
 			return err
 		}
 		if c.Error != nil {
-			return p.Refusal(response, data, key)
+			return response.Refusal([]byte(data))
 		}
 		reader.read(&c)
-	}
-	if err := events.Err(); err != nil {
-		return err
 	}
 	if reader.stop == "" {
 		return io.ErrUnexpectedEOF
@@ -95,11 +81,14 @@ func (p *Protocol) stream(ctx context.Context, request model.Request, dialect Di
 
 // Transcribe turns speech into text. The name's extension gives the format.
 func Transcribe(ctx context.Context, endpoint wire.Endpoint, name string, audio []byte) (text string, used model.Usage, err error) {
-	key, err := endpoint.Key(ctx)
-	if err != nil {
-		return "", used, err
-	}
-	var response *http.Response
+	// Writes to a buffer cannot fail.
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	_ = form.WriteField("model", endpoint.Model)
+	file, _ := form.CreateFormFile("file", name)
+	_, _ = file.Write(audio)
+	_ = form.Close()
+
 	var transcript struct {
 		Text  string
 		Usage struct {
@@ -107,28 +96,6 @@ func Transcribe(ctx context.Context, endpoint wire.Endpoint, name string, audio 
 			Output int `json:"output_tokens"`
 		}
 	}
-	client := sdk.Client{Options: options(endpoint, key)}
-	params := sdk.AudioTranscriptionNewParams{Model: endpoint.Model, File: sdk.File(bytes.NewReader(audio), name, "application/octet-stream")}
-	if err := client.Post(ctx, "audio/transcriptions", params, &transcript, option.WithResponseInto(&response)); err != nil {
-		return "", used, failure(endpoint, response, key, err)
-	}
-	return transcript.Text, model.Usage{Input: transcript.Usage.Input, Output: transcript.Usage.Output}, nil
-}
-
-func options(endpoint wire.Endpoint, key string) []option.RequestOption {
-	options := []option.RequestOption{
-		option.WithHTTPClient(endpoint.Client), option.WithBaseURL(endpoint.BaseURL), option.WithMaxRetries(0), option.WithAPIKey(key),
-	}
-	for name, value := range endpoint.Headers {
-		options = append(options, option.WithHeader(name, value))
-	}
-	return options
-}
-
-// failure reads a refusal from the response, as the SDK's error knows only OpenAI's own shape.
-func failure(endpoint wire.Endpoint, response *http.Response, key string, err error) error {
-	if response != nil && response.StatusCode >= http.StatusBadRequest {
-		return endpoint.Refused(response, key)
-	}
-	return err
+	err = endpoint.Fetch(ctx, http.MethodPost, "/audio/transcriptions", wire.Form{ContentType: form.FormDataContentType(), Data: body.Bytes()}, &transcript)
+	return transcript.Text, model.Usage{Input: transcript.Usage.Input, Output: transcript.Usage.Output}, err
 }

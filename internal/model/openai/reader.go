@@ -135,9 +135,6 @@ func (u *usage) billed() model.Usage {
 func (r *reader) extend(d callDelta) {
 	at, known := r.open[d.Index]
 	if !known || startsAnother(r.answer.Calls[at], d) {
-		if r.open == nil {
-			r.open, r.native.Signatures = map[int]int{}, map[int]json.RawMessage{}
-		}
 		if known {
 			d.Function.Name = cmp.Or(d.Function.Name, r.answer.Calls[at].Tool)
 		}

@@ -151,12 +151,9 @@ func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
 		caller.Protocol = &vertexProtocol{catalog: c, endpoint: endpoint, dialect: p.dialect}
 		link.KeyHint = "Run `gcloud auth application-default login` or set GOOGLE_APPLICATION_CREDENTIALS, and set GOOGLE_CLOUD_PROJECT."
 	case p.API == Anthropic:
+		endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.Version}}
 		if p.BaseURL != builtin("anthropic").BaseURL {
-			// Compatible servers and gateways know the protocol's long-standing headers.
-			endpoint.Headers = map[string]string{"Anthropic-Version": "2023-06-01", "X-Api-Key": p.APIKey}
-			for name, value := range p.Headers {
-				endpoint.Headers[http.CanonicalHeaderKey(name)] = value
-			}
+			endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.GatewayVersion}, "X-Api-Key": {p.APIKey}}
 		}
 		caller.Protocol = anthropic.Protocol{Endpoint: endpoint}
 	case p.API == Ollama:

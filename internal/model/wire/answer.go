@@ -34,16 +34,16 @@ func (c *Call) Args() string { return c.args.String() }
 
 // Watch returns a response's body, every read of which is a sign of life. That
 // includes keep-alive comments, which a decoder passes over.
-func (a *Answer) Watch(body io.ReadCloser) io.ReadCloser { return watched{body, a.alive} }
+func (a *Answer) Watch(body io.Reader) io.Reader { return watched{body, a.alive} }
 
 type watched struct {
-	io.ReadCloser
+	io.Reader
 	alive func()
 }
 
 func (w watched) Read(p []byte) (int, error) {
 	defer w.alive()
-	return w.ReadCloser.Read(p)
+	return w.Reader.Read(p)
 }
 
 // Text is the visible text so far.

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
+	"maps"
 	"net/http"
-	"time"
+	"net/url"
+	"slices"
 )
 
 // Endpoint is how to reach one model.
@@ -14,42 +17,83 @@ type Endpoint struct {
 	Client  *http.Client
 	BaseURL string
 	// Key returns the credential, which may be empty.
-	Key     func(context.Context) (string, error)
-	Headers map[string]string
+	Key func(context.Context) (string, error)
+	// ProtocolHeaders are what the protocol requires. Headers are the owner's,
+	// which override all others and are treated as secrets.
+	ProtocolHeaders http.Header
+	Headers         map[string]string
 
 	Model     string // the provider's ID for it
 	MaxTokens int    // zero leaves it to the provider
 }
 
-// Send makes a JSON request that no SDK covers, and fails unless the status is 200.
-func (e Endpoint) Send(ctx context.Context, method, path string, body any) (*http.Response, error) {
+// Form is a multipart request body. Any other body is sent as JSON.
+type Form struct {
+	ContentType string
+	Data        []byte
+}
+
+// Send makes one request. An error status gives a [Response.Refusal].
+func (e Endpoint) Send(ctx context.Context, method, path string, body any) (*Response, error) {
 	key, err := e.Key(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var encoded []byte
-	if body != nil {
-		if encoded, err = json.Marshal(body); err != nil {
-			return nil, err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, e.BaseURL+path, bytes.NewReader(encoded))
+	request, err := e.newRequest(ctx, method, path, body, key)
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Content-Type", "application/json")
+	client := *e.Client
+	client.CheckRedirect = sameOrigin
+	received, err := client.Do(request) //nolint:bodyclose // by Response.Close
+	if err != nil {
+		return nil, err
+	}
+	response := &Response{received, append(slices.Collect(maps.Values(e.Headers)), key)}
+	if received.StatusCode >= http.StatusMultipleChoices {
+		defer response.Close()
+		explanation, _ := io.ReadAll(io.LimitReader(received.Body, 1<<16))
+		return nil, response.Refusal(explanation)
+	}
+	return response, nil
+}
+
+func (e Endpoint) newRequest(ctx context.Context, method, path string, body any, key string) (*http.Request, error) {
+	address, err := url.JoinPath(e.BaseURL, path)
+	if err != nil {
+		return nil, err
+	}
+	encoded, isForm := body.(Form)
+	if !isForm && body != nil {
+		encoded.ContentType = "application/json"
+		if encoded.Data, err = json.Marshal(body); err != nil {
+			return nil, err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(encoded.Data))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = http.Header{"Accept": {"application/json"}, "User-Agent": {"justin"}}
+	maps.Copy(request.Header, e.ProtocolHeaders)
+	if body != nil {
+		request.Header.Set("Content-Type", encoded.ContentType)
+	}
 	if key != "" {
 		request.Header.Set("Authorization", "Bearer "+key)
 	}
 	for name, value := range e.Headers {
 		request.Header.Set(name, value)
 	}
-	response, err := e.Client.Do(request)
-	if err == nil && response.StatusCode != http.StatusOK {
-		defer response.Body.Close()
-		return nil, e.Refused(response, key)
+	return request, nil
+}
+
+// sameOrigin keeps a redirect from taking the key and the conversation to another server.
+func sameOrigin(next *http.Request, via []*http.Request) error {
+	if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) >= 10 {
+		return errors.New("it redirects to another server, or without end")
 	}
-	return response, err
+	return nil
 }
 
 // Fetch is [Endpoint.Send] for an answer that is one JSON value.
@@ -58,7 +102,7 @@ func (e Endpoint) Fetch(ctx context.Context, method, path string, body, into any
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
+	defer response.Close()
 	return json.NewDecoder(response.Body).Decode(into)
 }
 
@@ -75,12 +119,4 @@ func (e Endpoint) Ping(ctx context.Context) error {
 		return err
 	}
 	return response.Body.Close()
-}
-
-// Release closes a stream after reading its last bytes, which keeps the
-// connection for the next call.
-func Release(body io.ReadCloser) {
-	defer body.Close()
-	defer time.AfterFunc(50*time.Millisecond, func() { body.Close() }).Stop()
-	_, _ = io.Copy(io.Discard, body)
 }

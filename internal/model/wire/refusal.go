@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"io"
-	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -20,21 +18,15 @@ func Declined() error {
 	return &model.Error{Status: http.StatusBadRequest, Code: "refusal", Detail: "the provider's content filter stopped the answer"}
 }
 
-// Refused reads a response with an error status, as [Endpoint.Refusal] does.
-func (e Endpoint) Refused(response *http.Response, key string) error {
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16))
-	return e.Refusal(response, body, key)
-}
-
 // Refusal turns an error body, or an error event in a stream, into
 // [model.ErrTooLong] or a [*model.Error] that holds no credential.
-func (e Endpoint) Refusal(response *http.Response, body []byte, key string) error {
+func (r *Response) Refusal(body []byte) error {
 	refusal := parseRefusal(body)
-	if response.StatusCode >= http.StatusMultipleChoices {
-		refusal.Status = response.StatusCode
+	if r.StatusCode >= http.StatusMultipleChoices {
+		refusal.Status = r.StatusCode
 	}
-	refusal.RetryAfter = max(refusal.RetryAfter, retryAfter(response.Header))
-	for _, secret := range append(slices.Collect(maps.Values(e.Headers)), key) {
+	refusal.RetryAfter = max(refusal.RetryAfter, retryAfter(r.Header))
+	for _, secret := range r.secrets {
 		if secret = strings.TrimPrefix(secret, "Bearer "); len(secret) >= 8 {
 			refusal.Detail = strings.ReplaceAll(refusal.Detail, secret, "[secret]")
 		}
