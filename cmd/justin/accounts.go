@@ -14,7 +14,6 @@ import (
 	"justin/internal/chat/slack"
 	"justin/internal/chat/telegram"
 	"justin/internal/config"
-	"justin/internal/footprint"
 )
 
 // line returns an account to connect. One that must listen does so on host.
@@ -43,8 +42,7 @@ func (n network) adapter(a config.Account, listen string) chat.Adapter {
 		return msteams.New(msteams.Config{Account: a.ID, AppID: t.AppID, AppPassword: t.AppPassword, TenantID: t.TenantID,
 			Addr: listen, Path: t.Path, TopLevel: t.TopLevel, URL: a.APIURL, Client: n.client})
 	}
-	return discord.New(discord.Config{Account: a.ID, Token: a.Token, Guilds: spaces(a), BaseURL: a.APIURL, Client: n.client, Dial: n.dial,
-		AfterLargeSweep: footprint.Trim})
+	return discord.New(discord.Config{Account: a.ID, Token: a.Token, Guilds: spaces(a), BaseURL: a.APIURL, Client: n.client, Dial: n.dial})
 }
 
 // spaces lists the only servers that an account hears, or nothing if it hears any.

@@ -9,17 +9,13 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
-	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"justin/internal/assistant"
-	"justin/internal/chat/accounts"
 	"justin/internal/config"
-	"justin/internal/footprint"
 )
 
 func (c *cli) runCommand() *cobra.Command {
@@ -100,18 +96,10 @@ func (c *cli) writeStarter() error {
 	return renameio.WriteFile(file, []byte(config.Starter), 0o600)
 }
 
-// versioning commits the home's markdown. Logging in comes first, and ends the start.
+// versioning commits the home's markdown.
 func (a *app) versioning() part {
 	a.home.OnCommit = a.tellOfCommits
 	return part{status: a.commitStatus, Feature: assistant.Feature{Run: func(ctx context.Context) error {
-		connecting, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		_ = a.Accounts.Until(connecting, func() bool {
-			return !slices.ContainsFunc(a.Accounts.States(), func(st accounts.State) bool { return !st.Online })
-		})
-		if err := errors.Join(a.Journal.Reserve(), footprint.Settle()); err != nil {
-			slog.Debug("not tuned for speed", "reason", err)
-		}
 		a.home.Run(ctx)
 		return nil
 	}}}

@@ -136,7 +136,6 @@ func (l *Pool[K]) count(k *lane[K], workers int) {
 }
 
 func (l *Pool[K]) serve(k *lane[K]) {
-	growStack(0)
 	for {
 		select {
 		case <-k.poked: // the work is about to see whatever this was for
@@ -169,13 +168,4 @@ func (l *Pool[K]) again(k *lane[K], more bool, err error) bool {
 	l.count(k, -1)
 	l.staff()
 	return false
-}
-
-// growStack gives a new worker at once the stack that SQLite is going to need.
-// Growing into it would copy an ever deeper stack three times.
-//
-//go:noinline
-func growStack(i int) byte {
-	var frame [40 << 10]byte
-	return frame[i]
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -12,10 +11,6 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"justin/internal/chat"
-	"justin/internal/chat/chattest"
-	"justin/internal/chat/discord"
-	"justin/internal/chat/discord/discordtest"
-	"justin/internal/test/loopback"
 )
 
 func TestPrivateThreadsArchivedMeanwhileAreCaughtUp(t *testing.T) {
@@ -70,19 +65,4 @@ func TestAServerWithoutPrivateThreadsIsAskedForThemOnlyAfterALongAbsence(t *test
 		w.Archive(thread)
 	})
 	equal(t, "messages", w.flush().Texts(), []string{"between us"})
-}
-
-func TestALargeSweepInTheBackgroundIsAnnounced(t *testing.T) {
-	w := newWorld(t)
-	swept := make(chan struct{}, 1)
-	config := discord.Config{Account: account.ID, Token: w.Bot.Token, BaseURL: w.URL, Client: loopback.Client(), Dial: loopback.Dial}
-	config.AfterLargeSweep = func() { swept <- struct{}{} }
-	w.start().stop()
-	for i := range 13 {
-		w.Post(w.dev, w.Owner, "One of many", strconv.Itoa(i))
-	}
-	// The catch-up fails, and leaves it all to a sweep.
-	w.Inject(discordtest.Fault{Route: "GET /channels/" + w.dev + "/threads/archived/public", Status: http.StatusInternalServerError, Times: 1})
-	chattest.Start(t, discord.New(config), w.sink.Restarted())
-	<-swept
 }

@@ -143,9 +143,6 @@ func (w *sweep) readGuild(ctx context.Context, g guild, since id) error {
 	if err == nil && !w.described {
 		w.directory.prune(g.ID, w.started)
 	}
-	if w.occasion == routine && len(changed) > readers && w.config.AfterLargeSweep != nil {
-		w.config.AfterLargeSweep()
-	}
 	return err
 }
 

@@ -44,8 +44,6 @@ type Config struct {
 	Client *http.Client
 	// Dial connects to the gateway. Without it, the environment's proxy is used.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-	// AfterLargeSweep is called when a sweep in the background has read many channels.
-	AfterLargeSweep func()
 }
 
 // Adapter is one bot account.
