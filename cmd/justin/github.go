@@ -16,7 +16,7 @@ func (a *app) gitHubPart() part {
 		login  config.GitHub
 		made   *github.Client
 	)
-	desk := github.NewDesk(a.Journal, func(id journal.MindsetID) (*github.Client, github.Grants) {
+	desk := github.NewService(a.Journal, func(id journal.MindsetID) (*github.Client, github.Grants) {
 		return client.Load(), entry(a.config.Load(), id).Repos
 	}, a.confinedShell)
 	feature := assistant.Feature{Tools: desk.Tools, Cancelled: desk.Cancelled, Run: desk.Run}

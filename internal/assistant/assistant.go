@@ -127,7 +127,7 @@ func (a *Assistant) Settings() *Settings { return a.settings.Load() }
 
 // Run works until ctx ends, the journal fails, or every account is refused.
 func (a *Assistant) Run(ctx context.Context) error {
-	if err := tools.TellOfCutOffWork(a.Journal, a.findMindset); err != nil {
+	if err := tools.ReportInterruptedChanges(a.Journal, a.findMindset); err != nil {
 		return err
 	}
 	consent.ReviewRoles(a.Journal, a.Settings().Roster.Mindsets, journal.Turn{})

@@ -124,17 +124,17 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 	return turn.Plan{
 		Model: thinker, System: system[:1], Memory: strings.Join(system[1:], ""),
 		Tools: briefing.Attribute(briefing.Tools), MaxSteps: s.MaxSteps, Timeout: s.TurnTimeout,
-		Unpack: func(ctx context.Context, in journal.Input, message model.Message) model.Message {
-			return h.unpack(ctx, m, in, message)
+		Expand: func(ctx context.Context, in journal.Input, message model.Message) model.Message {
+			return h.expand(ctx, m, in, message)
 		},
-		Act: func() func() string {
+		WatchFiles: func() func() string {
 			// A fault of the journal ends the turn at its next commit.
 			subject, _ := journal.View(h.Journal, func(tx *journal.Tx) string { return subject(tx, t.Conversation) })
 			briefing.Change = workspaces.Change{Author: m.Title(), Subject: subject}
 			end := briefing.WatchTurn(t.Key("changes"))
 			return func() string { return updated(end()) }
 		},
-		Told: func(tx *journal.Tx) { tools.Told(tx, t.Key("changes")) },
+		ForgetWatch: func(tx *journal.Tx) { tools.ForgetWatch(tx, t.Key("changes")) },
 	}, nil
 }
 
@@ -142,7 +142,7 @@ func updated(files []string) string {
 	if len(files) == 0 {
 		return ""
 	}
-	return "Updated " + tools.NameFiles(files) + "."
+	return "Updated " + tools.FormatFiles(files) + "."
 }
 
 // subject says in a commit's message where a change was made.

@@ -25,8 +25,8 @@ const (
 	historyLimit  = 40_000
 )
 
-// unpack adds a message's files, and the earlier messages of a thread that is new to justin.
-func (h host) unpack(ctx context.Context, m mindsets.Mindset, in journal.Input, message model.Message) model.Message {
+// expand adds a message's files, and the earlier messages of a thread that is new to justin.
+func (h host) expand(ctx context.Context, m mindsets.Mindset, in journal.Input, message model.Message) model.Message {
 	if in.Details.Before != "" {
 		message.Text = h.preamble(ctx, in) + message.Text
 	}
@@ -36,7 +36,7 @@ func (h host) unpack(ctx context.Context, m mindsets.Mindset, in journal.Input, 
 			message.Text += fmt.Sprintf("\n[Attached %q, which could not be fetched: %v]", file.Name, err)
 			continue
 		}
-		text, media := h.perceive(ctx, in, m.Workspace.Reach(), path, file)
+		text, media := h.loadAttachment(ctx, in, m.Workspace.Reach(), path, file)
 		message.Text += fmt.Sprintf("\n[Attached, saved as %s]\n%s", path, text)
 		message.Media = append(message.Media, media...)
 	}
@@ -105,8 +105,8 @@ func (h host) download(ctx context.Context, into *workspaces.Workspace, via chat
 	return into.SaveAttachment(file.Name, http.MaxBytesReader(nil, io.NopCloser(body), downloadLimit))
 }
 
-// perceive returns as much of a saved file as a model can take in.
-func (h host) perceive(ctx context.Context, in journal.Input, reach workspaces.Reach, path string, file chat.Attachment) (string, []model.Media) {
+// loadAttachment returns as much of a saved file as a model can take in.
+func (h host) loadAttachment(ctx context.Context, in journal.Input, reach workspaces.Reach, path string, file chat.Attachment) (string, []model.Media) {
 	if strings.HasPrefix(file.Type, "audio/") {
 		words, err := h.transcribe(ctx, in, reach, path)
 		if err != nil {

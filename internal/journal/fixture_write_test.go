@@ -37,7 +37,7 @@ func newOffice(t *testing.T, script modeltest.Script) *office {
 	type args struct {
 		What string `json:"what"`
 	}
-	launch := tools.Acting("launch", "", func(ctx context.Context, _ turn.Call, a args) (turn.Result, error) {
+	launch := tools.External("launch", "", func(ctx context.Context, _ turn.Call, a args) (turn.Result, error) {
 		if o.launched <- a.What; a.What == "migration" {
 			<-ctx.Done()
 		}

@@ -28,8 +28,8 @@ const (
 func Files(s *Scope) []turn.Tool {
 	return []turn.Tool{
 		s.WithRemedy(Repeatable("read", "A file, image or folder. Paths start in your workspace.", s.read), "read"),
-		Trusted(s.WithRemedy(Acting("write", "Create or replace a file.", s.write), "write")),
-		Trusted(s.WithRemedy(Acting("edit", "Replace one exact match.", s.edit), "write")),
+		Trusted(s.WithRemedy(External("write", "Create or replace a file.", s.write), "write")),
+		Trusted(s.WithRemedy(External("edit", "Replace one exact match.", s.edit), "write")),
 		Trusted(s.WithRemedy(Repeatable("attach", "Post a file here.", s.attach), "read")),
 	}
 }

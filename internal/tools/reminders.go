@@ -27,7 +27,7 @@ func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []t
 		Cancel scheduler.ID `json:"cancel,omitempty"`
 	}
 	return []turn.Tool{
-		Trusted(Journalled("remind", "Post text here later: in (90m, 80d), at (2030-01-31 09:00) or cron. work: wake you with it instead.",
+		Trusted(Transactional("remind", "Post text here later: in (90m, 80d), at (2030-01-31 09:00) or cron. work: wake you with it instead.",
 			func(tx *journal.Tx, call turn.Call, a remind) (string, error) {
 				r, err := clock.Add(tx, call.Turn, scheduler.Spec(a))
 				if err != nil {
@@ -35,7 +35,7 @@ func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []t
 				}
 				return r.String(), nil
 			})),
-		Journalled("reminders", "List, or cancel one.",
+		Transactional("reminders", "List, or cancel one.",
 			func(tx *journal.Tx, call turn.Call, a reminders) (string, error) {
 				view := ReminderView{Audience: call.Turn.Conversation.Audience, Viewer: s.View(tx, call.Turn)}
 				if a.Cancel == 0 {

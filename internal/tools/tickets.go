@@ -19,11 +19,11 @@ import (
 func Tickets(s *Scope, tracker *forum.Tracker) []turn.Tool {
 	t := tickets{s, tracker}
 	return []turn.Tool{
-		Trusted(Journalled("ticket_create", "Give work to a mindset. It sees only body (goal, context, what done means), files, "+
+		Trusted(Transactional("ticket_create", "Give work to a mindset. It sees only body (goal, context, what done means), files, "+
 			"and the results of the after tickets, which it waits for: open those first.", t.create)),
-		Trusted(Journalled("ticket_update", "Set status (done, review, blocked, cancelled) and note, and hand over files. "+
+		Trusted(Transactional("ticket_update", "Set status (done, review, blocked, cancelled) and note, and hand over files. "+
 			"Default: this ticket. A note on another reaches its mindset.", t.update)),
-		Journalled("ticket_read", "One ticket, or the board.", t.show),
+		Transactional("ticket_read", "One ticket, or the board.", t.show),
 	}
 }
 

@@ -58,9 +58,9 @@ func (s *Scope) Reach() (workspaces.Reach, error) {
 	return s.Mindset.Workspace.Reach(grants...), err
 }
 
-// Journalled makes a tool that only touches the journal. Its arguments are the
+// Transactional makes a tool that only touches the journal. Its arguments are the
 // fields of A: named by their json tags, and required unless omitempty.
-func Journalled[A any](name, description string, apply func(*journal.Tx, turn.Call, A) (string, error)) turn.Tool {
+func Transactional[A any](name, description string, apply func(*journal.Tx, turn.Call, A) (string, error)) turn.Tool {
 	return turn.Tool{Tool: describe[A](name, description), Apply: func(tx *journal.Tx, call turn.Call) (string, error) {
 		args, err := Decode[A](call)
 		if err != nil {
@@ -70,8 +70,8 @@ func Journalled[A any](name, description string, apply func(*journal.Tx, turn.Ca
 	}}
 }
 
-// Acting makes a tool with outside effects, which is not run again after a crash.
-func Acting[A any](name, description string, run func(context.Context, turn.Call, A) (turn.Result, error)) turn.Tool {
+// External makes a tool with outside effects, which is not run again after a crash.
+func External[A any](name, description string, run func(context.Context, turn.Call, A) (turn.Result, error)) turn.Tool {
 	return turn.Tool{Tool: describe[A](name, description), Run: func(ctx context.Context, call turn.Call) (turn.Result, error) {
 		args, err := Decode[A](call)
 		if err != nil {
@@ -83,7 +83,7 @@ func Acting[A any](name, description string, run func(context.Context, turn.Call
 
 // Repeatable is Acting for a tool that is safe to run twice.
 func Repeatable[A any](name, description string, run func(context.Context, turn.Call, A) (turn.Result, error)) turn.Tool {
-	tool := Acting(name, description, run)
+	tool := External(name, description, run)
 	tool.Repeatable = true
 	return tool
 }

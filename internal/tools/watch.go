@@ -23,7 +23,7 @@ type watch struct {
 }
 
 // Watch comes before a command that may change files. Its result must be called when
-// that command ends, and lists the prompt files that have changed. [Told] follows.
+// that command ends, and lists the prompt files that have changed. [ForgetWatch] follows.
 func (s *Scope) Watch(key string) (end func() []string) {
 	workspace, change := s.Mindset.Workspace, s.Change
 	before, reviewRoles := workspace.Begin(), s.holdRoles()
@@ -67,15 +67,15 @@ func (s *Scope) Attribute(offered []turn.Tool) []turn.Tool {
 	return offered
 }
 
-// Told forgets a watch, in the commit that names its changes.
-func Told(tx *journal.Tx, key string) { tx.SetMark(watches, key, "") }
+// ForgetWatch forgets a watch, in the commit that names its changes.
+func ForgetWatch(tx *journal.Tx, key string) { tx.SetMark(watches, key, "") }
 
-// NameFiles lists files for people.
-func NameFiles(files []string) string { return "`" + strings.Join(files, "`, `") + "`" }
+// FormatFiles lists files for people.
+func FormatFiles(files []string) string { return "`" + strings.Join(files, "`, `") + "`" }
 
-// TellOfCutOffWork names the changes of the work that a crash has cut off. It
+// ReportInterruptedChanges names the changes of the work that a crash has cut off. It
 // must run before any new work begins.
-func TellOfCutOffWork(j *journal.Journal, find func(journal.MindsetID) (mindsets.Mindset, error)) error {
+func ReportInterruptedChanges(j *journal.Journal, find func(journal.MindsetID) (mindsets.Mindset, error)) error {
 	left, err := journal.View(j, func(tx *journal.Tx) []journal.Record[watch] { return journal.Records[watch](tx, watches) })
 	if err != nil || len(left) == 0 {
 		return err
@@ -92,12 +92,12 @@ func TellOfCutOffWork(j *journal.Journal, find func(journal.MindsetID) (mindsets
 	}
 	return j.Update(func(tx *journal.Tx) {
 		for _, r := range left {
-			Told(tx, r.Key)
+			ForgetWatch(tx, r.Key)
 		}
 		for id, files := range changed {
 			slices.Sort(files)
 			tx.Say(journal.Output{Conversation: id,
-				Text: "*Updated before justin went down, or while it was down: " + NameFiles(slices.Compact(files)) + ".*"})
+				Text: "*Updated before justin went down, or while it was down: " + FormatFiles(slices.Compact(files)) + ".*"})
 		}
 	})
 }

@@ -40,9 +40,9 @@ func size(m model.Message) int {
 	return n
 }
 
-// fit summarises the older entries if the next request would outgrow the
+// compact summarises the older entries if the next request would outgrow the
 // model's window, or if the provider has said that it does.
-func (t *run) fit(ctx context.Context, refused bool) error {
+func (t *run) compact(ctx context.Context, refused bool) error {
 	room, used := t.room(), t.used()
 	if len(t.segment.Entries) == 0 || used <= room && !refused {
 		return nil
@@ -81,7 +81,7 @@ func (t *run) room() int {
 // used is how many bytes of the conversation the next request would hold.
 func (t *run) used() int {
 	used := len(t.goal) + len(t.segment.Summary)
-	for _, r := range t.reading {
+	for _, r := range t.staged {
 		used += size(r.message)
 	}
 	for _, entry := range t.segment.Entries {
@@ -110,7 +110,7 @@ func cutAt(entries []journal.Entry, keep int) int {
 func (t *run) summarise(ctx context.Context, entries []journal.Entry, portion int) (string, error) {
 	summary := t.segment.Summary
 	for len(entries) > 0 {
-		if err := t.look(func(tx *journal.Tx) error { return t.host.Allow(tx, t.turn, t.progress.Steps) }); err != nil {
+		if err := t.check(func(tx *journal.Tx) error { return t.host.Allow(tx, t.turn, t.progress.Steps) }); err != nil {
 			return "", err
 		}
 		text, n := transcribe(entries, portion)

@@ -12,9 +12,9 @@ import (
 	"justin/internal/model"
 )
 
-type overtime time.Duration
+type timeoutError time.Duration
 
-func (o overtime) Error() string {
+func (o timeoutError) Error() string {
 	return fmt.Sprintf("this turn has reached its limit of %v. "+
 		"Write here to let it go on, or raise `agents.defaults.timeoutSeconds` in justin.yaml", time.Duration(o))
 }
@@ -36,20 +36,20 @@ func (t *run) end(tx *journal.Tx, p *journal.Progress, ending journal.Ending, ca
 	return nil
 }
 
-// close ends what [Plan.Act] began, and returns what the thread should be told.
-func (t *run) close() string {
-	if t.done != nil {
-		t.changes, t.done = append(t.changes, t.done()), nil
+// fileChanges ends what [Plan.WatchFiles] began, and returns what the thread should be told.
+func (t *run) fileChanges() string {
+	if t.endWatch != nil {
+		t.changes, t.endWatch = append(t.changes, t.endWatch()), nil
 	}
-	return aside(strings.TrimSpace(strings.Join(t.changes, " ")))
+	return italic(strings.TrimSpace(strings.Join(t.changes, " ")))
 }
 
 // acted reports whether a tool has run outside the journal.
-func (t *run) acted() bool { return t.done != nil || len(t.changes) > 0 }
+func (t *run) acted() bool { return t.endWatch != nil || len(t.changes) > 0 }
 
 func (t *run) told(tx *journal.Tx) {
 	if t.acted() {
-		t.plan.Told(tx)
+		t.plan.ForgetWatch(tx)
 	}
 }
 
@@ -63,7 +63,7 @@ func (t *run) tell(tx *journal.Tx, changes string) {
 
 // rest tidies up after a turn that has paused.
 func (t *run) rest() error {
-	changes := t.close()
+	changes := t.fileChanges()
 	return t.journal.Update(func(tx *journal.Tx) {
 		t.withdrawProgress(tx)
 		t.tell(tx, changes)
@@ -75,14 +75,14 @@ func (t *run) suspend() error {
 	if !t.acted() {
 		return nil
 	}
-	changes := t.close()
+	changes := t.fileChanges()
 	return t.journal.Update(func(tx *journal.Tx) { t.tell(tx, changes) })
 }
 
 // abort ends a turn that the model has not finished. The transcript gets the
 // inputs, and a result for each open call, so that the next turn can go on from it.
 func (t *run) abort(cause error) error {
-	changes := t.close()
+	changes := t.fileChanges()
 	return t.journal.Write(func(tx *journal.Tx) error {
 		id := t.turn.Conversation.ID
 		pending := tx.Pending(id)
@@ -103,8 +103,8 @@ func (t *run) abort(cause error) error {
 		for _, call := range t.unanswered() {
 			t.append(tx, t.cutOff(call))
 		}
-		t.read(tx, inputs)
-		for _, r := range t.reading {
+		t.stage(tx, inputs)
+		for _, r := range t.staged {
 			tx.Take(r.Input, t.turn.ID)
 			t.append(tx, r.message)
 		}
@@ -123,7 +123,7 @@ func (t *run) explain(cause error) (ending journal.Ending) {
 	ending.Outcome, ending.Reply.Text = journal.Failed, "I could not finish: "+ending.Reason+" Write here to have me try again."
 	if _, limited := errors.AsType[Limit](cause); limited {
 		ending.Outcome, ending.Reply.Text = journal.Limited, "I have stopped: "+ending.Reason
-		_, ending.TimedOut = errors.AsType[overtime](cause)
+		_, ending.TimedOut = errors.AsType[timeoutError](cause)
 	}
 	slog.Warn("turn cut short", "conversation", t.turn.Conversation.ID, "mindset", t.turn.Conversation.Mindset, "reason", ending.Reason)
 	return ending

@@ -30,11 +30,11 @@ type Pace struct {
 // maxWindows bounds how long someone who keeps writing can put off an answer.
 const maxWindows = 3
 
-// reading is an input with the message that the model is shown for it.
-type reading struct {
+// stagedInput is an input with the message that the model is shown for it.
+type stagedInput struct {
 	journal.Input
 	message  model.Message
-	unpacked bool
+	expanded bool
 }
 
 // choose picks the pending inputs that the turn's next model call should see. A
@@ -59,27 +59,27 @@ func (t *run) choose(pending []journal.Input) (chosen []journal.Input) {
 	return chosen
 }
 
-// read words the inputs, and keeps what has been fetched for them before.
-func (t *run) read(tx *journal.Tx, inputs []journal.Input) {
-	earlier := t.reading
-	t.reading = make([]reading, len(inputs))
+// stage words the inputs, and keeps what has been fetched for them before.
+func (t *run) stage(tx *journal.Tx, inputs []journal.Input) {
+	earlier := t.staged
+	t.staged = make([]stagedInput, len(inputs))
 	for i, in := range inputs {
-		if known := slices.IndexFunc(earlier, func(r reading) bool { return r.is(in) }); known >= 0 {
-			t.reading[i] = earlier[known]
+		if known := slices.IndexFunc(earlier, func(r stagedInput) bool { return r.is(in) }); known >= 0 {
+			t.staged[i] = earlier[known]
 		} else {
-			t.reading[i] = reading{Input: in, message: model.Message{Role: model.User, Text: t.secrets.Redact(t.host.Format(tx, t.turn, in))}}
+			t.staged[i] = stagedInput{Input: in, message: model.Message{Role: model.User, Text: t.secrets.Redact(t.host.Format(tx, t.turn, in))}}
 		}
 	}
 }
 
-func (r reading) is(in journal.Input) bool { return r.ID == in.ID && r.Text == in.Text }
+func (r stagedInput) is(in journal.Input) bool { return r.ID == in.ID && r.Text == in.Text }
 
 // gather settles what the next model call reads. One message is put to the
 // model at once; if more have followed it, their writer is given time to finish.
 func (t *run) gather(ctx context.Context) error {
 	for {
-		err := t.look(func(tx *journal.Tx) error {
-			t.read(tx, t.choose(tx.Pending(t.turn.Conversation.ID)))
+		err := t.check(func(tx *journal.Tx) error {
+			t.stage(tx, t.choose(tx.Pending(t.turn.Conversation.ID)))
 			if t.progress.Steps == 0 && t.count(func(k journal.InputKind) bool { return k != journal.Aside }) == 0 {
 				return ErrHalt
 			}
@@ -92,14 +92,14 @@ func (t *run) gather(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-t.poked:
+		case <-t.woken:
 		case <-time.After(wait):
 		}
 	}
 }
 
 func (t *run) count(match func(journal.InputKind) bool) (n int) {
-	for _, r := range t.reading {
+	for _, r := range t.staged {
 		if match(r.Kind) {
 			n++
 		}
@@ -113,7 +113,7 @@ func (t *run) quietAt() (at time.Time) {
 	if t.progress.Steps > 0 || t.turn.Cause != journal.Message {
 		return at
 	}
-	for _, r := range t.reading {
+	for _, r := range t.staged {
 		if r.Details.Opens {
 			return time.Time{}
 		}
@@ -127,16 +127,16 @@ func (t *run) quietAt() (at time.Time) {
 	return at
 }
 
-// current fails with errStale if the model should be asked anew.
-func (t *run) current(tx *journal.Tx) error {
+// checkInputs fails with errStale if the model should be asked anew.
+func (t *run) checkInputs(tx *journal.Tx) error {
 	chosen := t.choose(tx.Pending(t.turn.Conversation.ID))
-	for _, r := range t.reading {
+	for _, r := range t.staged {
 		if !slices.ContainsFunc(chosen, r.is) {
 			return errStale
 		}
 	}
 	for _, in := range chosen {
-		added := in.Kind == journal.Message && !slices.ContainsFunc(t.reading, func(r reading) bool { return r.is(in) })
+		added := in.Kind == journal.Message && !slices.ContainsFunc(t.staged, func(r stagedInput) bool { return r.is(in) })
 		if added && (t.pace.Mode == Interrupt || in.At.Before(t.quietAt())) {
 			return errStale
 		}
@@ -147,7 +147,7 @@ func (t *run) current(tx *journal.Tx) error {
 // take moves the inputs that were read to the transcript. A person's message
 // becomes the request that the turn works for, which renews its allowance.
 func (t *run) take(tx *journal.Tx) error {
-	for _, r := range t.reading {
+	for _, r := range t.staged {
 		if !tx.Take(r.Input, t.turn.ID) {
 			return errStale
 		}
@@ -162,18 +162,18 @@ func (t *run) take(tx *journal.Tx) error {
 	return nil
 }
 
-// unpack fetches the files and earlier messages that the inputs refer to.
-func (t *run) unpack(ctx context.Context) error {
-	for i, r := range t.reading {
-		if r.unpacked || len(r.Details.Files) == 0 && r.Details.Before == "" {
+// expand fetches the files and earlier messages that the inputs refer to.
+func (t *run) expand(ctx context.Context) error {
+	for i, r := range t.staged {
+		if r.expanded || len(r.Details.Files) == 0 && r.Details.Before == "" {
 			continue
 		}
-		fetch := func(ctx context.Context) { r.message = t.plan.Unpack(ctx, r.Input, r.message) }
-		if err := t.await(ctx, fetch, t.current); err != nil {
+		fetch := func(ctx context.Context) { r.message = t.plan.Expand(ctx, r.Input, r.message) }
+		if err := t.await(ctx, fetch, t.checkInputs); err != nil {
 			return err
 		}
-		r.message.Text, r.unpacked = t.secrets.Redact(r.message.Text), true
-		t.reading[i] = r
+		r.message.Text, r.expanded = t.secrets.Redact(r.message.Text), true
+		t.staged[i] = r
 	}
 	return nil
 }

@@ -19,12 +19,12 @@ const (
 	worthCaching = 4000
 )
 
-// A recall is how a conversation is shown its mindset's memory. Memory stands
+// A memoryLayout is how a conversation is shown its mindset's memory. Memory stands
 // before the transcript, so any change to it would spoil a provider's cache of
 // all that follows. Lines that were only added are therefore shown where the
 // transcript then ended. Every request still holds all of the current memory and
 // no older one, and nothing is stored: a recall that is lost costs one cache miss.
-type recall struct {
+type memoryLayout struct {
 	at        time.Time
 	size      int    // of the memory as it was last shown
 	digest    uint64 // likewise
@@ -37,22 +37,22 @@ type addition struct {
 	after journal.EntryID
 }
 
-// recalls are those of the conversations that a cache may still hold.
-type recalls struct {
+// memoryLayouts are those of the conversations that a cache may still hold.
+type memoryLayouts struct {
 	seed maphash.Seed
 	mu   sync.Mutex
-	of   map[journal.ConversationID]recall
+	of   map[journal.ConversationID]memoryLayout
 }
 
 // next returns the recall for a conversation's new turn.
-func (rs *recalls) next(id journal.ConversationID, memory string, entries []journal.Entry) recall {
+func (rs *memoryLayouts) next(id journal.ConversationID, memory string, entries []journal.Entry) memoryLayout {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	now := recall{at: time.Now(), size: len(memory), digest: maphash.String(rs.seed, memory)}
+	now := memoryLayout{at: time.Now(), size: len(memory), digest: maphash.String(rs.seed, memory)}
 	last, known := rs.of[id]
 	switch {
 	case !known:
-		maps.DeleteFunc(rs.of, func(_ journal.ConversationID, r recall) bool { return time.Since(r.at) > cacheLife })
+		maps.DeleteFunc(rs.of, func(_ journal.ConversationID, r memoryLayout) bool { return time.Since(r.at) > cacheLife })
 	case time.Since(last.at) > cacheLife || short(entries):
 	case now.digest == last.digest:
 		now.additions = last.additions
@@ -64,7 +64,7 @@ func (rs *recalls) next(id journal.ConversationID, memory string, entries []jour
 }
 
 // grown reports whether the memory is what was last shown, with more lines after it.
-func (rs *recalls) grown(last recall, memory string) bool {
+func (rs *memoryLayouts) grown(last memoryLayout, memory string) bool {
 	if len(memory) <= last.size || last.size > 0 && memory[last.size] != '\n' {
 		return false
 	}
@@ -83,7 +83,7 @@ func short(entries []journal.Entry) bool {
 }
 
 // system returns the system text, with the memory that is no addition.
-func (r recall) system(plan Plan) []string {
+func (r memoryLayout) system(plan Plan) []string {
 	memory := plan.Memory
 	if len(r.additions) > 0 {
 		memory = memory[:r.additions[0].from]
@@ -94,9 +94,9 @@ func (r recall) system(plan Plan) []string {
 	return slices.Concat(plan.System, []string{memory})
 }
 
-// weave appends the entries to messages with the additions among them, though
+// interleave appends the entries to messages with the additions among them, though
 // never between a call and its result.
-func (r recall) weave(messages []model.Message, memory string, entries []journal.Entry) []model.Message {
+func (r memoryLayout) interleave(messages []model.Message, memory string, entries []journal.Entry) []model.Message {
 	for i, a := range r.additions {
 		for len(entries) > 0 && (entries[0].ID <= a.after || entries[0].Role == model.Result) {
 			messages, entries = append(messages, entries[0].Message), entries[1:]

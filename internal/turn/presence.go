@@ -59,9 +59,9 @@ func (p *presence) doing(call model.Call) {
 	p.activity = call.Tool + " " + strings.Join([]string{args.Command, args.Path, args.URL, args.Query}, " ")
 }
 
-// appear shows that the turn is under way: by its ticket's status, by typing,
+// showProgress shows that the turn is under way: by its ticket's status, by typing,
 // with the answer so far, and with what it is doing.
-func (t *run) appear(ctx context.Context) error {
+func (t *run) showProgress(ctx context.Context) error {
 	p, c := &t.presence, t.turn.Conversation
 	p.pulse.Reset(pulseEvery)
 	// A job may have nothing to say, and then nobody should have noticed it.

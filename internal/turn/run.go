@@ -20,23 +20,23 @@ var (
 	errStale = errors.New("the input has changed")
 )
 
-// fault is a failure of the journal, after which nothing may go on.
-type fault struct{ error }
+// journalError is a failure of the journal, after which nothing may go on.
+type journalError struct{ error }
 
 // run is one turn, for as long as this process works on it.
 type run struct {
 	*Runner
-	poked    <-chan struct{}
+	woken    <-chan struct{}
 	turn     journal.Turn
 	progress journal.Progress // as last committed
 	pace     Pace
 	plan     Plan
 	segment  journal.Segment
-	recall   recall
+	layout   memoryLayout
 	goal     string
-	reading  []reading // the inputs before the model, not yet taken
+	staged   []stagedInput // the inputs before the model, not yet taken
 	presence presence
-	done     func() string // ends what [Plan.Act] began; nil once called
+	endWatch func() string // ends what [Plan.WatchFiles] began; nil once called
 	changes  []string      // what each done returned
 	more     bool          // another turn is due after this one
 }
@@ -66,12 +66,12 @@ func (t *run) load(tx *journal.Tx, id journal.ConversationID) {
 
 // run plays the turn until it ends or pauses, and reports whether another is due.
 func (t *run) run(ctx context.Context, crashed bool) (more bool, err error) {
-	defer t.close()
+	defer t.fileChanges()
 	stopPulse := t.presence.begin(t.progress.Turn != 0 || crashed)
 	defer stopPulse()
 
-	err = t.play(ctx, crashed)
-	if failure, ok := errors.AsType[fault](err); ok {
+	err = t.loop(ctx, crashed)
+	if failure, ok := errors.AsType[journalError](err); ok {
 		return false, failure.error
 	}
 	switch {
@@ -86,8 +86,8 @@ func (t *run) run(ctx context.Context, crashed bool) (more bool, err error) {
 	return t.more, err
 }
 
-// play returns the reason why the turn goes no further.
-func (t *run) play(ctx context.Context, crashed bool) error {
+// loop returns the reason why the turn goes no further.
+func (t *run) loop(ctx context.Context, crashed bool) error {
 	if t.progress.Stop != 0 {
 		return ErrHalt
 	}
@@ -101,13 +101,13 @@ func (t *run) play(ctx context.Context, crashed bool) error {
 		return err
 	}
 	t.plan = plan
-	t.recall = t.recalls.next(t.turn.Conversation.ID, plan.Memory, t.segment.Entries)
-	ctx, cancel := context.WithTimeoutCause(ctx, plan.Timeout, Limit{overtime(plan.Timeout)})
+	t.layout = t.layouts.next(t.turn.Conversation.ID, plan.Memory, t.segment.Entries)
+	ctx, cancel := context.WithTimeoutCause(ctx, plan.Timeout, Limit{timeoutError(plan.Timeout)})
 	defer cancel()
 
 	for ctx.Err() == nil {
 		if calls := t.unanswered(); len(calls) > 0 {
-			err = t.use(ctx, calls[0])
+			err = t.runCall(ctx, calls[0])
 		} else {
 			err = t.step(ctx)
 		}
@@ -151,13 +151,13 @@ func (t *run) commit(do func(tx *journal.Tx, p *journal.Progress) error) error {
 	}
 	t.segment.Entries = t.segment.Entries[:entries]
 	if !errors.Is(err, refusal) {
-		return fault{err}
+		return journalError{err}
 	}
 	return err
 }
 
-// look runs a check on the journal, and also fails if the turn has been stopped.
-func (t *run) look(check func(tx *journal.Tx) error) error {
+// check runs a check on the journal, and also fails if the turn has been stopped.
+func (t *run) check(check func(tx *journal.Tx) error) error {
 	refusal, err := journal.View(t.journal, func(tx *journal.Tx) error {
 		if tx.Stopping(t.turn.Conversation.ID) != 0 {
 			return ErrHalt
@@ -165,7 +165,7 @@ func (t *run) look(check func(tx *journal.Tx) error) error {
 		return check(tx)
 	})
 	if err != nil {
-		return fault{err}
+		return journalError{err}
 	}
 	return refusal
 }
@@ -191,13 +191,13 @@ func (t *run) await(ctx context.Context, work func(context.Context), check func(
 		select {
 		case <-done:
 			return context.Cause(ctx)
-		case <-t.poked:
-			err = t.look(check)
+		case <-t.woken:
+			err = t.check(check)
 		case <-t.presence.pulse.C:
-			err = t.appear(ctx)
+			err = t.showProgress(ctx)
 		}
 	}
 	return err
 }
 
-func unconcerned(*journal.Tx) error { return nil }
+func noCheck(*journal.Tx) error { return nil }

@@ -53,13 +53,13 @@ type Plan struct {
 	Tools    []Tool
 	MaxSteps int
 	Timeout  time.Duration
-	// Unpack fetches what an input only refers to: files and earlier messages.
-	Unpack func(ctx context.Context, in journal.Input, m model.Message) model.Message
-	// Act is called before the first tool that runs outside the journal, and done
+	// Expand fetches what an input only refers to: files and earlier messages.
+	Expand func(ctx context.Context, in journal.Input, m model.Message) model.Message
+	// WatchFiles is called before the first tool that runs outside the journal, and done
 	// as the turn ends. Done returns anything that the thread should be told.
-	Act func() (done func() string)
-	// Told is called in the commit that tells it.
-	Told func(tx *journal.Tx)
+	WatchFiles func() (done func() string)
+	// ForgetWatch is called in the commit that tells it.
+	ForgetWatch func(tx *journal.Tx)
 }
 
 // ErrHalt ends a turn without a word.
@@ -76,13 +76,13 @@ type Runner struct {
 	journal *journal.Journal
 	host    Host
 	secrets *secret.Redactor
-	lanes   *workers.Pool[journal.ConversationID]
+	pool    *workers.Pool[journal.ConversationID]
 	// These are kept for people's messages. A reply in a ticket can start long
 	// work, so it must not use up what the channels and DMs have.
 	forChats, forTickets workers.Reserve
 	// crashed holds the conversations that were busy when the process last died.
 	crashed sync.Map
-	recalls recalls
+	layouts memoryLayouts
 }
 
 // NewRunner returns a runner of at most limit() turns at once. However many
@@ -90,13 +90,13 @@ type Runner struct {
 // DMs, and another quarter for their replies in tickets.
 func NewRunner(j *journal.Journal, host Host, secrets *secret.Redactor, limit func() int) *Runner {
 	r := &Runner{journal: j, host: host, secrets: secrets}
-	r.recalls.seed, r.recalls.of = maphash.MakeSeed(), map[journal.ConversationID]recall{}
-	r.lanes = workers.New(limit, r.work)
+	r.layouts.seed, r.layouts.of = maphash.MakeSeed(), map[journal.ConversationID]memoryLayout{}
+	r.pool = workers.New(limit, r.work)
 	r.forChats.Size = func() int { return max(limit()/4, 1) }
 	r.forTickets.Size = func() int { return limit() / 4 }
 	j.Subscribe(func(e journal.Event) {
 		if e.Topic == journal.Arrived || e.Topic == journal.Stopped {
-			r.lanes.WakeWith(e.Conversation, r.reserve(e.Conversation))
+			r.pool.WakeWith(e.Conversation, r.reserve(e.Conversation))
 		}
 	})
 	return r
@@ -120,10 +120,10 @@ func (r *Runner) reserve(id journal.ConversationID) (reserve *workers.Reserve) {
 }
 
 // Load says how many turns run, and how many wait for a worker.
-func (r *Runner) Load(id journal.ConversationID) workers.Load { return r.lanes.Load(id) }
+func (r *Runner) Load(id journal.ConversationID) workers.Load { return r.pool.Load(id) }
 
 // Crowded reports whether a new ticket would have to wait for a worker.
-func (r *Runner) Crowded() bool { return r.lanes.Full() }
+func (r *Runner) Crowded() bool { return r.pool.Full() }
 
 // Run takes up unfinished turns, and runs new ones until ctx ends.
 func (r *Runner) Run(ctx context.Context) error {
@@ -141,14 +141,14 @@ func (r *Runner) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.lanes.Run(ctx); err != nil {
+	if err := r.pool.Run(ctx); err != nil {
 		return err
 	}
 	return r.journal.Update(func(tx *journal.Tx) { tx.SetMark(scope, running, "") })
 }
 
 func (r *Runner) work(ctx context.Context, id journal.ConversationID, poked <-chan struct{}) (more bool, err error) {
-	t := &run{Runner: r, poked: poked}
+	t := &run{Runner: r, woken: poked}
 	if err := r.journal.Read(func(tx *journal.Tx) { t.load(tx, id) }); err != nil {
 		return false, err
 	}

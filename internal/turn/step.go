@@ -25,7 +25,7 @@ func (t *run) step(ctx context.Context) error {
 			"Write here to let it go on, or raise `limits.steps` in justin.yaml", t.plan.MaxSteps)}
 	}
 	t.presence.notBefore(t.quietAt())
-	if err := t.unpack(ctx); err != nil {
+	if err := t.expand(ctx); err != nil {
 		return err
 	}
 	response, err := t.answer(ctx)
@@ -43,7 +43,7 @@ func (t *run) answer(ctx context.Context) (response model.Response, err error) {
 	var nudge []model.Message
 	tooLong := false
 	for range maxAsks {
-		if err := t.fit(ctx, tooLong); err != nil {
+		if err := t.compact(ctx, tooLong); err != nil {
 			return model.Response{}, err
 		}
 		response, err = t.ask(ctx, t.request(nudge))
@@ -70,17 +70,17 @@ func (t *run) empty(m model.Message) bool {
 }
 
 func (t *run) request(extra []model.Message) model.Request {
-	request := model.Request{System: t.recall.system(t.plan), OnText: t.presence.write}
+	request := model.Request{System: t.layout.system(t.plan), OnText: t.presence.write}
 	request.Tools = make([]model.Tool, len(t.plan.Tools))
 	for i, tool := range t.plan.Tools {
 		request.Tools[i] = tool.Tool
 	}
-	request.Messages = make([]model.Message, 0, len(t.segment.Entries)+len(t.recall.additions)+len(t.reading)+2)
+	request.Messages = make([]model.Message, 0, len(t.segment.Entries)+len(t.layout.additions)+len(t.staged)+2)
 	if preface := t.preface(); preface != "" {
 		request.Messages = append(request.Messages, model.Message{Role: model.User, Text: preface})
 	}
-	request.Messages = t.recall.weave(request.Messages, t.plan.Memory, t.segment.Entries)
-	for _, r := range t.reading {
+	request.Messages = t.layout.interleave(request.Messages, t.plan.Memory, t.segment.Entries)
+	for _, r := range t.staged {
 		request.Messages = append(request.Messages, r.message)
 	}
 	request.Messages = append(request.Messages, extra...)
@@ -99,7 +99,7 @@ func (t *run) ask(ctx context.Context, request model.Request) (response model.Re
 			case <-ctx.Done():
 			}
 		}
-	}, t.current)
+	}, t.checkInputs)
 	if cut != nil {
 		return response, cut
 	}
@@ -110,15 +110,15 @@ func (t *run) ask(ctx context.Context, request model.Request) (response model.Re
 func (t *run) record(response model.Response) error {
 	m := response.Message
 	m.Role, m.Text = model.Assistant, t.secrets.Redact(strings.TrimSpace(m.Text))
-	reply := t.reply(t.posted(m), aside(response.Notice))
+	reply := t.reply(t.posted(m), italic(response.Notice))
 	final := len(m.Calls) == 0
 	if final {
 		if response.Truncated {
-			reply = t.reply(reply.Text, aside("Cut off at the model's limit on output."))
+			reply = t.reply(reply.Text, italic("Cut off at the model's limit on output."))
 		}
-		reply = t.reply(reply.Text, t.close())
+		reply = t.reply(reply.Text, t.fileChanges())
 		if m.Text == "" {
-			m.Text = silence
+			m.Text = noReply
 		}
 	}
 	err := t.commit(func(tx *journal.Tx, p *journal.Progress) error {
@@ -139,7 +139,7 @@ func (t *run) record(response model.Response) error {
 	if err != nil {
 		return err
 	}
-	t.reading = nil
+	t.staged = nil
 	if final {
 		return errAnswered
 	}
@@ -157,7 +157,7 @@ func (t *run) spend(response model.Response, cause error) error {
 		}
 	})
 	if err != nil {
-		return fault{err}
+		return journalError{err}
 	}
 	return cause
 }

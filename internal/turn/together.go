@@ -8,8 +8,8 @@ import (
 	"justin/internal/model"
 )
 
-// maxTogether bounds the memory and the connections that one step takes.
-const maxTogether = 4
+// maxParallel bounds the memory and the connections that one step takes.
+const maxParallel = 4
 
 // parallelCall is a call to a [Tool.Parallel] tool, and what came of it.
 type parallelCall struct {
@@ -23,7 +23,7 @@ type parallelCall struct {
 // parallelCalls returns the next open calls, as far as they can run together.
 func (t *run) parallelCalls() (next []*parallelCall) {
 	open := t.unanswered()
-	for i, asked := range open[:min(len(open), maxTogether)] {
+	for i, asked := range open[:min(len(open), maxParallel)] {
 		call := t.call(asked, len(open)-i)
 		tool, refusal := t.find(asked.Tool, call.Args)
 		if refusal != nil || !tool.Parallel || tool.Gate != nil {
@@ -34,8 +34,8 @@ func (t *run) parallelCalls() (next []*parallelCall) {
 	return next
 }
 
-// useParallel runs calls at the same time, and stores their results in the order of asking.
-func (t *run) useParallel(ctx context.Context, errands []*parallelCall) error {
+// runParallel runs calls at the same time, and stores their results in the order of asking.
+func (t *run) runParallel(ctx context.Context, errands []*parallelCall) error {
 	t.presence.doing(errands[0].asked)
 	err := t.await(ctx, func(ctx context.Context) {
 		var running sync.WaitGroup
@@ -43,7 +43,7 @@ func (t *run) useParallel(ctx context.Context, errands []*parallelCall) error {
 			running.Go(func() { e.result, e.failure = runSafely(ctx, e.tool, e.call) })
 		}
 		running.Wait()
-	}, unconcerned)
+	}, noCheck)
 	for _, e := range errands {
 		if err == nil {
 			err = t.store(func(tx *journal.Tx) model.Message { return t.outcome(tx, e.asked, e.result, e.failure) })

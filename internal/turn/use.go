@@ -45,10 +45,10 @@ func (t *run) call(asked model.Call, open int) Call {
 	return Call{Turn: t.turn, Key: t.turn.Key(fmt.Sprint(t.progress.Steps, "/", open)), Args: json.RawMessage(args)}
 }
 
-// use runs the next call, with any that can run beside it, and stores the results.
-func (t *run) use(ctx context.Context, asked model.Call) error {
+// runCall runs the next call, with any that can run beside it, and stores the results.
+func (t *run) runCall(ctx context.Context, asked model.Call) error {
 	if errands := t.parallelCalls(); len(errands) > 1 {
-		return t.useParallel(ctx, errands)
+		return t.runParallel(ctx, errands)
 	}
 	call := t.call(asked, len(t.unanswered()))
 	tool, refusal := t.find(asked.Tool, call.Args)
@@ -60,11 +60,11 @@ func (t *run) use(ctx context.Context, asked model.Call) error {
 	case tool.Apply != nil:
 		return t.store(func(tx *journal.Tx) model.Message { return t.apply(tx, tool, asked, call) })
 	}
-	return t.act(ctx, tool, asked, call)
+	return t.runExternal(ctx, tool, asked, call)
 }
 
-// act runs a tool outside the journal, if its gate lets it.
-func (t *run) act(ctx context.Context, tool Tool, asked model.Call, call Call) error {
+// runExternal runs a tool outside the journal, if its gate lets it.
+func (t *run) runExternal(ctx context.Context, tool Tool, asked model.Call, call Call) error {
 	if tool.Prepare != nil {
 		tool.Prepare()
 	}
@@ -77,15 +77,15 @@ func (t *run) act(ctx context.Context, tool Tool, asked model.Call, call Call) e
 			return t.refuse(asked, refusal)
 		}
 	}
-	if t.done == nil {
-		t.done = t.plan.Act()
+	if t.endWatch == nil {
+		t.endWatch = t.plan.WatchFiles()
 	}
 	t.presence.doing(asked)
 	var (
 		result  Result
 		failure error
 	)
-	cut := t.await(ctx, func(ctx context.Context) { result, failure = runSafely(ctx, tool, call) }, unconcerned)
+	cut := t.await(ctx, func(ctx context.Context) { result, failure = runSafely(ctx, tool, call) }, noCheck)
 	if cut != nil && (failure != nil || ctx.Err() == nil) {
 		return cut
 	}
@@ -122,7 +122,7 @@ func (t *run) apply(tx *journal.Tx, tool Tool, asked model.Call, call Call) mode
 	})
 	if limit, ok := errors.AsType[Limit](err); ok {
 		tx.SayOnce(journal.Output{Conversation: t.turn.Conversation.ID, Key: fmt.Sprint("limit/", t.turn.Request),
-			Text: aside("Held back: " + limit.Error() + "."), Extras: journal.Extras{Mention: t.turn.Person}})
+			Text: italic("Held back: " + limit.Error() + "."), Extras: journal.Extras{Mention: t.turn.Person}})
 	}
 	return t.result(asked, result, err)
 }

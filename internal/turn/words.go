@@ -18,7 +18,7 @@ func (t *run) posted(m model.Message) string {
 	case m.Text == "":
 		return t.said()
 	}
-	return t.audible(m.Text)
+	return t.stripMarkers(m.Text)
 }
 
 // reply is the current step's message, which takes the place of its draft.
@@ -30,8 +30,8 @@ func (t *run) reply(paragraphs ...string) journal.Output {
 	}
 }
 
-// aside marks words as the program's, not the mindset's.
-func aside(text string) string {
+// italic marks words as the program's, not the mindset's.
+func italic(text string) string {
 	if text == "" {
 		return ""
 	}
@@ -40,7 +40,7 @@ func aside(text string) string {
 
 // said returns the model's last audible words since it was last spoken to.
 func (t *run) said() string {
-	if t.count(journal.InputKind.Joins) > 0 || t.progress.Steps == 0 && len(t.reading) > 0 {
+	if t.count(journal.InputKind.Joins) > 0 || t.progress.Steps == 0 && len(t.staged) > 0 {
 		return ""
 	}
 	return t.lastWords()
@@ -49,7 +49,7 @@ func (t *run) said() string {
 func (t *run) lastWords() string {
 	entries := t.segment.Entries
 	for i := len(entries) - 1; i >= 0 && entries[i].Role != model.User; i-- {
-		if text := t.audible(entries[i].Text); entries[i].Role == model.Assistant && text != "" {
+		if text := t.stripMarkers(entries[i].Text); entries[i].Role == model.Assistant && text != "" {
 			return text
 		}
 	}

@@ -38,7 +38,7 @@ func scenario(t *testing.T, play func(t *testing.T, w *world)) {
 		}}
 		w.Features = func(*assistant.Assistant) []assistant.Feature {
 			return []assistant.Feature{{Commands: []intake.Command{stop}, Tools: func(context.Context, *tools.Scope) []turn.Tool {
-				return []turn.Tool{tools.Acting("work", "", w.work)}
+				return []turn.Tool{tools.External("work", "", w.work)}
 			}}}
 		}
 		play(t, w)

@@ -61,7 +61,7 @@ var (
 // Feature returns the commands that decide questions. Every [Gate] needs it.
 func Feature() assistant.Feature {
 	return assistant.Feature{Commands: commands(), Ending: func(tx *journal.Tx, t journal.Turn, _ *journal.Ending) {
-		lapse(tx, t.Conversation.ID, "the turn has ended")
+		withdraw(tx, t.Conversation.ID, "the turn has ended")
 	}}
 }
 
@@ -92,11 +92,11 @@ func (q *Question) admit(tx *journal.Tx, call turn.Call) (pause bool, err error)
 	case asked.verdict == denied:
 		return false, fmt.Errorf("not approved, so not run: %s. Do not try to get the same done in another way", asked.reason)
 	case slices.ContainsFunc(tx.Pending(c.ID), func(in journal.Input) bool { return in.Kind == journal.Message }):
-		lapse(tx, c.ID, "someone wrote instead")
+		withdraw(tx, c.ID, "someone wrote instead")
 		return false, errWrote
-	case asked.id == 0 || asked.verdict == lapsed:
-		lapse(tx, c.ID, "what it would do has changed")
-		q.put(tx, call.Turn, wanted)
+	case asked.id == 0 || asked.verdict == withdrawn:
+		withdraw(tx, c.ID, "what it would do has changed")
+		q.post(tx, call.Turn, wanted)
 	}
 	return true, nil
 }
@@ -105,9 +105,9 @@ func digest(mindset journal.MindsetID, action, detail string) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", mindset, action, detail)))
 }
 
-// lapse withdraws a conversation's open questions.
-func lapse(tx *journal.Tx, id journal.ConversationID, why string) {
+// withdraw withdraws a conversation's open questions.
+func withdraw(tx *journal.Tx, id journal.ConversationID, why string) {
 	for _, open := range find(tx, "WHERE conversation = ? AND verdict = ''", id) {
-		open.decide(tx, lapsed, why, "Withdrawn: "+why+".")
+		open.decide(tx, withdrawn, why, "Withdrawn: "+why+".")
 	}
 }

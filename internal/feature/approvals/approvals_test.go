@@ -55,7 +55,7 @@ func (w *world) tools(context.Context, *tools.Scope) []turn.Tool {
 	type args struct {
 		What string `json:"what"`
 	}
-	tool := tools.Acting("launch", "", func(_ context.Context, _ turn.Call, a args) (turn.Result, error) {
+	tool := tools.External("launch", "", func(_ context.Context, _ turn.Call, a args) (turn.Result, error) {
 		w.ran = append(w.ran, a.What)
 		return tools.Text("launched "+a.What, nil)
 	})

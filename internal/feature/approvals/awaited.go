@@ -30,7 +30,7 @@ func Awaiting[T any](tx *journal.Tx) (open []Awaited[T]) {
 // Arrived closes the question, and has the call's gate asked again.
 func (w Awaited[T]) Arrived(tx *journal.Tx) {
 	a := get(tx, number(w.Number))
-	a.decide(tx, lapsed, "it was granted in another way", "Granted.")
+	a.decide(tx, withdrawn, "it was granted in another way", "Granted.")
 	tx.Resume(a.conversation)
 }
 

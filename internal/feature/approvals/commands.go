@@ -76,7 +76,7 @@ func open(tx *journal.Tx, caller intake.Caller, typed string) (approval, error) 
 		return a, errors.New("you have been shown no approval with that number")
 	case a.ownerOnly && by.ID != journal.Owner:
 		return a, errors.New("only the owner can decide that")
-	case a.verdict == lapsed:
+	case a.verdict == withdrawn:
 		return a, fmt.Errorf("approval %d was withdrawn, because %s", a.id, a.reason)
 	case a.verdict != "":
 		return a, fmt.Errorf("approval %d has been decided already", a.id)

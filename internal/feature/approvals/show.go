@@ -15,8 +15,8 @@ import (
 // under just its end.
 const inlineLimit = 1400
 
-// put stores the question and shows it to whoever must decide.
-func (q *Question) put(tx *journal.Tx, t journal.Turn, a approval) {
+// post stores the question and shows it to whoever must decide.
+func (q *Question) post(tx *journal.Tx, t journal.Turn, a approval) {
 	c, decider := t.Conversation, journal.Owner
 	if !q.OwnerOnly && tx.Person(t.Person).Admin() {
 		decider = t.Person

@@ -17,7 +17,7 @@ const (
 	forTicket verdict = "ticket"
 	always    verdict = "always"
 	denied    verdict = "denied"
-	lapsed    verdict = "lapsed"
+	withdrawn verdict = "lapsed"
 )
 
 // approval is a question as the journal holds it.

@@ -44,7 +44,7 @@ func scenario(t *testing.T, play func(*world)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{World: assistanttest.New(t, modeltest.Sequence(modeltest.Say("Done."))), t: t, act: func(*tools.Scope) {}}
 		other := func(_ context.Context, s *tools.Scope) []turn.Tool {
-			return []turn.Tool{tools.Acting("other", "", func(context.Context, turn.Call, struct{}) (turn.Result, error) {
+			return []turn.Tool{tools.External("other", "", func(context.Context, turn.Call, struct{}) (turn.Result, error) {
 				w.act(s)
 				return tools.Text("a page", nil)
 			})}

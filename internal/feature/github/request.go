@@ -27,7 +27,7 @@ const (
 	Clone      Action = "clone"
 	Fetch      Action = "fetch"
 	Push       Action = "push"
-	// Wait is carried out by a [Desk], and not by [Client.Do].
+	// Wait is carried out by a [Service], and not by [Client.Do].
 	Wait Action = "wait"
 )
 

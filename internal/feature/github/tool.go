@@ -10,22 +10,22 @@ import (
 	"justin/internal/turn"
 )
 
-// Desk offers GitHub to mindsets, and watches the pull requests that they wait for.
-type Desk struct {
+// Service offers GitHub to mindsets, and watches the pull requests that they wait for.
+type Service struct {
 	journal *journal.Journal
 	access  func(journal.MindsetID) (*Client, Grants)
 	shell   func(*tools.Scope) *sandbox.Spec
 	added   chan struct{}
 }
 
-// NewDesk returns a desk. Access gives a mindset's client and repositories as
+// NewService returns a desk. Access gives a mindset's client and repositories as
 // they are configured now, and shell gives a turn's [Access.Shell].
-func NewDesk(j *journal.Journal, access func(journal.MindsetID) (*Client, Grants), shell func(*tools.Scope) *sandbox.Spec) *Desk {
-	return &Desk{j, access, shell, make(chan struct{}, 1)}
+func NewService(j *journal.Journal, access func(journal.MindsetID) (*Client, Grants), shell func(*tools.Scope) *sandbox.Spec) *Service {
+	return &Service{j, access, shell, make(chan struct{}, 1)}
 }
 
 // Tools returns the github tool, if the mindset has repositories.
-func (d *Desk) Tools(_ context.Context, scope *tools.Scope) []turn.Tool {
+func (d *Service) Tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	client, repos := d.access(scope.Mindset.ID)
 	if len(repos) == 0 {
 		return nil
@@ -48,7 +48,7 @@ func (d *Desk) Tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 
 // wait says how a pull request stands and, while it is open, has the turn's
 // conversation woken by the next news.
-func (d *Desk) wait(ctx context.Context, t journal.Turn, client *Client, repos Grants, request Request) (turn.Result, error) {
+func (d *Service) wait(ctx context.Context, t journal.Turn, client *Client, repos Grants, request Request) (turn.Result, error) {
 	repo, err := request.check(repos)
 	if err != nil {
 		return turn.Result{}, err

@@ -43,7 +43,7 @@ func (w watch) String() string { return fmt.Sprintf("pull request %s#%d", w.repo
 
 func (w watch) key() string { return strings.ToLower(w.String()) }
 
-func (d *Desk) add(tx *journal.Tx, w watch) {
+func (d *Service) add(tx *journal.Tx, w watch) {
 	w.since = tx.Now()
 	w.save(tx)
 	tx.Expect(w.conversation, w.key(), w.String())
@@ -66,14 +66,14 @@ func (w watch) remove(tx *journal.Tx) {
 }
 
 // Cancelled ends all of a conversation's waits.
-func (*Desk) Cancelled(tx *journal.Tx, id journal.ConversationID) {
+func (*Service) Cancelled(tx *journal.Tx, id journal.ConversationID) {
 	for _, w := range journal.All(tx, watchFields, "SELECT * FROM pull_waits WHERE conversation = ?", id) {
 		w.remove(tx)
 	}
 }
 
 // Run looks at the awaited pull requests in turn until ctx ends. With none it holds no timer.
-func (d *Desk) Run(ctx context.Context) error {
+func (d *Service) Run(ctx context.Context) error {
 	var quietUntil time.Time
 	for {
 		next, err := journal.View(d.journal, func(tx *journal.Tx) watch {
@@ -104,7 +104,7 @@ func (d *Desk) Run(ctx context.Context) error {
 }
 
 // look reads one pull request, and returns when GitHub may be asked again.
-func (d *Desk) look(ctx context.Context, w watch) (quietUntil time.Time, err error) {
+func (d *Service) look(ctx context.Context, w watch) (quietUntil time.Time, err error) {
 	var (
 		mindset journal.MindsetID
 		wanted  bool

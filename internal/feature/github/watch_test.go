@@ -59,7 +59,7 @@ func whileWaiting(t *testing.T, scenario func(*testing.T, *waiting)) {
 		w.Patience = 2 * time.Hour
 		w.Features = func(a *assistant.Assistant) []assistant.Feature {
 			client := must(New(Options{Token: token, HTTP: &http.Client{Transport: w}, APIURL: "http://127.0.0.1"}))
-			desk := NewDesk(a.Journal, func(id journal.MindsetID) (*Client, Grants) {
+			desk := NewService(a.Journal, func(id journal.MindsetID) (*Client, Grants) {
 				if id != "design-engineer" || w.revoked.Load() {
 					return client, nil
 				}

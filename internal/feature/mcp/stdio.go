@@ -31,7 +31,7 @@ func (s *server) spawn(conn *connection) (sdk.Transport, error) {
 	for name, value := range s.config.Env {
 		env = append(env, name+"="+value)
 	}
-	stderr := &lastWords{}
+	stderr := &tailBuffer{}
 	tree, err := sandbox.Spawn(sandbox.Program{
 		Argv: append([]string{s.config.Command}, s.config.Args...), Dir: cmp.Or(s.config.Cwd, os.Getenv("HOME")), Env: env,
 		Stdin: stdin, Stdout: stdout, Stderr: stderr,
@@ -100,10 +100,10 @@ func (w requestPipe) Write(data []byte) (int, error) {
 	return n, err
 }
 
-// lastWords keeps the end of a server's standard error.
-type lastWords struct{ text []byte }
+// tailBuffer keeps the end of a server's standard error.
+type tailBuffer struct{ text []byte }
 
-func (w *lastWords) Write(data []byte) (int, error) {
+func (w *tailBuffer) Write(data []byte) (int, error) {
 	const keep = 1000
 	w.text = append(w.text, data...)
 	if len(w.text) > keep {

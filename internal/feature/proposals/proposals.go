@@ -32,7 +32,7 @@ func Feature(secrets *secret.Redactor) assistant.Feature {
 	return assistant.Feature{Tools: func(_ context.Context, scope *tools.Scope) []turn.Tool {
 		// A turn's calls run one at a time, each straight after its gate.
 		var shown workspaces.Proposal
-		tool := tools.Acting("propose", "Offer the owner a new skills/NAME/SKILL.md or workspaces/SOUL.md",
+		tool := tools.External("propose", "Offer the owner a new skills/NAME/SKILL.md or workspaces/SOUL.md",
 			func(context.Context, turn.Call, request) (turn.Result, error) {
 				return tools.Text("Approved and saved. It applies from the next turn.", scope.Roster.Home.Apply(shown, scope.Change))
 			})

@@ -22,10 +22,10 @@ const (
 type fileID int64
 
 // catchUp indexes what has changed, and returns the files that the asker may see.
-func (x *Index) catchUp(ctx context.Context, shelves []Shelf) (map[fileID]workspaces.Document, error) {
+func (x *Index) catchUp(ctx context.Context, shelves []Folder) (map[fileID]workspaces.Document, error) {
 	shown := map[fileID]workspaces.Document{}
 	for _, shelf := range shelves {
-		if err := x.indexShelf(ctx, shelf, shown); err != nil {
+		if err := x.indexFolder(ctx, shelf, shown); err != nil {
 			return nil, err
 		}
 	}
@@ -122,7 +122,7 @@ type file struct {
 	name, stamp string
 }
 
-func (x *Index) indexShelf(ctx context.Context, shelf Shelf, shown map[fileID]workspaces.Document) error {
+func (x *Index) indexFolder(ctx context.Context, shelf Folder, shown map[fileID]workspaces.Document) error {
 	known := map[string]file{}
 	err := x.Journal.Read(func(tx *journal.Tx) {
 		for _, f := range journal.All(tx, func(f *file) []any { return []any{&f.id, &f.name, &f.stamp} },

@@ -35,11 +35,11 @@ type Index struct {
 type Asker struct {
 	From    journal.Conversation
 	Viewer  forum.Viewer
-	Shelves []Shelf
+	Folders []Folder
 }
 
-// Shelf is the markdown of one folder.
-type Shelf struct {
+// Folder is the markdown of one folder.
+type Folder struct {
 	Dir       string
 	Documents []workspaces.Document
 	// Shows says which of them the asker may see. Nil means all.
@@ -63,7 +63,7 @@ func (x *Index) Search(ctx context.Context, asker Asker, query string) (string, 
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	files, err := x.catchUp(ctx, asker.Shelves)
+	files, err := x.catchUp(ctx, asker.Folders)
 	if err != nil {
 		return "", err
 	}

@@ -25,17 +25,17 @@ func (x *Index) Tools(_ context.Context, s *tools.Scope) []turn.Tool {
 			if err != nil {
 				return turn.Result{}, err
 			}
-			return tools.Text(x.Search(ctx, Asker{From: call.Turn.Conversation, Viewer: viewer, Shelves: shelves(s)}, a.Query))
+			return tools.Text(x.Search(ctx, Asker{From: call.Turn.Conversation, Viewer: viewer, Folders: folders(s)}, a.Query))
 		})}
 }
 
-// shelves returns the markdown that a turn may search.
-func shelves(s *tools.Scope) (found []Shelf) {
+// folders returns the markdown that a turn may search.
+func folders(s *tools.Scope) (found []Folder) {
 	m, home := s.Mindset, s.Roster.Home
 	if m.Member == 0 || m.Member == s.Turn.Conversation.Audience {
-		found = append(found, Shelf{Dir: m.Workspace.Dir(), Documents: m.Workspace.Markdown()})
+		found = append(found, Folder{Dir: m.Workspace.Dir(), Documents: m.Workspace.Markdown()})
 	}
-	return append(found, Shelf{Dir: home.Dir(), Documents: home.Markdown(), Shows: func(name string) bool {
+	return append(found, Folder{Dir: home.Dir(), Documents: home.Markdown(), Shows: func(name string) bool {
 		file := filepath.Join(home.Dir(), name)
 		switch {
 		case strings.HasPrefix(name, "skills/"):

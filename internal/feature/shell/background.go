@@ -106,7 +106,7 @@ func (b *background) launch(ctx context.Context, j job, c command, changed func(
 	b.watchers.Go(func() {
 		defer cancel()
 		result := process.Wait()
-		b.finish(j, result.Stopped, c.conclude(result), changed())
+		b.finish(j, result.Stopped, c.report(result), changed())
 	})
 	return nil
 }
@@ -130,9 +130,9 @@ func (b *background) finish(j job, stopped bool, output string, changed []string
 
 // nameChanges tells a command's thread of the prompt files that changed under its watch.
 func (j job) nameChanges(tx *journal.Tx, files []string) {
-	tools.Told(tx, j.id.key())
+	tools.ForgetWatch(tx, j.id.key())
 	if len(files) > 0 {
-		note := fmt.Sprintf("Updated while background command %d ran: %s.", j.id, tools.NameFiles(files))
+		note := fmt.Sprintf("Updated while background command %d ran: %s.", j.id, tools.FormatFiles(files))
 		tx.Say(journal.Output{Conversation: j.conversation, Text: note})
 	}
 }

@@ -28,8 +28,8 @@ type command struct {
 	spec  sandbox.Spec
 }
 
-// conclude tidies up after the command, and tells the model how it went.
-func (c command) conclude(result sandbox.Result) string {
+// report tidies up after the command, and tells the model how it went.
+func (c command) report(result sandbox.Result) string {
 	if _, err := os.Lstat(c.spec.Log); err == nil {
 		pruneLogs(c.spec.Dir)
 	}
@@ -45,7 +45,7 @@ func (c command) conclude(result sandbox.Result) string {
 	switch {
 	case len(result.Denied) > 0:
 		text += fmt.Sprintf("\n[The sandbox refused connections to %s: what is not public takes a grant. %s]", list(result.Denied), c.scope.Remedy("net"))
-	case c.spec.Confined && metAWall(result):
+	case c.spec.Confined && looksDenied(result):
 		text += "\n[The sandbox may have refused a file. /tmp is closed, so use $TMPDIR. For sudo, docker or systemctl, use outside. " +
 			"Any other folder takes a grant. " + c.scope.Remedy("read or write") + "]"
 	}
@@ -60,8 +60,8 @@ func list(addresses []netip.AddrPort) string {
 	return strings.Join(names, ", ")
 }
 
-// metAWall reports whether a command failed as it does on a file or a privilege that the sandbox withholds.
-func metAWall(result sandbox.Result) bool {
+// looksDenied reports whether a command failed as it does on a file or a privilege that the sandbox withholds.
+func looksDenied(result sandbox.Result) bool {
 	signs := []string{"permission denied", "eacces", "operation not permitted", "no new privileges", "docker daemon", "connect to bus"}
 	output := remoteRefusal.ReplaceAllString(strings.ToLower(result.Output), "")
 	return result.Code != 0 && slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) })

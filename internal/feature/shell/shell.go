@@ -84,7 +84,7 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	// Only a turn that runs a command waits for the proof, and it keeps one mode throughout.
 	mode := sync.OnceValue(settings.Effective)
 	settings.CanConfine = func() bool { return mode() == Sandbox }
-	tool := tools.Acting(Tool, settings.describe(), func(ctx context.Context, call turn.Call, r request) (turn.Result, error) {
+	tool := tools.External(Tool, settings.describe(), func(ctx context.Context, call turn.Call, r request) (turn.Result, error) {
 		switch {
 		case r.Check != 0:
 			return s.background.check(call.Turn, r.Check)
@@ -111,7 +111,7 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		if err != nil {
 			return turn.Result{}, err
 		}
-		return tools.Text(c.conclude(result), nil)
+		return tools.Text(c.report(result), nil)
 	})
 	tool.Prepare = func() { mode() }
 	tool.Gate = approvals.Gate(s.secrets, func(_ *journal.Tx, call turn.Call) (*approvals.Question, error) {

@@ -17,7 +17,7 @@ func (t *Team) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	if !t.exists() {
 		return nil
 	}
-	status := tools.Journalled("team_status", "The team's members.",
+	status := tools.Transactional("team_status", "The team's members.",
 		func(tx *journal.Tx, _ turn.Call, _ struct{}) (string, error) { return t.Status(tx), nil })
 	return []turn.Tool{status, tools.Trusted(t.rememberTool(scope)), t.inviteTool(), t.memberTool()}
 }
@@ -49,7 +49,7 @@ func (t *Team) inviteTool() turn.Tool {
 	type invite struct {
 		Role string `json:"role,omitempty"`
 	}
-	return tools.Journalled("team_invite", "Admins, in a DM: post a join code.",
+	return tools.Transactional("team_invite", "Admins, in a DM: post a join code.",
 		func(tx *journal.Tx, call turn.Call, a invite) (string, error) {
 			if err := requireAdmin(tx, call.Turn); err != nil {
 				return "", err
@@ -71,7 +71,7 @@ func (t *Team) memberTool() turn.Tool {
 		Member string `json:"member"`
 		Role   string `json:"role"`
 	}
-	return tools.Journalled("team_member", "Admins: set role to admin, member or removed.",
+	return tools.Transactional("team_member", "Admins: set role to admin, member or removed.",
 		func(tx *journal.Tx, call turn.Call, a change) (string, error) {
 			if err := requireAdmin(tx, call.Turn); err != nil {
 				return "", err

@@ -133,7 +133,7 @@ func (d *day) tools(context.Context, *tools.Scope) []turn.Tool {
 		ID      string `json:"id"`
 		Seconds int    `json:"seconds"`
 	}
-	pay := tools.Acting("pay", "", func(ctx context.Context, _ turn.Call, p payment) (turn.Result, error) {
+	pay := tools.External("pay", "", func(ctx context.Context, _ turn.Call, p payment) (turn.Result, error) {
 		d.mu.Lock()
 		d.effects[p.ID]++
 		d.mu.Unlock()
