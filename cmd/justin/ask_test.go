@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"justin/internal/daemon"
 	"justin/internal/model/modeltest"
 )
 
@@ -86,7 +87,7 @@ func TestAskTakesAPipeAndAMindsetAndContinuesAThread(t *testing.T) {
 
 	wantIn(t, p.begin("", "ask", "-m", "nobody", "Hello").exits(t, 1).stderr.String(), `no mindset "nobody"`, "sysadmin")
 	wantIn(t, p.begin(" \n", "ask").exits(t, 1).stderr.String(), "nothing to ask")
-	wantIn(t, p.begin(strings.Repeat("x", askLimit+1), "ask").exits(t, 1).stderr.String(), "1 MiB")
+	wantIn(t, p.begin(strings.Repeat("x", 1<<20+1), "ask").exits(t, 1).stderr.String(), "1 MiB")
 	p.kill()
 	wantIn(t, p.begin("", "ask", "Hello").exits(t, 1).stderr.String(), "justin run")
 }
@@ -135,7 +136,7 @@ func TestAnInterruptedAskIsAnsweredInChat(t *testing.T) {
 	close(hold)
 	passed := p.discord.AwaitMessage(p.discord.DM(p.owner, p.discord.Bot), "Here it is at last.").Text
 	wantIn(t, passed, "justin ask --thread slow --mindset main")
-	if dead := decoded[statusReport](p, "status").Dead; dead > 0 || strings.Contains(passed, "could not") {
+	if dead := decoded[daemon.StatusReport](p, "status").Dead; dead > 0 || strings.Contains(passed, "could not") {
 		t.Errorf("it is taken for a failure (%d dead): %s", dead, passed)
 	}
 }

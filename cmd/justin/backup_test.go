@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"justin/internal/chat/discord/discordtest"
+	"justin/internal/daemon"
 	"justin/internal/model/modeltest"
 )
 
@@ -105,14 +106,14 @@ func TestMovingToANewMachine(t *testing.T) {
 		t.Errorf("a closed ticket that nothing needs is in the snapshot:\n%s", snapshot)
 	}
 
-	due := decoded[reminderList](p, "reminders")[0].Next
+	due := decoded[[]daemon.ReminderRow](p, "reminders")[0].Next
 	p.must(os.RemoveAll(p.home))
 	d.Update(justin, func(c *discordtest.Channel) { c.Name = "chief" })
 	wantIn(t, p.do("restore", remote), "Tickets: 3.", "Reminders: 1.")
 	if printed, code := p.try("restore", remote); code == 0 {
 		t.Errorf("a home in use was restored into:\n%s", printed)
 	}
-	if restored := decoded[reminderList](p, "reminders")[0].Next; !restored.Equal(due) {
+	if restored := decoded[[]daemon.ReminderRow](p, "reminders")[0].Next; !restored.Equal(due) {
 		t.Errorf("the reminder was due at %v, and is now due at %v", due, restored)
 	}
 	p.makeRemindersDue()

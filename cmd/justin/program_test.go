@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"justin/internal/chat/discord/discordtest"
+	"justin/internal/cli"
 	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
 	"justin/internal/test/loopback"
@@ -32,19 +33,22 @@ const (
 	patience = 60 * time.Second
 )
 
+// The exit statuses that the manual promises.
+const exitBlocked, exitWaiting, exitConfig, exitInterrupted = 2, 3, 78, 130
+
 func TestMain(m *testing.M) {
 	sandbox.Main()
 	hosts, isProgram := os.LookupEnv(hostsVariable)
 	if !isProgram {
 		os.Exit(m.Run())
 	}
-	out := newNetwork(loopback.Dial)
-	standIns := standIns{next: out.client.Transport}
+	out := daemon.NewNetwork(loopback.Dial)
+	standIns := standIns{next: out.Client.Transport}
 	if err := json.Unmarshal([]byte(hosts), &standIns.urls); err != nil {
 		panic(err)
 	}
-	out.client.Transport = standIns
-	os.Exit(execute(out))
+	out.Client.Transport = standIns
+	os.Exit(cli.Main(version(), out))
 }
 
 // standIns sends the requests for some hosts to the test's own servers.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"justin/internal/daemon"
 	"justin/internal/model/modeltest"
 )
 
@@ -74,7 +75,7 @@ exec `+program+` "$@"
 	// As if it was killed at the very end.
 	p.write("state/unfinished", "justin restore "+remote)
 	wantIn(t, p.do("restore", remote), "Tickets: 1. Reminders: 1.")
-	if reminders := decoded[reminderList](p, "reminders"); len(reminders) != 1 {
+	if reminders := decoded[[]daemon.ReminderRow](p, "reminders"); len(reminders) != 1 {
 		t.Errorf("the reminders are %+v", reminders)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"justin/internal/daemon"
 	"justin/internal/model/modeltest"
 	"justin/internal/test/loopback"
 )
@@ -141,8 +142,8 @@ func TestANewMindsetNeedsNoRestart(t *testing.T) {
 			t.Errorf("the ID %q was taken: %s", id, printed)
 		}
 	}
-	list := decoded[mindsetList](p, "mindset", "list")
-	if len(list) != 5 || slices.ContainsFunc(list, func(m listedMindset) bool { return m.Role == "Anything" }) || p.read("up/SOUL.md") != "" {
+	list := decoded[[]daemon.MindsetRow](p, "mindset", "list")
+	if len(list) != 5 || slices.ContainsFunc(list, func(m daemon.MindsetRow) bool { return m.Role == "Anything" }) || p.read("up/SOUL.md") != "" {
 		t.Errorf("a refused mindset left something behind: %+v", list)
 	}
 }

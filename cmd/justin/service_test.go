@@ -7,8 +7,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 )
 
 func TestTheServiceIsInstalledWithItsKeysAndRemoved(t *testing.T) {
@@ -58,22 +56,4 @@ func TestUnderLaunchdALastingFaultIsNoReasonToRestart(t *testing.T) {
 	p.write("justin.yaml", "agnets: {}\n")
 	p.begin("", "run").exits(t, exitConfig)
 	wantIn(t, p.do("service", "run"), "agnets", "stays stopped")
-}
-
-func TestWhatAServiceGetsOfTheShell(t *testing.T) {
-	t.Parallel()
-	folder := t.TempDir()
-	got := carry([]string{"HOME=/home/me", "PATH=/bin", "NAME=pc", "EDITOR=vi", "OPENAI_API_KEY=one", "XAI_API_KEY=two", "GITHUB_TOKEN=same",
-		"DB=postgres://me:pw@db", "PROJECTS=" + folder, "NPM_TOKEN=three", "https_proxy=http://me:pw@proxy"},
-		map[string]string{"XAI_API_KEY": "old", "GITHUB_TOKEN": "same"},
-		"# Write \"${NAME}\".\ngrants: {env: [DB], folders: [\"${PROJECTS}\", \"${HOME}/src\"]}")
-	want := carried{
-		plain:     map[string]string{"PATH": "/bin", "PROJECTS": folder},
-		secret:    map[string]string{"OPENAI_API_KEY": "one", "DB": "postgres://me:pw@db"},
-		differing: []string{"XAI_API_KEY"},
-		left:      []string{"NPM_TOKEN", "https_proxy"},
-	}
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(carried{})); diff != "" {
-		t.Error(diff)
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"justin/internal/chat"
+	"justin/internal/daemon"
 	"justin/internal/model/modeltest"
 	"justin/scheduler"
 )
@@ -35,14 +36,14 @@ func TestTheOwnerSeesTheSameWithAndWithoutTheDaemon(t *testing.T) {
 
 	wantIn(t, p.do("reminders", "cancel", "2"), "Cancelled reminder 2")
 	d.AwaitTags(second, "review")
-	if status := decoded[statusReport](p, "status"); !status.Running || status.PID != p.daemon.Process.Pid || status.Accounts[0].State != "online" {
+	if status := decoded[daemon.StatusReport](p, "status"); !status.Running || status.PID != p.daemon.Process.Pid || status.Accounts[0].State != "online" {
 		t.Errorf("the status is %+v", status)
 	}
-	address, token, _ := strings.Cut(decoded[statusReport](p, "status").Board, "?token=")
+	address, token, _ := strings.Cut(decoded[daemon.StatusReport](p, "status").Board, "?token=")
 	if wantIn(t, p.log(), "address="+address+"\n"); strings.Contains(p.log(), token) {
 		t.Error("the board's link has no token, or the log holds it")
 	}
-	if link := decoded[ticketDetails](p, "tickets", "1").Link; !strings.HasSuffix(link, first) {
+	if link := decoded[daemon.TicketDetails](p, "tickets", "1").Link; !strings.HasSuffix(link, first) {
 		t.Errorf("the link is %q", link)
 	}
 	for _, running := range []bool{true, false} {
@@ -59,7 +60,7 @@ func TestTheOwnerSeesTheSameWithAndWithoutTheDaemon(t *testing.T) {
 		wantIn(t, p.begin("", "tickets", "9").exits(t, 1).stderr.String(), "there is no ticket 9")
 	}
 	p.do("reminders", "cancel", "1")
-	if list := decoded[ticketList](p, "tickets"); len(list) != 2 || list[0].Status != chat.Review {
+	if list := decoded[[]daemon.TicketRow](p, "tickets"); len(list) != 2 || list[0].Status != chat.Review {
 		t.Errorf("the tickets are %+v", list)
 	}
 	p.start()
@@ -145,7 +146,7 @@ func TestRouteAgreesWithWhatHappens(t *testing.T) {
 	if len(p.model.Requests("You are sysadmin")) != 1 {
 		t.Error("another mindset answered")
 	}
-	if got := decoded[routeAnswer](p, "route", forum); got.Mindset != "sysadmin" || !got.Resolved {
+	if got := decoded[daemon.RouteAnswer](p, "route", forum); got.Mindset != "sysadmin" || !got.Resolved {
 		t.Errorf("by the forum's ID: %+v", got)
 	}
 	wantIn(t, p.do("route", post), "sysadmin answers", "its ticket 1")
@@ -156,7 +157,7 @@ func TestPromptIsWhatTheModelIsSent(t *testing.T) {
 	p := newProgram(t, modeltest.Sequence(modeltest.Say("Hello.")))
 	p.write("justin.yaml", threeMindsets)
 	p.write("workspaces/sysadmin/MEMORY.md", "- The key is "+modelKey+"\n")
-	shown := decoded[promptReport](p, "prompt", "sysadmin")
+	shown := decoded[daemon.PromptReport](p, "prompt", "sysadmin")
 	p.start()
 	p.do("ask", "-m", "sysadmin", "Hello")
 
@@ -189,7 +190,7 @@ func TestRemindersShowWhatBecameOfAJobsSlots(t *testing.T) {
 	p.write("justin.yaml", threeMindsets+"jobs: [{id: weather, mindset: main, every: 1s, text: Look outside.}]\n")
 	p.start()
 	p.discord.AwaitMessage(p.discord.AwaitChannel("justin"), "I could not finish")
-	runs := decoded[reminderList](p, "reminders")[0].Runs
+	runs := decoded[[]daemon.ReminderRow](p, "reminders")[0].Runs
 	if len(runs) == 0 || runs[len(runs)-1].Outcome != scheduler.Failed {
 		t.Fatalf("the runs are %+v, want the first to have failed", runs)
 	}

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"justin/internal/config"
+	"justin/internal/daemon"
+	"justin/internal/feature/github"
+	"justin/workspaces"
+)
+
+func (c *cli) backupCommand() *cobra.Command {
+	var (
+		name string
+		off  bool
+	)
+	cmd := &cobra.Command{
+		Use:   "backup [URL]",
+		Short: "Back up memory, skills, open tickets and reminders to a private git remote",
+		Long: `Back up memory, skills, open tickets and reminders to a private git remote, now
+and from now on. With no URL it syncs with the remote that is set up or, the
+first time, creates a private repository with GITHUB_TOKEN.`,
+		Example: "  justin backup\n  justin backup git@example.com:me/justin-home.git",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if (off || cmd.Flags().Changed("create")) && len(args) > 0 {
+				return errors.New("give either a URL or a flag")
+			}
+			return c.WithExisting(func(a *daemon.App) (err error) {
+				ctx, out, b := cmd.Context(), cmd.OutOrStdout(), a.Backup()
+				switch {
+				case off:
+					if err = a.Workspaces.SetRemote(ctx, "", b); err == nil {
+						fmt.Fprintln(out, "The backup is off. What was pushed stays where it is.")
+					}
+					return err
+				case len(args) > 0 && strings.TrimSpace(args[0]) == "":
+					err = errors.New("the URL is empty")
+				case len(args) > 0:
+					err = backUpTo(ctx, a, args[0])
+				case a.Workspaces.Remote() == "" || cmd.Flags().Changed("create"):
+					err = createBackup(ctx, a, out, name)
+				default:
+					err = a.Workspaces.Sync(ctx, b)
+				}
+				if err == nil {
+					fmt.Fprintf(out, "Backed up to %s. While justin runs, changes follow by themselves.\n", a.Workspaces.Remote())
+					fmt.Fprint(out, "Left out:\n", a.Workspaces.Omissions())
+				}
+				return err
+			})
+		},
+	}
+	cmd.Flags().StringVar(&name, "create", "justin-home", "the GitHub repository to create, as `name` or owner/name")
+	cmd.Flags().BoolVar(&off, "off", false, "stop backing up")
+	cmd.MarkFlagsMutuallyExclusive("create", "off")
+	return cmd
+}
+
+// backUpTo also refuses a GitHub repository that a whole enterprise can read,
+// which looks private from outside.
+func backUpTo(ctx context.Context, a *daemon.App, address string) error {
+	cfg := a.Config()
+	if repo, err := github.ParseRepo(address); err == nil && strings.Contains(address, "github.com") && daemon.PublicGitHubToken(cfg) != "" {
+		client, err := a.GitHub(cfg)
+		if err != nil {
+			return err
+		}
+		// A token that cannot see it is no objection: git may have another login.
+		if private, err := client.IsPrivate(ctx, repo); err == nil && !private {
+			return workspaces.ErrPublic
+		}
+	}
+	return a.Workspaces.SetRemote(ctx, address, a.Backup())
+}
+
+func createBackup(ctx context.Context, a *daemon.App, out io.Writer, name string) error {
+	cfg := a.Config()
+	if cfg.GitHub.Token == "" {
+		return fmt.Errorf("to have a private repository created, put GITHUB_TOKEN in %s; or make one anywhere and run: justin backup URL",
+			config.EnvFile)
+	}
+	client, err := a.GitHub(cfg)
+	if err != nil {
+		return err
+	}
+	repo := github.Repo{Name: name}
+	if strings.Contains(name, "/") {
+		if repo, err = github.ParseRepo(name); err != nil {
+			return err
+		}
+	}
+	if repo, err = client.CreatePrivateRepo(ctx, repo); err != nil {
+		return fmt.Errorf("%w\nChoose another name with --create, or use a repository that exists with: justin backup URL", err)
+	}
+	address := client.RemoteURL(repo)
+	fmt.Fprintf(out, "Created the private repository %s.\n", repo)
+	if err := a.Workspaces.SetRemote(ctx, address, a.Backup()); err != nil {
+		return fmt.Errorf("%w\nTry again with: justin backup %s", err, address)
+	}
+	return nil
+}

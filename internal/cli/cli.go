@@ -1,0 +1,104 @@
+// Package cli has the commands, and prints their results.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"justin/internal/daemon"
+)
+
+const (
+	// exitConfig tells a service manager that a restart will not help (EX_CONFIG).
+	exitConfig = 78
+	// exitInterrupted is what a shell reports after Ctrl-C.
+	exitInterrupted = 130
+)
+
+// cli is what every command starts from.
+type cli struct{ *daemon.Home }
+
+// Main runs the command in the arguments, and returns its exit status.
+func Main(version string, net daemon.Network) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	c := &cli{&daemon.Home{Version: version, Net: net}}
+	err := c.root().ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	exit, chosen := errors.AsType[exitError](err)
+	switch {
+	case chosen:
+	case daemon.NeedsOwner(err):
+		exit = exitError{exitConfig, err.Error()}
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		exit = exitError{code: exitInterrupted}
+	default:
+		exit = exitError{1, err.Error()}
+	}
+	if exit.why != "" {
+		fmt.Fprintln(os.Stderr, "justin:", c.Redactor.Redact(exit.why))
+	}
+	return exit.code
+}
+
+// exitError ends the program with a status of its own. Why is empty if all has been said.
+type exitError struct {
+	code int
+	why  string
+}
+
+func (e exitError) Error() string { return e.why }
+
+func (c *cli) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "justin",
+		Short:         "One assistant with several mindsets, and a ticket board",
+		Example:       rootExamples,
+		Version:       c.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
+			c.Dir, err = homeDir(c.Dir)
+			return err
+		},
+	}
+	root.PersistentFlags().StringVar(&c.Dir, "home", os.Getenv("JUSTIN_HOME"), "the home `folder` ($JUSTIN_HOME, or else ~/.justin)")
+	_ = root.MarkPersistentFlagDirname("home") // the flag exists
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Set it up and run it:",
+		c.initCommand(), c.importCommand(), c.runCommand(), c.serviceCommand(), c.doctorCommand())
+	group("Give it work, and follow it:",
+		c.askCommand(), c.statusCommand(), c.ticketsCommand(), c.remindersCommand(), c.usageCommand())
+	group("Mindsets, and what they may use:",
+		c.mindsetCommand(), c.routeCommand(), c.promptCommand(), c.grantCommand(), c.mcpCommand(), c.teamCommand())
+	group("What it has learned:",
+		c.historyCommand(), c.undoCommand(), c.backupCommand(), c.restoreCommand())
+	explainMistakes(root)
+	return root
+}
+
+func homeDir(chosen string) (string, error) {
+	if chosen != "" {
+		return filepath.Abs(chosen)
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", daemon.SetupError{Err: fmt.Errorf("%w: set JUSTIN_HOME, or pass --home", err)}
+	}
+	return filepath.Join(user, ".justin"), nil
+}

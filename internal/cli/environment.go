@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"justin/internal/config"
+)
+
+const (
+	// builtInVariables are read although justin.yaml does not name them.
+	builtInVariables = `ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY XAI_API_KEY OPENROUTER_API_KEY OLLAMA_HOST
+		GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_LOCATION GOOGLE_CLOUD_PROJECT BRAVE_API_KEY GITHUB_TOKEN
+		DISCORD_BOT_TOKEN TELEGRAM_BOT_TOKEN SLACK_BOT_TOKEN SLACK_APP_TOKEN SIGNAL_ACCOUNT
+		MSTEAMS_APP_ID MSTEAMS_APP_PASSWORD MSTEAMS_TENANT_ID`
+	// processVariables are no secrets, and belong in the process's own environment.
+	processVariables = "PATH TZ LANG SSL_CERT_FILE SSL_CERT_DIR JUSTIN_BIND JUSTIN_PORT"
+	// managerVariables are set by the service manager.
+	managerVariables = "HOME USER LOGNAME SHELL XDG_RUNTIME_DIR"
+)
+
+// carried is what a service needs of this shell's environment, which it will not inherit.
+type carried struct {
+	// plain goes in the unit, and secret in .env.
+	plain, secret map[string]string
+	// differing have another value in .env, and left may matter but cannot be carried safely.
+	differing, left []string
+}
+
+func (c *cli) carryEnvironment() (carried, error) {
+	if _, err := c.Load(); err != nil {
+		return carried{}, err
+	}
+	stored, err := config.ReadEnv(c.Dir)
+	settings, _ := config.ReadText(filepath.Join(c.Dir, config.File)) // it has just loaded, or is missing
+	return carry(os.Environ(), stored, settings), err
+}
+
+func carry(environ []string, stored map[string]string, settings string) carried {
+	uncommented := regexp.MustCompile(`(?m)^\s*#.*$`).ReplaceAllString(settings, "")
+	used := regexp.MustCompile(`\b[A-Z_][A-Z0-9_]*\b`).FindAllString(builtInVariables+"\n"+uncommented, -1)
+	c := carried{plain: map[string]string{}, secret: map[string]string{}}
+	for _, pair := range slices.Sorted(slices.Values(environ)) {
+		switch name, value, _ := strings.Cut(pair, "="); {
+		case value == "" || slices.Contains(strings.Fields(managerVariables), name):
+		case slices.Contains(strings.Fields(processVariables), name):
+			c.plain[name] = value
+		case stored[name] == value:
+		case stored[name] != "":
+			c.differing = append(c.differing, name)
+		case !slices.Contains(used, name):
+			if config.LooksSecret(name) || strings.HasSuffix(strings.ToUpper(name), "_PROXY") {
+				c.left = append(c.left, name)
+			}
+		case filepath.IsAbs(value) && !config.LooksSecret(name) && exists(value):
+			c.plain[name] = value // in .env, the path would be hidden from the mindsets as a secret
+		default:
+			c.secret[name] = value
+		}
+	}
+	return c
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func (c carried) secretNames() string {
+	return strings.Join(slices.Sorted(maps.Keys(c.secret)), ", ")
+}
+
+func (c carried) notes() (lines []string) {
+	if len(c.differing) > 0 {
+		lines = append(lines, "The service uses the values in .env, not this shell's, for: "+strings.Join(c.differing, ", "))
+	}
+	if len(c.left) > 0 {
+		lines = append(lines, "The service does not get these from this shell: "+strings.Join(c.left, ", "))
+	}
+	return lines
+}

@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"justin/internal/chat"
+	"justin/internal/config"
+	"justin/internal/daemon"
+)
+
+const discordVariable = "DISCORD_BOT_TOKEN"
+
+func (c *cli) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init",
+		Short: "Set up a home, step by step",
+		Long: `Ask for a model's key and a Discord bot's token, check each as it is entered, and
+store those that work in the home's .env. What is set already is only checked.
+
+You can do without it: with those two in the environment, justin run does the rest.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return (&guide{c, os.Stdin, bufio.NewReader(os.Stdin), cmd.OutOrStdout()}).run(cmd.Context())
+		},
+	}
+}
+
+// guide leads the owner through the set-up.
+type guide struct {
+	*cli
+	keyboard *os.File
+	lines    *bufio.Reader
+	out      io.Writer
+}
+
+func (g *guide) run(ctx context.Context) error {
+	cfg, err := g.Load()
+	if err != nil {
+		return err
+	}
+	g.say("Setting up justin in %s\n", g.Dir)
+	if err := os.MkdirAll(g.Dir, 0o700); err != nil {
+		return err
+	}
+	if err := g.WriteStarter(); err != nil {
+		return err
+	}
+	if err := g.setUpModel(ctx, cfg); err != nil {
+		return err
+	}
+	if err := g.setUpDiscord(ctx, cfg); err != nil {
+		return err
+	}
+	g.say("\nStart it with `justin run`, or for good with `justin service install`. `justin doctor` checks everything.")
+	return nil
+}
+
+func (g *guide) say(format string, args ...any) {
+	fmt.Fprintln(g.out, g.Redactor.Redact(fmt.Sprintf(format, args...)))
+}
+
+// ask returns a line that the owner types.
+func (g *guide) ask(ctx context.Context, question string, secret bool) (string, error) {
+	fmt.Fprint(g.out, question)
+	read := func() (string, error) { return g.lines.ReadString('\n') }
+	fd := int(g.keyboard.Fd())
+	state, notTerminal := term.GetState(fd)
+	if notTerminal == nil && secret {
+		defer func() { _ = term.Restore(fd, state) }() // after Ctrl-C too
+		read = func() (string, error) {
+			line, err := term.ReadPassword(fd)
+			return string(line), err
+		}
+	}
+	line, err := abandoning(ctx, read)
+	if notTerminal != nil || secret {
+		g.say("")
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+		if line == "" {
+			err = errors.New("the input ended before the set-up did; run `justin init` again to go on")
+		}
+	}
+	return strings.Trim(line, "\ufeff \t\r\n\"'"), err
+}
+
+// obtain asks for a variable until works accepts it or the owner gives up, and then stores it.
+func (g *guide) obtain(ctx context.Context, variable string, works func(context.Context, *config.Config) bool) error {
+	for {
+		value, err := g.ask(ctx, variable+" (hidden; Enter skips): ", true)
+		value = strings.Trim(strings.TrimPrefix(value, variable+"="), `"'`)
+		if err != nil || value == "" {
+			return err
+		}
+		g.Redactor.Add(value)
+		trial, err := g.LoadWith(variable, value)
+		if err != nil {
+			return err
+		}
+		if works(ctx, trial) {
+			if err := g.Editor().SetEnv(variable, value); err != nil {
+				return err
+			}
+			g.say("Saved in %s.", config.EnvFile)
+			return nil
+		}
+		g.say("That one was not saved. Try another.")
+	}
+}
+
+func (g *guide) setUpModel(ctx context.Context, cfg *config.Config) error {
+	choices := []struct{ name, variable string }{
+		{"Anthropic", "ANTHROPIC_API_KEY"}, {"OpenAI", "OPENAI_API_KEY"}, {"Gemini", "GEMINI_API_KEY"},
+		{"xAI", "XAI_API_KEY"}, {"OpenRouter", "OPENROUTER_API_KEY"},
+	}
+	if _, err := daemon.Chooser(cfg, g.Net.Catalog(cfg))(ctx, "", ""); err == nil {
+		g.modelWorks(ctx, cfg)
+		return nil
+	}
+	g.say("Which model provider? For a local model, skip this and start Ollama.")
+	for i, choice := range choices {
+		g.say("  %d  %s", i+1, choice.name)
+	}
+	for {
+		answer, err := g.ask(ctx, "Its number (Enter skips): ", false)
+		if err != nil || answer == "" {
+			return err
+		}
+		switch n, _ := strconv.Atoi(answer); {
+		case n < 1 || n > len(choices):
+			g.say("Type a number from 1 to %d.", len(choices))
+		case cfg.Getenv(choices[n-1].variable) != "":
+			g.say("%s is set already, and stays as it is.", choices[n-1].variable)
+		default:
+			return g.obtain(ctx, choices[n-1].variable, g.modelWorks)
+		}
+	}
+}
+
+// modelWorks checks the default mindset's model.
+func (g *guide) modelWorks(ctx context.Context, cfg *config.Config) bool {
+	return g.show(runChecks(ctx, daemon.ModelChecks(ctx, g.Net.Catalog(cfg), config.Mindset{Model: daemon.Entry(cfg, "").Model})))
+}
+
+func (g *guide) setUpDiscord(ctx context.Context, cfg *config.Config) error {
+	if daemon.Connects(cfg, config.Discord) || cfg.Getenv(discordVariable) != "" {
+		g.discordWorks(ctx, cfg)
+		return nil
+	}
+	g.say(`
+For Discord, justin needs a bot of your own. Without one, it has a board in your browser.
+  1  Open https://discord.com/developers/applications and choose New Application.
+  2  Under Bot, turn on Message Content Intent, and save.
+  3  Press Reset Token, and paste the token here.`)
+	return g.obtain(ctx, discordVariable, g.discordWorks)
+}
+
+// discordWorks reports whether the login does. What else is amiss can be mended later.
+func (g *guide) discordWorks(ctx context.Context, cfg *config.Config) bool {
+	a, err := g.Open(cfg)
+	if err != nil {
+		g.say("%v", err)
+		return false
+	}
+	defer a.Journal.Close()
+	findings := runChecks(ctx, a.AccountChecks(config.Discord))
+	if len(findings) == 0 {
+		g.say("Discord is turned off in %s.", config.File)
+		return false
+	}
+	g.show(findings)
+	return findings[0].Problem == ""
+}
+
+// show prints findings, and reports whether all is well.
+func (g *guide) show(findings []chat.Finding) bool {
+	for _, f := range findings {
+		g.say("%s", describeFinding(f))
+	}
+	return !slices.ContainsFunc(findings, func(f chat.Finding) bool { return f.Problem != "" })
+}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// readPiped reads text in whichever encoding its byte order mark names. It stops
+// one byte past the limit, so that the caller can tell.
+func readPiped(r io.Reader, limit int64) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit+1))
+}
+
+// abandoning returns what get returns, unless ctx ends first. It is for work
+// that cannot be interrupted, such as reading the keyboard, in a process that is about to end.
+func abandoning[T any](ctx context.Context, get func() (T, error)) (none T, _ error) {
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = get()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"justin/internal/config"
+	"justin/internal/daemon"
+	"justin/internal/feature/mcp"
+)
+
+func (c *cli) mcpCommand() *cobra.Command {
+	group := &cobra.Command{Use: "mcp", Short: "List MCP servers, and sign in to them"}
+	group.AddCommand(&cobra.Command{
+		Use:   "list",
+		Short: "Connect to each server, and show its tools and who has them",
+		Args:  cobra.NoArgs,
+		RunE:  c.withServers(c.listServers),
+	}, &cobra.Command{
+		Use:   "login SERVER",
+		Short: "Sign in to a server that has auth: oauth",
+		Args:  cobra.ExactArgs(1),
+		RunE: c.withServers(func(cmd *cobra.Command, _ *config.Config, pool *mcp.Pool) error {
+			name, out := cmd.Flags().Arg(0), cmd.OutOrStdout()
+			err := pool.Login(cmd.Context(), name, func(address string) { fmt.Fprintf(out, "Open this in a browser:\n\n  %s\n\n", address) })
+			if err == nil {
+				fmt.Fprintf(out, "Signed in to %s.\n", name)
+			}
+			return err
+		}),
+	})
+	return group
+}
+
+func (c *cli) withServers(do func(*cobra.Command, *config.Config, *mcp.Pool) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		if err := c.MustExist(); err != nil {
+			return err
+		}
+		cfg, err := c.Load()
+		if err != nil {
+			return err
+		}
+		servers, err := daemon.MCPServers(cfg)
+		if err != nil {
+			return err
+		}
+		pool := c.MCPPool(servers)
+		defer pool.Close()
+		return do(cmd, cfg, pool)
+	}
+}
+
+func (c *cli) listServers(cmd *cobra.Command, cfg *config.Config, pool *mcp.Pool) (failed error) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), daemon.MCPTimeout)
+	defer cancel()
+	out := cmd.OutOrStdout()
+	if len(cfg.MCP) == 0 {
+		fmt.Fprintf(out, "There are no servers under mcp.servers in %s.\n", config.File)
+	}
+	for _, status := range pool.Status(ctx) {
+		if status.Err != nil {
+			failed = errors.Join(failed, status.Err)
+			continue
+		}
+		var holders []string
+		for _, m := range cfg.Mindsets {
+			if slices.Contains(m.MCP, status.Server) {
+				holders = append(holders, m.ID)
+			}
+		}
+		if holders == nil {
+			holders = []string{fmt.Sprintf("nobody yet (add mcp: [%s] to a mindset)", status.Server)}
+		}
+		fmt.Fprintf(out, "%s: %d tools, for %s\n", status.Server, status.Tools, strings.Join(holders, ", "))
+		for _, tool := range pool.Tools(ctx, []string{status.Server}) {
+			if tool.NeedsApproval {
+				tool.Name += " (needs approval)"
+			}
+			fmt.Fprintln(out, " ", tool.Name)
+		}
+	}
+	return failed
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"justin/internal/daemon"
+)
+
+func (c *cli) mindsetCommand() *cobra.Command {
+	group := &cobra.Command{Use: "mindset", Short: "Add and list mindsets"}
+	group.AddCommand(c.mindsetAddCommand(), c.mindsetListCommand())
+	return group
+}
+
+func (c *cli) mindsetAddCommand() *cobra.Command {
+	var name, role string
+	cmd := &cobra.Command{
+		Use:   "add ID --role ROLE",
+		Short: "Add a mindset, with its workspace and forum",
+		Long: `Add a mindset: its workspace from a template, its entry in justin.yaml, and a
+forum named after it. A running justin takes it up without a restart.`,
+		Example: `  justin mindset add legal --role "Contracts, licences and compliance"`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return c.WithExisting(func(a *daemon.App) error {
+				id, err := a.AddMindset(args[0], name, role)
+				if err != nil {
+					return err
+				}
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "Added %[1]s. justin makes its forum #%[1]s as soon as it is running.\n"+
+					"To shape it, edit %[2]s/workspaces/%[1]s/SOUL.md.\n", id, c.Dir)
+				return err
+			})
+		},
+	}
+	cmd.Flags().StringVar(&role, "role", "", "what it does, in one line; the other mindsets choose it by this")
+	cmd.Flags().StringVar(&name, "name", "", "what it is called, if not after its ID")
+	cobra.CheckErr(cmd.MarkFlagRequired("role"))
+	return cmd
+}
+
+func formatMindsets(list []daemon.MindsetRow) string {
+	var p page
+	p.row("ID", "MODEL", "BOUND TO", "ROLE")
+	for _, m := range list {
+		p.row(string(m.ID), cmp.Or(m.Model, "(found at start)"), strings.Join(m.Bindings, ", "), m.Role)
+	}
+	return p.columns()
+}
+
+func (c *cli) mindsetListCommand() *cobra.Command {
+	return withJSON(&cobra.Command{
+		Use:   "list",
+		Short: "List the mindsets",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return c.WithExisting(func(a *daemon.App) error { return present(cmd, a.ListMindsets(), nil, formatMindsets) })
+		},
+	})
+}
+
+// completeMindset offers the mindsets' IDs for a flag or a first argument.
+func (c *cli) completeMindset(*cobra.Command, []string, string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+	c.Dir, _ = homeDir(c.Dir) // --home is read only now
+	if cfg, err := c.Load(); err == nil {
+		for _, m := range cfg.Mindsets {
+			ids = append(ids, cobra.CompletionWithDesc(m.ID, m.Name))
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+)
+
+// page is text for people. Tabs make columns.
+type page struct{ strings.Builder }
+
+// row adds a line of cells, each kept to one line.
+func (p *page) row(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = strings.Join(strings.Fields(cell), " ")
+	}
+	p.WriteString(strings.TrimRight(strings.Join(cells, "\t"), "\t") + "\n")
+}
+
+func (p *page) columns() string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = io.WriteString(w, p.String()) // a builder takes everything
+	_ = w.Flush()
+	lines := strings.Split(text.String(), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// printText writes whole lines, without the characters that would give a
+// model's or a stranger's words control of the terminal.
+func printText(w io.Writer, text string) error {
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+	_, err := fmt.Fprintln(w, strings.TrimRight(text, "\n"))
+	return err
+}
+
+func printJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// withJSON gives a command the flag that [present] reads.
+func withJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Bool("json", false, "print JSON, for scripts")
+	return cmd
+}
+
+// present prints an answer as its text, or as JSON if that was asked for.
+func present[T any](cmd *cobra.Command, answer T, err error, format func(T) string) error {
+	if err != nil {
+		return err
+	}
+	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+		return printJSON(cmd.OutOrStdout(), answer)
+	}
+	return printText(cmd.OutOrStdout(), format(answer))
+}
+
+func count(n int) string { return humanize.Comma(int64(n)) }

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"justin/internal/assistant/budget"
+	"justin/internal/chat"
+	"justin/internal/daemon"
+)
+
+func (c *cli) statusCommand() *cobra.Command {
+	return withJSON(&cobra.Command{
+		Use:   "status",
+		Short: "Show whether it is running, and what it is doing",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := daemon.StatusQuery.Ask(cmd.Context(), c.Home, struct{}{})
+			return present(cmd, report, err, formatStatus)
+		},
+	})
+}
+
+func formatStatus(r daemon.StatusReport) string {
+	var p page
+	doing := "Unfinished"
+	if r.Running {
+		doing = "Working"
+		p.row("justin", fmt.Sprintf("running as process %d, version %s", r.PID, r.Version))
+	} else {
+		p.row("justin", "not running: start it with `justin run`")
+	}
+	p.row("Home", r.Home)
+	if r.Board != "" {
+		p.row("Board", r.Board)
+	}
+	for _, a := range r.Accounts {
+		p.row(a.Account, strings.TrimSuffix(a.State+": "+a.Problem, ": "))
+	}
+	for _, t := range r.Turns {
+		progress := fmt.Sprint("step ", t.Steps+1)
+		if t.Paused {
+			progress = "waiting for an approval"
+		}
+		p.row(doing, fmt.Sprintf("%s in %s, %s", t.Mindset, t.Where, progress))
+	}
+	var open []string
+	for _, status := range chat.Statuses {
+		if n := r.Tickets[status]; n > 0 {
+			open = append(open, fmt.Sprint(n, " ", status))
+		}
+	}
+	p.row("Tickets", cmp.Or(strings.Join(open, ", "), "none open"))
+	p.row("Sends", fmt.Sprintf("%d undelivered, %d dead in the last week", r.Undelivered, r.Dead))
+	for _, d := range r.LatestDead {
+		p.row("", fmt.Sprintf("%s, to %s: %s", humanize.Time(d.At), d.Where, d.Reason))
+	}
+	today := r.Today.String()
+	if r.DailyUSD > 0 {
+		today += "; the limit is " + budget.Dollars.Format(r.DailyUSD)
+	}
+	p.row("Today", today)
+	for _, f := range r.Problems {
+		p.row("Problem", strings.TrimSuffix(f.Subject+": "+f.Problem+"; "+f.Fix, "; "))
+	}
+	return p.columns()
+}

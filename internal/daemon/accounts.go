@@ -1,0 +1,64 @@
+package daemon
+
+import (
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+
+	"justin/internal/chat"
+	"justin/internal/chat/accounts"
+	"justin/internal/chat/discord"
+	"justin/internal/chat/msteams"
+	"justin/internal/chat/signal"
+	"justin/internal/chat/slack"
+	"justin/internal/chat/telegram"
+	"justin/internal/config"
+)
+
+// accountConfig returns an account to connect. One that must listen does so on host.
+func (n Network) accountConfig(account config.Account, host string) accounts.Config {
+	var listen string
+	if account.Service == config.MSTeams {
+		listen = net.JoinHostPort(host, strconv.Itoa(account.Teams.Port))
+	}
+	return accounts.Config{
+		Account: account.Account,
+		Login:   fmt.Sprint([]string{account.APIURL, account.Token, account.AppToken, account.Number, listen}, account.Teams, spaces(account)),
+		Open:    func() chat.Adapter { return n.adapter(account, listen) },
+	}
+}
+
+func (n Network) adapter(a config.Account, listen string) chat.Adapter {
+	switch a.Service {
+	case config.Telegram:
+		return telegram.New(telegram.Config{Account: a.ID, Token: a.Token, URL: a.APIURL, Client: n.Client})
+	case config.Slack:
+		return slack.New(slack.Config{Account: a.ID, BotToken: a.Token, AppToken: a.AppToken, URL: a.APIURL, Client: n.Client, Dial: n.dial})
+	case config.Signal:
+		return signal.New(signal.Config{Account: a.ID, Number: a.Number, URL: a.APIURL, Client: n.Client})
+	case config.MSTeams:
+		t := a.Teams
+		return msteams.New(msteams.Config{Account: a.ID, AppID: t.AppID, AppPassword: t.AppPassword, TenantID: t.TenantID,
+			Addr: listen, Path: t.Path, TopLevel: t.TopLevel, URL: a.APIURL, Client: n.Client})
+	}
+	return discord.New(discord.Config{Account: a.ID, Token: a.Token, Guilds: spaces(a), BaseURL: a.APIURL, Client: n.Client, Dial: n.dial})
+}
+
+// spaces lists the only servers that an account hears, or nothing if it hears any.
+func spaces(account config.Account) (only []chat.SpaceID) {
+	for _, rule := range account.Rules {
+		switch {
+		case rule.Direct || rule.Off || slices.Contains(only, rule.Space):
+		case rule.Space == "":
+			return nil
+		default:
+			only = append(only, rule.Space)
+		}
+	}
+	return only
+}
+
+func Connects(cfg *config.Config, service chat.Service) bool {
+	return slices.ContainsFunc(cfg.Accounts, func(a config.Account) bool { return a.Service == service })
+}

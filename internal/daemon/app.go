@@ -1,0 +1,150 @@
+// Package daemon builds the running program from a configuration, reloads it, and
+// answers the control socket. Only it knows every chat service and feature.
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	"justin/internal/assistant"
+	"justin/internal/config"
+	"justin/internal/feature/terminal"
+	"justin/internal/journal"
+	"justin/internal/model/providers"
+	"justin/internal/secret"
+	"justin/workspaces"
+)
+
+// Home is a home folder that has not been opened yet. Every command starts from one.
+type Home struct {
+	Dir      string
+	Version  string // of the program
+	Net      Network
+	Redactor secret.Redactor
+	// running is set if this process runs the assistant, and does not just look at its home.
+	running bool
+}
+
+// StateDir returns the folder of the journal, the lock and the control socket.
+func (h *Home) StateDir() string { return filepath.Join(h.Dir, "state") }
+
+// EnvFile returns the path of .env.
+func (h *Home) EnvFile() string { return filepath.Join(h.Dir, config.EnvFile) }
+
+// Load reads the configuration, and learns its secrets. It refuses a home that is half filled.
+func (h *Home) Load() (*config.Config, error) {
+	if _, err := h.ResumesFill(""); err != nil {
+		return nil, err
+	}
+	cfg, err := config.Load(h.Dir, os.Environ())
+	if err == nil {
+		h.Redactor.Add(cfg.Secrets...)
+	}
+	return cfg, err
+}
+
+// LoadWith reads the configuration as it would be with one more variable.
+func (h *Home) LoadWith(variable, value string) (*config.Config, error) {
+	return config.Load(h.Dir, append(os.Environ(), variable+"="+value))
+}
+
+// Editor returns what changes justin.yaml and .env.
+func (h *Home) Editor() config.Editor { return config.Editor{Home: h.Dir, Environ: os.Environ()} }
+
+// App is an assistant on an open home. It is put together in the same way for
+// every command, but only the daemon runs it.
+type App struct {
+	*Home
+	*assistant.Assistant
+	Workspaces *workspaces.Home
+	console    *terminal.Terminal
+	parts      []part
+	config     atomic.Pointer[config.Config]
+	catalog    atomic.Pointer[providers.Catalog]
+	reloads    reloads
+}
+
+// Config returns the configuration that is in effect.
+func (a *App) Config() *config.Config { return a.config.Load() }
+
+// Open makes whatever the home lacks. It starts nothing and contacts nobody.
+func (h *Home) Open(cfg *config.Config) (*App, error) {
+	home, err := workspaces.Open(h.Dir, h.Redactor.Redact)
+	if err != nil {
+		return nil, SetupError{err}
+	}
+	j, err := journal.Open(h.StateDir())
+	if err != nil {
+		return nil, err
+	}
+	a := &App{Home: h, Assistant: assistant.New(j, &h.Redactor), Workspaces: home, console: terminal.New(j)}
+	a.config.Store(cfg)
+	a.parts = a.assemble()
+	for _, p := range a.parts {
+		a.Add(p.Feature)
+	}
+	if err := a.apply(cfg); err != nil {
+		return nil, errors.Join(err, j.Close())
+	}
+	return a, nil
+}
+
+// With opens the home for one command, whether or not the daemon is running.
+func (h *Home) With(do func(*App) error) error {
+	cfg, err := h.Load()
+	if err != nil {
+		return err
+	}
+	a, err := h.Open(cfg)
+	if err != nil {
+		return err
+	}
+	return errors.Join(do(a), a.Journal.Close())
+}
+
+// WithExisting is with for a command that must not make a home of a mistyped path.
+func (h *Home) WithExisting(do func(*App) error) error {
+	if err := h.MustExist(); err != nil {
+		return err
+	}
+	return h.With(do)
+}
+
+// MustExist keeps a mistyped path from becoming a home.
+func (h *Home) MustExist() error {
+	_, err := os.Stat(filepath.Join(h.Dir, config.File))
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no %s in %s: check --home and $JUSTIN_HOME, or make a home with `justin init` or `justin run`", config.File, h.Dir)
+	}
+	return err
+}
+
+// apply puts a configuration into effect, or leaves the last one as it is.
+func (a *App) apply(cfg *config.Config) error {
+	catalog := a.Net.Catalog(cfg)
+	settings, err := a.settings(cfg, catalog)
+	if err != nil {
+		return SetupError{err}
+	}
+	for _, p := range a.parts {
+		if p.adjust == nil {
+			continue
+		}
+		if err := p.adjust(cfg, settings); err != nil {
+			return SetupError{err}
+		}
+	}
+	a.config.Store(cfg)
+	a.catalog.Store(catalog)
+	a.Configure(settings)
+	for _, p := range a.parts {
+		if p.applied != nil {
+			p.applied(cfg)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"justin/internal/chat"
+	"justin/internal/config"
+	"justin/internal/model"
+	"justin/internal/model/providers"
+	"justin/mindsets"
+)
+
+// Check is one thing to examine.
+type Check struct {
+	Subject string
+	Run     func(context.Context) []chat.Finding
+}
+
+func (a *App) Checks(ctx context.Context) []Check {
+	checks := append(ModelChecks(ctx, a.catalog.Load(), a.Config().Mindsets...), a.AccountChecks("")...)
+	checks = append(checks, Check{"bindings", a.checkBindings}, Check{"skills and prompt files", a.checkPrompts})
+	for _, p := range a.parts {
+		if p.check != nil {
+			checks = append(checks, Check{"tools", p.check})
+		}
+	}
+	return checks
+}
+
+// ModelChecks has one check for each model that the mindsets may call.
+func ModelChecks(ctx context.Context, catalog *providers.Catalog, of ...config.Mindset) (checks []Check) {
+	usual := sync.OnceValues(func() (model.Ref, error) { return catalog.Default(ctx) })
+	var refs []model.Ref
+	for _, m := range of {
+		if m.Model == "" {
+			m.Model, _ = usual()
+		}
+		refs = append(append(refs, m.Model), m.Fallbacks...)
+	}
+	slices.Sort(refs)
+	for _, ref := range slices.Compact(refs) {
+		subject := strings.TrimSpace("model " + string(ref))
+		checks = append(checks, Check{subject, func(ctx context.Context) []chat.Finding {
+			if ref == "" {
+				_, err := usual()
+				return []chat.Finding{chat.NewFinding(subject, err, "`justin init` asks for a key, and checks it")}
+			}
+			f := chat.NewFinding(subject, catalog.Check(ctx, ref), "")
+			// A model's error names it, and goes on to say what to do.
+			f.Problem, f.Fix, _ = strings.Cut(strings.TrimPrefix(f.Problem, string(ref)+" "), ". ")
+			return []chat.Finding{f}
+		}})
+	}
+	return checks
+}
+
+// AccountChecks has one check for each account of a service, or of any.
+func (a *App) AccountChecks(service chat.Service) (checks []Check) {
+	for _, st := range a.Accounts.States() {
+		checker, ok := st.Adapter.(chat.Checker)
+		if !ok || service != "" && st.Account.Service != service {
+			continue
+		}
+		checks = append(checks, Check{st.Account.String(), func(ctx context.Context) []chat.Finding {
+			findings := checker.Check(ctx, a.Intake.Layout(st.Account))
+			for i := range findings {
+				findings[i].Subject = st.Account.String() + " " + findings[i].Subject
+			}
+			return findings
+		}})
+	}
+	return checks
+}
+
+// checkBindings looks for those that can never match. Whether their channels exist is the accounts' to say.
+func (a *App) checkBindings(context.Context) (findings []chat.Finding) {
+	cfg := a.Config()
+	for _, b := range cfg.Bindings {
+		binding := mindsets.Binding{Service: b.Service, Account: b.Account}
+		if !slices.ContainsFunc(cfg.Accounts, func(account config.Account) bool { return binding.Covers(account.Account) }) {
+			where := strings.TrimSuffix(chat.Account{Service: b.Service, ID: b.Account}.String(), "/")
+			findings = append(findings, chat.Finding{Subject: "bindings",
+				Problem: fmt.Sprintf("%s is bound to %s, which is off or has no login", b.Mindset, where),
+				Fix:     fmt.Sprintf("set it up under channels.%s in %s, or remove the binding", b.Service, config.File)})
+		}
+	}
+	return chat.OrPassed(findings, "bindings")
+}
+
+func (a *App) checkPrompts(context.Context) (findings []chat.Finding) {
+	const subject = "skills and prompt files"
+	roster := a.Settings().Roster
+	for _, m := range roster.Mindsets {
+		for _, problem := range roster.Prompt(m).Problems {
+			if f := (chat.Finding{Subject: subject, Problem: problem, Fix: "edit or remove that file"}); !slices.Contains(findings, f) {
+				findings = append(findings, f)
+			}
+		}
+	}
+	return chat.OrPassed(findings, subject)
+}

@@ -1,0 +1,85 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"justin/internal/assistant"
+	"justin/internal/chat"
+	"justin/internal/config"
+	"justin/internal/feature/mcp"
+	"justin/internal/tools"
+	"justin/internal/turn"
+)
+
+// MCPTimeout is how long a command waits for the servers, which may have to be downloaded first.
+const MCPTimeout = 30 * time.Second
+
+func (h *Home) MCPPool(servers map[string]mcp.Server) *mcp.Pool {
+	return mcp.New(filepath.Join(h.StateDir(), "mcp"), h.Net.Client, servers)
+}
+
+func MCPServers(cfg *config.Config) (map[string]mcp.Server, error) {
+	servers := map[string]mcp.Server{}
+	for _, s := range cfg.MCP {
+		servers[s.Name] = mcp.Server{
+			Command: s.Command, Args: s.Args, Env: s.Env, Cwd: s.Dir, URL: s.URL, Headers: s.Headers, OAuth: s.OAuth, SSE: s.SSE,
+			ConnectTimeout: s.ConnectTimeout, CallTimeout: s.CallTimeout,
+			Rules: mcp.Rules{Include: s.Include, Exclude: s.Exclude, Approve: s.Approve},
+		}
+		if err := servers[s.Name].Validate(); err != nil {
+			return nil, SetupError{fmt.Errorf("%s: mcp.servers.%s: %w", config.File, s.Name, err)}
+		}
+	}
+	return servers, nil
+}
+
+func (a *App) mcpPart() part {
+	pool := a.MCPPool(nil)
+	var next map[string]mcp.Server
+	return part{
+		Feature: assistant.Feature{
+			Tools: func(ctx context.Context, scope *tools.Scope) []turn.Tool {
+				granted := Entry(a.Config(), scope.Mindset.ID).MCP
+				return pool.Tools(ctx, granted).Only(scope.Mindset.Tools.Allows).ForTurn(a.Secrets)
+			},
+			Run: func(ctx context.Context) error {
+				<-ctx.Done()
+				pool.Close()
+				return nil
+			},
+		},
+		adjust: func(cfg *config.Config, _ *assistant.Settings) (err error) {
+			next, err = MCPServers(cfg)
+			return err
+		},
+		applied: func(*config.Config) { pool.Reconfigure(next) },
+		status: func(r *StatusReport) {
+			r.Problems = append(r.Problems, mcpFindings(a.Config(), pool.Failures())...)
+		},
+		check: func(ctx context.Context) []chat.Finding {
+			ctx, cancel := context.WithTimeout(ctx, MCPTimeout)
+			defer cancel()
+			return mcpFindings(a.Config(), pool.Status(ctx))
+		},
+	}
+}
+
+func mcpFindings(cfg *config.Config, statuses []mcp.Status) (findings []chat.Finding) {
+	for _, status := range statuses {
+		finding := chat.Finding{Subject: "MCP server " + status.Server}
+		if status.Err != nil {
+			finding.Problem = strings.TrimPrefix(status.Err.Error(), finding.Subject+": ")
+			finding.Fix = fmt.Sprintf("check mcp.servers.%s in %s", status.Server, config.File)
+			if slices.ContainsFunc(cfg.MCP, func(s config.Server) bool { return s.Name == status.Server && s.OAuth }) {
+				finding.Fix += ", or run: justin mcp login " + status.Server
+			}
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}

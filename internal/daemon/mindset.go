@@ -1,0 +1,68 @@
+package daemon
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"justin/internal/chat/accounts"
+	"justin/internal/config"
+	"justin/internal/journal"
+	"justin/mindsets"
+)
+
+// AddMindset writes a mindset's workspace and then its entry, since a reload
+// would give an entry without a workspace one that lacks the role.
+func (a *App) AddMindset(id, name, role string) (journal.MindsetID, error) {
+	id = strings.ToLower(id)
+	editor := a.Editor()
+	editor.Prepare = func(cfg *config.Config) error {
+		workspace, err := a.Workspaces.Workspace(id, Entry(cfg, journal.MindsetID(id)).Workspace)
+		if err != nil {
+			return err
+		}
+		return workspace.Seed(name, role)
+	}
+	return journal.MindsetID(id), editor.AddMindset(id, name, []string{"channel:" + id + "-forum"})
+}
+
+// MindsetRow is a row of `mindset list`.
+type MindsetRow struct {
+	ID        journal.MindsetID `json:"id"`
+	Name      string            `json:"name"`
+	Role      string            `json:"role"`
+	Default   bool              `json:"default"`
+	Separate  bool              `json:"separate"`
+	Model     string            `json:"model"`
+	Bindings  []string          `json:"bindings"`
+	Workspace string            `json:"workspace"`
+}
+
+func (a *App) ListMindsets() (list []MindsetRow) {
+	roster := a.Settings().Roster
+	for _, m := range roster.Mindsets {
+		_, role := m.Workspace.Identity()
+		row := MindsetRow{ID: m.ID, Name: m.Title(), Role: role, Default: m.ID == roster.Default, Separate: m.Separate,
+			Model: string(chatSetup{a}.ModelOf(m.ID)), Bindings: []string{}, Workspace: m.Workspace.Dir()}
+		for _, b := range roster.Bindings {
+			builtIn := slices.ContainsFunc(a.Settings().Accounts, func(l accounts.Config) bool { return l.Local && b.Covers(l.Account) })
+			if b.Mindset == m.ID && !builtIn {
+				given := strings.Fields(fmt.Sprintln(b.Service, b.Account, b.Space, b.Chat, b.Thread, b.User))
+				row.Bindings = append(row.Bindings, strings.Join(given, "/"))
+			}
+		}
+		list = append(list, row)
+	}
+	return list
+}
+
+// namedMindset returns a configured mindset, and for no name the default one.
+func (a *App) namedMindset(name string) (mindsets.Mindset, error) {
+	roster := a.Settings().Roster
+	m, ok := roster.Find(cmp.Or(name, string(roster.Default)))
+	if !ok {
+		return m, fmt.Errorf("there is no mindset %q: choose one of %s", name, roster.Choices())
+	}
+	return m, nil
+}

@@ -1,0 +1,68 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"justin/internal/journal"
+	"justin/scheduler"
+)
+
+var (
+	RemindersQuery = query[struct{}, []ReminderRow]{"reminders", (*App).listReminders}
+	CancelQuery    = query[scheduler.ID, CancelledReminder]{"cancel reminder", (*App).cancelReminder}
+)
+
+type ReminderRow struct {
+	Number scheduler.ID    `json:"number,omitempty"`
+	Job    string          `json:"job,omitempty"` // for a standing job, in place of a number
+	Next   time.Time       `json:"next"`
+	When   string          `json:"when"`
+	Repeat string          `json:"repeat,omitempty"`
+	Work   bool            `json:"work"`
+	Where  string          `json:"where,omitempty"`
+	Text   string          `json:"text,omitempty"`
+	Runs   []scheduler.Run `json:"runs,omitempty"` // newest first
+}
+
+func newReminderRow(tx *journal.Tx, r scheduler.Reminder) ReminderRow {
+	row := ReminderRow{Job: r.Key, Next: r.Next, When: r.When(), Repeat: r.Rule.Cron, Work: r.Work, Text: r.Text}
+	if r.Rule.Every != 0 {
+		row.Repeat = "every " + r.Rule.Every.String()
+	}
+	if r.Rule.Repeats() {
+		row.Runs = scheduler.History(tx, r.ID)
+	}
+	if r.Key == "" {
+		row.Number, row.Where = r.ID, whereabouts(tx, tx.Conversation(r.Conversation))
+	}
+	return row
+}
+
+func (a *App) listReminders(context.Context, struct{}) ([]ReminderRow, error) {
+	return journal.View(a.Journal, func(tx *journal.Tx) []ReminderRow {
+		list := []ReminderRow{}
+		for _, r := range append(scheduler.List(tx, journal.Owner), scheduler.Declared(tx)...) {
+			if !r.Next.IsZero() {
+				list = append(list, newReminderRow(tx, r))
+			}
+		}
+		return list
+	})
+}
+
+type CancelledReminder struct {
+	Cancelled ReminderRow `json:"cancelled"`
+}
+
+func (a *App) cancelReminder(_ context.Context, id scheduler.ID) (done CancelledReminder, _ error) {
+	err := a.Journal.Write(func(tx *journal.Tx) error {
+		r, err := a.Scheduler.Cancel(tx, journal.Owner, journal.Owner, id)
+		if err == nil {
+			a.Tracker.ReviewIfIdle(tx, r.Conversation)
+			done.Cancelled = newReminderRow(tx, r)
+		}
+		return err
+	})
+	return done, err
+}

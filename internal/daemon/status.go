@@ -1,0 +1,132 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"justin/forum"
+	"justin/internal/assistant/budget"
+	"justin/internal/chat"
+	"justin/internal/chat/accounts"
+	"justin/internal/feature/terminal"
+	"justin/internal/journal"
+)
+
+const (
+	// deadCounted is how long a dead send is counted, and deadShown how many are listed.
+	deadCounted = 7 * 24 * time.Hour
+	deadShown   = 5
+)
+
+var StatusQuery = query[struct{}, StatusReport]{"status", (*App).reportStatus}
+
+type StatusReport struct {
+	Home    string `json:"home"`
+	Running bool   `json:"running"`
+	PID     int    `json:"pid,omitempty"`
+	Version string `json:"version"`
+	// Board is the link that opens the local board, with its token.
+	Board       string              `json:"board,omitempty"`
+	Accounts    []AccountStatus     `json:"accounts"`
+	Turns       []TurnStatus        `json:"turns"`
+	Tickets     map[chat.Status]int `json:"tickets"` // the open ones
+	Undelivered int                 `json:"undelivered"`
+	Dead        int                 `json:"dead"`
+	LatestDead  []DeadSend          `json:"latestDead"`
+	Today       budget.Total        `json:"today"`
+	DailyUSD    float64             `json:"dailyUsd,omitempty"`
+	Problems    []chat.Finding      `json:"problems"`
+}
+
+type AccountStatus struct {
+	Account string `json:"account"`
+	State   string `json:"state"` // online, offline or stopped
+	Problem string `json:"problem,omitempty"`
+}
+
+type TurnStatus struct {
+	Mindset journal.MindsetID `json:"mindset"`
+	Where   string            `json:"where"`
+	Steps   int               `json:"steps"`
+	Paused  bool              `json:"paused"`
+}
+
+type DeadSend struct {
+	At     time.Time `json:"at"`
+	Where  string    `json:"where"`
+	Reason string    `json:"reason"`
+}
+
+func (a *App) reportStatus(context.Context, struct{}) (StatusReport, error) {
+	r := StatusReport{Home: a.Dir, Running: a.running, Version: a.Version, DailyUSD: a.Config().Budget.DailyUSD,
+		Accounts: []AccountStatus{}, Turns: []TurnStatus{}, Tickets: map[chat.Status]int{}, LatestDead: []DeadSend{}, Problems: []chat.Finding{}}
+	for _, st := range a.Accounts.States() {
+		if !st.Local {
+			r.Accounts = append(r.Accounts, a.accountStatusOf(st))
+		}
+	}
+	if a.running {
+		r.PID = os.Getpid()
+	}
+	for _, p := range a.parts {
+		if p.status != nil {
+			p.status(&r)
+		}
+	}
+	for i := range r.Problems {
+		r.Problems[i].Problem = a.Secrets.Redact(r.Problems[i].Problem)
+	}
+	err := a.Journal.Read(func(tx *journal.Tx) { a.readStatus(tx, &r) })
+	return r, err
+}
+
+func (a *App) accountStatusOf(st accounts.State) AccountStatus {
+	status := AccountStatus{Account: st.Account.String(), State: "offline"}
+	switch {
+	case st.Online:
+		status.State = "online"
+	case st.Ended:
+		status.State = "stopped"
+	}
+	if a.running && st.Problem != nil {
+		status.Problem = a.Secrets.Redact(st.Problem.Error())
+	}
+	return status
+}
+
+func (a *App) readStatus(tx *journal.Tx, r *StatusReport) {
+	for _, id := range tx.Unfinished() {
+		c := tx.Conversation(id)
+		r.Turns = append(r.Turns, TurnStatus{c.Mindset, whereabouts(tx, c), c.Progress.Steps, c.Progress.Paused})
+	}
+	for _, status := range chat.Statuses {
+		if !status.Closed() {
+			_, r.Tickets[status] = forum.List(tx, status, forum.Filter{}, 0)
+		}
+	}
+	r.Undelivered = len(tx.Undelivered())
+	dead := tx.DeadOutputs(tx.Now().Add(-deadCounted))
+	r.Dead = len(dead)
+	for _, d := range dead[:min(len(dead), deadShown)] {
+		r.LatestDead = append(r.LatestDead, DeadSend{d.At, whereabouts(tx, tx.Conversation(d.Conversation)), a.Secrets.Redact(d.Reason)})
+	}
+	r.Today = budget.Recent(tx, a.Settings().Zone, 1, journal.Everyone).Total
+}
+
+// whereabouts names a conversation for the owner, who learns nothing of a member's private one.
+func whereabouts(tx *journal.Tx, c journal.Conversation) string {
+	switch t := forum.Of(tx, c.ID); {
+	case !c.VisibleTo(journal.Owner):
+		return "a private conversation"
+	case t.Exists():
+		return fmt.Sprint("ticket ", t.Number)
+	case c.Kind == chat.Direct:
+		return "your direct messages"
+	case c.Address.Account == terminal.Account:
+		return "the terminal"
+	}
+	return "#" + cmp.Or(c.Name, string(c.Address.Chat))
+}

@@ -1,0 +1,114 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"justin/forum"
+	"justin/internal/assistant/budget"
+	"justin/internal/chat"
+	"justin/internal/journal"
+)
+
+const (
+	// closedShown is how long a closed ticket stays in the list.
+	closedShown = 7 * 24 * time.Hour
+	// everyRow is SQLite's limit that limits nothing.
+	everyRow = -1
+)
+
+var (
+	TicketsQuery = query[TicketFilter, []TicketRow]{"tickets", (*App).listTickets}
+	TicketQuery  = query[forum.Number, TicketDetails]{"ticket", (*App).describeTicket}
+)
+
+type TicketFilter struct {
+	Mindset string
+	All     bool
+}
+
+type TicketRow struct {
+	Number   forum.Number      `json:"number"`
+	Title    string            `json:"title"`
+	Status   chat.Status       `json:"status"`
+	Mindset  journal.MindsetID `json:"mindset"`
+	Created  time.Time         `json:"created"`
+	Changed  time.Time         `json:"changed"`
+	Note     string            `json:"note,omitempty"`
+	WaitsFor []string          `json:"waitsFor,omitempty"`
+	Link     string            `json:"link,omitempty"`
+}
+
+// TicketRow reports false for a ticket that is someone else's private one.
+func (a *App) ticketRowOf(tx *journal.Tx, t forum.Ticket) (TicketRow, bool) {
+	c := tx.Conversation(t.Conversation)
+	return TicketRow{t.Number, t.Title, t.Status, t.Mindset, t.Created, t.Changed, t.Note, forum.WaitingOn(tx, t), a.Accounts.Link(c.Address)},
+		t.Exists() && c.VisibleTo(journal.Owner)
+}
+
+func (a *App) listTickets(_ context.Context, f TicketFilter) ([]TicketRow, error) {
+	var filter forum.Filter
+	if f.Mindset != "" {
+		m, err := a.namedMindset(f.Mindset)
+		if err != nil {
+			return nil, err
+		}
+		filter.Mindset = m.ID
+	}
+	list := []TicketRow{}
+	for _, status := range chat.Statuses {
+		filter.Since = time.Time{}
+		if status.Closed() && !f.All {
+			filter.Since = time.Now().Add(-closedShown)
+		}
+		column, err := journal.View(a.Journal, func(tx *journal.Tx) []forum.Ticket {
+			column, _ := forum.List(tx, status, filter, everyRow)
+			return column
+		})
+		if err != nil {
+			return nil, err
+		}
+		// In small reads, since replies wait for the journal meanwhile.
+		for some := range slices.Chunk(column, 200) {
+			if err := a.Journal.Read(func(tx *journal.Tx) {
+				for _, t := range some {
+					if row, visible := a.ticketRowOf(tx, t); visible {
+						list = append(list, row)
+					}
+				}
+			}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return list, nil
+}
+
+type TicketDetails struct {
+	TicketRow
+	AskedBy   string         `json:"askedBy"`
+	After     []forum.Number `json:"after,omitempty"`
+	Files     []forum.File   `json:"files,omitempty"`
+	Brief     string         `json:"brief"`
+	LastReply string         `json:"lastReply,omitempty"`
+	Usage     budget.Total   `json:"usage"`
+}
+
+func (a *App) describeTicket(_ context.Context, n forum.Number) (d TicketDetails, _ error) {
+	var visible bool
+	err := a.Journal.Read(func(tx *journal.Tx) {
+		t := forum.Get(tx, n)
+		d = TicketDetails{AskedBy: tx.Person(t.Person).Name, Files: forum.Files(tx, n), Brief: forum.Brief(tx, n),
+			LastReply: forum.LastReply(tx, n), Usage: budget.OfConversation(tx, t.Conversation)}
+		d.TicketRow, visible = a.ticketRowOf(tx, t)
+		for _, first := range forum.Dependencies(tx, n) {
+			d.After = append(d.After, first.Number)
+		}
+	})
+	if err == nil && !visible {
+		return TicketDetails{}, fmt.Errorf("there is no ticket %d", n)
+	}
+	return d, err
+}
