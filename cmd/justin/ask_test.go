@@ -11,6 +11,7 @@ import (
 
 	"justin/internal/daemon"
 	"justin/internal/model/modeltest"
+	"justin/internal/test/prereq"
 )
 
 // invocation is a command whose input and two outputs are kept apart.
@@ -183,7 +184,7 @@ func TestASandboxedCommandCannotReachTheDaemon(t *testing.T) {
 	p.start()
 	printed, code := p.try("ask", "-m", "sysadmin", "Connect")
 	if code == exitWaiting {
-		t.Skip("there is no sandbox here, so the command waits for an approval")
+		prereq.Check(t, false, "there is no sandbox here, so the command waits for an approval")
 	}
 	wantIn(t, printed, "PermissionError")
 }

@@ -10,6 +10,7 @@ import (
 
 	"justin/internal/config"
 	"justin/internal/model/modeltest"
+	"justin/internal/test/prereq"
 )
 
 // capped moves the daemon into a new cgroup below the test's own, with a limit in the first of files that it has.
@@ -34,7 +35,7 @@ func (p *program) capped(controller, limit string, files ...string) {
 			}
 		}
 	}
-	p.t.Skip("cannot make a cgroup for ", controller)
+	prereq.Check(p.t, false, "cannot make a cgroup for ", controller)
 }
 
 func TestAGreedyCommandFailsAloneAndIsToldWhy(t *testing.T) {

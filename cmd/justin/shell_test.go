@@ -15,17 +15,17 @@ import (
 	"testing"
 
 	"justin/internal/config"
+	"justin/internal/feature/grants"
 	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
+	"justin/internal/test/prereq"
 )
 
 const deployToken = "dummy-deploy-value-4242"
 
 func needSandbox(t *testing.T, programs ...string) {
 	t.Helper()
-	if !sandbox.Available() {
-		t.Skip(sandbox.ErrUnavailable)
-	}
+	prereq.Check(t, sandbox.Available(), sandbox.ErrUnavailable)
 	for _, name := range programs {
 		if _, err := exec.LookPath(name); err != nil {
 			t.Skip(err)
@@ -223,7 +223,7 @@ func TestGrantTakesWhatIsSoundAndExplainsTheRest(t *testing.T) {
 	}
 	cfg, err := config.Load(p.home, nil)
 	p.must(err)
-	want := config.Grants{Env: []string{"REGION"}, Folders: []string{code}, SSHKeys: []string{key}}
+	want := grants.Set{Env: []string{"REGION"}, Folders: []string{code}, SSHKeys: []string{key}}
 	if got := entry(cfg, "sysadmin").Grants; fmt.Sprint(got) != fmt.Sprint(want) || cfg.Getenv("REGION") != "eu west,1" || strings.Count(p.read(config.File), code) != 1 {
 		t.Errorf("sysadmin has %v, from:\n%s", got, p.read(config.File))
 	}

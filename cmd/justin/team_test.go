@@ -14,6 +14,7 @@ import (
 	"justin/internal/chat/slack/slacktest"
 	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
+	"justin/internal/test/prereq"
 )
 
 func (p *program) invite(flags ...string) string {
@@ -148,9 +149,7 @@ func TestJoiningOpensTheForumsAndRemovalEndsEverythingAtOnce(t *testing.T) {
 
 func TestAMembersCommandsReachNobodyElsesFilesAndEndWithTheirMembership(t *testing.T) {
 	t.Parallel()
-	if !sandbox.Available() {
-		t.Skip("there is no sandbox here")
-	}
+	prereq.Check(t, sandbox.Available(), sandbox.ErrUnavailable)
 	p := newProgram(t, func(r modeltest.Request) modeltest.Reply {
 		if command, asked := after(r, "Run "); asked && len(r.Results()) == 0 {
 			return modeltest.Use("exec", modeltest.Args{"command": command, "background": strings.Contains(command, "sleep")})

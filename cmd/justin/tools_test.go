@@ -11,6 +11,7 @@ import (
 
 	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
+	"justin/internal/test/prereq"
 )
 
 // doing is a model that makes some calls in turn, and then says how it went.
@@ -68,9 +69,7 @@ func TestSearchingAndTheWeb(t *testing.T) {
 
 func TestFromACloneToAnAwaitedPullRequest(t *testing.T) {
 	t.Parallel()
-	if !sandbox.Available() {
-		t.Skip("this machine has no sandbox")
-	}
+	prereq.Check(t, sandbox.Available(), sandbox.ErrUnavailable)
 	const token = "dummy-github-token-0123456789"
 	onGitHub := func(action string, args modeltest.Args) modeltest.Reply {
 		args["action"], args["repo"] = action, "acme/blog"

@@ -17,16 +17,16 @@ import (
 // grantFlags are the flags of `justin grant`, each with what its grant means.
 var grantFlags = []struct {
 	name, help string
-	kind       config.GrantKind
+	kind       grants.Kind
 	meaning    string
 }{
-	{"env", "a variable for its commands, as `NAME` or NAME=VALUE", config.GrantEnv,
+	{"env", "a variable for its commands, as `NAME` or NAME=VALUE", grants.Env,
 		"Its value is in " + config.EnvFile + ", and its commands can use it and send it anywhere."},
-	{"folder", "a `folder` that it may read and write", config.GrantFolder, "All that is in it can be read and changed."},
-	{"read-only", "a `folder` that it may read", config.GrantReadOnly, "All that is in it can be read."},
-	{"net", "a private `place` that it may connect to: HOST, HOST:PORT, a range, or lan", config.GrantNet,
+	{"folder", "a `folder` that it may read and write", grants.Folder, "All that is in it can be read and changed."},
+	{"read-only", "a `folder` that it may read", grants.ReadOnly, "All that is in it can be read."},
+	{"net", "a private `place` that it may connect to: HOST, HOST:PORT, a range, or lan", grants.Net,
 		"Its commands and web_fetch can connect there."},
-	{"ssh-key", "a private key `file` for ssh, git and rsync", config.GrantSSHKey, "Its commands can read the key, which must have no passphrase."},
+	{"ssh-key", "a private key `file` for ssh, git and rsync", grants.SSHKey, "Its commands can read the key, which must have no passphrase."},
 }
 
 func (c *cli) grantCommand() *cobra.Command {
@@ -73,7 +73,7 @@ environment, asked for without being shown, or read from standard input.`,
 
 // grant makes a grant as it was typed, and returns it as it was written.
 func (c *cli) grant(cmd *cobra.Command, g grants.Grant) (_ grants.Grant, err error) {
-	if g.Kind == config.GrantEnv {
+	if g.Kind == grants.Env {
 		var value string
 		g.What, value, _ = strings.Cut(g.What, "=")
 		if _, err := g.Vet(nil); err != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"justin/internal/chat"
+	"justin/internal/feature/grants"
 	"justin/internal/model"
 )
 
@@ -92,7 +93,7 @@ type Mindset struct {
 	Budget    Budget
 
 	Exec   Exec
-	Grants Grants
+	Grants grants.Set
 	MCP    []string // names of enabled servers
 	Repos  []string // "owner/name" or "owner/*"
 }
@@ -122,20 +123,6 @@ type Exec struct {
 	Allow   []string      // programs that need no approval in ask mode
 	// The most that one command may take, or zero when not set.
 	Memory, Disk, Processes int64
-}
-
-// Grants are what a mindset may reach beyond its workspace.
-type Grants struct {
-	Env      []string // names, for [Config.Getenv]
-	Folders  []string
-	ReadOnly []string // folders
-	Net      []string // as network.Place spells them
-	SSHKeys  []string
-}
-
-// Of returns the grants of one kind.
-func (g Grants) Of(kind GrantKind) []string {
-	return map[GrantKind][]string{GrantEnv: g.Env, GrantFolder: g.Folders, GrantReadOnly: g.ReadOnly, GrantNet: g.Net, GrantSSHKey: g.SSHKeys}[kind]
 }
 
 // Budget is a day's allowance. Tokens count for models without a known price.

@@ -14,6 +14,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"gopkg.in/yaml.v3"
+
+	"justin/internal/feature/grants"
 )
 
 // Editor changes a home's settings. Any number of editors, in any processes,
@@ -24,18 +26,6 @@ type Editor struct {
 	// Prepare, if set, is given a change that loads before it is written. An error calls it off.
 	Prepare func(*Config) error
 }
-
-// GrantKind is a key of a grants section.
-type GrantKind string
-
-// The kinds of grant.
-const (
-	GrantEnv      GrantKind = "env"
-	GrantFolder   GrantKind = "folders"
-	GrantReadOnly GrantKind = "readOnly"
-	GrantNet      GrantKind = "net"
-	GrantSSHKey   GrantKind = "sshKeys"
-)
 
 // Everyone stands for all mindsets in [Editor.Grant].
 const Everyone = "all"
@@ -67,7 +57,7 @@ func (e Editor) AddMindset(id, name string, bindings []string) error {
 }
 
 // Grant gives a mindset, or [Everyone], a variable by its name, a path or an address.
-func (e Editor) Grant(mindset string, kind GrantKind, what string) error {
+func (e Editor) Grant(mindset string, kind grants.Kind, what string) error {
 	return e.list(mindset, what, "grants", string(kind))
 }
 

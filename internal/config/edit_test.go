@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"justin/internal/config"
+	"justin/internal/feature/grants"
 )
 
 func read(t *testing.T, home, name string) string {
@@ -95,9 +96,9 @@ limits: {steps: "5"}`},
 				e.SetEnv("TOKEN", "dummy-secret-value"),
 				e.Set("limits.steps", "5"),
 				e.AddMindset("legal", "Law: ${TOKEN}", []string{"channel:legal-forum"}),
-				e.Grant("main", config.GrantEnv, "TOKEN"),
-				e.Grant("main", config.GrantEnv, "TOKEN"),
-				e.Grant(config.Everyone, config.GrantFolder, "/srv/my site"),
+				e.Grant("main", grants.Env, "TOKEN"),
+				e.Grant("main", grants.Env, "TOKEN"),
+				e.Grant(config.Everyone, grants.Folder, "/srv/my site"),
 			); err != nil {
 				t.Fatal(err)
 			}
@@ -114,9 +115,9 @@ func TestARefusedEditChangesNothing(t *testing.T) {
 		"already; choose":  e.AddMindset("A", "", nil),
 		"cannot be an ID":  e.AddMindset("../x", "", nil),
 		"already bound":    e.AddMindset("c", "", []string{"channel:a"}),
-		"choices are a, b": e.Grant("nobody", config.GrantEnv, "Y"),
-		"anchor":           e.Grant("a", config.GrantEnv, "Y"),
-		"would expose":     e.Grant(config.Everyone, config.GrantFolder, "/"),
+		"choices are a, b": e.Grant("nobody", grants.Env, "Y"),
+		"anchor":           e.Grant("a", grants.Env, "Y"),
+		"would expose":     e.Grant(config.Everyone, grants.Folder, "/"),
 		"unknown key":      e.Set("limits.stpes", "1"),
 		"single value":     e.Set("agents.list", "1"),
 	} {

@@ -16,6 +16,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/feature/grants"
 	"justin/internal/model"
 )
 
@@ -101,13 +102,13 @@ agents:
 		Model: "anthropic/claude-sonnet-4-5", Fallbacks: []model.Ref{"openai/gpt-5"},
 		Budget: config.Budget{DailyUSD: 10, DailyTokens: 10_000_000},
 		Exec:   config.Exec{Mode: config.Sandbox},
-		Grants: config.Grants{Env: []string{"SHARED"}}, MCP: []string{"wiki"},
+		Grants: grants.Set{Env: []string{"SHARED"}}, MCP: []string{"wiki"},
 	}, {
 		ID: "ops", Name: "Otto", Workspace: "/home/me/.justin/workspaces/ops",
 		Model: "xai/grok-4", Skills: []string{},
 		Budget: config.Budget{DailyUSD: 2, DailyTokens: 10_000_000},
 		Exec:   config.Exec{Mode: config.Ask, Via: []string{"ssh", "build-box"}, Timeout: 5 * time.Minute},
-		Grants: config.Grants{Env: []string{"SHARED", "DEPLOY"}, Folders: []string{"/srv/www"}, SSHKeys: []string{"/home/me/.ssh/deploy"}},
+		Grants: grants.Set{Env: []string{"SHARED", "DEPLOY"}, Folders: []string{"/srv/www"}, SSHKeys: []string{"/home/me/.ssh/deploy"}},
 		MCP:    []string{"mail", "wiki"}, Repos: []string{"acme/site"},
 	}})
 }

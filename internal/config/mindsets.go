@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"gopkg.in/yaml.v3"
+
+	"justin/internal/feature/grants"
 )
 
 // Main is the mindset that delegates, and the default unless another is named.
@@ -149,8 +151,8 @@ func granted(v value, read func(value) string) []string {
 	return all
 }
 
-func readGrants(v value) Grants {
-	return Grants{
+func readGrants(v value) grants.Set {
+	return grants.Set{
 		Env:      granted(v.get("env"), value.variableName),
 		Folders:  granted(v.get("folders"), value.reachable),
 		ReadOnly: granted(v.get("readOnly"), value.reachable),

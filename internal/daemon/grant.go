@@ -67,12 +67,12 @@ func (a *App) giveSecret(g grants.Grant, value string) error {
 }
 
 func (a *App) grantsPart() part {
-	requests := grants.Requests{Assistant: a.Assistant, Config: a.config.Load, Give: a.give}
+	requests := grants.Requests{Assistant: a.Assistant, Config: func() grants.Settings { return a.config.Load().Grants() }, Give: a.give}
 	return part{Feature: requests.Feature(), applied: func(*config.Config) {
 		if !a.running {
 			return
 		}
-		if err := requests.Settle(); err != nil {
+		if err := requests.WakeGranted(); err != nil {
 			slog.Error("waking the turns that waited for a grant", "reason", err)
 		}
 	}}

@@ -9,7 +9,6 @@ import (
 	"justin/internal/assistant/budget"
 	"justin/internal/chat"
 	"justin/internal/config"
-	"justin/internal/feature/grants"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/model/providers"
@@ -25,7 +24,7 @@ func (a *App) settings(cfg *config.Config, catalog *providers.Catalog) (*assista
 	if err != nil {
 		return nil, err
 	}
-	folders, err := grants.Folders(cfg, a.Workspaces)
+	folders, err := cfg.Grants().Folders(a.Workspaces)
 	if err != nil {
 		return nil, err
 	}

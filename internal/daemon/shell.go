@@ -6,7 +6,6 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/config"
-	"justin/internal/feature/grants"
 	"justin/internal/feature/shell"
 	"justin/internal/sandbox"
 	"justin/internal/tools"
@@ -29,14 +28,14 @@ func (a *App) shellSettings(m mindsets.Mindset) shell.Settings {
 		Mode: shell.Mode(own.Exec.Mode), Via: own.Exec.Via, Timeout: own.Exec.Timeout,
 		CanConfine: func() bool { return a.proveSandbox() == nil },
 		Quota:      sandbox.Quota{Memory: own.Exec.Memory, Disk: own.Exec.Disk, Processes: own.Exec.Processes},
-		Cache:      filepath.Join(state, "homes", string(m.ID)), SSHKeys: grants.SSHKeys(cfg, own.ID),
+		Cache:      filepath.Join(state, "homes", string(m.ID)), SSHKeys: cfg.Grants().SSHKeys(own.ID),
 		// The home's own files are named too, since each may be a link to somewhere else.
 		Hidden: []string{home, state, filepath.Join(home, config.File), filepath.Join(home, config.EnvFile)},
 	}
 	if m.Member == 0 {
 		s.Allowlist = allowlist{a, m.ID}
 	}
-	s.Network = grants.Rule(cfg, own.ID)
+	s.Network = cfg.Grants().Rule(own.ID)
 	for _, name := range own.Grants.Env {
 		if value := cfg.Getenv(name); value != "" {
 			s.Env = append(s.Env, name+"="+value)

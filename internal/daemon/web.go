@@ -5,7 +5,6 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/config"
-	"justin/internal/feature/grants"
 	"justin/internal/feature/web"
 	"justin/internal/sandbox"
 	"justin/internal/tools"
@@ -17,7 +16,7 @@ func (a *App) webPart() part {
 	feature := assistant.Feature{Tools: func(_ context.Context, scope *tools.Scope) []turn.Tool {
 		fetch := web.FetchTool(func() web.Fetcher {
 			cfg := a.Config()
-			rule := grants.Rule(cfg, string(scope.Mindset.ID), cfg.Web.AllowPrivate...)
+			rule := cfg.Grants().Rule(string(scope.Mindset.ID), cfg.Web.AllowPrivate...)
 			rule.Servers = sandbox.ServersOf(a.shellSettings(scope.Mindset).Cache)
 			return web.Fetcher{Allow: rule, Dial: a.Net.dial}
 		})

@@ -216,9 +216,7 @@ func (m *mediator) listen(c *call) error {
 // impersonates reports whether a socket has the port of a closed service: while that is down, justin would trust it instead.
 func (m *mediator) impersonates(s *socket) bool {
 	name, _ := unix.Getsockname(s.fd)
-	return slices.ContainsFunc(m.Network.Closed, func(p network.Place) bool {
-		return p.Port == addrPort(name).Port() && m.Network.Local(p.Range.Addr())
-	})
+	return slices.Contains(m.Network.ReservedPorts(), addrPort(name).Port())
 }
 
 // own lets all of the mindset's commands connect to these sockets.

@@ -76,7 +76,7 @@ func TestOnlyThePublicInternetAndGrantsAreReached(t *testing.T) {
 		spec.Network = must(network.Parse("localhost"))
 		spec.Network.Closed = must(network.Parse("localhost:80")).Open
 		expectExactly(t, launchOn(t, k, spec, reaching("127.0.0.1", "::1")).Wait(), "")
-		spec.Network.Closed = must(network.Parse("localhost:81")).Open
+		spec.Network.Reserved = must(network.Parse("localhost:81")).Open
 		expectExactly(t, launchOn(t, k, spec, python(`attempt(closed=lambda: create_server(("", 81)), free=lambda: create_server(("", 82)))`)).Wait(), "free")
 	})
 }

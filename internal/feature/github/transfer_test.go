@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"justin/internal/sandbox"
+	"justin/internal/test/prereq"
 )
 
 // withGit serves a private repository through git http-backend, and gives the
@@ -87,9 +88,7 @@ func TestTheDefaultBranchIsNeverPushed(t *testing.T) {
 }
 
 func TestHostileRepositoryStaysInTheSandbox(t *testing.T) {
-	if !sandbox.Available() {
-		t.Skip(sandbox.ErrUnavailable)
-	}
+	prereq.Check(t, sandbox.Available(), sandbox.ErrUnavailable)
 	f := newFake(t)
 	upstream := f.withGit()
 	mindset, outside := *f.access.Shell, t.TempDir()

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"justin/internal/config"
 	"justin/internal/journal"
 	"justin/workspaces"
 )
@@ -15,40 +14,42 @@ import (
 // Folders returns each mindset's granted folders by their real paths. It leaves out one
 // that is reached through a link which a mindset could have made, or else a harmless
 // folder could be asked for, and then swapped for a link to any other.
-func Folders(cfg *config.Config, home *workspaces.Home) (map[journal.MindsetID][]workspaces.Grant, error) {
-	writable := writableFolders(cfg)
+func (s Settings) Folders(home *workspaces.Home) (map[journal.MindsetID][]workspaces.Grant, error) {
+	writable := s.writableFolders()
 	folders := map[journal.MindsetID][]workspaces.Grant{}
-	for _, m := range cfg.Mindsets {
-		for i, dir := range slices.Concat(m.Grants.Folders, m.Grants.ReadOnly) {
-			grant, err := home.Grant(dir, i < len(m.Grants.Folders))
+	for id, set := range s.Mindsets {
+		for i, dir := range slices.Concat(set.Folders, set.ReadOnly) {
+			grant, err := home.Grant(dir, i < len(set.Folders))
 			if meant, exposed := pin(dir, writable); exposed && grant.Path != meant {
-				slog.Warn("a grant is void, since a mindset could have redirected it: grant its real path", "mindset", m.ID, "folder", dir)
+				slog.Warn("a grant is void, since a mindset could have redirected it: grant its real path", "mindset", id, "folder", dir)
 				continue
 			}
 			if err != nil {
-				return nil, fmt.Errorf("%s: the grants of %s: %w", config.File, m.ID, err)
+				return nil, fmt.Errorf("justin.yaml: the grants of %s: %w", id, err)
 			}
-			folders[journal.MindsetID(m.ID)] = append(folders[journal.MindsetID(m.ID)], grant)
+			folders[journal.MindsetID(id)] = append(folders[journal.MindsetID(id)], grant)
 		}
 	}
 	return folders, nil
 }
 
 // SSHKeys returns a mindset's keys, without any that a mindset could have swapped for a link.
-func SSHKeys(cfg *config.Config, mindset string) []string {
-	return slices.DeleteFunc(slices.Clone(of(cfg, mindset).SSHKeys), func(key string) bool {
+func (s Settings) SSHKeys(mindset string) []string {
+	return slices.DeleteFunc(slices.Clone(s.Mindsets[mindset].SSHKeys), func(key string) bool {
 		resolved, _ := filepath.EvalSymlinks(key)
-		meant, exposed := pin(key, writableFolders(cfg))
+		meant, exposed := pin(key, s.writableFolders())
 		return exposed && resolved != meant
 	})
 }
 
-func writableFolders(cfg *config.Config) (writable []string) {
-	for _, m := range cfg.Mindsets {
-		for _, dir := range append([]string{m.Workspace}, m.Grants.Folders...) {
-			if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-				writable = append(writable, resolved)
-			}
+func (s Settings) writableFolders() (writable []string) {
+	dirs := slices.Clone(s.Workspaces)
+	for _, set := range s.Mindsets {
+		dirs = append(dirs, set.Folders...)
+	}
+	for _, dir := range dirs {
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+			writable = append(writable, resolved)
 		}
 	}
 	return writable

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"justin/internal/config"
 	"justin/workspaces"
 )
 
@@ -30,14 +29,14 @@ func TestOnlyTheOwnersLinksAreFollowed(t *testing.T) {
 	for _, dir := range []string{"owners/plain", "owners/out", "code/out/keys", "code/home", "code/loop", "code/file/below"} {
 		read = append(read, filepath.Join(root, dir))
 	}
-	cfg := &config.Config{Mindsets: []config.Mindset{
-		{ID: "writer", Grants: config.Grants{Folders: []string{root + "/owners"}}},
-		{ID: "reader", Grants: config.Grants{ReadOnly: read, SSHKeys: []string{root + "/owners/file", root + "/code/out/keys"}}},
+	cfg := Settings{Mindsets: map[string]Set{
+		"writer": {Folders: []string{root + "/owners"}},
+		"reader": {ReadOnly: read, SSHKeys: []string{root + "/owners/file", root + "/code/out/keys"}},
 	}}
-	if keys := SSHKeys(cfg, "reader"); !slices.Equal(keys, []string{root + "/owners/file"}) {
+	if keys := cfg.SSHKeys("reader"); !slices.Equal(keys, []string{root + "/owners/file"}) {
 		t.Errorf("the keys are %v", keys)
 	}
-	folders, err := Folders(cfg, home)
+	folders, err := cfg.Folders(home)
 	must(err)
 	// What leads nowhere stays as it is written.
 	if !slices.Equal(folders["writer"], []workspaces.Grant{{Path: root + "/code", Writable: true}}) ||

@@ -10,20 +10,57 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
-	"justin/internal/config"
 	"justin/internal/sandbox/network"
 	"justin/workspaces"
 )
 
+// Kind is a key of a grants section in justin.yaml.
+type Kind string
+
+// The kinds of grant.
+const (
+	Env      Kind = "env"
+	Folder   Kind = "folders"
+	ReadOnly Kind = "readOnly"
+	Net      Kind = "net"
+	SSHKey   Kind = "sshKeys"
+)
+
 // A Grant is one entry under a mindset's grants.
 type Grant struct {
-	Mindset string // or [config.Everyone]
-	Kind    config.GrantKind
+	Mindset string // or "all"
+	Kind    Kind
 	What    string
 }
+
+// A Set is what a mindset may reach beyond its workspace.
+type Set struct {
+	Env      []string // names of variables
+	Folders  []string
+	ReadOnly []string // folders
+	Net      []string // as network.Place spells them
+	SSHKeys  []string
+}
+
+// Of returns the grants of one kind.
+func (s Set) Of(kind Kind) []string {
+	return map[Kind][]string{Env: s.Env, Folder: s.Folders, ReadOnly: s.ReadOnly, Net: s.Net, SSHKey: s.SSHKeys}[kind]
+}
+
+// Settings are what this package needs of the configuration.
+type Settings struct {
+	Mindsets   map[string]Set // by ID; a team member's agent has no entry
+	Workspaces []string
+	Getenv     func(name string) string
+	// Closed and Reserved are as in [network.Rule].
+	Closed, Reserved []network.Place
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // ValueLimit is half of what Linux passes in one variable.
 const ValueLimit = 64 << 10
@@ -32,12 +69,12 @@ const ValueLimit = 64 << 10
 // address in its one spelling. It refuses what is missing, or would expose the home's secrets.
 func (g Grant) Vet(home *workspaces.Home) (Grant, error) {
 	switch g.Kind {
-	case config.GrantEnv:
-		if !config.IsVariable(strings.ToUpper(g.What)) {
+	case Env:
+		if !variableName.MatchString(g.What) {
 			return g, errors.New("a variable's name has only letters, digits and _, as in DEPLOY_TOKEN")
 		}
 		return g, nil
-	case config.GrantNet:
+	case Net:
 		place, err := network.ParsePlace(g.What)
 		g.What = place.String()
 		return g, err
@@ -56,55 +93,30 @@ func (g Grant) Vet(home *workspaces.Home) (Grant, error) {
 	switch info, err := os.Stat(g.What); {
 	case err != nil:
 		return g, err
-	case g.Kind != config.GrantSSHKey && !info.IsDir():
+	case g.Kind != SSHKey && !info.IsDir():
 		return g, fmt.Errorf("%s is not a folder: name the one that holds it", g.What)
-	case g.Kind == config.GrantSSHKey && (!info.Mode().IsRegular() || filepath.Ext(g.What) == ".pub"):
+	case g.Kind == SSHKey && (!info.Mode().IsRegular() || filepath.Ext(g.What) == ".pub"):
 		return g, fmt.Errorf("%s is not a private key: name a file such as ~/.ssh/deploy", g.What)
 	}
 	return g, nil
 }
 
 // HeldIn reports whether a configuration has the grant, and for a variable its value too.
-func (g Grant) HeldIn(cfg *config.Config) bool {
-	held := of(cfg, g.Mindset)
-	if g.Kind == config.GrantReadOnly && slices.Contains(held.Folders, g.What) {
+func (g Grant) HeldIn(cfg Settings) bool {
+	held := cfg.Mindsets[g.Mindset]
+	if g.Kind == ReadOnly && slices.Contains(held.Folders, g.What) {
 		return true
 	}
-	return slices.Contains(held.Of(g.Kind), g.What) && (g.Kind != config.GrantEnv || cfg.Getenv(g.What) != "")
-}
-
-// of returns a mindset's grants. A team member's agent has none.
-func of(cfg *config.Config, mindset string) config.Grants {
-	if i := slices.IndexFunc(cfg.Mindsets, func(m config.Mindset) bool { return m.ID == mindset }); i >= 0 {
-		return cfg.Mindsets[i].Grants
-	}
-	return config.Grants{}
+	return slices.Contains(held.Of(g.Kind), g.What) && (g.Kind != Env || cfg.Getenv(g.What) != "")
 }
 
 // Rule returns where a mindset may connect, with some entries besides its own.
-func Rule(cfg *config.Config, mindset string, besides ...string) network.Rule {
-	rule, _ := network.Parse(slices.Concat(of(cfg, mindset).Net, besides)...) // loading has checked them
+func (s Settings) Rule(mindset string, besides ...string) network.Rule {
+	rule, _ := network.Parse(slices.Concat(s.Mindsets[mindset].Net, besides)...) // loading has checked them
+	rule.Reserved = s.Reserved
 	// Closing costs a lookup for each name, and only a grant of every port could open them.
 	if slices.ContainsFunc(rule.Open, func(p network.Place) bool { return p.Port == 0 }) {
-		rule.Closed = services(cfg)
+		rule.Closed = s.Closed
 	}
 	return rule
-}
-
-// services are where justin's own connections lead with no password, or past an approval.
-func services(cfg *config.Config) (places []network.Place) {
-	add := func(url string) {
-		if place, err := network.ParseURL(url); err == nil {
-			places = append(places, place)
-		}
-	}
-	for _, account := range cfg.Accounts {
-		if account.Service == config.Signal {
-			add(account.APIURL)
-		}
-	}
-	for _, server := range cfg.MCP {
-		add(server.URL)
-	}
-	return places
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"justin/internal/assistant"
-	"justin/internal/config"
 	"justin/internal/feature/approvals"
 	"justin/internal/journal"
 	"justin/internal/sandbox/network"
@@ -22,7 +21,7 @@ import (
 // Requests puts mindsets' requests to the owner.
 type Requests struct {
 	*assistant.Assistant
-	Config func() *config.Config
+	Config func() Settings
 	// Give writes a grant to justin.yaml, and puts it into effect.
 	Give func(Grant) error
 }
@@ -32,8 +31,8 @@ func (r Requests) Feature() assistant.Feature {
 	return assistant.Feature{Tools: r.tools, Prompt: r.prompt}
 }
 
-// Settle lets each turn go on whose grant has arrived. It is called when a configuration has taken effect.
-func (r Requests) Settle() error {
+// WakeGranted lets each turn go on whose grant has arrived. It is called when a configuration has taken effect.
+func (r Requests) WakeGranted() error {
 	return r.Journal.Update(func(tx *journal.Tx) {
 		for _, open := range approvals.Awaiting[Grant](tx) {
 			if open.What.HeldIn(r.Config()) {
@@ -50,21 +49,21 @@ type request struct {
 
 // kinds are what can be asked for, each with the tools that could use it.
 var kinds = []kind{
-	{"read", "read (folder)", config.GrantReadOnly, []string{"read", "exec"}},
-	{"write", "write (folder)", config.GrantFolder, []string{"write", "edit", "exec"}},
-	{"net", "net (private IP:port)", config.GrantNet, []string{"web_fetch", "exec"}},
-	{"secret", "secret (variable)", config.GrantEnv, []string{"exec"}},
-	{"ssh", "ssh (key file)", config.GrantSSHKey, []string{"exec"}},
+	{"read", "read (folder)", ReadOnly, []string{"read", "exec"}},
+	{"write", "write (folder)", Folder, []string{"write", "edit", "exec"}},
+	{"net", "net (private IP:port)", Net, []string{"web_fetch", "exec"}},
+	{"secret", "secret (variable)", Env, []string{"exec"}},
+	{"ssh", "ssh (key file)", SSHKey, []string{"exec"}},
 }
 
 type kind struct {
 	name, help string
-	grant      config.GrantKind
+	grant      Kind
 	usedBy     []string
 }
 
 func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
-	offered, help := map[string]config.GrantKind{}, []string{}
+	offered, help := map[string]Kind{}, []string{}
 	for _, k := range kinds {
 		if slices.ContainsFunc(k.usedBy, scope.Mindset.Tools.Allows) {
 			offered[k.name], help = k.grant, append(help, k.help)
@@ -108,25 +107,25 @@ func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	return []turn.Tool{tool}
 }
 
-func vet(scope *tools.Scope, kind config.GrantKind, name string) (Grant, error) {
-	if kind != config.GrantEnv && kind != config.GrantNet && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
+func vet(scope *tools.Scope, kind Kind, name string) (Grant, error) {
+	if kind != Env && kind != Net && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
 		return Grant{}, errors.New("give the whole path, from / or ~/")
 	}
 	return Grant{string(scope.Mindset.ID), kind, name}.Vet(scope.Roster.Home)
 }
 
-func (g Grant) question(cfg *config.Config) (q *approvals.Question, err error) {
+func (g Grant) question(cfg Settings) (q *approvals.Question, err error) {
 	q = &approvals.Question{Detail: g.What, Reach: approvals.OnlyOnce, OwnerOnly: true, Awaits: g}
 	switch g.Kind {
-	case config.GrantReadOnly:
+	case ReadOnly:
 		q.Action = "read all that is in this folder, from now on"
-	case config.GrantFolder:
+	case Folder:
 		q.Action = "read, change and delete all that is in this folder, from now on"
-	case config.GrantSSHKey:
+	case SSHKey:
 		q.Action = "read this private key, and log in wherever it is accepted, from now on"
-	case config.GrantNet:
+	case Net:
 		q.Action, err = connecting(cfg, g.What)
-	case config.GrantEnv:
+	case Env:
 		q.Action = "use the value that this variable has already, from now on. " +
 			"**If that is one of justin's own keys, or another mindset's, you hand it over**, and its commands can send it anywhere"
 		if cfg.Getenv(g.What) == "" {
@@ -141,7 +140,7 @@ func (g Grant) question(cfg *config.Config) (q *approvals.Question, err error) {
 var linkLocal = []netip.Prefix{netip.MustParsePrefix("169.254.0.0/16"), netip.MustParsePrefix("fe80::/10")}
 
 // connecting says what an address opens, which its digits do not tell everyone.
-func connecting(cfg *config.Config, entry string) (string, error) {
+func connecting(cfg Settings, entry string) (string, error) {
 	place, err := network.ParsePlace(entry)
 	if err != nil || place.Host != "" && place.Host != "localhost" {
 		return "", errors.New("give an IP address, as in the refusal: the owner cannot tell where a name will lead")
@@ -160,7 +159,7 @@ func connecting(cfg *config.Config, entry string) (string, error) {
 	if slices.ContainsFunc(linkLocal, place.Range.Overlaps) {
 		action += ". **On a cloud server, link-local addresses hand out its credentials**"
 	}
-	if slices.ContainsFunc(services(cfg), func(p network.Place) bool { return p.Port == place.Port }) {
+	if slices.ContainsFunc(cfg.Closed, func(p network.Place) bool { return p.Port == place.Port }) {
 		action += ". **justin reaches Signal or an MCP server on that port. If it is the same one, the mindset could use it with no approval**"
 	}
 	return action, nil
@@ -169,13 +168,13 @@ func connecting(cfg *config.Config, entry string) (string, error) {
 // String names a grant for the model.
 func (g Grant) String() string {
 	switch g.Kind {
-	case config.GrantEnv:
+	case Env:
 		return "$" + g.What
-	case config.GrantReadOnly:
+	case ReadOnly:
 		return g.What + " (read-only)"
-	case config.GrantSSHKey:
+	case SSHKey:
 		return "the SSH key " + g.What
-	case config.GrantNet:
+	case Net:
 		return "connections to " + g.What
 	}
 	return g.What
@@ -185,7 +184,7 @@ func (r Requests) prompt(m mindsets.Mindset, prompt *mindsets.Prompt) {
 	cfg := r.Config()
 	var held []string
 	for _, k := range kinds {
-		for _, what := range of(cfg, string(m.ID)).Of(k.grant) {
+		for _, what := range cfg.Mindsets[string(m.ID)].Of(k.grant) {
 			if g := (Grant{string(m.ID), k.grant, what}); g.HeldIn(cfg) && slices.ContainsFunc(k.usedBy, m.Tools.Allows) {
 				held = append(held, g.String())
 			}

@@ -18,6 +18,7 @@ import (
 	"justin/internal/model"
 	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
+	"justin/internal/test/prereq"
 	"justin/mindsets"
 	"justin/workspaces"
 )
@@ -54,9 +55,7 @@ func obey(r modeltest.Request) modeltest.Reply {
 
 func start(t *testing.T, settings shell.Settings) *world {
 	t.Parallel()
-	if settings.CanConfine != nil && !sandbox.Available() {
-		t.Skip(sandbox.ErrUnavailable)
-	}
+	prereq.Check(t, settings.CanConfine == nil || sandbox.Available(), sandbox.ErrUnavailable)
 	w := &world{World: assistanttest.New(t, obey), t: t}
 	w.Features = func(a *assistant.Assistant) []assistant.Feature {
 		return []assistant.Feature{approvals.Feature(), commands.New(a, nil), shell.New(a.Journal, a.Secrets, func(m mindsets.Mindset) shell.Settings {

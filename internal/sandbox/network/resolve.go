@@ -20,8 +20,9 @@ const (
 func (r Rule) Resolve(ctx context.Context) Rule {
 	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
-	// Closed goes first, so that a slow open name cannot use up its time.
-	return Rule{Closed: resolve(ctx, r.Closed), Open: resolve(ctx, r.Open), Own: ownAddresses(), Servers: r.Servers}
+	// Open goes last, so that a slow name there cannot use up the others' time.
+	r.Closed, r.Reserved, r.Open, r.Own = resolve(ctx, r.Closed), resolve(ctx, r.Reserved), resolve(ctx, r.Open), ownAddresses()
+	return r
 }
 
 func resolve(ctx context.Context, places []Place) []Place {
@@ -67,6 +68,7 @@ type DialFunc = func(ctx context.Context, network, address string) (net.Conn, er
 // checked, so a name that resolves differently the second time gains nothing.
 // A nil dial means the system's.
 func (r Rule) Dialer(dial DialFunc) DialFunc {
+	r.Reserved = nil // it matters only to listeners, and would cost lookups
 	if dial == nil {
 		dial = (&net.Dialer{Timeout: connectTimeout}).DialContext
 	}

@@ -14,8 +14,11 @@ type Rule struct {
 	// Closed are services that act as justin with no password. Unless one is public,
 	// only an open place that names the port opens it.
 	Closed []Place `json:",omitempty"`
-	// Own are this machine's addresses, which [Rule.Resolve] fills in.
-	Own []netip.Addr `json:",omitempty"`
+	// Reserved are services that justin trusts or offers. No command may take the port of
+	// a local one, or it could stand in for the service while that is down.
+	Reserved []Place `json:",omitempty"`
+	// Own are this machine's addresses, each with its network's length. [Rule.Resolve] fills them in.
+	Own []netip.Prefix `json:",omitempty"`
 	// Servers are the mindset's own, which it reaches without a grant; see [Rule.ListenerAt].
 	Servers Servers `json:",omitempty"`
 }
@@ -28,19 +31,37 @@ func (r Rule) Permits(to netip.AddrPort) bool {
 		return p.Port == port && (p.Range.Contains(ip) || r.Local(ip) && r.Local(p.Range.Addr()))
 	})
 	for _, p := range r.Open {
-		inside := p.Range.Contains(ip) || p.LAN && private(ip) && !r.Local(ip)
+		inside := p.Range.Contains(ip) || p.LAN && (private(ip) || r.onLink(ip)) && !r.Local(ip)
 		if inside && (p.Port == port || p.Port == 0 && !closed) {
 			return true
 		}
 	}
-	// From here no firewall guards this machine's own public address.
-	return public(ip) && !r.Local(ip)
+	return public(ip) && !r.onLink(ip)
+}
+
+// onLink reports whether a public address is on one of this machine's networks, as a
+// home's devices are with IPv6. No firewall guards those from here, nor the machine itself.
+func (r Rule) onLink(ip netip.Addr) bool {
+	return public(ip) && slices.ContainsFunc(r.Own, func(own netip.Prefix) bool {
+		return netip.PrefixFrom(own.Addr(), min(own.Bits(), 64)).Contains(ip) // DHCPv6 gives a /128 within a /64
+	})
+}
+
+// ReservedPorts lists the ports of this machine that no command may take.
+func (r Rule) ReservedPorts() (ports []uint16) {
+	for _, p := range r.Reserved {
+		if r.Local(p.Range.Addr()) {
+			ports = append(ports, p.Port)
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
 }
 
 // Local reports whether an address is this machine's.
 func (r Rule) Local(ip netip.Addr) bool {
 	ip = destination(ip)
-	return ip.IsLoopback() || slices.Contains(r.Own, ip)
+	return ip.IsLoopback() || slices.ContainsFunc(r.Own, func(own netip.Prefix) bool { return own.Addr() == ip })
 }
 
 // destination is where a connection to an address really goes.
@@ -81,12 +102,11 @@ var reserved = []string{
 	"192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32", "3fff::/20", // documentation
 }
 
-func ownAddresses() []netip.Addr {
+func ownAddresses() (own []netip.Prefix) {
 	addresses, _ := net.InterfaceAddrs() // a sandbox may hide them; the ranges still hold
-	var own []netip.Addr
 	for _, address := range addresses {
 		if network, err := netip.ParsePrefix(address.String()); err == nil {
-			own = append(own, network.Addr())
+			own = append(own, network)
 		}
 	}
 	return own

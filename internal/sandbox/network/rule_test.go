@@ -31,6 +31,8 @@ func TestGrantsOpenWhatTheyName(t *testing.T) {
 		{"10.1.0.9/16 fd00::5", "[::ffff:10.1.2.3]:80 [fd00::5]:80", "10.2.0.1:80 [fd00::6]:80"},
 		{"lan", "10.0.0.1:22 192.168.0.3:7583 100.64.0.1:80 [fd00::5]:80",
 			"192.168.0.2:80 127.0.0.1:80 169.254.1.1:80 [fe80::1]:80 100.100.100.200:80 [fd00:ec2::254]:80 10.0.0.7:8080"},
+		{"", "[2a02:1:2:4::20]:80", "[2a02:1:2:3::20]:80 [2a02:1:9:7::1]:80 8.8.8.9:80"},
+		{"lan", "[2a02:1:2:3::20]:80 8.8.8.9:80", "[2a02:1:2:3::10]:80"},
 		{"lan:22", "10.0.0.1:22", "10.0.0.1:23"},
 		{"localhost 192.168.0.0/24", "127.0.0.1:80 192.168.0.2:80", "127.0.0.1:7583 [::1]:7583 [::]:7583 192.168.0.2:7583"},
 		{"127.0.0.1:7583 10.0.0.7:8080", "127.0.0.1:7583 10.0.0.7:8080", "[::1]:7583"},
@@ -42,7 +44,10 @@ func TestGrantsOpenWhatTheyName(t *testing.T) {
 		daemons, _ := Parse("localhost:7583", "10.0.0.7:8080")
 		rule.Closed = daemons.Open
 		rule = rule.Resolve(t.Context())
-		rule.Own = []netip.Addr{netip.MustParseAddr("8.8.8.8"), netip.MustParseAddr("192.168.0.2")}
+		rule.Own = nil
+for own := range strings.FieldsSeq("8.8.8.8/29 192.168.0.2/24 2a02:1:2:3::10/128 2a02:1:9::1/56 fe80::2/64 169.254.0.2/16") {
+rule.Own = append(rule.Own, netip.MustParsePrefix(own))
+}
 		sent, _ := json.Marshal(rule)
 		var received Rule
 		if err := json.Unmarshal(sent, &received); err != nil {

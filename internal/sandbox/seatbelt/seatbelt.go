@@ -83,8 +83,8 @@ func (p Policy) arguments(proxyPort uint16) (args []string) {
 	for _, port := range append(p.localPorts(), proxyPort) {
 		fmt.Fprintf(&profile, "(allow network-outbound (remote tcp \"localhost:%d\"))\n", port)
 	}
-	for _, place := range p.Network.Closed { // a command must not stand in for a service that is down
-		fmt.Fprintf(&profile, "(deny network-bind network-inbound (local ip \"*:%d\"))\n", place.Port)
+	for _, port := range p.Network.ReservedPorts() { // a command must not stand in for a service that is down
+		fmt.Fprintf(&profile, "(deny network-bind network-inbound (local ip \"*:%d\"))\n", port)
 	}
 	return append(args, "-p", profile.String())
 }

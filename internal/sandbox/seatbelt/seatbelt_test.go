@@ -76,7 +76,7 @@ func TestOnlyTheProxyAndGrantedLocalPortsAreDialledDirectly(t *testing.T) {
 }
 
 func TestAClosedServicesPortCannotBeTaken(t *testing.T) {
-	args := Policy{Network: network.Rule{Closed: granting(t, "127.0.0.1:7583").Network.Open}}.arguments(9000)
+	args := Policy{Network: network.Rule{Reserved: granting(t, "127.0.0.1:7583").Network.Open}}.arguments(9000)
 	if profile := args[len(args)-1]; !strings.HasSuffix(profile, "(deny network-bind network-inbound (local ip \"*:7583\"))\n") {
 		t.Errorf("the rules are\n%s", strings.TrimPrefix(profile, base))
 	}

@@ -1,0 +1,41 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+
+	"justin/internal/feature/grants"
+	"justin/internal/sandbox/network"
+)
+
+// Grants returns what the mindsets may reach, and the services that they must leave alone.
+func (c *Config) Grants() grants.Settings {
+	s := grants.Settings{Mindsets: map[string]grants.Set{}, Getenv: c.Getenv}
+	for _, m := range c.Mindsets {
+		s.Mindsets[m.ID], s.Workspaces = m.Grants, append(s.Workspaces, m.Workspace)
+	}
+	add := func(closed bool, urls ...string) {
+		for _, url := range urls {
+			place, err := network.ParseURL(url)
+			if err == nil && closed {
+				s.Closed = append(s.Closed, place)
+			}
+			if err == nil && !strings.HasPrefix(url, "https:") { // there a stand-in would lack the certificate
+				s.Reserved = append(s.Reserved, place)
+			}
+		}
+	}
+	const ollama = 11434 // a model can be named there with no entry in Providers
+	add(false, fmt.Sprint("localhost:", ollama), fmt.Sprint("localhost:", c.Gateway.Port), c.GitHub.APIURL, c.Web.BaseURL,
+		c.Getenv("HTTP_PROXY"), c.Getenv("HTTPS_PROXY"), c.Getenv("http_proxy"), c.Getenv("https_proxy"))
+	for _, account := range c.Accounts {
+		add(account.Service == Signal, account.APIURL, fmt.Sprint("localhost:", account.Teams.Port))
+	}
+	for _, provider := range c.Providers {
+		add(false, provider.BaseURL)
+	}
+	for _, server := range c.MCP {
+		add(true, server.URL)
+	}
+	return s
+}
