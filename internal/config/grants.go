@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"justin/internal/feature/grants"
+	"justin/internal/model/providers"
 	"justin/internal/sandbox/network"
 )
 
@@ -25,8 +26,8 @@ func (c *Config) Grants() grants.Settings {
 			}
 		}
 	}
-	const ollama = 11434 // a model can be named there with no entry in Providers
-	add(false, fmt.Sprint("localhost:", ollama), fmt.Sprint("localhost:", c.Gateway.Port), c.GitHub.APIURL, c.Web.BaseURL,
+	ollama := providers.OllamaURL(strings.TrimSpace(c.Getenv("OLLAMA_HOST"))) // it needs no entry in Providers
+	add(false, ollama, fmt.Sprint("localhost:", c.Gateway.Port), c.GitHub.APIURL, c.Web.BaseURL,
 		c.Getenv("HTTP_PROXY"), c.Getenv("HTTPS_PROXY"), c.Getenv("http_proxy"), c.Getenv("https_proxy"))
 	for _, account := range c.Accounts {
 		add(account.Service == Signal, account.APIURL, fmt.Sprint("localhost:", account.Teams.Port))

@@ -70,7 +70,7 @@ func (c *Catalog) provider(name string) (provider, error) {
 	p := builtin(name)
 	own, configured := c.settings.Providers[name]
 	if name == "ollama" {
-		p.BaseURL = ollamaURL(c.lookup("OLLAMA_HOST"))
+		p.BaseURL = OllamaURL(c.lookup("OLLAMA_HOST"))
 	}
 	p.BaseURL = strings.TrimRight(cmp.Or(own.BaseURL, p.BaseURL), "/")
 	p.API, p.Timeout = cmp.Or(own.API, p.API), cmp.Or(own.Timeout, p.Timeout)
@@ -105,8 +105,8 @@ func (c *Catalog) provider(name string) (provider, error) {
 	return p, nil
 }
 
-// ollamaURL reads OLLAMA_HOST, in which the scheme and the port are optional.
-func ollamaURL(host string) string {
+// OllamaURL reads OLLAMA_HOST, in which the scheme and the port are optional.
+func OllamaURL(host string) string {
 	if strings.Contains(host, "://") {
 		return host
 	}
