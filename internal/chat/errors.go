@@ -37,6 +37,18 @@ type Failure struct {
 func (f *Failure) Error() string { return f.Err.Error() }
 func (f *Failure) Unwrap() error { return f.Err }
 
+// Transient reports whether err is a failure that trying again may cure.
+func Transient(err error) bool {
+	outcome, _ := Classify(err)
+	return err != nil && !outcome.Final()
+}
+
+// Is reports whether err is a failure with this outcome.
+func (o Outcome) Is(err error) bool {
+	outcome, _ := Classify(err)
+	return err != nil && outcome == o
+}
+
 // Classify returns the outcome of a failed request, and how long to wait.
 func Classify(err error) (Outcome, time.Duration) {
 	if f, ok := errors.AsType[*Failure](err); ok {

@@ -11,7 +11,6 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"justin/internal/chat"
-	"justin/internal/chat/uplink"
 )
 
 // binding is what a reference was resolved to.
@@ -103,7 +102,7 @@ func (s *session) retryArranging(needed bool) {
 		return
 	}
 	// Not at once: a channel that was made after all needs time to be announced.
-	time.AfterFunc(uplink.Backoff(s.retries+2, sweepEvery), s.Rearrange)
+	time.AfterFunc(slowly.Delay(s.retries), s.Rearrange)
 	s.retries++
 }
 
@@ -118,16 +117,16 @@ func (a *arrangement) resolve(ctx context.Context, want chat.Want) (absent bool,
 	}
 	if which != 0 {
 		c, err := a.lookUp(ctx, brief, which)
-		left := !passing(err) && err != nil && a.directory.guild(known.Guild).ID == 0
+		left := !chat.Transient(err) && err != nil && a.directory.guild(known.Guild).ID == 0
 		switch {
 		case err == nil && a.hears(c.Guild):
 			a.bind(ref, c)
 			return false, nil
-		case err != nil && remembered && !gone(err) && !left:
+		case err != nil && remembered && !chat.Gone.Is(err) && !left:
 			a.found[ref] = known.channel()
 			a.failed(err, notFound(ref, err))
 			return false, nil
-		case passing(err):
+		case chat.Transient(err):
 			return false, err
 		}
 		delete(a.bindings, ref)
@@ -161,7 +160,7 @@ func (a *arrangement) bind(ref string, c channel) {
 
 // failed arranges another try if that may help, and otherwise tells the owner.
 func (a *arrangement) failed(err error, problem chat.Finding) {
-	if passing(err) {
+	if chat.Transient(err) {
 		a.unfinished = true
 	} else {
 		a.problems = append(a.problems, problem)
@@ -194,7 +193,7 @@ func (a *arrangement) publish(ctx context.Context, owner user) {
 	if !maps.Equal(before.forums, now.forums) {
 		a.introducePosts(ctx, before.forums)
 	}
-	a.register.raise()
+	a.register.Raise()
 	for _, p := range a.problems {
 		text := fmt.Sprintf("Discord, %s: %s. To fix it, %s", p.Subject, p.Problem, p.Fix)
 		if p.Problem != "" && !a.warned[text] {

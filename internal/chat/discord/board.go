@@ -95,7 +95,7 @@ func (a *Adapter) hangThread(ctx context.Context, parent, starter id, post chat.
 	switch {
 	case hasCode(err, discordgo.ErrCodeThreadAlreadyCreatedForThisMessage):
 		return starter, nil
-	case passing(err):
+	case chat.Transient(err):
 		// The brief is there, so the next attempt has to begin by looking.
 		_, wait := chat.Classify(err)
 		return 0, &chat.Failure{Outcome: chat.Unknown, Wait: wait, Err: err}

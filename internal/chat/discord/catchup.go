@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"justin/internal/chat"
-	"justin/internal/chat/uplink"
 )
 
 const (
@@ -105,7 +104,7 @@ func each[T any](items []T, f func(T) error) error {
 	group.SetLimit(readers)
 	for _, item := range items {
 		group.Go(func() error {
-			if err := f(item); passing(err) {
+			if err := f(item); chat.Transient(err) {
 				return err
 			}
 			return nil
@@ -200,7 +199,7 @@ func (w *sweep) read(ctx context.Context, c channel, since id) error {
 		return failed == nil
 	})
 	if err = errors.Join(err, failed); err == nil {
-		w.receive(ctx, backlog)
+		w.receive(ctx, backlog...)
 	}
 	return err
 }
@@ -213,7 +212,7 @@ func (w *sweep) withRoles(ctx context.Context, guild id, u user) (chat.User, err
 	once := sync.OnceValues(func() (member, error) { return w.fetchMember(ctx, w.pace, guild, u.ID) })
 	fetch, _ := w.roles.LoadOrStore([2]id{guild, u.ID}, once)
 	m, err := fetch.(func() (member, error))()
-	if !passing(err) {
+	if !chat.Transient(err) {
 		err = nil
 	}
 	return u.person(m.Roles), err
@@ -227,12 +226,12 @@ func (s *session) noticeDeleted(ctx context.Context) {
 		return err
 	})
 	for _, at := range open {
-		for failures := 0; ; failures++ {
+		for failures := range steadily.Attempts(ctx) {
 			_, err := s.lookUp(ctx, background, target(at))
-			if gone(err) {
+			if chat.Gone.Is(err) {
 				s.insist(ctx, func() error { return s.sink.Gone(ctx, at) })
 			}
-			if !passing(err) || failures == 3 || uplink.Sleep(ctx, uplink.Backoff(failures, time.Minute)) != nil {
+			if !chat.Transient(err) || failures == 3 {
 				break
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"justin/internal/chat"
-	"justin/internal/chat/uplink"
 )
 
 const helpLimit = 100
@@ -67,12 +66,12 @@ func (s *session) keepCommands(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		for failures := 0; ; failures++ {
+		for range slowly.Attempts(ctx) {
 			err := s.registerCommands(ctx)
 			if err != nil && ctx.Err() == nil {
 				s.log.Warn("cannot register the slash commands", "error", err)
 			}
-			if !passing(err) || uplink.Sleep(ctx, uplink.Backoff(failures+2, sweepEvery)) != nil {
+			if !chat.Transient(err) {
 				break
 			}
 		}

@@ -26,6 +26,17 @@ func TestSilentGatewayIsRedialled(t *testing.T) {
 	w.Await("the old socket to close", func() bool { return w.Connections() == 1 })
 }
 
+func TestARequestToReconnectIsNotTakenForSilence(t *testing.T) {
+	w := newWorld(t)
+	w.SetHeartbeat(300 * time.Millisecond)
+	w.start()
+	w.AskToReconnect()
+	if reason := w.awaitReconnect().Offline[0]; !strings.Contains(reason.Error(), "asked for a new one") {
+		t.Errorf("offline because %v", reason)
+	}
+	equal(t, "logins", w.Logins(), 2)
+}
+
 func TestRefusedSessionsAreNotHammered(t *testing.T) {
 	w := newWorld(t).start()
 	w.RefuseLogin(w.Bot, discordtest.InvalidSession)

@@ -22,6 +22,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/chat/markdown"
+	"justin/internal/chat/uplink"
 )
 
 // Service is Discord's name in the configuration and in addresses.
@@ -52,7 +53,7 @@ type Adapter struct {
 	rest      *rest
 	directory *directory
 	log       *slog.Logger
-	rearrange signal
+	rearrange uplink.Signal
 }
 
 var _ interface {
@@ -82,10 +83,10 @@ func New(config Config) *Adapter {
 	}
 	return &Adapter{
 		config:    config,
-		rest:      &rest{base: config.BaseURL, token: config.Token, client: config.Client, refused: newSignal()},
+		rest:      &rest{base: config.BaseURL, token: config.Token, client: config.Client, dial: config.Dial, gate: newGate(), refused: uplink.NewSignal()},
 		directory: newDirectory(chat.Account{Service: Service, ID: config.Account}),
 		log:       slog.With("service", Service, "account", config.Account),
-		rearrange: newSignal(),
+		rearrange: uplink.NewSignal(),
 	}
 }
 
@@ -95,7 +96,7 @@ func (a *Adapter) Split(text string) []string {
 }
 
 // Rearrange implements [chat.Arranger].
-func (a *Adapter) Rearrange() { a.rearrange.raise() }
+func (a *Adapter) Rearrange() { a.rearrange.Raise() }
 
 // Link implements [chat.Linker].
 func (a *Adapter) Link(at chat.Address) string {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"time"
@@ -72,29 +71,8 @@ func hasCode(err error, codes ...int) bool {
 	return ok && slices.Contains(codes, e.Code)
 }
 
-// passing reports whether err is a failure that trying again may cure.
-func passing(err error) bool {
-	outcome, _ := chat.Classify(err)
-	return err != nil && (outcome == chat.Unknown || outcome == chat.Later)
-}
-
-func gone(err error) bool {
-	outcome, _ := chat.Classify(err)
-	return outcome == chat.Gone
-}
-
 func permanent(format string, args ...any) error {
 	return uplink.Permanent(fmt.Errorf(format, args...))
-}
-
-// unreachable classifies a request that got no answer. Only one that never had
-// a connection is known to have done nothing.
-func unreachable(err error) error {
-	outcome := chat.Unknown
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		outcome = chat.Later
-	}
-	return &chat.Failure{Outcome: outcome, Err: fmt.Errorf("no answer from Discord: %w", uplink.WithoutURL(err))}
 }
 
 // loginError says why the gateway did not let the bot in.
@@ -111,5 +89,5 @@ func loginError(err error) error {
 			return fmt.Errorf("%w: Discord no longer accepts this way of logging in (%d); update justin", chat.ErrRefused, closed.Code)
 		}
 	}
-	return fmt.Errorf("connecting to Discord's gateway: %w", err)
+	return fmt.Errorf("logging in to Discord's gateway: %w", err)
 }

@@ -5,10 +5,19 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/bwmarrin/discordgo"
+
 	"justin/internal/chat"
 )
 
-// handle runs on the gateway's reader, and so never waits.
+// onEvent runs on the gateway's reader, and so never waits.
+func (s *session) onEvent(e *discordgo.Event) {
+	if err := s.handle(e.Type, e.RawData); err != nil {
+		s.log.Warn("cannot read an event", "event", e.Type, "error", err)
+		s.sweepSoon.Raise()
+	}
+}
+
 func (s *session) handle(event string, data json.RawMessage) error {
 	switch event {
 	case "MESSAGE_CREATE":
@@ -20,7 +29,7 @@ func (s *session) handle(event string, data json.RawMessage) error {
 	case "THREAD_CREATE", "THREAD_UPDATE":
 		return decoded(data, s.onThread)
 	case "THREAD_LIST_SYNC":
-		s.sweepSoon.raise()
+		s.sweepSoon.Raise()
 	case "CHANNEL_CREATE", "CHANNEL_UPDATE":
 		return decoded(data, s.onChannel)
 	case "CHANNEL_DELETE", "THREAD_DELETE":
@@ -48,19 +57,21 @@ func decoded[T any](data json.RawMessage, use func(*T)) error {
 	return nil
 }
 
-func (s *session) later(run func(context.Context)) { s.enqueue(job{run: run}) }
-
 func (s *session) onMessage(m *message) {
 	if m.byPerson() && s.hears(m.Guild) {
 		s.rest.gate.heard()
-		s.enqueue(job{message: m})
+		s.enqueue(func(ctx context.Context) {
+			if heard, ok := s.describe(ctx, m); ok {
+				s.receive(ctx, heard)
+			}
+		})
 	}
 }
 
 func (s *session) onEdit(m *message) {
 	// A link's preview arrives as an update too, but sets no time of editing.
 	if m.byPerson() && m.Edited != "" && s.hears(m.Guild) {
-		s.later(func(ctx context.Context) {
+		s.enqueue(func(ctx context.Context) {
 			if edited, ok := s.describe(ctx, m); ok {
 				s.insist(ctx, func() error { return s.sink.Edited(ctx, edited) })
 			}
@@ -82,7 +93,7 @@ func (s *session) onDeletion(d *deletion) {
 	if d.ID != 0 {
 		d.IDs = append(d.IDs, d.ID)
 	}
-	s.later(func(ctx context.Context) {
+	s.enqueue(func(ctx context.Context) {
 		place, err := s.locate(ctx, d.Guild, d.Channel)
 		if err != nil {
 			return
@@ -98,7 +109,7 @@ func (s *session) onThread(c *channel) {
 		return
 	}
 	if c.isPrivateThread() {
-		s.later(func(ctx context.Context) { s.notePrivate(ctx, *c) })
+		s.enqueue(func(ctx context.Context) { s.notePrivate(ctx, *c) })
 	}
 	if c.New {
 		s.directory.learn(*c) // the answer to OpenPost, and even a Show, may have come first
@@ -106,11 +117,11 @@ func (s *session) onThread(c *channel) {
 	}
 	switch post, verdict := s.directory.threadUpdated(*c); verdict {
 	case retagged:
-		s.later(func(ctx context.Context) { s.tell(ctx, func() []chat.Post { return []chat.Post{post} }) })
+		s.enqueue(func(ctx context.Context) { s.tell(ctx, func() []chat.Post { return []chat.Post{post} }) })
 	case unmet:
-		s.later(func(ctx context.Context) { s.tell(ctx, func() []chat.Post { return s.directory.unlessWritten(post) }) })
+		s.enqueue(func(ctx context.Context) { s.tell(ctx, func() []chat.Post { return s.directory.unlessWritten(post) }) })
 	case doubtful:
-		s.later(func(ctx context.Context) { s.reread(ctx, c.ID) })
+		s.enqueue(func(ctx context.Context) { s.reread(ctx, c.ID) })
 	case unchanged:
 	}
 }
@@ -121,8 +132,8 @@ func (s *session) reread(ctx context.Context, thread id) {
 	asked := time.Now()
 	if err := s.rest.get(ctx, brief, channelPath(thread), &c); err == nil {
 		s.tell(ctx, func() []chat.Post { return s.directory.threadsListed([]channel{c}, asked) })
-	} else if passing(err) {
-		s.sweepSoon.raise()
+	} else if chat.Transient(err) {
+		s.sweepSoon.Raise()
 	}
 }
 
@@ -138,22 +149,13 @@ func (s *session) onRemoval(c *channel) {
 		return
 	}
 	removed := s.directory.remove(*c)
-	s.later(func(ctx context.Context) {
+	s.enqueue(func(ctx context.Context) {
 		for _, at := range removed {
 			s.insist(ctx, func() error { return s.sink.Gone(ctx, at) })
 		}
 	})
 	if !c.isThread() {
 		s.Rearrange()
-	}
-}
-
-func (s *session) onInteraction(i *interaction) {
-	if s.hears(i.Guild) {
-		select {
-		case s.interactions <- *i:
-		default: // Discord tells the sender that there was no answer
-		}
 	}
 }
 
@@ -181,11 +183,11 @@ func (s *session) onGuild(g *guildState) {
 	late := s.surveyed.Load() // read first, since the next line may start the survey
 	s.guildsChanged()
 	if late {
-		s.later(func(ctx context.Context) {
+		s.enqueue(func(ctx context.Context) {
 			s.arrangeAgain(ctx)
 			s.tell(ctx, func() []chat.Post { return s.directory.posts(func(c channel) bool { return c.Guild == g.ID }) })
 			if !s.catchUp(ctx, onArrival) {
-				s.sweepSoon.raise()
+				s.sweepSoon.Raise()
 			}
 		})
 	}
@@ -201,7 +203,7 @@ func (s *session) onGuildLost(g *guild) {
 
 func (s *session) guildsChanged() {
 	if !s.directory.awaitsGuild() {
-		s.guildsKnown.raise()
+		s.guildsKnown.Raise()
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"justin/internal/retry"
 )
 
 const (
@@ -18,9 +20,9 @@ const (
 	transit = 250 * time.Millisecond
 	// replyExpected is how long room is kept for the reply to a message.
 	replyExpected = 2 * time.Second
-	// headStart holds back background requests just after a message, which may
-	// be the first of many.
-	headStart = 50 * time.Millisecond
+	// recheck is how often a background request looks for room. It also waits so
+	// long after a message, which may be the first of many.
+	recheck = 50 * time.Millisecond
 	// starved is when a background request stops waiting for expected replies.
 	starved = 10 * time.Second
 )
@@ -28,134 +30,84 @@ const (
 // gate keeps a bot's requests within Discord's global limit, replies first.
 //
 // A request holds a slot until a window after its answer, by when Discord has
-// certainly counted it. So every slot can be used, wherever Discord's own
-// window begins.
+// certainly counted it. A token bucket would not do: within one of Discord's
+// windows it lets through both its burst and its refill.
 type gate struct {
-	mu         sync.Mutex
-	slots      [windowLimit]time.Time // when each is free again
-	expected   []time.Time            // when each unanswered message was heard
-	paused     time.Time
-	urgent     []*waiter
-	background []*waiter
-	timer      *time.Timer
+	slots chan struct{}
+
+	mu       sync.Mutex
+	expected []time.Time // when each unanswered message was heard
+	paused   time.Time
 }
 
-type waiter struct {
-	from     time.Time // a background request goes no sooner
-	admitted chan int
-}
+func newGate() *gate { return &gate{slots: make(chan struct{}, windowLimit)} }
 
 // enter waits for a slot. The caller calls leave once the answer has come.
 func (g *gate) enter(ctx context.Context, background bool) (leave func(), err error) {
-	w, queue := &waiter{from: time.Now(), admitted: make(chan int, 1)}, &g.urgent
-	g.change(func() {
-		if background {
-			queue = &g.background
-			if n := len(g.expected); n > 0 {
-				w.from = later(w.from, g.expected[n-1].Add(headStart))
+	if background {
+		for began := time.Now(); !g.takeSpare(began); {
+			if err := retry.Sleep(ctx, recheck); err != nil {
+				return nil, err
 			}
 		}
-		*queue = append(*queue, w)
-	})
+	} else {
+		select {
+		case g.slots <- struct{}{}:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	for wait := g.pause(0); wait > 0; wait = g.pause(0) {
+		if err := retry.Sleep(ctx, wait); err != nil {
+			<-g.slots
+			return nil, err
+		}
+	}
+	leave = sync.OnceFunc(func() { time.AfterFunc(window, func() { <-g.slots }) })
+	time.AfterFunc(transit, leave)
+	return leave, nil
+}
+
+// takeSpare takes a slot for a background request, if replies can do without it.
+func (g *gate) takeSpare(waitingSince time.Time) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.expected = slices.DeleteFunc(g.expected, func(heard time.Time) bool { return time.Since(heard) >= replyExpected })
+	n, waited := len(g.expected), time.Since(waitingSince)
+	if waited >= starved {
+		n = 0
+	}
+	if len(g.slots)+n >= backgroundLimit || n > 0 && max(waited, time.Since(g.expected[n-1])) < recheck {
+		return false
+	}
 	select {
-	case slot := <-w.admitted:
-		latest := time.Now().Add(transit)
-		return func() {
-			if now := time.Now(); now.Before(latest) {
-				g.change(func() { g.slots[slot] = now.Add(window) })
-			}
-		}, nil
-	case <-ctx.Done():
-		g.change(func() { *queue = slices.DeleteFunc(*queue, func(other *waiter) bool { return other == w }) })
-		return nil, ctx.Err()
+	case g.slots <- struct{}{}:
+		return true
+	default:
+		return false
 	}
 }
 
 // heard keeps room for the reply to a message.
 func (g *gate) heard() {
-	g.change(func() { g.expected = append(g.expected[max(len(g.expected)-windowLimit, 0):], time.Now()) })
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.expected = append(g.expected[max(len(g.expected)-windowLimit, 0):], time.Now())
 }
 
 // replied gives up the room that was kept for one reply.
 func (g *gate) replied() {
-	g.change(func() { g.expected = g.expected[min(len(g.expected), 1):] })
-}
-
-// pause holds every request, as Discord asks with a global 429.
-func (g *gate) pause(d time.Duration) {
-	g.change(func() { g.paused = later(g.paused, time.Now().Add(d)) })
-}
-
-// change applies f, admits whoever may now go, and sets a timer if any are left.
-func (g *gate) change(f func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	f()
-	now := time.Now()
-	for len(g.expected) > 0 && now.Sub(g.expected[0]) >= replyExpected {
-		g.expected = g.expected[1:]
-	}
-	for queue := g.next(now); queue != nil; queue = g.next(now) {
-		slot := slices.IndexFunc(g.slots[:], func(free time.Time) bool { return !free.After(now) })
-		g.slots[slot] = now.Add(transit + window)
-		(*queue)[0].admitted <- slot
-		*queue = (*queue)[1:]
-	}
-	if g.timer != nil {
-		g.timer.Stop()
-	}
-	if len(g.urgent)+len(g.background) > 0 {
-		g.timer = time.AfterFunc(g.nextChange(now), func() { g.change(func() {}) })
-	}
+	g.expected = g.expected[min(len(g.expected), 1):]
 }
 
-// next returns the queue whose first waiter may go, or nil.
-func (g *gate) next(now time.Time) *[]*waiter {
-	used := 0
-	for _, free := range g.slots {
-		if free.After(now) {
-			used++
-		}
-	}
-	switch {
-	case used == windowLimit || g.paused.After(now):
-		return nil
-	case len(g.urgent) > 0:
-		return &g.urgent
-	case len(g.background) == 0:
-		return nil
-	}
-	waited := now.Sub(g.background[0].from)
-	if waited < starved {
-		used += len(g.expected)
-	}
-	if waited < 0 || used >= backgroundLimit {
-		return nil
-	}
-	return &g.background
-}
-
-// nextChange returns how long the passing of time alone can change nothing.
-func (g *gate) nextChange(now time.Time) time.Duration {
-	moments := append(g.slots[:len(g.slots):len(g.slots)], g.paused)
-	if len(g.expected) > 0 {
-		moments = append(moments, g.expected[0].Add(replyExpected))
-	}
-	if len(g.background) > 0 {
-		moments = append(moments, g.background[0].from, g.background[0].from.Add(starved))
-	}
-	wait := time.Hour
-	for _, m := range moments {
-		if m.After(now) {
-			wait = min(wait, m.Sub(now))
-		}
-	}
-	return wait
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
+// pause holds every request for at least d, as Discord asks with a global 429,
+// and returns for how long they are held.
+func (g *gate) pause(d time.Duration) time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	d = max(d, time.Until(g.paused))
+	g.paused = time.Now().Add(d)
+	return d
 }

@@ -11,7 +11,7 @@ import (
 
 // traffic sends requests through a gate, on a fake clock.
 type traffic struct {
-	gate
+	*gate
 	sync.WaitGroup
 	t     *testing.T
 	began time.Time
@@ -20,7 +20,9 @@ type traffic struct {
 }
 
 func withTraffic(t *testing.T, test func(*traffic)) {
-	synctest.Test(t, func(t *testing.T) { test(&traffic{t: t, began: time.Now(), sent: map[bool][]time.Duration{}}) })
+	synctest.Test(t, func(t *testing.T) {
+		test(&traffic{gate: newGate(), t: t, began: time.Now(), sent: map[bool][]time.Duration{}})
+	})
 }
 
 func (tr *traffic) send(n int, background bool) {

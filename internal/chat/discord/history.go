@@ -156,7 +156,7 @@ func (a *Adapter) Earlier(ctx context.Context, at chat.Address, before chat.Mess
 			in = c.ID
 		}
 		var opening message
-		if err := a.rest.get(ctx, urgent, messagePath(in, c.ID), &opening); passing(err) {
+		if err := a.rest.get(ctx, urgent, messagePath(in, c.ID), &opening); chat.Transient(err) {
 			return nil, err
 		}
 		page = slices.Insert(page, 0, opening)
@@ -192,7 +192,7 @@ func (a *Adapter) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 	}
 	response, err := a.config.Client.Do(req)
 	if err != nil {
-		return nil, unreachable(err)
+		return nil, uplink.Unanswered("Discord", err)
 	}
 	if response.StatusCode != http.StatusOK {
 		response.Body.Close()

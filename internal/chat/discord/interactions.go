@@ -12,7 +12,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"justin/internal/chat"
-	"justin/internal/chat/uplink"
+	"justin/internal/retry"
 )
 
 const (
@@ -68,46 +68,30 @@ func (i *interaction) line(specs []chat.CommandSpec) (line string, private bool)
 	return name, specs[known].Private
 }
 
-// recentIDs remembers the last interactions, as Discord may send one twice.
-type recentIDs struct {
-	ids  [256]id
-	next int
-}
-
-func (r *recentIDs) add(which id) (fresh bool) {
-	if slices.Contains(r.ids[:], which) {
-		return false
+// onInteraction does not wait for the catch-up, which may outlast three seconds.
+func (s *session) onInteraction(i *interaction) {
+	const remembered = 256
+	isCommand := i.Type == discordgo.InteractionApplicationCommand || i.Type == discordgo.InteractionMessageComponent
+	s.answering.Lock()
+	defer s.answering.Unlock()
+	if !isCommand || !s.hears(i.Guild) || slices.Contains(s.answered, i.ID) || s.life.Err() != nil {
+		return
 	}
-	r.ids[r.next], r.next = which, (r.next+1)%len(r.ids)
-	return true
-}
-
-// answerAll does not wait for the catch-up, which may outlast three seconds.
-func (s *session) answerAll(ctx context.Context) {
-	for {
-		select {
-		case i := <-s.interactions:
-			isCommand := i.Type == discordgo.InteractionApplicationCommand || i.Type == discordgo.InteractionMessageComponent
-			if isCommand && s.answered.add(i.ID) {
-				s.tasks.Go(func() {
-					if err := s.answer(s.life, ctx.Done(), &i); err != nil && s.life.Err() == nil {
-						s.log.Warn("cannot answer a command", "error", err)
-					}
-				})
-			}
-		case <-ctx.Done():
-			return
+	s.answered = append(s.answered[max(len(s.answered)-remembered, 0):], i.ID)
+	s.tasks.Go(func() {
+		if err := s.answer(s.life, i); err != nil && s.life.Err() == nil {
+			s.log.Warn("cannot answer a command", "error", err)
 		}
-	}
+	})
 }
 
 // answer replies at once if the command is quick, and otherwise says that a
 // reply is coming.
-func (s *session) answer(ctx context.Context, disconnected <-chan struct{}, i *interaction) error {
+func (s *session) answer(ctx context.Context, i *interaction) error {
 	slow := time.After(deferAfter)
 	line, private := i.line(s.sink.Layout().Commands)
 	result := make(chan string, 1)
-	s.tasks.Go(func() { result <- s.perform(ctx, disconnected, i, line) })
+	s.tasks.Go(func() { result <- s.perform(ctx, i, line) })
 
 	var flags discordgo.MessageFlags
 	if private {
@@ -126,28 +110,23 @@ func (s *session) answer(ctx context.Context, disconnected <-chan struct{}, i *i
 			return err
 		}
 		parts = s.parts(<-result)
-		err = s.repeat(ctx, passing, request{method: http.MethodPatch, path: webhook + "/messages/@original", body: draft{Content: parts[0]}})
+		err = s.repeat(ctx, chat.Transient, request{method: http.MethodPatch, path: webhook + "/messages/@original", body: draft{Content: parts[0]}})
 	}
 	// A follow-up has no nonce, so it is repeated only if it certainly failed.
-	didNothing := func(err error) bool {
-		outcome, _ := chat.Classify(err)
-		return outcome == chat.Later
-	}
 	for _, part := range parts[1:] {
 		if err == nil {
-			err = s.repeat(ctx, didNothing, request{method: http.MethodPost, path: webhook, body: draft{Content: part, Flags: unfetched(flags)}})
+			err = s.repeat(ctx, chat.Later.Is, request{method: http.MethodPost, path: webhook, body: draft{Content: part, Flags: unfetched(flags)}})
 		}
 	}
 	return err
 }
 
-func (s *session) perform(ctx context.Context, disconnected <-chan struct{}, i *interaction, line string) string {
-	const notNow = "I am still connecting. Try again in a moment."
+func (s *session) perform(ctx context.Context, i *interaction, line string) string {
 	select {
 	case <-s.arranged:
-	case <-disconnected:
+	case <-s.done:
 		if s.scope.Load().people == nil {
-			return notNow
+			return "I am still connecting. Try again in a moment."
 		}
 	}
 	place, err := s.locate(ctx, i.Guild, i.Channel)
@@ -177,7 +156,7 @@ type callback struct {
 
 func (s *session) acknowledge(ctx context.Context, i *interaction, body callback) error {
 	path := "/interactions/" + i.ID.String() + "/" + url.PathEscape(i.Token) + "/callback"
-	if err := s.repeat(ctx, passing, request{method: http.MethodPost, path: path, body: body}); !hasCode(err, codeAcknowledged) {
+	if err := s.repeat(ctx, chat.Transient, request{method: http.MethodPost, path: path, body: body}); !hasCode(err, codeAcknowledged) {
 		return err
 	}
 	return nil
@@ -189,7 +168,7 @@ func (s *session) repeat(ctx context.Context, worthwhile func(error) bool, req r
 	for failures := 0; ; failures++ {
 		err := s.rest.do(ctx, req, nil)
 		_, wait := chat.Classify(err)
-		if !worthwhile(err) || failures == 3 || uplink.Sleep(ctx, max(wait, uplink.Backoff(failures, time.Second))) != nil {
+		if !worthwhile(err) || failures == 3 || retry.Sleep(ctx, max(wait, quickly.Delay(failures))) != nil {
 			return err
 		}
 	}

@@ -7,24 +7,52 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/bwmarrin/discordgo"
+
 	"justin/internal/chat/chattest"
 )
 
-func TestOneUnansweredHeartbeatEndsTheConnectionAtTheNext(t *testing.T) {
-	ours, gateway := net.Pipe()
-	defer ours.Close()
-	go func() { _, _ = io.Copy(io.Discard, gateway) }()
-	ctx, end := context.WithCancelCause(t.Context())
-	conn := &socket{Conn: ours, end: end}
-	conn.open.Store(true)
-	for beat, want := range []error{nil, errSilent} {
-		if _, _ = conn.Write([]byte(`{"op":1,"d":7}`)); !errors.Is(context.Cause(ctx), want) {
-			t.Fatalf("heartbeat %d ended the connection with %v, want %v", beat+1, context.Cause(ctx), want)
+func TestOnlyAnUnansweredHeartbeatOrASecondLoginEndsTheConnection(t *testing.T) {
+	for steps, want := range map[string]error{
+		"beat":                      nil,
+		"beat beat":                 errSilent,
+		"beat read beat read beat":  nil,
+		"beat read pong beat":       nil,
+		"beat read message beat":    nil,
+		"message read message":      errInvalid,
+		"message beat read message": nil,
+		"beat read message hangup":  errClosed,
+	} {
+		ours, gateway := net.Pipe()
+		go func() { _, _ = io.Copy(io.Discard, gateway) }()
+		ctx, end := context.WithCancelCause(t.Context())
+		conn := &socket{Conn: ours, gateway: new(discordgo.Session), end: end}
+		conn.open.Store(true)
+		for step := range strings.FieldsSeq(steps) {
+			switch step {
+			case "beat":
+				conn.gateway.LastHeartbeatSent = conn.gateway.LastHeartbeatSent.Add(time.Minute)
+				conn.Get()
+			case "message":
+				conn.Get()
+			case "pong":
+				_, _ = conn.Write([]byte{0})
+			case "read":
+				go func() { _, _ = gateway.Write([]byte{0}) }()
+				_, _ = conn.Read(make([]byte, 1))
+			case "hangup":
+				conn.Close()
+			}
 		}
+		if got := context.Cause(ctx); !errors.Is(got, want) {
+			t.Errorf("%s: ended with %v, want %v", steps, got, want)
+		}
+		ours.Close()
 	}
 }
 

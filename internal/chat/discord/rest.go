@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -15,6 +16,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/chat/uplink"
+	"justin/internal/retry"
 )
 
 // pace is how a request waits for its turn and for its answer.
@@ -46,10 +48,11 @@ const (
 type rest struct {
 	base, token string
 	client      *http.Client
-	gate        gate
+	dial        func(ctx context.Context, network, address string) (net.Conn, error)
+	gate        *gate
 	buckets     buckets
-	skew        atomic.Int64 // Discord's clock less this machine's
-	refused     signal       // raised by a 401
+	skew        atomic.Int64  // Discord's clock less this machine's
+	refused     uplink.Signal // raised by a 401
 }
 
 type request struct {
@@ -91,12 +94,12 @@ func (r *rest) do(ctx context.Context, req request, result any) error {
 	asked := time.Now()
 	response, err := r.client.Do(out)
 	if err != nil {
-		return unreachable(err)
+		return uplink.Unanswered("Discord", err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
-		return unreachable(err)
+		return uplink.Unanswered("Discord", err)
 	}
 	r.buckets.read(route, response.Header)
 	if response.StatusCode >= http.StatusMultipleChoices {
@@ -120,7 +123,7 @@ func (r *rest) admit(ctx context.Context, route string, p pace) (leave func(), e
 		return func() {}, nil
 	}
 	for wait := r.buckets.take(route, p.background); wait > 0; wait = r.buckets.take(route, p.background) {
-		if wait > p.patience || uplink.Sleep(ctx, wait) != nil {
+		if wait > p.patience || retry.Sleep(ctx, wait) != nil {
 			return nil, &chat.Failure{Outcome: chat.Later, Wait: wait, Err: cmp.Or(ctx.Err(), errRateLimited)}
 		}
 	}
@@ -165,7 +168,7 @@ func (r *rest) refusal(route string, p pace, response *http.Response, body []byt
 	switch {
 	case p.unlimited: // its limits and its token are the interaction's own
 	case answer.status == http.StatusUnauthorized:
-		r.refused.raise()
+		r.refused.Raise()
 		return &chat.Failure{Outcome: chat.Later, Wait: time.Minute, Err: errToken}
 	case answer.status == http.StatusTooManyRequests:
 		wait = cmp.Or(wait, time.Second)

@@ -8,10 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gorilla/websocket"
-
 	"justin/internal/chat"
-	"justin/internal/chat/uplink"
+	"justin/internal/retry"
 )
 
 // The keys of the marks, whose values are JSON.
@@ -34,6 +32,12 @@ const (
 	steady = 30 * time.Second
 )
 
+var (
+	quickly  = retry.Backoff{First: 250 * time.Millisecond, Max: 8 * time.Second}
+	steadily = retry.Backoff{First: 250 * time.Millisecond, Max: time.Minute}
+	slowly   = retry.Backoff{First: time.Second, Max: sweepEvery}
+)
+
 // runner is what lasts from one connection to the next.
 type runner struct {
 	*Adapter
@@ -47,18 +51,24 @@ type runner struct {
 	application application
 	bindings    map[string]binding
 	warned      map[string]bool
-	answered    recentIDs
+
+	answering sync.Mutex
+	answered  []id // the last interactions, as Discord may send one twice
 }
 
 // Run implements [chat.Adapter].
 func (a *Adapter) Run(ctx context.Context, sink chat.Sink) error {
 	ctx, stop := context.WithCancel(ctx)
 	r := &runner{Adapter: a, sink: sink, life: ctx, bindings: map[string]binding{}, warned: map[string]bool{}}
-	defer r.tasks.Wait()
-	defer stop()
+	defer func() {
+		r.answering.Lock() // no task starts after this
+		stop()
+		r.answering.Unlock()
+		r.tasks.Wait()
+	}()
 	for failures := 0; ; failures++ {
-		began, owed := time.Now(), r.repaid
-		err := r.attempt(ctx, failures)
+		began := time.Now()
+		loggedIn, err := r.attempt(ctx, failures)
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -66,49 +76,45 @@ func (a *Adapter) Run(ctx context.Context, sink chat.Sink) error {
 			return err
 		}
 		sink.Offline(err)
-		limit := 8 * time.Second
-		if r.repaid.After(owed) {
-			limit = time.Minute
+		backoff := quickly
+		if loggedIn {
+			backoff = steadily
 			if time.Since(began) > steady && !errors.Is(err, errStalled) {
 				failures = 0
 			}
 		}
-		if failures > 0 && uplink.Sleep(ctx, uplink.Backoff(failures-1, limit)) != nil {
+		if failures > 0 && retry.Sleep(ctx, backoff.Delay(failures-1)) != nil {
 			return nil
 		}
 	}
 }
 
 // attempt logs in once, and returns why the connection ended.
-func (r *runner) attempt(ctx context.Context, failures int) error {
+func (r *runner) attempt(ctx context.Context, failures int) (loggedIn bool, err error) {
 	if err := r.prepare(ctx); err != nil {
-		return err
+		return false, err
 	}
 	if wait := min(time.Until(r.repaid.Add(-loginBurst*loginCost)), loginCost); wait > 0 {
 		r.sink.Offline(fmt.Errorf("justin has logged in to Discord too often, and waits %s", wait.Round(time.Second)))
-		if err := uplink.Sleep(ctx, wait); err != nil {
-			return err
+		if err := retry.Sleep(ctx, wait); err != nil {
+			return false, err
 		}
 	}
 	s, ctx := newSession(ctx, r)
 	defer s.close()
-	dialled := false
-	err := s.connect(ctx, r.gateway, time.Duration(5+5*min(failures, 5))*time.Second, func() {
-		dialled = true
-		r.countLogins(1)
-	})
+	r.countLogins(1)
+	if err = r.rest.connect(ctx, s.end, r.gateway, time.Duration(5+5*min(failures, 5))*time.Second, s.onEvent); err == nil {
+		err = s.serve(ctx)
+	}
 	switch {
-	case err == nil:
-		return s.serve(ctx)
 	case errors.Is(err, errInvalid):
-		r.countLogins(1) // discordgo has already tried again
-	case errors.Is(err, websocket.ErrBadHandshake):
+		r.countLogins(1) // discordgo may have tried again
+	case errors.Is(err, errUndialled):
 		r.countLogins(-1)
 		r.gateway = ""
-	case !dialled:
-		r.gateway = ""
+		return false, err
 	}
-	return err
+	return true, err
 }
 
 // prepare makes sure of the floor and the gateway's URL. After the first start
@@ -143,7 +149,7 @@ func (r *runner) prepare(ctx context.Context) error {
 	return nil
 }
 
-// countLogins is called while the login goes on, which it does not hold up.
+// countLogins is stored, so that a crash loop is slowed too.
 func (r *runner) countLogins(n int) {
 	now := time.Now()
 	owed := min(max(r.repaid.Sub(now), 0), loginBurst*loginCost) // the clock may have been set back
@@ -173,13 +179,12 @@ func (r *runner) load(ctx context.Context, key string, value any) error {
 // insist repeats a call to the sink until it succeeds or ctx ends, so that
 // nothing later is reported first.
 func (r *runner) insist(ctx context.Context, call func() error) {
-	for failures := 0; ctx.Err() == nil; failures++ {
+	for range steadily.Attempts(ctx) {
 		err := call()
 		if err == nil || ctx.Err() != nil {
 			return
 		}
 		r.log.Error("cannot store what Discord reported", "error", err)
-		_ = uplink.Sleep(ctx, uplink.Backoff(failures, time.Minute)) // the loop sees the context
 	}
 }
 

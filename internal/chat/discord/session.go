@@ -29,20 +29,17 @@ var errBacklog = errors.New("events arrive faster than they can be stored")
 type session struct {
 	*runner
 	began   time.Time
+	done    <-chan struct{}
 	end     context.CancelCauseFunc
 	workers sync.WaitGroup
 
-	mu      sync.Mutex
-	jobs    []job
-	pending signal
-
-	interactions chan interaction
-	guildsKnown  signal
-	sweepSoon    signal
-	register     signal
-	arranged     chan struct{} // closed once the sink knows the surroundings
-	surveyed     atomic.Bool   // set-up has begun, and may miss a server that comes now
-	scope        atomic.Pointer[scope]
+	jobs        chan func(context.Context)
+	guildsKnown uplink.Signal
+	sweepSoon   uplink.Signal
+	register    uplink.Signal
+	arranged    chan struct{} // closed once the sink knows the surroundings
+	surveyed    atomic.Bool   // set-up has begun, and may miss a server that comes now
+	scope       atomic.Pointer[scope]
 
 	// telling keeps a sweep's report of a post from overtaking a newer one.
 	telling sync.Mutex
@@ -54,21 +51,14 @@ type session struct {
 	retries      int
 }
 
-// job is a person's new message, or anything else that has to keep its place.
-type job struct {
-	message *message
-	run     func(context.Context)
-}
-
 func newSession(ctx context.Context, r *runner) (*session, context.Context) {
 	ctx, end := context.WithCancelCause(ctx)
 	s := &session{
-		runner: r, began: time.Now(), end: end,
-		pending: newSignal(), guildsKnown: newSignal(), sweepSoon: newSignal(), register: newSignal(),
-		interactions: make(chan interaction, 64), arranged: make(chan struct{}),
+		runner: r, began: time.Now(), done: ctx.Done(), end: end,
+		guildsKnown: uplink.NewSignal(), sweepSoon: uplink.NewSignal(), register: uplink.NewSignal(),
+		jobs: make(chan func(context.Context), backlogLimit), arranged: make(chan struct{}),
 	}
 	s.scope.Store(new(scope))
-	s.workers.Go(func() { s.answerAll(ctx) })
 	return s, ctx
 }
 
@@ -77,15 +67,12 @@ func (s *session) close() {
 	s.workers.Wait()
 }
 
-func (s *session) enqueue(j job) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.jobs) >= backlogLimit {
+func (s *session) enqueue(job func(context.Context)) {
+	select {
+	case s.jobs <- job:
+	default:
 		s.end(errBacklog)
-		return
 	}
-	s.jobs = append(s.jobs, j)
-	s.pending.raise()
 }
 
 // serve sets up, catches up, and then reports events until the connection ends.
@@ -94,9 +81,11 @@ func (s *session) serve(ctx context.Context) error {
 		return err
 	}
 	if !s.catchUp(ctx, onConnect) {
-		s.sweepSoon.raise()
+		s.sweepSoon.Raise()
 	}
-	s.drain(ctx)
+	for range len(s.jobs) {
+		(<-s.jobs)(ctx)
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -106,8 +95,8 @@ func (s *session) serve(ctx context.Context) error {
 	s.workers.Go(func() { s.noticeDeleted(ctx) })
 	for {
 		select {
-		case <-s.pending:
-			s.drain(ctx)
+		case job := <-s.jobs:
+			job(ctx)
 		case <-s.rearrange:
 			s.arrangeAgain(ctx)
 		case <-s.rest.refused:
@@ -119,34 +108,27 @@ func (s *session) serve(ctx context.Context) error {
 }
 
 // setUp keeps the connection while REST fails, as another login would not help.
-func (s *session) setUp(ctx context.Context) error {
-	for failures := 0; ; failures++ {
-		err := s.meetOwner(ctx)
-		if err == nil {
+func (s *session) setUp(ctx context.Context) (err error) {
+	for range quickly.Attempts(ctx) {
+		if s.application.ID == 0 {
+			s.application, err = s.fetchApplication(ctx)
+		}
+		if s.application.ID != 0 {
 			s.awaitGuilds(ctx)
 			err = s.arrange(ctx)
 		}
 		switch {
 		case ctx.Err() != nil:
-			return context.Cause(ctx)
 		case err == nil:
 			close(s.arranged)
 			return nil
 		case errors.Is(err, chat.ErrRefused):
 			return err
-		}
-		s.sink.Offline(err)
-		if err := uplink.Sleep(ctx, uplink.Backoff(failures, 8*time.Second)); err != nil {
-			return err
+		default:
+			s.sink.Offline(err)
 		}
 	}
-}
-
-func (s *session) meetOwner(ctx context.Context) (err error) {
-	if s.application.ID == 0 {
-		s.application, err = s.fetchApplication(ctx)
-	}
-	return err
+	return context.Cause(ctx)
 }
 
 func (s *session) awaitGuilds(ctx context.Context) {
@@ -161,44 +143,16 @@ func (s *session) awaitGuilds(ctx context.Context) {
 	s.surveyed.Store(true)
 }
 
-// drain runs the queued jobs. Messages that waited together share a commit,
-// unless they are in one chat, where they would be taken for a backlog.
-func (s *session) drain(ctx context.Context) {
-	s.mu.Lock()
-	jobs := s.jobs
-	s.jobs = nil
-	s.mu.Unlock()
-
-	const batchLimit = 16
-	var batch []chat.Message
-	flush := func() {
-		s.receive(ctx, batch)
-		batch = nil
-	}
-	for _, j := range jobs {
-		if j.message == nil {
-			flush()
-			j.run(ctx)
-		} else if m, ok := s.describe(ctx, j.message); ok {
-			if len(batch) == batchLimit || slices.ContainsFunc(batch, func(b chat.Message) bool { return b.Place.Address == m.Place.Address }) {
-				flush()
-			}
-			batch = append(batch, m)
-		}
-	}
-	flush()
-}
-
 // describe leaves a message to a sweep if its channel cannot be looked up now.
 func (s *session) describe(ctx context.Context, m *message) (chat.Message, bool) {
 	place, err := s.locate(ctx, m.Guild, m.Channel)
-	if passing(err) {
-		s.sweepSoon.raise()
+	if chat.Transient(err) {
+		s.sweepSoon.Raise()
 	}
 	return s.convert(m, place), err == nil
 }
 
-func (s *session) receive(ctx context.Context, messages []chat.Message) {
+func (s *session) receive(ctx context.Context, messages ...chat.Message) {
 	if len(messages) > 0 {
 		s.insist(ctx, func() error { return s.sink.Receive(ctx, messages) })
 	}
@@ -225,9 +179,9 @@ func (s *session) keepSweeping(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		for failures := 0; !s.catchUp(ctx, routine); failures++ {
-			if uplink.Sleep(ctx, uplink.Backoff(failures, sweepEvery)) != nil {
-				return
+		for range slowly.Attempts(ctx) {
+			if s.catchUp(ctx, routine) {
+				break
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package discord
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +10,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,28 +17,29 @@ import (
 	"github.com/gorilla/websocket"
 )
 
-const (
-	intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent
-	// longestHeartbeat is more than a heartbeat takes on the wire, and less than
-	// an identify.
-	longestHeartbeat = 160
-)
+const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent
 
 var (
-	errSilent  = errors.New("the gateway stopped answering heartbeats")
-	errClosed  = errors.New("the gateway closed the connection")
-	errInvalid = errors.New("the gateway declared the session invalid")
-	errStalled = errors.New("the gateway did not finish the login in time")
+	errUndialled = errors.New("cannot reach Discord's gateway")
+	errSilent    = errors.New("the gateway stopped answering heartbeats")
+	errClosed    = errors.New("the gateway closed the connection, or asked for a new one")
+	errInvalid   = errors.New("the gateway declared the session invalid")
+	errStalled   = errors.New("the gateway did not finish the login in time")
 )
 
 // socket is the connection beneath one discordgo session, and the means of
-// controlling it: discordgo itself bears five missed heartbeats, answers every
-// refusal with another login, and takes a second to close.
+// controlling it: discordgo itself bears five missed heartbeats, and answers
+// every refusal with another login.
 type socket struct {
 	net.Conn
+	gateway    *discordgo.Session
 	end        context.CancelCauseFunc
 	open       atomic.Bool // the login is over
 	unanswered atomic.Bool // nothing has been read since the last heartbeat
+
+	// discordgo's write lock guards these.
+	heartbeat time.Time // when the last was sent
+	others    int       // messages since then
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -50,28 +51,34 @@ func (s *socket) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s *socket) Write(p []byte) (int, error) {
-	var fault error
-	switch {
-	case !s.open.Load():
-	case len(p) > longestHeartbeat:
-		fault = errInvalid
-	case s.unanswered.Swap(true):
-		fault = errSilent
-	}
-	if fault != nil {
-		s.end(fault)
-		return 0, fault
-	}
-	return s.Conn.Write(p)
-}
-
 func (s *socket) Close() error {
 	if s.open.Load() {
 		s.end(errClosed)
 	}
 	return s.Conn.Close()
 }
+
+// Get implements [websocket.BufferPool], only in order to be called before each
+// message that discordgo sends, and not for pongs or TLS's own records. Between
+// heartbeats one other message is in order, such as the login. A second is
+// discordgo answering a refusal.
+func (s *socket) Get() any {
+	var fault error
+	if sent := s.gateway.LastHeartbeatSent; !sent.Equal(s.heartbeat) {
+		if s.heartbeat, s.others = sent, 0; s.unanswered.Swap(true) {
+			fault = errSilent
+		}
+	} else if s.others++; s.others > 1 {
+		fault = errInvalid
+	}
+	if fault != nil {
+		s.end(fault)
+		s.Conn.Close()
+	}
+	return nil
+}
+
+func (*socket) Put(any) {}
 
 // knownGateway answers the one request that discordgo makes before it dials.
 type knownGateway string
@@ -82,29 +89,28 @@ func (url knownGateway) RoundTrip(*http.Request) (*http.Response, error) {
 }
 
 // connect logs in with a discordgo session that is never used again, and hands
-// its events to [session.handle] until ctx ends. It calls dialled once there is
-// a connection on which to log in.
-func (s *session) connect(ctx context.Context, url string, patience time.Duration, dialled func()) error {
-	gateway, err := discordgo.New(s.config.Token)
+// its events to handle, one at a time, until ctx ends. It calls end when the
+// connection is lost.
+func (r *rest) connect(ctx context.Context, end context.CancelCauseFunc, url string, patience time.Duration, handle func(*discordgo.Event)) error {
+	gateway, err := discordgo.New(r.token)
 	if err != nil {
 		return err
 	}
-	conn := &socket{end: s.end}
-	dial, proxy := s.config.Dial, http.ProxyFromEnvironment
+	conn := &socket{gateway: gateway, end: end}
+	dial, proxy := r.dial, http.ProxyFromEnvironment
 	if dial == nil {
 		dial = new(net.Dialer).DialContext
 	} else {
 		proxy = nil
 	}
-	dialOver := make(chan struct{})
-	endDial := sync.OnceFunc(func() { close(dialOver) })
-	gateway.Dialer = &websocket.Dialer{Proxy: proxy, NetDial: func(network, address string) (net.Conn, error) {
-		defer endDial()
+	var dialled atomic.Bool
+	gateway.Dialer = &websocket.Dialer{Proxy: proxy, WriteBufferPool: conn, NetDial: func(network, address string) (net.Conn, error) {
 		raw, err := dial(ctx, network, address)
 		if err != nil {
 			return nil, err
 		}
 		conn.Conn = raw
+		dialled.Store(true)
 		context.AfterFunc(ctx, func() { raw.Close() })
 		return conn, nil
 	}}
@@ -112,46 +118,30 @@ func (s *session) connect(ctx context.Context, url string, patience time.Duratio
 	gateway.Identify.Intents = intents
 	gateway.Compress, gateway.StateEnabled, gateway.ShouldReconnectOnError = false, false, false
 	gateway.SyncEvents, gateway.LogLevel = true, discordgo.LogError-1
-
-	ready := false
-	gateway.AddHandler(func(*discordgo.Session, *discordgo.Connect) {
-		conn.open.Store(true)
-		if !ready {
-			s.end(errInvalid)
-		}
-	})
+	gateway.AddHandler(func(*discordgo.Session, *discordgo.Connect) { conn.open.Store(true) })
 	gateway.AddHandler(func(_ *discordgo.Session, e *discordgo.Event) {
-		ready = true
-		if ctx.Err() == nil {
-			if err := s.handle(e.Type, e.RawData); err != nil {
-				s.log.Warn("cannot read an event", "event", e.Type, "error", err)
-				s.sweepSoon.raise()
-			}
+		if e.Type == "READY" && conn.open.Load() { // discordgo has logged in anew, and events were missed
+			end(errInvalid)
+		} else if ctx.Err() == nil {
+			handle(e)
 		}
 	})
 
 	// Open takes no context, and deadlocks for good if it is asked to reconnect
 	// before it returns. Its goroutine is then left behind.
 	opened := make(chan error, 1)
-	go func() {
-		defer endDial()
-		opened <- gateway.Open()
-	}()
-	stalled := time.AfterFunc(patience, func() { s.end(errStalled) })
-	defer stalled.Stop()
-	select {
-	case <-dialOver:
-		if conn.Conn != nil {
-			dialled()
-		}
-	case <-ctx.Done():
-	}
+	go func() { opened <- gateway.Open() }()
 	select {
 	case err = <-opened:
+	case <-time.After(patience):
+		end(errStalled)
 	case <-ctx.Done():
 	}
-	if err != nil && ctx.Err() == nil {
-		return loginError(err)
+	switch err = cmp.Or(context.Cause(ctx), err); {
+	case err == nil:
+		return nil
+	case !dialled.Load(), errors.Is(err, websocket.ErrBadHandshake):
+		return fmt.Errorf("%w: %w", errUndialled, err)
 	}
-	return context.Cause(ctx)
+	return loginError(err)
 }

@@ -36,7 +36,7 @@ func (a *Adapter) homes(ctx context.Context, owner id) ([]guild, error) {
 			owned = append(owned, g)
 		} else if _, err := a.fetchMember(ctx, urgent, g.ID, owner); err == nil {
 			joined = append(joined, g)
-		} else if passing(err) {
+		} else if chat.Transient(err) {
 			return nil, err
 		}
 	}
@@ -117,7 +117,7 @@ func (a *Adapter) inspect(c channel, bound bool) chat.Finding {
 // notFound describes a reference that Discord does not know, or will not show.
 func notFound(ref string, err error) chat.Finding {
 	found := chat.Finding{Subject: "channel " + ref, Problem: "it does not exist", Fix: "correct it in justin.yaml"}
-	if err != nil && !gone(err) {
+	if err != nil && !chat.Gone.Is(err) {
 		found.Problem, found.Fix = err.Error(), "invite the bot to its server, and allow it View Channels there"
 	}
 	return found

@@ -231,7 +231,7 @@ func (d *directory) endWrite(w *write, result channel, err error) {
 	if err == nil && (t.touched.Equal(w.began) || slices.Contains(t.awaited, w)) {
 		t.replace(result)
 	}
-	if outcome, _ := chat.Classify(err); outcome != chat.Unknown {
+	if err != nil && !chat.Unknown.Is(err) {
 		t.awaited = slices.DeleteFunc(t.awaited, func(other *write) bool { return other == w })
 	}
 	w.ended, w.confirmed = time.Now(), err == nil

@@ -19,19 +19,10 @@ import (
 // grows, only its last message changes, or the last few while markup makes them
 // overflow.
 func Split(text string, dialect Dialect, limit int) []string {
-	if len(text) <= limit && unmarked(text) {
-		return []string{strings.TrimSpace(text)}
-	}
 	return split(text, dialect, limit, func(p piece) (string, bool) {
 		message := p.render(dialect)
 		return message, dialect.fit(message, limit) == len(message)
 	})
-}
-
-// unmarked reports whether text is one line that reads the same in any dialect.
-func unmarked(text string) bool {
-	return text != "" && unicode.IsLetter([]rune(text[:min(len(text), 4)])[0]) &&
-		!strings.ContainsAny(text, "`~*_[<>&\\\n\r\ufffd")
 }
 
 func (p piece) render(d Dialect) string {

@@ -96,7 +96,7 @@ func (a *Adapter) person(ctx context.Context, user string) chat.User {
 		defer cancel()
 		if info, err := a.api.GetUserInfoContext(ctx, user); err == nil {
 			name = cmp.Or(info.Profile.DisplayName, info.RealName, info.Name)
-		} else if !lasting(classify(err)) {
+		} else if chat.Transient(classify(err)) {
 			return chat.User{ID: id}
 		}
 		a.mu.Lock()

@@ -12,7 +12,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"justin/internal/chat"
-	"justin/internal/chat/uplink"
+	"justin/internal/retry"
 )
 
 const (
@@ -45,7 +45,7 @@ func (s *session) catchUp(ctx context.Context) error {
 	for _, id := range ids {
 		missed, err := s.missed(ctx, id)
 		// One unreadable chat must not keep the rest offline.
-		if _, malformed := errors.AsType[*json.UnmarshalTypeError](err); malformed || lasting(err) {
+		if _, malformed := errors.AsType[*json.UnmarshalTypeError](err); malformed || err != nil && !chat.Transient(err) {
 			err = s.link.Warn(ctx, fmt.Sprintf("I cannot catch up on the Slack chat %s (%v).", id, err))
 		}
 		if err == nil && missed != nil {
@@ -98,7 +98,7 @@ func (a *Adapter) pages(ctx context.Context, at chat.Address, oldest string, eno
 		}
 		page, next, err := a.page(ctx, at, oldest, cursor)
 		if limit, ok := errors.AsType[*slack.RateLimitedError](err); ok {
-			if err = uplink.Sleep(ctx, limit.RetryAfter); err == nil {
+			if err = retry.Sleep(ctx, limit.RetryAfter); err == nil {
 				continue
 			}
 		}

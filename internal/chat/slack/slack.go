@@ -122,7 +122,7 @@ func (a *Adapter) logIn(ctx context.Context) (*slack.AuthTestResponse, error) {
 
 func (a *Adapter) socketURL(ctx context.Context) (string, error) {
 	_, address, err := a.api.StartSocketModeContext(ctx)
-	if err = classify(err); errors.Is(err, chat.ErrRefused) || lasting(err) {
+	if err = classify(err); errors.Is(err, chat.ErrRefused) || err != nil && !chat.Transient(err) {
 		return "", uplink.Refused("Slack refuses the app token", "turn on Socket Mode, and make an app-level token (xapp-…) with connections:write")
 	}
 	return address, err
@@ -132,12 +132,6 @@ func (a *Adapter) socketURL(ctx context.Context) (string, error) {
 func code(err error) string {
 	answer, _ := errors.AsType[slack.SlackErrorResponse](err)
 	return answer.Err
-}
-
-// lasting reports whether a classified error will be the same on every try.
-func lasting(err error) bool {
-	outcome, _ := chat.Classify(err)
-	return outcome.Final()
 }
 
 func classify(cause error) error {

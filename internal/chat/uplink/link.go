@@ -1,7 +1,7 @@
 // Package uplink holds what chat adapters do alike: they stay connected with
 // growing delays, say which chats the configuration's references mean, and send
-// no faster than their service allows. Discord's adapter shares only the delays,
-// since it counts its logins and is told its pace in each answer.
+// no faster than their service allows. Discord's adapter keeps its own loop and
+// limits, since it counts its logins and is told its pace in each answer.
 package uplink
 
 import (
@@ -35,16 +35,25 @@ type LookUp func(ref string) (chat.Place, bool)
 // [chat.Arranger].
 type Keeper struct {
 	account   chat.Account
-	rearrange chan struct{}
+	rearrange Signal
 }
 
 // NewKeeper returns a keeper that has not started.
-func NewKeeper(account chat.Account) Keeper { return Keeper{account, make(chan struct{}, 1)} }
+func NewKeeper(account chat.Account) Keeper { return Keeper{account, NewSignal()} }
 
 // Rearrange implements [chat.Arranger].
-func (k Keeper) Rearrange() {
+func (k Keeper) Rearrange() { k.rearrange.Raise() }
+
+// Signal wakes one waiter. Raising it twice before it is noticed is raising it once.
+type Signal chan struct{}
+
+// NewSignal returns a signal that is not raised.
+func NewSignal() Signal { return make(Signal, 1) }
+
+// Raise does not block.
+func (s Signal) Raise() {
 	select {
-	case k.rearrange <- struct{}{}:
+	case s <- struct{}{}:
 	default:
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"justin/internal/chat"
+	"justin/internal/retry"
 )
 
 // Pace allows Burst requests at once, and after that one each Every.
@@ -39,7 +40,7 @@ func NewPacer(overall Pace, paceIn func(chat.ChatID) Pace) *Pacer {
 func (p *Pacer) Wait(ctx context.Context, out chat.Outgoing) error {
 	limiter := p.limiter(out.To.Chat)
 	for out.Background && limiter.Tokens() < 2 {
-		if err := Sleep(ctx, p.paceIn(out.To.Chat).Every/2); err != nil {
+		if err := retry.Sleep(ctx, p.paceIn(out.To.Chat).Every/2); err != nil {
 			return Later(0, err)
 		}
 	}

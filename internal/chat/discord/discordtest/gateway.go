@@ -109,6 +109,14 @@ func (s *Server) Invalidate() {
 	}
 }
 
+// AskToReconnect tells every connection to make way for a new one.
+func (s *Server) AskToReconnect() {
+	defer s.change()()
+	for _, c := range s.sockets {
+		c.send(object{"op": opReconnect})
+	}
+}
+
 // Hold keeps back the events that during causes, and returns them. They can be
 // lost, or given to Emit late, twice or in another order.
 func (s *Server) Hold(during func()) []Event {
