@@ -76,7 +76,7 @@ func (t Ticket) saved(tx *journal.Tx) savedTicket {
 // brief and last reply with its next turn, since the transcripts stay behind.
 // Call [Board.Resume] once all else that may wake a ticket is back.
 func Import(tx *journal.Tx, s Snapshot) error {
-	if journal.Get[bool](tx, "SELECT EXISTS (SELECT 1 FROM tickets)") {
+	if Any(tx) {
 		return errors.New("this home has tickets already")
 	}
 	batches := map[journal.TurnID]journal.TurnID{}

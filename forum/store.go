@@ -73,6 +73,22 @@ func List(tx *journal.Tx, status chat.Status, f Filter, limit int) (found []Tick
 	return found, journal.Get[int](tx, "SELECT count(*) FROM tickets JOIN conversations ON id = conversation "+where, args...)
 }
 
+// Any reports whether there is a ticket at all.
+func Any(tx *journal.Tx) bool { return journal.Get[bool](tx, "SELECT EXISTS (SELECT 1 FROM tickets)") }
+
+// Workload counts a mindset's open tickets, and those of them that need a person.
+type Workload struct {
+	Mindset          journal.MindsetID
+	Open, NeedPerson int
+}
+
+// Workloads has one entry for each mindset with an open ticket.
+func Workloads(tx *journal.Tx) []Workload {
+	return journal.All(tx, func(w *Workload) []any { return []any{&w.Mindset, &w.Open, &w.NeedPerson} },
+		`SELECT mindset, count(*), sum(status IN ('review', 'blocked')) FROM tickets JOIN conversations ON id = conversation
+		WHERE status IN ('todo', 'in progress', 'review', 'blocked') GROUP BY mindset`)
+}
+
 // Threads lists where an account holds tickets that are open.
 func Threads(tx *journal.Tx, account chat.Account) []chat.Address {
 	return journal.All(tx, func(a *chat.Address) []any { a.Account = account; return []any{&a.Chat, &a.Thread} },

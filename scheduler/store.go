@@ -46,3 +46,8 @@ func plan(tx *journal.Tx, id ID, slot time.Time) {
 }
 
 func micros(t time.Time) journal.Field { return journal.Time(&t) }
+
+// Count returns how many reminders and jobs are still to fire.
+func Count(tx *journal.Tx) int {
+	return journal.Get[int](tx, "SELECT count(*) FROM reminders WHERE wake != 0")
+}

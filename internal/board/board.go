@@ -6,6 +6,9 @@
 // also show the tickets that live on other services. They show only what the
 // owner may read, need the token from the printed link, and load nothing from
 // elsewhere. Until a page is asked for, the board costs one listening socket.
+//
+// This package is the adapter, the server and its handlers. Package page reads
+// what a page shows, and package view draws it.
 package board
 
 import (
@@ -25,15 +28,17 @@ import (
 	"time"
 
 	"justin/internal/assistant"
+	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/chat/accounts"
 	"justin/internal/feature/grants"
 	"justin/internal/intake"
+	"justin/internal/journal"
 	"justin/mindsets"
 )
 
 // Account is the board's one account.
-var Account = chat.Account{Service: "board", ID: "local"}
+var Account = page.Account
 
 // ErrNoBoard means that the pages cannot be served until the owner changes something.
 var ErrNoBoard = errors.New("the board cannot be served")
@@ -73,8 +78,8 @@ type Server struct {
 	config     Config
 	port       atomic.Int64 // where links lead; zero if nowhere
 	rearranged chan struct{}
-	// thinking remembers, until the settings change, that every mindset has a model.
-	thinking atomic.Bool
+	// hasModels remembers, until the settings change, that every mindset has a model.
+	hasModels atomic.Bool
 }
 
 // New returns a board. It does nothing until it is run.
@@ -121,11 +126,11 @@ func (b *Server) Run(ctx context.Context, sink chat.Sink) error {
 }
 
 func (b *Server) serve(sink chat.Sink) (*http.Server, error) {
-	pass, err := loadPass(b.config.StateDir)
+	pass, err := loadCredentials(b.config.StateDir)
 	if err != nil {
 		return nil, fmt.Errorf("%w without its token: %w", ErrNoBoard, err)
 	}
-	b.config.Assistant.Secrets.Add(pass.token, pass.room)
+	b.config.Assistant.Secrets.Add(pass.token, pass.prefix)
 	listener, err := b.config.listen()
 	if err != nil {
 		return nil, err
@@ -195,11 +200,11 @@ func (b *Server) place(id chat.ChatID) chat.Place {
 
 // Rearrange implements [chat.Arranger].
 func (b *Server) Rearrange() {
-	b.thinking.Store(false)
-	poke(b.rearranged)
+	b.hasModels.Store(false)
+	notify(b.rearranged)
 }
 
-func poke(signal chan<- struct{}) {
+func notify(signal chan<- struct{}) {
 	select {
 	case signal <- struct{}{}:
 	default:
@@ -221,6 +226,14 @@ func (b *Server) Link(at chat.Address) string {
 		return ""
 	}
 	return b.origin() + "/at/" + url.PathEscape(string(at.Chat)) + "/" + url.PathEscape(string(at.Thread))
+}
+
+// PageURL returns the link to any conversation's page, or "" if the board is not listening.
+func PageURL(running *accounts.Manager, id journal.ConversationID) string {
+	if b, ok := running.State(Account).Adapter.(*Server); ok && b.port.Load() != 0 {
+		return fmt.Sprint(b.origin(), "/threads/", id)
+	}
+	return ""
 }
 
 // The outbox is what the pages show, so whatever is sent is there already, and

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"justin/internal/assistant/assistanttest"
+	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/chat/chattest"
 	"justin/internal/journal"
@@ -37,7 +38,7 @@ func TestContract(t *testing.T) {
 		w.Do(func(tx *journal.Tx) { c = tx.AddConversation(journal.Conversation{Address: at, Kind: chat.Forum}) })
 		var link string
 		config := Config{Host: "127.0.0.1", StateDir: t.TempDir(), Assistant: w.Assistant, Models: allSet{}, Listening: func(printed string) { link = printed }}
-		pass, err := loadPass(config.StateDir)
+		pass, err := loadCredentials(config.StateDir)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -46,7 +47,7 @@ func TestContract(t *testing.T) {
 			New:     func() chat.Adapter { return queued{New(config), c.ID} },
 			Person:  owner.ID,
 			At:      at,
-			Secrets: []string{pass.token, pass.room},
+			Secrets: []string{pass.token, pass.prefix},
 			Say:     func(text string) { visit(t, link).say(thread, text) },
 			Attach:  func(text string, file chat.File) { visit(t, link).say(thread, text, file) },
 			Press: func(button chat.Button) {
@@ -55,17 +56,17 @@ func TestContract(t *testing.T) {
 				holds(t, v.want(v.send(v.form(thread+"/commands", "line", button.Command)), http.StatusOK).body, "ran "+button.Command)
 			},
 			Sent: func() (sent []chattest.Sent) {
-				var messages []*message
+				var messages []*page.Message
 				w.Do(func(tx *journal.Tx) {
-					for _, i := range readTimeline(tx, &frame{}, c, 0).Items {
-						key := journal.Get[chat.MessageID](tx, "SELECT key FROM outbox WHERE id = ?", i.Message.Output)
+					for _, i := range new(page.Frame).Timeline(tx, c, 0).Items {
+						key := journal.Get[chat.MessageID](tx, "SELECT key FROM outbox WHERE id = ?", i.Message.ID)
 						sent = append(sent, chattest.Sent{ID: key, To: at, Text: i.Message.Text, Buttons: i.Message.Buttons, File: i.Message.File})
 						messages = append(messages, i.Message)
 					}
 				})
 				for _, m := range messages {
 					if m.File != nil {
-						m.File.Data = []byte(visit(t, link).get(fmt.Sprint("/files/", m.Output)).body)
+						m.File.Data = []byte(visit(t, link).get(fmt.Sprint("/files/", m.ID)).body)
 					}
 				}
 				return sent

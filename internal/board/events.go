@@ -36,7 +36,7 @@ func (ws *watchers) hear(journal.Event) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	for changed := range ws.open {
-		poke(changed)
+		notify(changed)
 	}
 }
 
@@ -46,7 +46,7 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request) error {
 	changed, remove := s.watchers.add(s.Journal)
 	defer remove()
 	go func() {
-		_ = s.Accounts.Until(r.Context(), func() bool { poke(changed); return false }) // until the page goes
+		_ = s.Accounts.Until(r.Context(), func() bool { notify(changed); return false }) // until the page goes
 	}()
 	w.Header().Set("Content-Type", "text/event-stream")
 	for {

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"justin/internal/board/view"
 )
 
 const (
@@ -25,16 +27,16 @@ const (
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
-// pass is what opens the board.
-type pass struct {
+// credentials is what opens the board.
+type credentials struct {
 	token string
-	// room is the folder that the pages are in, and the cookie's path. A browser
+	// prefix is the folder that the pages are in, and the cookie's path. A browser
 	// sends a host's cookies to all its ports, so with a path that could be guessed,
 	// a site that a mindset serves on this machine would be handed the token.
-	room string
+	prefix string
 }
 
-func loadPass(dir string) (pass, error) {
+func loadCredentials(dir string) (credentials, error) {
 	file := filepath.Join(dir, tokenFile)
 	stored, err := os.ReadFile(file)
 	token := strings.TrimSpace(string(stored))
@@ -42,16 +44,16 @@ func loadPass(dir string) (pass, error) {
 		token = rand.Text()
 		err = renameio.WriteFile(file, []byte(token+"\n"), 0o600)
 	}
-	return pass{token, digest(token)}, err
+	return credentials{token, digest(token)}, err
 }
 
-func (p pass) root() string { return "/" + p.room }
+func (p credentials) root() string { return "/" + p.prefix }
 
-func (p pass) is(token string) bool {
+func (p credentials) is(token string) bool {
 	return subtle.ConstantTimeCompare([]byte(token), []byte(p.token)) == 1
 }
 
-func (p pass) heldBy(r *http.Request) bool {
+func (p credentials) heldBy(r *http.Request) bool {
 	return p.is(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) ||
 		slices.ContainsFunc(r.CookiesNamed(cookieName), func(c *http.Cookie) bool { return p.is(c.Value) })
 }
@@ -65,7 +67,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "no-store")
-	held := s.pass.heldBy(r)
+	held := s.credentials.heldBy(r)
 	switch path := r.URL.Path; {
 	case path == "/healthz":
 		handler(s.healthz).ServeHTTP(w, r)
@@ -74,9 +76,9 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !ownHost(r.Host):
 		http.Error(w, "Open the board by this machine's IP address, by its host name, or as localhost.", http.StatusMisdirectedRequest)
 	case strings.HasPrefix(path, "/assets/"):
-		http.FileServerFS(assets).ServeHTTP(w, r)
-	case s.pass.is(r.URL.Query().Get("token")):
-		http.SetCookie(w, &http.Cookie{Name: cookieName, Value: s.pass.token, Path: s.pass.root() + "/",
+		http.FileServerFS(view.Assets).ServeHTTP(w, r)
+	case s.credentials.is(r.URL.Query().Get("token")):
+		http.SetCookie(w, &http.Cookie{Name: cookieName, Value: s.credentials.token, Path: s.credentials.root() + "/",
 			MaxAge: int(cookieLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode})
 		s.redirect(w, r, "/")
 	case held:
@@ -84,7 +86,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		// In a browser that has been let in, this page's script knows the way on.
 		handler(func(w http.ResponseWriter, _ *http.Request) error {
-			return write(w, http.StatusUnauthorized, lockedPage())
+			return write(w, http.StatusUnauthorized, view.LockedPage())
 		}).ServeHTTP(w, r)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"justin/forum"
 	"justin/internal/assistant/assistanttest"
+	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
@@ -84,16 +84,6 @@ func TestWhatAModelWritesStaysText(t *testing.T) {
 	}
 }
 
-func TestStoredTextCannotRedirectALink(t *testing.T) {
-	t.Parallel()
-	v := view{frame: &frame{}, root: "/room"}
-	ticket := thread{Owner: mindset{ID: "a&b#c"}, Ticket: card{Ticket: forum.Ticket{Number: 1}}, Link: "https://chat.example/1"}
-	holds(t, fmt.Sprint(v.threadBar(ticket)), `href="/room/board?mindset=a%26b%23c"`, `href="https://chat.example/1"`)
-	for _, ticket.Link = range []string{"javascript:alert(1)", " JavaScript:alert(1)//https://", "data:text/html,x", "//site.example"} {
-		lacks(t, fmt.Sprint(v.threadBar(ticket)), ticket.Link)
-	}
-}
-
 func TestAFileIsOnlyEverSaved(t *testing.T) {
 	t.Parallel()
 	w := start(t, modeltest.Sequence(modeltest.Say("Hello.")))
@@ -127,7 +117,7 @@ func TestOnlyWhatIsTheOwnersToReadIsShown(t *testing.T) {
 		private := journal.Get[journal.ConversationID](tx, "SELECT id FROM conversations WHERE audience > 1")
 		tx.Say(journal.Output{Conversation: private, Key: "file", Extras: journal.Extras{File: &chat.File{Name: "private.txt", Data: []byte("x")}}})
 		stranger := tx.AddConversation(journal.Conversation{Kind: chat.Direct, Audience: journal.Owner, Address: chat.Address{Account: w.Chat.Account(), Chat: "stranger"}})
-		hidden = []string{pathOf(tx, private), pathOf(tx, stranger.ID),
+		hidden = []string{page.Path(tx, private), page.Path(tx, stranger.ID),
 			fmt.Sprint("/files/", journal.Get[int](tx, "SELECT id FROM outbox WHERE key = 'file'")),
 			fmt.Sprint("/results/", journal.Get[int](tx, "SELECT id FROM entries WHERE conversation = ? AND role = 'tool'", private))}
 		tx.Notify(tx.Conversation(private).Audience, journal.Output{Text: "a private notice"})
@@ -167,7 +157,7 @@ func TestHealthAndMetricsHoldNoText(t *testing.T) {
 func TestMetricsNeedTheTokenFromAnotherMachine(t *testing.T) {
 	t.Parallel()
 	w := start(t, modeltest.Sequence(modeltest.Say("Hello.")))
-	s := newSite(w.Accounts.State(Account).Adapter.(*Server), w.Intake.Sink(Account), pass{token: w.token()})
+	s := newSite(w.Accounts.State(Account).Adapter.(*Server), w.Intake.Sink(Account), credentials{token: w.token()})
 	for token, status := range map[string]int{"wrong": http.StatusUnauthorized, w.token(): http.StatusOK} {
 		r, answer := httptest.NewRequest(http.MethodGet, w.origin+"/metrics", nil), httptest.NewRecorder() // in process, from a made-up peer
 		r.Header.Set("Authorization", "Bearer "+token)

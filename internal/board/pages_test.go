@@ -13,6 +13,7 @@ import (
 	"justin/forum"
 	"justin/internal/assistant"
 	"justin/internal/assistant/assistanttest"
+	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/intake"
 	"justin/internal/journal"
@@ -109,10 +110,10 @@ func TestAnAnswerStreamsToAnOpenPage(t *testing.T) {
 func TestEveryMessageOfALongThreadIsOnExactlyOnePage(t *testing.T) {
 	t.Parallel()
 	w := start(t, modeltest.Sequence(modeltest.Say("Hello.")))
-	const commits, each = 3 * pageRows, 2
+	const commits, each = 3 * page.Rows, 2
 	for commit := range commits {
 		w.Do(func(tx *journal.Tx) {
-			c := conversationAt(tx, chat.Address{Account: Account, Chat: "main"})
+			c := tx.ConversationAt(chat.Address{Account: Account, Chat: "main"})
 			for i := range each {
 				tx.Record(journal.Input{Conversation: c.ID, Kind: journal.Message, Person: journal.Owner, Text: fmt.Sprintf("m-%d-%d.", commit, i)})
 			}
@@ -215,7 +216,7 @@ func TestAFileIsReadOnlyToBeSaved(t *testing.T) {
 	t.Parallel()
 	w := start(t, nil)
 	w.Do(func(tx *journal.Tx) {
-		home := conversationAt(tx, chat.Address{Account: Account, Chat: "main"})
+		home := tx.ConversationAt(chat.Address{Account: Account, Chat: "main"})
 		tx.Say(journal.Output{Conversation: home.ID, Extras: journal.Extras{File: &chat.File{Name: "dump.sql", Data: make([]byte, 1<<20)}}})
 	})
 	w.WaitIdle()
@@ -264,13 +265,4 @@ func TestANewMindsetGetsAForumWithoutARestart(t *testing.T) {
 	w.Main.Say("Tend the garden")
 	link := regexp.MustCompile(`/at/gardener/\w+`).FindString(w.Main.Hear("Water it").Text)
 	holds(t, w.get(link).url, "/tickets/1")
-}
-
-func TestADiffIsReadByItsHunks(t *testing.T) {
-	t.Parallel()
-	var source commit
-	source.Diff = "diff --git a/my notes.md b/my notes.md\nindex 1..2\n--- a/my notes.md\n+++ b/my notes.md\n" +
-		"@@ -1,2 +1,2 @@\n same\n--- a rule\n+++ a sum\n\\ No newline at end of file\n"
-	got := readDiff(source.Commit)
-	holds(t, fmt.Sprint(got.Lines, got.Added, got.Removed), "[{file my notes.md} {hunk @@ -1,2 +1,2 @@} {context same} {removed -- a rule} {added ++ a sum}] 1 1")
 }

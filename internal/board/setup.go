@@ -1,41 +1,32 @@
 package board
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
 	"strings"
 
+	"justin/internal/board/page"
+	"justin/internal/board/view"
+	"justin/internal/feature/grants"
 	"justin/internal/journal"
 )
 
 // Models is how the board gets a first model set up.
 type Models interface {
-	// Problem says why a mindset cannot think, and is nil if all can.
+	// Problem says why a mindset has no model, and is nil if all have one.
 	Problem(ctx context.Context) error
 	// UseKey tries a key, and if it works stores it in a variable and puts it into effect.
 	UseKey(ctx context.Context, variable, key string) error
 }
 
-// provider has the prefix of its keys, by which the page keeps a key from going to another.
-type provider struct{ Name, Variable, Prefix string }
-
-var providers = []provider{
-	{"Anthropic", "ANTHROPIC_API_KEY", "sk-ant-"}, {"OpenAI", "OPENAI_API_KEY", "sk-"}, {"Gemini", "GEMINI_API_KEY", "AIza"},
-	{"xAI", "XAI_API_KEY", "xai-"}, {"OpenRouter", "OPENROUTER_API_KEY", "sk-or-"},
-}
-
-type setup struct {
-	Problem   string
-	Providers []provider
-}
-
 func (s *site) modelProblem(ctx context.Context) error {
-	if s.board.thinking.Load() {
+	if s.board.hasModels.Load() {
 		return nil
 	}
 	err := s.board.config.Models.Problem(ctx)
-	s.board.thinking.Store(err == nil)
+	s.board.hasModels.Store(err == nil)
 	return err
 }
 
@@ -45,9 +36,9 @@ func (s *site) showSetup(w http.ResponseWriter, r *http.Request) error {
 		s.redirect(w, r, "/")
 		return nil
 	}
-	return show(s, w, r, "setup", view.setupPage, func(_ *journal.Tx, f *frame) (setup, error) {
+	return show(s, w, r, "Setup", view.View.SetupPage, func(_ *journal.Tx, f *page.Frame) (page.Setup, error) {
 		f.Title = "Choose a model"
-		return setup{s.Secrets.Redact(problem.Error()), providers}, nil
+		return page.Setup{Problem: s.Secrets.Redact(problem.Error())}, nil
 	})
 }
 
@@ -55,7 +46,7 @@ func (s *site) showSetup(w http.ResponseWriter, r *http.Request) error {
 func (s *site) takeKey(w http.ResponseWriter, r *http.Request) error {
 	variable, key := r.PostFormValue("variable"), strings.TrimSpace(r.PostFormValue("key"))
 	if variable != "" {
-		if key == "" || !slices.ContainsFunc(providers, func(p provider) bool { return p.Variable == variable }) {
+		if key == "" || !slices.ContainsFunc(page.Providers, func(p page.Provider) bool { return p.Variable == variable }) {
 			return refuse("Choose a provider, and paste its key.")
 		}
 		if err := s.board.config.Models.UseKey(r.Context(), variable, key); err != nil {
@@ -70,4 +61,22 @@ func (s *site) takeKey(w http.ResponseWriter, r *http.Request) error {
 	}
 	s.redirect(w, r, "/")
 	return nil
+}
+
+// takeSecret stores a value under the name that the question has, whatever the form says.
+func (s *site) takeSecret(w http.ResponseWriter, r *http.Request) error {
+	wanted, err := journal.View(s.Journal, func(tx *journal.Tx) []page.WantedSecret {
+		return page.WantedSecrets(tx, func(w page.WantedSecret) bool { return w.Number == number[int64](r.PathValue("id")) })
+	})
+	value := strings.TrimSpace(r.PostFormValue("value"))
+	switch {
+	case err != nil || len(wanted) == 0:
+		return cmp.Or(err, refuse("That is no longer asked for, so nothing was stored."))
+	case value == "" || len(value) > grants.ValueLimit:
+		return refuse("Paste a value, of up to %d KiB.", grants.ValueLimit>>10)
+	}
+	if err := s.board.config.GiveSecret(wanted[0].What, value); err != nil {
+		return refuse("It was not granted: %s", s.Secrets.Redact(err.Error()))
+	}
+	return noContent(w, nil)
 }

@@ -2,7 +2,6 @@ package board
 
 import (
 	"bytes"
-	"embed"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,25 +13,23 @@ import (
 	g "maragu.dev/gomponents"
 
 	"justin/internal/assistant"
+	"justin/internal/board/page"
 	"justin/internal/chat"
 )
-
-//go:embed assets
-var assets embed.FS
 
 // site is the pages of a board that is running.
 type site struct {
 	*assistant.Assistant
-	board    *Server
-	sink     chat.Sink
-	pass     pass
-	started  time.Time
-	pages    func() http.Handler
-	watchers watchers
+	board       *Server
+	sink        chat.Sink
+	credentials credentials
+	started     time.Time
+	pages       func() http.Handler
+	watchers    watchers
 }
 
-func newSite(b *Server, sink chat.Sink, pass pass) *site {
-	s := &site{Assistant: b.config.Assistant, board: b, sink: sink, pass: pass, started: time.Now()}
+func newSite(b *Server, sink chat.Sink, pass credentials) *site {
+	s := &site{Assistant: b.config.Assistant, board: b, sink: sink, credentials: pass, started: time.Now()}
 	s.pages = sync.OnceValue(s.route)
 	return s
 }
@@ -40,8 +37,8 @@ func newSite(b *Server, sink chat.Sink, pass pass) *site {
 func (s *site) route() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]handler{
-		"GET /":                       func(http.ResponseWriter, *http.Request) error { return errMissing },
-		"GET /{$}":                    s.land,
+		"GET /":                       func(http.ResponseWriter, *http.Request) error { return page.ErrMissing },
+		"GET /{$}":                    s.showHome,
 		"GET /board":                  s.showBoard,
 		"GET /at/{chat}/{thread...}":  s.followLink,
 		"GET /tickets/{id}":           s.showTicket,
@@ -62,9 +59,9 @@ func (s *site) route() http.Handler {
 		"POST /secrets/{id}":          s.takeSecret,
 		"POST /setup":                 s.takeKey,
 	} {
-		mux.Handle(pattern, s.framed(handle))
+		mux.Handle(pattern, s.withNotFoundPage(handle))
 	}
-	return http.NewCrossOriginProtection().Handler(http.StripPrefix(s.pass.root(), mux))
+	return http.NewCrossOriginProtection().Handler(http.StripPrefix(s.credentials.root(), mux))
 }
 
 // refusal is an error that is the request's fault.
@@ -79,13 +76,14 @@ func refuse(format string, args ...any) error {
 	return refusal{http.StatusUnprocessableEntity, fmt.Sprintf(format, args...)}
 }
 
-var errMissing error = refusal{http.StatusNotFound, "There is no such page on this board."}
-
 // handler answers a request, unless it returns an error.
 type handler func(http.ResponseWriter, *http.Request) error
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	err := h(w, r)
+	if errors.Is(err, page.ErrMissing) {
+		err = refusal{http.StatusNotFound, "There is no such page on this board."}
+	}
 	if refused, ok := errors.AsType[refusal](err); ok {
 		http.Error(w, refused.reason, refused.status)
 	} else if err != nil && r.Context().Err() == nil {
@@ -101,16 +99,24 @@ func number[N ~int | ~int64](text string) N {
 }
 
 func (s *site) redirect(w http.ResponseWriter, r *http.Request, path string) {
-	http.Redirect(w, r, s.pass.root()+path, http.StatusSeeOther)
+	http.Redirect(w, r, s.credentials.root()+path, http.StatusSeeOther)
 }
 
 func write(w http.ResponseWriter, status int, content g.Node) error {
-	var page bytes.Buffer
-	if err := content.Render(&page); err != nil {
+	var html bytes.Buffer
+	if err := content.Render(&html); err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = page.WriteTo(w) // a browser that has left needs no answer
+	_, _ = html.WriteTo(w) // a browser that has left needs no answer
 	return nil
+}
+
+// noContent answers a request whose effect the page will learn of like any other change.
+func noContent(w http.ResponseWriter, err error) error {
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
 }

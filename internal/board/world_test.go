@@ -15,6 +15,7 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/assistant/assistanttest"
+	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
@@ -45,7 +46,7 @@ func start(t testing.TB, script modeltest.Script, features ...assistant.Feature)
 // home is the path of #justin on the board.
 func (w world) home() (path string) {
 	w.Do(func(tx *journal.Tx) {
-		path = pathOf(tx, conversationAt(tx, chat.Address{Account: Account, Chat: "main"}).ID)
+		path = page.Path(tx, tx.ConversationAt(chat.Address{Account: Account, Chat: "main"}).ID)
 	})
 	return path
 }

@@ -111,7 +111,7 @@ func (a *App) readStatus(tx *journal.Tx, r *StatusReport) {
 	dead := tx.DeadOutputs(tx.Now().Add(-deadCounted))
 	r.Dead = len(dead)
 	for _, d := range dead[:min(len(dead), deadShown)] {
-		r.LatestDead = append(r.LatestDead, DeadSend{d.At, whereabouts(tx, tx.Conversation(d.Conversation)), a.Secrets.Redact(d.Reason)})
+		r.LatestDead = append(r.LatestDead, DeadSend{d.At, whereabouts(tx, tx.Conversation(d.Conversation)), a.Secrets.Redact(d.Failure)})
 	}
 	r.Today = budget.Recent(tx, a.Settings().Zone, 1, journal.Everyone).Total
 }

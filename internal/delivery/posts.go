@@ -95,7 +95,7 @@ func (e *attempt) open(ctx context.Context, adapter chat.Adapter, first chat.Out
 		}
 	}
 	e.write(func(tx *journal.Tx) {
-		tx.PlacePost(e.out.ID, at)
+		tx.SetAddress(tx.OutputConversation(e.out.ID), at)
 		e.record(tx, "", first)
 		e.next(tx)
 	})

@@ -59,6 +59,20 @@ func (tx *Tx) ConversationsAt(at chat.Address) []Conversation {
 	return slices.DeleteFunc(tx.AllAt(at), func(c Conversation) bool { return c.Job != "" })
 }
 
+// ConversationAt returns the first of [Tx.ConversationsAt], or the zero value.
+func (tx *Tx) ConversationAt(at chat.Address) (c Conversation) {
+	if found := tx.ConversationsAt(at); len(found) > 0 {
+		c = found[0]
+	}
+	return c
+}
+
+// Chats lists the conversations outside forums that an audience may see: channels, then threads, newest first.
+func (tx *Tx) Chats(audience PersonID, limit int) []Conversation {
+	return All(tx, conversationFields, selectConversation+`WHERE kind != 'forum' AND chat != '' AND NOT gone AND job = ''
+		AND audience IN (0, ?) ORDER BY thread != '', id DESC LIMIT ?`, audience, limit)
+}
+
 // AllAt is ConversationsAt with those of standing jobs.
 func (tx *Tx) AllAt(at chat.Address) []Conversation {
 	return All(tx, conversationFields, selectConversation+"WHERE chat = ? AND thread = ? AND service = ? AND recipient = 0",

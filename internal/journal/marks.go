@@ -25,6 +25,11 @@ func SetRecord[T any](tx *Tx, scope, key string, value T) {
 	tx.Exec("REPLACE INTO marks VALUES (?, ?, ?)", scope, key, JSON(&value))
 }
 
+// GetRecord returns a record's value, or the zero value.
+func GetRecord[T any](tx *Tx, scope, key string) T {
+	return One(tx, func(value *T) []any { return []any{JSON(value)} }, "SELECT value FROM marks WHERE scope = ? AND key = ?", scope, key)
+}
+
 // Records returns all of a scope's records.
 func Records[T any](tx *Tx, scope string) []Record[T] {
 	return All(tx, func(r *Record[T]) []any { return []any{&r.Key, JSON(&r.Value)} }, "SELECT key, value FROM marks WHERE scope = ?", scope)

@@ -30,6 +30,7 @@ type Output struct {
 	Attempt *chat.Outgoing
 	// Deletions counts how often parts of it have been deleted.
 	Deletions int
+	Failure   string // why it could never be delivered
 }
 
 // Extras are whatever an output has besides text.
@@ -160,9 +161,14 @@ func (tx *Tx) Notify(person PersonID, o Output) bool {
 	return tx.SayOnce(o)
 }
 
-// Notices returns the conversation that carries a person's notices.
+// FindNotices returns the conversation that carries a person's notices, or 0 if they have had none.
+func (tx *Tx) FindNotices(person PersonID) ConversationID {
+	return Get[ConversationID](tx, "SELECT id FROM conversations WHERE recipient = ? AND recipient != 0", person)
+}
+
+// Notices is FindNotices, but makes the conversation if there is none.
 func (tx *Tx) Notices(person PersonID) ConversationID {
-	if id := Get[ConversationID](tx, "SELECT id FROM conversations WHERE recipient = ? AND recipient != 0", person); id != 0 {
+	if id := tx.FindNotices(person); id != 0 {
 		return id
 	}
 	return tx.AddConversation(Conversation{Kind: chat.Direct, Name: "notices", Audience: person, Recipient: person}).ID

@@ -7,30 +7,38 @@ import (
 	"justin/internal/chat"
 )
 
-// NextOutput returns what a conversation should be sent next, or the zero value.
-func (tx *Tx) NextOutput(id ConversationID) Output {
-	o := One(tx, func(o *Output) []any {
-		return []any{&o.ID, &o.Conversation, &o.Key, Time(&o.At), &o.Text, JSON(&o.Extras),
-			&o.Revision, JSON(&o.Sent), JSON(&o.Attempt), &o.Deletions}
-	}, `SELECT id, conversation, key, at, text, extra, revision, sent, attempt, deletions FROM outbox WHERE id = coalesce(
-			(SELECT id FROM outbox INDEXED BY outbox_pending WHERE conversation = ?1 AND pending AND key != ?2 ORDER BY place),
-			(SELECT id FROM outbox WHERE conversation = ?1 AND key = ?2 AND pending))`, id, lookKey)
-	o.Text = cmp.Or(tx.journal.whispers[o.Key], o.Text)
+const selectOutput = "SELECT id, conversation, key, at, text, extra, revision, sent, attempt, deletions, failure FROM outbox "
+
+func outputFields(o *Output) []any {
+	return []any{&o.ID, &o.Conversation, &o.Key, Time(&o.At), &o.Text, JSON(&o.Extras),
+		&o.Revision, JSON(&o.Sent), JSON(&o.Attempt), &o.Deletions, &o.Failure}
+}
+
+func outputIDs(o *Output) []any { return []any{&o.ID, &o.Conversation} }
+
+// Output returns an output with the bytes of its file, or the zero value.
+func (tx *Tx) Output(id OutputID) Output { return tx.output("WHERE id = ?", id) }
+
+func (tx *Tx) output(where string, args ...any) Output {
+	o := One(tx, outputFields, selectOutput+where, args...)
 	if o.File != nil {
 		o.File.Data = Get[[]byte](tx, "SELECT file FROM outbox WHERE id = ?", o.ID)
 	}
 	return o
 }
 
-// Undelivered lists the pending outputs, by ID and conversation only.
-func (tx *Tx) Undelivered() []Output {
-	return All(tx, func(o *Output) []any { return []any{&o.ID, &o.Conversation} },
-		"SELECT id, conversation FROM outbox INDEXED BY outbox_pending WHERE pending")
+// NextOutput returns what a conversation should be sent next, or the zero value.
+func (tx *Tx) NextOutput(id ConversationID) Output {
+	o := tx.output(`WHERE id = coalesce(
+			(SELECT id FROM outbox INDEXED BY outbox_pending WHERE conversation = ?1 AND pending AND key != ?2 ORDER BY place),
+			(SELECT id FROM outbox WHERE conversation = ?1 AND key = ?2 AND pending))`, id, lookKey)
+	o.Text = cmp.Or(tx.journal.whispers[o.Key], o.Text)
+	return o
 }
 
-// PlacePost gives the thread that a post has opened to the conversation that holds the post.
-func (tx *Tx) PlacePost(id OutputID, at chat.Address) {
-	tx.SetAddress(tx.OutputConversation(id), at)
+// Undelivered lists the pending outputs, by ID and conversation only.
+func (tx *Tx) Undelivered() []Output {
+	return All(tx, outputIDs, "SELECT id, conversation FROM outbox INDEXED BY outbox_pending WHERE pending")
 }
 
 // OutputConversation returns the conversation that an output belongs to now, which [Tx.Vacate] changes.
@@ -62,15 +70,13 @@ func (tx *Tx) FinishOutput(o Output, failure string) bool {
 	return tx.Exec("UPDATE outbox SET pending = 0, failure = ? WHERE id = ? AND revision = ?", failure, o.ID, o.Revision)
 }
 
-// DeadOutput is an output that could never be delivered.
-type DeadOutput struct {
-	Conversation ConversationID
-	At           time.Time
-	Reason       string
+// DeadOutputs lists the outputs since a time that could never be delivered, newest first.
+func (tx *Tx) DeadOutputs(since time.Time) []Output {
+	return All(tx, outputFields, selectOutput+"WHERE failure != '' AND at >= ? ORDER BY at DESC", Time(&since))
 }
 
-// DeadOutputs lists the dead outputs that were queued since a time, newest first.
-func (tx *Tx) DeadOutputs(since time.Time) []DeadOutput {
-	return All(tx, func(d *DeadOutput) []any { return []any{&d.Conversation, Time(&d.At), &d.Reason} },
-		"SELECT conversation, at, failure FROM outbox WHERE failure != '' AND at >= ? ORDER BY at DESC", Time(&since))
+// OutputsSinceInput counts the messages that were queued after a conversation's last input, and not before a time.
+func (tx *Tx) OutputsSinceInput(id ConversationID, since time.Time) int {
+	return Get[int](tx, `SELECT count(*) FROM outbox WHERE conversation = ?1 AND (text != '' OR extra != '')
+		AND at > (SELECT max(at) FROM inbox WHERE conversation = ?1) AND at >= ?2`, id, Time(&since))
 }

@@ -50,17 +50,10 @@ type watch struct {
 	shown  map[forum.Number]chat.Status
 }
 
-func (w *watch) conversation(tx *journal.Tx) (c journal.Conversation) {
-	if found := tx.ConversationsAt(w.at); len(found) > 0 {
-		c = found[0]
-	}
-	return c
-}
-
 func (w *watch) begin(tx *journal.Tx) {
 	w.began = tx.Now()
 	w.before, w.shown = map[forum.Number]forum.Ticket{}, map[forum.Number]chat.Status{}
-	for _, t := range forum.OpenedBy(tx, w.conversation(tx).ID) {
+	for _, t := range forum.OpenedBy(tx, tx.ConversationAt(w.at).ID) {
 		w.before[t.Number], w.shown[t.Number] = t, t.Status
 	}
 }
@@ -94,7 +87,7 @@ func (w *watch) look(tx *journal.Tx) (u Update) {
 			u.Said = append(u.Said, messageOf(out))
 		}
 	})
-	c := w.conversation(tx)
+	c := tx.ConversationAt(w.at)
 	var moving bool
 	var statuses []chat.Status
 	for _, t := range slices.Backward(forum.OpenedBy(tx, c.ID)) {
@@ -111,7 +104,7 @@ func (w *watch) look(tx *journal.Tx) (u Update) {
 	if moving && !c.Progress.Paused {
 		return u
 	}
-	u.Answer = max(1, w.sinceLastInput(tx, c.ID))
+	u.Answer = max(1, tx.OutputsSinceInput(c.ID, w.began))
 	switch {
 	case tx.NextOutput(c.ID).ID != 0:
 	case c.Progress.Paused:
@@ -127,10 +120,4 @@ func (w *watch) look(tx *journal.Tx) (u Update) {
 		u.Result = Answered
 	}
 	return u
-}
-
-// sinceLastInput counts the messages of a conversation's last turn.
-func (w *watch) sinceLastInput(tx *journal.Tx, id journal.ConversationID) int {
-	return journal.Get[int](tx, `SELECT count(*) FROM outbox WHERE conversation = ?1 AND (text != '' OR extra != '')
-		AND at > (SELECT max(at) FROM inbox WHERE conversation = ?1) AND at >= ?2`, id, journal.Time(&w.began))
 }

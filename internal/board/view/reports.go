@@ -1,4 +1,4 @@
-package board
+package view
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"justin/internal/board/page"
 	"justin/internal/text/clip"
 	"justin/scheduler"
 )
@@ -20,7 +21,8 @@ func rows(each ...g.Node) g.Node      { return h.Ul(h.Class("rows"), g.Group(eac
 func tiles(each ...g.Node) g.Node     { return h.Dl(h.Class("tiles"), g.Group(each)) }
 func tally(what string, n int) g.Node { return fact(what, g.Text(comma(n))) }
 
-func (v view) remindersPage(p reminders) g.Node {
+// RemindersPage draws a [page.Reminders].
+func (v View) RemindersPage(p page.Reminders) g.Node {
 	set := rows(g.Map(p.Set, v.reminderRow))
 	if len(p.Set) == 0 {
 		set = blank("No reminders", g.Text("Say “remind me in 80 days to renew the certificate” in any thread, and it comes back there."))
@@ -28,16 +30,16 @@ func (v view) remindersPage(p reminders) g.Node {
 	return g.Group{titleBar("Reminders"), sheet(
 		set,
 		g.If(p.Later > 0, remark(g.Text(comma(p.Later)+" more come later."))),
-		g.If(len(p.Standing) > 0, g.Group{heading("Jobs from justin.yaml"), rows(g.Map(p.Standing, jobRow))}))}
+		g.If(len(p.Jobs) > 0, g.Group{heading("Jobs from justin.yaml"), rows(g.Map(p.Jobs, jobRow))}))}
 }
 
-func (v view) reminderRow(r reminder) g.Node {
+func (v View) reminderRow(r page.Reminder) g.Node {
 	id := decimal(r.ID)
 	return h.Li(h.ID("reminder-"+id),
-		avatar(r.Owner),
-		h.Div(bold(clip.Line(r.Text, 300)), h.Small(g.Text(r.When()+" · "+r.Who+", in "), link(v.root+r.Path, r.Where))),
+		avatar(r.Assignee),
+		h.Div(bold(clip.Line(r.Text, 300)), h.Small(g.Text(r.When()+" · "+r.Who+", in "), link(v.Root+r.Path, r.Where))),
 		ruleChips(r.Reminder),
-		h.Form(postTo(v.root+"/reminders/"+id+"/cancel"), h.Button(named("Cancel reminder "+id), g.Text("Cancel"))))
+		h.Form(postTo(v.Root+"/reminders/"+id+"/cancel"), h.Button(named("Cancel reminder "+id), g.Text("Cancel"))))
 }
 
 func jobRow(r scheduler.Reminder) g.Node {
@@ -57,7 +59,8 @@ func ruleChips(r scheduler.Reminder) g.Node {
 	}
 }
 
-func (view) spendingPage(p spending) g.Node {
+// SpendingPage draws a [page.Spending].
+func (View) SpendingPage(p page.Spending) g.Node {
 	spans := g.Map(p.Spans, func(days int) g.Node { return tab("?days="+decimal(days), decimal(days)+" days", days == p.Span) })
 	var charts g.Node = g.Map(p.Charts, chartPanel)
 	if p.Total.Calls == 0 {
@@ -74,7 +77,7 @@ func (view) spendingPage(p spending) g.Node {
 		charts)}
 }
 
-func chartPanel(c chart) g.Node {
+func chartPanel(c page.Chart) g.Node {
 	plot := h.SVG(g.Attr("viewBox", "0 0 100 100"), g.Attr("preserveAspectRatio", "none"),
 		h.Role("img"), named("Spending each day. The table below has the sums."),
 		g.El("path", g.Attr("d", "M0 0h100M0 50h100M0 100h100")),
@@ -85,7 +88,7 @@ func chartPanel(c chart) g.Node {
 		seriesTable(c.Series))
 }
 
-func chartBar(b bar) g.Node {
+func chartBar(b page.Bar) g.Node {
 	length := func(name string, percent float64) g.Node {
 		return g.Attr(name, strconv.FormatFloat(percent, 'f', 3, 64))
 	}
@@ -94,9 +97,9 @@ func chartBar(b bar) g.Node {
 		h.TitleEl(g.Text(b.Label)))
 }
 
-func seriesTable(all []series) g.Node {
+func seriesTable(all []page.Series) g.Node {
 	wide := h.Class("wide")
-	row := func(s series) g.Node {
+	row := func(s page.Series) g.Node {
 		return h.Tr(h.Th(h.Scope("row"), h.I(h.Class("dot hue"+decimal(s.Hue))), g.Text(s.Name)),
 			h.Td(g.Text(comma(s.Calls))), h.Td(wide, g.Text(comma(s.Tokens()))), h.Td(wide, g.Text(comma(s.CacheRead))), h.Td(g.Text(dollars(s.USD))))
 	}
@@ -105,37 +108,39 @@ func seriesTable(all []series) g.Node {
 		g.Map(all, row))
 }
 
-func (v view) memoryPage(p memory) g.Node {
-	filters := g.Map(v.Mindsets, func(m mindset) g.Node { return tab("?mindset="+query(m.ID), m.Name, m.ID == p.Only) })
-	return g.Group{titleBar("Memory", tabs(tab(v.root+"/memory", "All", p.Only == ""), filters)), sheet(
+// MemoryPage draws a [page.Memory].
+func (v View) MemoryPage(p page.Memory) g.Node {
+	filters := g.Map(v.Mindsets, func(m page.Mindset) g.Node { return tab("?mindset="+query(m.ID), m.Name, m.ID == p.Only) })
+	return g.Group{titleBar("Memory", tabs(tab(v.Root+"/memory", "All", p.Only == ""), filters)), sheet(
 		g.If(p.Problem != "", h.P(h.Class("problem"), g.Text(p.Problem))),
 		g.Map(p.Commits, v.commit),
 		g.If(len(p.Commits) == 0, blank("Nothing learned yet", g.Text("What the mindsets remember is markdown in git, and each change shows here."))),
 		g.If(p.More > 0, more("?mindset="+query(p.Only)+"&commits="+decimal(p.More), "Show older")))}
 }
 
-func (v view) commit(c commit) g.Node {
+func (v View) commit(c page.Commit) g.Node {
 	const unfolded = 12 // a diff of fewer lines starts open
 	id, files := fmt.Sprintf("%.8s", c.ID), ""
 	if len(c.Files) > 0 {
 		files = c.Files[0] + when(len(c.Files) > 1, " and more") + " · "
 	}
-	byline := h.Small(g.Text(c.Author+" · "), v.stamp(c.Time), g.Text(" · "+files), h.Code(h.Title("To take it back: justin undo "+id), g.Text(id)))
+	byline := h.Small(g.Text(c.Author+" · "), v.shortTime(c.Time), g.Text(" · "+files), h.Code(h.Title("To take it back: justin undo "+id), g.Text(id)))
 	return h.Details(h.ID("commit-"+c.ID), h.Class("commit"), g.If(len(c.Lines) < unfolded, h.Open()),
 		h.Summary(icon("next"), h.Div(bold(c.Subject), byline), h.Ins(g.Text("+"+decimal(c.Added))), h.Del(g.Text("−"+decimal(c.Removed)))),
 		h.Div(h.Class("diff"),
 			g.Map(c.Lines, diffRow),
-			g.If(c.Hidden > 0, diffRow(diffLine{"hunk", comma(c.Hidden) + " more lines are in git"}))))
+			g.If(c.Hidden > 0, diffRow(page.DiffLine{Kind: "hunk", Text: comma(c.Hidden) + " more lines are in git"}))))
 }
 
-func diffRow(l diffLine) g.Node { return h.Div(h.Class(l.Kind), g.Text(l.Text)) }
+func diffRow(l page.DiffLine) g.Node { return h.Div(h.Class(l.Kind), g.Text(l.Text)) }
 
-func (v view) healthPage(p vitals) g.Node {
+// HealthPage draws a [page.Health].
+func (v View) HealthPage(p page.Health) g.Node {
 	row := func(name string, value g.Node) g.Node { return h.Li(h.Div(g.Text(name)), dim(value)) }
 	noAccounts := h.Li(h.Div(h.Class("dim"), h.P(g.Text("No chat service is connected. "), code("justin init"), g.Text(" adds Discord."))))
 	models := g.Text("Every mindset has one")
 	if v.NoModel {
-		models = link(v.root+"/setup", "Not set up")
+		models = link(v.Root+"/setup", "Not set up")
 	}
 	return g.Group{titleBar("Health"), sheet(
 		tiles(
@@ -150,11 +155,11 @@ func (v view) healthPage(p vitals) g.Node {
 			row("Models", models),
 			row("Started", g.Text(v.date(p.Started))),
 			row("Memory", g.Text(humanize.Bytes(uint64(p.MemoryBytes)))),
-			row("Journal", g.Text(humanize.Bytes(uint64(p.JournalBytes))))),
+			row("Journal", g.Text(humanize.Bytes(uint64(p.Bytes))))),
 		remark(code("justin doctor"), g.Text(" also checks keys, permissions, the sandbox and git.")))}
 }
 
-func accountRow(a account) g.Node {
+func accountRow(a page.AccountState) g.Node {
 	dot, state := "dot bad", "Trying again"
 	switch {
 	case a.Online:

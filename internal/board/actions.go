@@ -10,11 +10,15 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"justin/forum"
+	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/journal"
+	"justin/scheduler"
 )
 
 const (
@@ -38,7 +42,7 @@ func (s *site) say(w http.ResponseWriter, r *http.Request) error {
 		if d.fields["text"] == "" && len(d.files) == 0 {
 			return refuse("Write something first.")
 		}
-		return done(w, s.sink.Receive(r.Context(), []chat.Message{d.message(place)}))
+		return noContent(w, s.sink.Receive(r.Context(), []chat.Message{d.message(place)}))
 	})
 }
 
@@ -77,16 +81,16 @@ func (s *site) press(w http.ResponseWriter, r *http.Request) error {
 // command runs one, and gives its answer to this page alone.
 func (s *site) command(w http.ResponseWriter, r *http.Request, place chat.Place, line string) error {
 	reply := s.sink.Command(r.Context(), chat.Command{Place: place, Sender: owner, Line: line})
-	return write(w, http.StatusOK, s.view(nil).markdown(reply))
+	return write(w, http.StatusOK, s.view(nil).Markdown(reply))
 }
 
 func (s *site) placeOf(r *http.Request) (chat.Place, error) {
-	var c journal.Conversation
-	var refused error
-	err := s.Journal.Read(func(tx *journal.Tx) { c, refused = readable(tx, number[journal.ConversationID](r.PathValue("id"))) })
+	c, err := query(s, func(tx *journal.Tx) (journal.Conversation, error) {
+		return page.Readable(tx, number[journal.ConversationID](r.PathValue("id")))
+	})
 	switch {
-	case err != nil || refused != nil:
-		return chat.Place{}, cmp.Or(err, refused)
+	case err != nil:
+		return chat.Place{}, err
 	case c.Address.Chat == "":
 		return chat.Place{}, refuse("This ticket's thread has not been opened on its service yet. Health shows what is not connected.")
 	}
@@ -140,7 +144,7 @@ func (s *site) readDraft(r *http.Request, d *draft) error {
 		case err != nil:
 			return err
 		case part.FileName() != "":
-			err = s.board.keep(part, d)
+			err = s.board.storeUpload(part, d)
 		default:
 			var text []byte
 			text, err = io.ReadAll(http.MaxBytesReader(nil, part, textLimit))
@@ -155,8 +159,8 @@ func (s *site) readDraft(r *http.Request, d *draft) error {
 
 func (b *Server) uploads() string { return filepath.Join(b.config.StateDir, "uploads") }
 
-// keep stores an upload where [Board.Download] will find it, and clears away old ones.
-func (b *Server) keep(part *multipart.Part, d *draft) error {
+// storeUpload stores an upload where [Server.Download] will find it, and clears away old ones.
+func (b *Server) storeUpload(part *multipart.Part, d *draft) error {
 	if err := os.MkdirAll(b.uploads(), 0o700); err != nil {
 		return err
 	}
@@ -182,4 +186,31 @@ func (b *Server) Download(_ context.Context, file chat.Attachment) (io.ReadClose
 		return nil, errors.New("the board no longer has it")
 	}
 	return body, nil
+}
+
+// moveTicket is a person's change of a ticket's tag, on whatever service it lives.
+func (s *site) moveTicket(w http.ResponseWriter, r *http.Request) error {
+	status := chat.Status(r.PostFormValue("status"))
+	if !slices.Contains(chat.Statuses, status) {
+		return refuse("%q is not a status.", status)
+	}
+	return noContent(w, s.Journal.Write(func(tx *journal.Tx) error {
+		t := forum.Get(tx, number[forum.Number](r.PathValue("id")))
+		_, err := page.Readable(tx, t.Conversation)
+		if err == nil && t.Status != status {
+			s.Tracker.SetByPerson(tx, t, status)
+		}
+		return err
+	}))
+}
+
+func (s *site) cancelReminder(w http.ResponseWriter, r *http.Request) error {
+	return noContent(w, s.Journal.Write(func(tx *journal.Tx) error {
+		cancelled, err := s.Scheduler.Cancel(tx, journal.Owner, journal.Owner, number[scheduler.ID](r.PathValue("id")))
+		if err != nil {
+			return refuse("%v", err)
+		}
+		s.Tracker.ReviewIfIdle(tx, cancelled.Conversation)
+		return nil
+	}))
 }

@@ -1,4 +1,4 @@
-package board
+package view
 
 import (
 	"cmp"
@@ -9,12 +9,14 @@ import (
 
 	"justin/forum"
 	"justin/internal/assistant/budget"
+	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/text/clip"
 )
 
-func (v view) threadPage(t thread) g.Node {
+// ThreadPage draws a [page.Thread].
+func (v View) ThreadPage(t page.Thread) g.Node {
 	return g.Group{
 		v.threadBar(t),
 		h.Div(h.Class("thread"),
@@ -23,11 +25,11 @@ func (v view) threadPage(t thread) g.Node {
 	}
 }
 
-func (v view) threadBar(t thread) g.Node {
+func (v View) threadBar(t page.Thread) g.Node {
 	lead := icon("hash")
 	if t.Ticket.Exists() {
 		lead = g.Group{
-			h.A(h.Class("crumb wide"), h.Href(v.boardURL(t.Owner.ID)), avatar(t.Owner), g.Text(t.Owner.Name), icon("next")),
+			h.A(h.Class("crumb wide"), h.Href(v.boardURL(t.Assignee.ID)), avatar(t.Assignee), g.Text(t.Assignee.Name), icon("next")),
 			dim(g.Text("#" + decimal(t.Ticket.Number))),
 		}
 	}
@@ -35,14 +37,18 @@ func (v view) threadBar(t thread) g.Node {
 	return topBar(h.ID("bar"), live(), lead, h.H1(g.Text(v.Title)), g.If(onTheWeb(t.Link), out))
 }
 
-func (v view) timeline(t thread) g.Node {
+func (v View) timeline(t page.Thread) g.Node {
 	var end g.Node
 	switch {
 	case !t.Latest:
 		end = more(v.threadURL(t.ID), "Back to the latest")
 	case t.Working:
+		doing := " is working"
+		if t.Queued {
+			doing = " is waiting for another turn to end"
+		}
 		end = h.Form(h.ID("busy"), h.Class("busy"), postTo(v.threadURL(t.ID)+"/commands"),
-			h.Span(h.Class("working"), g.Text(t.Owner.Name+" is working")),
+			h.Span(h.Class("working"), g.Text(t.Assignee.Name+doing)),
 			commandButton(chat.Button{Label: "Stop", Command: "stop"}))
 	}
 	return h.Div(h.ID("timeline"), h.Class("timeline"), h.Role("log"), live(),
@@ -52,7 +58,7 @@ func (v view) timeline(t thread) g.Node {
 		end)
 }
 
-func (v view) item(i item) g.Node {
+func (v View) item(i page.Item) g.Node {
 	switch {
 	case i.Message != nil:
 		return v.message(i, i.Message)
@@ -60,7 +66,7 @@ func (v view) item(i item) g.Node {
 		return v.call(i, i.Call)
 	case i.Cause != nil:
 		return h.Details(h.ID(i.ID), h.Class("step cause"),
-			h.Summary(icon("next"), span(i.Cause.Label), h.Small(v.stamp(i.At))),
+			h.Summary(icon("next"), span(i.Cause.Label), h.Small(v.shortTime(i.At))),
 			h.Pre(g.Text(i.Cause.Text)))
 	}
 	r := i.Receipt
@@ -68,7 +74,7 @@ func (v view) item(i item) g.Node {
 		g.Text(took(r.Took)+" · "+when(r.USD != 0, dollars(r.USD)+" · ")+comma(r.Tokens())+" tokens"))
 }
 
-func (v view) message(i item, m *message) g.Node {
+func (v View) message(i page.Item, m *page.Message) g.Node {
 	portrait := avatar(m.Mindset)
 	if m.Person != "" {
 		portrait = h.I(h.Class("avatar person"), decorative(), g.Text(fmt.Sprintf("%.1s", m.Person)))
@@ -76,26 +82,26 @@ func (v view) message(i item, m *message) g.Node {
 	calling := m.Mention != 0 || len(m.Buttons) > 0
 	return h.Article(h.ID(i.ID), h.Class("message"+when(m.Transient, " fleeting")+when(calling, " calling")),
 		portrait,
-		h.Header(bold(cmp.Or(m.Person, m.Mindset.Name)), v.stamp(i.At)),
+		h.Header(bold(cmp.Or(m.Person, m.Mindset.Name)), v.shortTime(i.At)),
 		h.Div(h.Class("prose"),
 			g.If(m.Quote != "", h.BlockQuote(g.Text(clip.Line(m.Quote, 400)))),
-			v.markdown(m.Text),
-			v.enclosures(m)))
+			v.Markdown(m.Text),
+			v.attachments(m)))
 }
 
-// enclosures are what a message has below its text.
-func (v view) enclosures(m *message) (all g.Group) {
+// attachments are what a message has below its text.
+func (v View) attachments(m *page.Message) (all g.Group) {
 	all = append(all,
 		g.Map(m.Links, func(l journal.Link) g.Node { return h.A(h.Class("chip"), h.Href(v.threadURL(l.To)), g.Text(l.Label)) }),
 		g.Map(m.Uploads, func(a chat.Attachment) g.Node { return chip(icon("clip"), g.Text(a.Name)) }))
 	if m.File != nil {
-		all = append(all, h.A(h.Class("chip"), h.Href(v.root+"/files/"+decimal(m.Output)), g.Attr("download"), icon("clip"), g.Text(m.File.Name)))
+		all = append(all, h.A(h.Class("chip"), h.Href(v.Root+"/files/"+decimal(m.ID)), g.Attr("download"), icon("clip"), g.Text(m.File.Name)))
 	}
 	if m.Failure != "" {
 		all = append(all, h.P(h.Class("problem"), g.Text("Not delivered to its service: "+m.Failure)))
 	}
 	if len(m.Buttons) > 0 {
-		all = append(all, h.Form(h.Class("buttons"), postTo(v.threadURL(m.In)+"/commands"), g.Map(m.Buttons, commandButton)))
+		all = append(all, h.Form(h.Class("buttons"), postTo(v.threadURL(m.Conversation)+"/commands"), g.Map(m.Buttons, commandButton)))
 	}
 	return all
 }
@@ -104,12 +110,12 @@ func commandButton(b chat.Button) g.Node {
 	return h.Button(h.Name("line"), h.Value(b.Command), g.If(b.Danger, h.Class("danger")), g.Text(b.Label))
 }
 
-func (v view) call(i item, c *call) g.Node {
+func (v View) call(i page.Item, c *page.Call) g.Node {
 	r, state := c.Result, "waiting"
 	var output g.Node
 	if r.ID != 0 {
 		state = took(c.Took)
-		output = h.Pre(g.Text(r.Text), g.If(r.Cut, g.Group{g.Text("… "), link(v.root+"/results/"+decimal(r.ID), "Show all")}))
+		output = h.Pre(g.Text(r.Text), g.If(r.Cut, g.Group{g.Text("… "), link(v.Root+"/results/"+decimal(r.ID), "Show all")}))
 	}
 	state = when(r.Failed, "failed · ") + state + when(c.USD != 0, " · "+dollars(c.USD))
 	return h.Details(h.ID(i.ID), h.Class("step call"+when(r.Failed, " failed")),
@@ -126,7 +132,7 @@ func privateAnswer() g.Node {
 		h.Div(h.Class("prose")))
 }
 
-func (v view) composer(t thread) g.Node {
+func (v View) composer(t page.Thread) g.Node {
 	invitation := g.Group{h.Placeholder("Tell justin what you need, or type / for commands"), h.AutoFocus()}
 	if t.Ticket.Exists() {
 		invitation = g.Group{h.Placeholder("Reply, or type / for commands")}
@@ -144,22 +150,22 @@ func suggestion(c chat.CommandSpec) g.Node {
 }
 
 // facts are beside a ticket's thread. Those that are "wide" are left out on a narrow screen.
-func (v view) facts(t thread) g.Node {
+func (v View) facts(t page.Thread) g.Node {
 	k := t.Ticket
 	if !k.Exists() {
 		return nil
 	}
 	return h.Aside(h.ID("facts"), h.Class("facts"), named("Ticket"), live(), h.Dl(
-		fact("Status", h.Class("state"), v.mover(k.Ticket), g.Text(capitalised(string(k.Status)))),
-		fact("Mindset", avatar(t.Owner), g.Text(t.Owner.Name)),
+		fact("Status", h.Class("state"), v.statusMenu(k.Ticket), g.Text(capitalised(string(k.Status)))),
+		fact("Mindset", avatar(t.Assignee), g.Text(t.Assignee.Name)),
 		factList("wide", "Asked by", h.Dd(g.Text(t.Asker))),
 		g.If(t.From.ID != 0, factList("wide", "From", h.Dd(h.A(h.Href(v.threadURL(t.From.ID)), icon("hash"), g.Text(t.From.Name))))),
-		factList("wide", "Opened", h.Dd(v.stamp(k.Created))),
+		factList("wide", "Opened", h.Dd(v.shortTime(k.Created))),
 		g.If(t.Spent.Calls > 0, fact("Spent", h.Title(t.Spent.String()), g.Text(cost(t.Spent)))),
 		factList("list", "Comes after", g.Map(k.After, v.related)...),
 		factList("list", "Has opened", g.Map(t.Opened, v.related)...),
-		factList("list wide", "Waiting for", g.Map(k.Awaits, func(what string) g.Node { return h.Dd(g.Text(what)) })...),
-		g.If(k.Note != "", factList("list wide", "Note", h.Dd(h.Class("prose"), v.markdown(k.Note)))),
+		factList("list wide", "Waiting for", g.Map(k.WaitingOn, func(what string) g.Node { return h.Dd(g.Text(what)) })...),
+		g.If(k.Note != "", factList("list wide", "Note", h.Dd(h.Class("prose"), v.Markdown(k.Note)))),
 		factList("list wide", "Files", g.Map(t.Files, func(f forum.File) g.Node { return h.Dd(code(string(f))) })...)))
 }
 
@@ -168,7 +174,7 @@ func factList(class, term string, descriptions ...g.Node) g.Node {
 	return g.If(len(descriptions) > 0, h.Div(h.Class(class), h.Dt(g.Text(term)), g.Group(descriptions)))
 }
 
-func (v view) related(t forum.Ticket) g.Node {
+func (v View) related(t forum.Ticket) g.Node {
 	return h.Dd(h.A(h.Href(v.ticketURL(t.Number)), statusIcon(t.Status), dim(g.Text("#"+decimal(t.Number))), g.Text(t.Title)))
 }
 
@@ -177,4 +183,11 @@ func cost(t budget.Total) string {
 		return dollars(t.USD)
 	}
 	return comma(t.Tokens()) + " tokens"
+}
+
+func (v View) secretForm(w page.WantedSecret) g.Node {
+	return h.Form(h.ID("secret-"+decimal(w.Number)), h.Class("panel secret"), postTo(v.Root+"/secrets/"+decimal(w.Number)),
+		h.Div(h.Class("field"), secretField("value", w.What.What), h.Button(h.Class("primary"), g.Text("Grant"))),
+		formProblem(),
+		remark(g.Text("It is kept in "), code(".env"), g.Text(" as "), code(w.What.What), g.Text(" for "+w.What.Mindset+", and stays out of the conversation.")))
 }

@@ -1,25 +1,28 @@
-package board
+package view
 
 import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
+
+	"justin/internal/board/page"
 )
 
-func (v view) setupPage(p setup) g.Node {
+// SetupPage draws a [page.Setup].
+func (v View) SetupPage(p page.Setup) g.Node {
 	return g.Group{titleBar("Welcome"), h.Div(h.Class("sheet setup"),
 		h.H1(g.Text("Give justin a model")),
 		remark(g.Text("It is the only thing to set up. You can add Discord and other chats later.")),
-		v.keyForm(p.Providers),
+		v.keyForm(page.Providers),
 		v.ollamaForm(),
 		remark(h.ID("missing"), live(), g.Text("A key in the environment or in "), code(".env"), g.Text(" works too. As it is, "+p.Problem+".")))}
 }
 
-func (v view) keyForm(providers []provider) g.Node {
-	choices := g.Map(providers, func(p provider) g.Node {
+func (v View) keyForm(providers []page.Provider) g.Node {
+	choices := g.Map(providers, func(p page.Provider) g.Node {
 		radio := h.Input(h.Type("radio"), h.Name("variable"), h.Value(p.Variable), h.Data("prefix", p.Prefix), g.If(p == providers[0], h.Checked()))
 		return h.Label(radio, g.Text(p.Name))
 	})
-	return h.Form(h.ID("key"), h.Class("panel"), postTo(v.root+"/setup"),
+	return h.Form(h.ID("key"), h.Class("panel"), postTo(v.Root+"/setup"),
 		heading("Paste an API key"),
 		h.Div(h.Class("choices"), h.Role("radiogroup"), named("Provider"), choices),
 		h.Div(h.Class("field"), secretField("key", "API key", h.AutoFocus()), h.Button(h.Class("primary"), g.Text("Use this key"))),
@@ -27,8 +30,8 @@ func (v view) keyForm(providers []provider) g.Node {
 		remark(g.Text("justin tries it with one tiny request, then keeps it in "), code(".env"), g.Text(" in its home. It goes to that provider alone.")))
 }
 
-func (v view) ollamaForm() g.Node {
-	return h.Form(h.ID("ollama"), h.Class("panel"), postTo(v.root+"/setup"),
+func (v View) ollamaForm() g.Node {
+	return h.Form(h.ID("ollama"), h.Class("panel"), postTo(v.Root+"/setup"),
 		heading("Or run one on this machine"),
 		h.Div(h.Class("field"),
 			remark(g.Text("Start Ollama with a model that can call tools, as from "), code("ollama pull qwen3"), g.Text(".")),

@@ -4,66 +4,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"justin/internal/assistant/budget"
+	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/chat/accounts"
 	"justin/internal/journal"
 )
-
-// vitals are how justin is doing. Apart from an account's problem, they hold only numbers and names.
-type vitals struct {
-	Accounts                      []account
-	Running, Waiting, Undelivered int
-	Reminders, Goroutines         int
-	Tickets                       map[chat.Status]int
-	Today                         budget.Report
-	Started                       time.Time
-	JournalBytes, MemoryBytes     int64
-}
-
-type account struct {
-	Name    string
-	Online  bool
-	Ended   bool
-	Problem string
-}
-
-func (s *site) vitals(tx *journal.Tx) vitals {
-	v := journal.One(tx, func(v *vitals) []any {
-		return []any{&v.Running, &v.Waiting, &v.Undelivered, &v.Reminders, &v.JournalBytes}
-	},
-		`SELECT (SELECT count(*) FROM conversations WHERE turn != 0), (SELECT count(*) FROM inbox WHERE turn = 0 AND kind != 'aside'),
-			(SELECT count(*) FROM outbox WHERE pending), (SELECT count(*) FROM reminders WHERE wake != 0),
-			(SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size())`)
-	v.Tickets = map[chat.Status]int{}
-	for _, status := range chat.Statuses {
-		v.Tickets[status] = journal.Get[int](tx, "SELECT count(*) FROM tickets WHERE status = ?", status)
-	}
-	for _, st := range s.Accounts.States() {
-		if st.Local {
-			continue
-		}
-		a := account{Name: st.Account.String(), Online: st.Online, Ended: st.Ended}
-		if st.Problem != nil {
-			a.Problem = s.Secrets.Redact(st.Problem.Error())
-		}
-		v.Accounts = append(v.Accounts, a)
-	}
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	v.MemoryBytes, v.Goroutines = int64(memory.Sys-memory.HeapReleased), runtime.NumGoroutine()
-	v.Today, v.Started = budget.Recent(tx, s.Settings().Zone, 1, journal.Everyone), s.started
-	return v
-}
-
-func (s *site) showHealth(w http.ResponseWriter, r *http.Request) error {
-	return show(s, w, r, "health", view.healthPage, func(tx *journal.Tx, _ *frame) (vitals, error) { return s.vitals(tx), nil })
-}
 
 // healthz fails only if the journal does. An account that is offline keeps
 // trying, and a restart would not help it.
@@ -81,7 +30,7 @@ func (s *site) healthz(w http.ResponseWriter, _ *http.Request) error {
 
 // metrics writes Prometheus's text format.
 func (s *site) metrics(w http.ResponseWriter, _ *http.Request) error {
-	v, err := journal.View(s.Journal, s.vitals)
+	v, err := journal.View(s.Journal, s.health)
 	if err != nil {
 		return err
 	}
@@ -91,7 +40,7 @@ func (s *site) metrics(w http.ResponseWriter, _ *http.Request) error {
 	gauge(w, "inbox_pending", "Inputs that wait for a turn.").set(float64(v.Waiting))
 	gauge(w, "outbox_pending", "Messages and tags that wait to be delivered.").set(float64(v.Undelivered))
 	gauge(w, "reminders", "Reminders and jobs that are scheduled.").set(float64(v.Reminders))
-	gauge(w, "journal_bytes", "The size of the journal.").set(float64(v.JournalBytes))
+	gauge(w, "journal_bytes", "The size of the journal.").set(float64(v.Bytes))
 	gauge(w, "memory_bytes", "Memory that the Go runtime holds.").set(float64(v.MemoryBytes))
 	gauge(w, "goroutines", "Goroutines that exist.").set(float64(v.Goroutines))
 	tickets := gauge(w, "tickets", "Tickets by status.")
@@ -135,3 +84,5 @@ func (m metric) with(label, value string) metric {
 }
 
 func (m metric) set(value float64) { fmt.Fprintln(m.w, m.name, value) }
+
+func (s *site) health(tx *journal.Tx) page.Health { return page.ReadHealth(tx, s.Assistant, s.started) }

@@ -1,13 +1,13 @@
-package board
+package page
 
 import (
 	"cmp"
 	"math"
-	"net/http"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"justin/internal/assistant"
 	"justin/internal/assistant/budget"
 	"justin/internal/journal"
 )
@@ -17,50 +17,49 @@ const (
 	mostDays  = 366
 )
 
-type spending struct {
+// Spending is what some days have cost.
+type Spending struct {
 	budget.Report
 	Span   int
 	Spans  []int
 	Today  budget.Total
 	Limit  budget.Limit
-	Charts []chart
+	Charts []Chart
 }
 
-// chart stacks each day's spending. Its lengths are percentages of the plot.
-type chart struct {
+// Chart stacks each day's spending. Its lengths are percentages of the plot.
+type Chart struct {
 	Title  string
-	Series []series
-	Bars   []bar
+	Series []Series
+	Bars   []Bar
 	Ticks  []string // from the top down
 	Dates  []string // the first, the middle and the last
 }
 
-type series struct {
+// Series is one mindset's or model's share of a chart.
+type Series struct {
 	budget.Line
 	Hue int
 }
 
-type bar struct {
+// Bar is one day of one series.
+type Bar struct {
 	X, Y, Width, Height float64
 	Hue                 int
 	Label               string
 }
 
-func (s *site) showSpending(w http.ResponseWriter, r *http.Request) error {
-	settings := s.Settings()
-	days := min(cmp.Or(number[int](r.URL.Query().Get("days")), daysShown), mostDays)
-	return show(s, w, r, "spending", view.spendingPage, func(tx *journal.Tx, f *frame) (spending, error) {
-		page := spending{Report: budget.Recent(tx, settings.Zone, days, journal.Everyone), Span: days, Spans: []int{7, daysShown, 90},
-			Limit: settings.Budget(settings.Roster.Default).Whole}
-		page.Today = page.Days[days-1].Total
-		p := newPlot(tx, settings.Zone, page.Report)
-		byMindset := p.chart("By mindset", page.Mindsets, func(u journal.Spending) string { return string(u.Mindset) },
-			func(_ int, id string) (string, int) { m := f.mindset(journal.MindsetID(id)); return m.Name, m.Hue })
-		byModel := p.chart("By model", page.Models, func(u journal.Spending) string { return string(u.Model) },
-			func(i int, name string) (string, int) { return name, (i + hues/2) % hues })
-		page.Charts = []chart{byMindset, byModel}
-		return page, nil
-	})
+// Spending reads the spending of the last so many days, or of the usual number for 0.
+func (f *Frame) Spending(tx *journal.Tx, s *assistant.Assistant, days int) Spending {
+	settings, days := s.Settings(), min(cmp.Or(days, daysShown), mostDays)
+	report := budget.Recent(tx, settings.Zone, days, journal.Everyone)
+	p := newPlot(tx, settings.Zone, report)
+	byMindset := p.chart("By mindset", report.Mindsets, func(u journal.Spending) string { return string(u.Mindset) },
+		func(_ int, id string) (string, int) { m := f.mindset(journal.MindsetID(id)); return m.Name, m.Hue })
+	byModel := p.chart("By model", report.Models, func(u journal.Spending) string { return string(u.Model) },
+		func(i int, name string) (string, int) { return name, (i + hues/2) % hues })
+	return Spending{Report: report, Span: days, Spans: []int{7, daysShown, 90}, Today: report.Days[days-1].Total,
+		Limit: settings.Budget(settings.Roster.Default).Whole, Charts: []Chart{byMindset, byModel}}
 }
 
 // plot is what the charts have in common.
@@ -102,13 +101,13 @@ func (p plot) tick(amount float64) string {
 	return p.unit.Format(amount)
 }
 
-func (p plot) chart(title string, lines []budget.Line, key func(journal.Spending) string, look func(i int, key string) (name string, hue int)) chart {
-	c := chart{Title: title, Ticks: []string{p.tick(p.top), p.tick(p.top / 2), "0"}}
+func (p plot) chart(title string, lines []budget.Line, key func(journal.Spending) string, look func(i int, key string) (name string, hue int)) Chart {
+	c := Chart{Title: title, Ticks: []string{p.tick(p.top), p.tick(p.top / 2), "0"}}
 	for _, day := range []int{0, len(p.dates) / 2, len(p.dates) - 1} {
 		c.Dates = append(c.Dates, p.dates[day].Format("2 Jan"))
 	}
 	for i, line := range lines {
-		s := series{Line: line}
+		s := Series{Line: line}
 		s.Name, s.Hue = look(i, line.Name)
 		c.Series = append(c.Series, s)
 	}
@@ -123,7 +122,7 @@ func (p plot) chart(title string, lines []budget.Line, key func(journal.Spending
 			if amount := amounts[lines[i].Name]; amount > 0 {
 				height := 100 * amount / p.top
 				y -= height
-				c.Bars = append(c.Bars, bar{X: slot * (float64(day) + 0.15), Y: y, Width: slot * 0.7, Height: height, Hue: s.Hue,
+				c.Bars = append(c.Bars, Bar{X: slot * (float64(day) + 0.15), Y: y, Width: slot * 0.7, Height: height, Hue: s.Hue,
 					Label: p.dates[day].Format("Mon 2 Jan") + ", " + s.Name + ": " + p.unit.Format(amount)})
 			}
 		}

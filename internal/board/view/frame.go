@@ -1,9 +1,10 @@
-package board
+package view
 
 import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"justin/internal/board/page"
 	"justin/internal/journal"
 )
 
@@ -22,9 +23,9 @@ func document(title string, head, body g.Node) g.Node {
 func stylesheet(name string) g.Node { return h.Link(h.Rel("stylesheet"), h.Href("/assets/"+name)) }
 func script(name string) g.Node     { return h.Script(h.Type("module"), h.Src("/assets/"+name)) }
 
-// page puts the frame around a page's own content.
-func (v view) page(content g.Node) g.Node {
-	return document(v.Title, g.Group{stylesheet("pages.css"), script("board.js")}, h.Body(h.Data("root", v.root),
+// Page puts the frame around a page's own content.
+func (v View) Page(content g.Node) g.Node {
+	return document(v.Title, g.Group{stylesheet("pages.css"), script("board.js")}, h.Body(h.Data("root", v.Root),
 		g.Raw(icons),
 		v.sidebar(),
 		h.Main(v.banners(), content),
@@ -33,8 +34,8 @@ func (v view) page(content g.Node) g.Node {
 		h.Div(h.ID("toast"), h.Class("prose"), h.Role("status"))))
 }
 
-// lockedPage is for whoever has no token, so it has no view, and cannot give the root away.
-func lockedPage() g.Node {
+// LockedPage is for whoever has no token, so it has no view, and cannot give the root away.
+func LockedPage() g.Node {
 	return document("Locked", script("locked.js"), h.Body(h.Class("locked"), h.Div(h.Class("blank"),
 		logo("44"),
 		h.H1(g.Text("This board needs its link")),
@@ -43,16 +44,17 @@ func lockedPage() g.Node {
 		h.Form(h.Class("field"), h.Action("/"), secretField("token", "Token"), h.Button(h.Class("primary"), g.Text("Open"))))))
 }
 
-func (v view) missingPage(struct{}) g.Node {
+// MissingPage stands in for a page that does not exist.
+func (v View) MissingPage(struct{}) g.Node {
 	return g.Group{
 		titleBar(v.Title),
-		blank("There is no such page", g.Text("Go back to "), link(v.root+"/board", "the board"), g.Text(".")),
+		blank("There is no such page", g.Text("Go back to "), link(v.Root+"/board", "the board"), g.Text(".")),
 	}
 }
 
-func (v view) sidebar() g.Node {
+func (v View) sidebar() g.Node {
 	section := func(name, symbol string, rest ...g.Node) g.Node {
-		return h.A(h.Href(v.root+"/"+name), current(v.Section == name), icon(symbol), span(capitalised(name)), g.Group(rest))
+		return h.A(h.Href(v.Root+"/"+name), current(v.Section == name), icon(symbol), span(capitalised(name)), g.Group(rest))
 	}
 	waiting := decimal(v.Waiting)
 	return h.Nav(h.ID("nav"), named("Pages"), live(),
@@ -70,28 +72,28 @@ func (v view) sidebar() g.Node {
 		heading("Mindsets"),
 		g.Map(v.Mindsets, v.mindsetEntry),
 		g.If(len(v.Chats) > 0, heading("Elsewhere")),
-		g.Map(v.Chats, func(c chatLink) g.Node { return v.threadEntry(c.ID, c.Name, h.Em(g.Text(string(c.Service)))) }),
+		g.Map(v.Chats, func(c page.ChatLink) g.Node { return v.threadEntry(c.ID, c.Name, h.Em(g.Text(string(c.Service)))) }),
 		h.Button(h.Class("keys"), h.Data("opens", "keys"), g.Text("Keyboard "), kbd("?")))
 }
 
-func (v view) threadEntry(id journal.ConversationID, name string, rest g.Node) g.Node {
+func (v View) threadEntry(id journal.ConversationID, name string, rest g.Node) g.Node {
 	return h.A(h.Href(v.threadURL(id)), current(v.Section == "thread/"+decimal(id)), icon("hash"), span(name), rest)
 }
 
-func (v view) unreadEntry(u unread) g.Node {
+func (v View) unreadEntry(u page.Unread) g.Node {
 	return h.A(h.Class("unread"), h.Href(v.threadURL(u.ID)), h.Title(u.Name), h.I(h.Class("dot")), span(u.Name))
 }
 
-func (v view) mindsetEntry(m mindset) g.Node {
-	return g.If(m.onBoard(), h.A(h.Href(v.boardURL(m.ID)), current(v.within(m)),
+func (v View) mindsetEntry(m page.Mindset) g.Node {
+	return g.If(m.OnBoard(), h.A(h.Href(v.boardURL(m.ID)), current(v.within(m)),
 		avatar(m), span(m.Name), g.If(m.Open > 0, h.Em(g.Text(decimal(m.Open))))))
 }
 
 // within reports whether the page is a mindset's board, or one of its tickets.
-func (v view) within(m mindset) bool { return v.Section == "mindset/"+string(m.ID) }
+func (v View) within(m page.Mindset) bool { return v.Section == "mindset/"+string(m.ID) }
 
-func (v view) banners() g.Node {
-	noModel := h.P(h.Class("banner"), g.Text("No model is set up, so nobody can answer yet. "), link(v.root+"/setup", "Choose one"))
+func (v View) banners() g.Node {
+	noModel := h.P(h.Class("banner"), g.Text("No model is set up, so nobody can answer yet. "), link(v.Root+"/setup", "Choose one"))
 	return g.Group{
 		h.P(h.ID("offline"), h.Class("banner"), h.Role("status"), g.Attr("hidden"),
 			g.Text("justin is not answering. This page will catch up when it is back.")),
@@ -113,11 +115,11 @@ func tab(url, name string, chosen bool) g.Node {
 	return h.A(h.Href(url), current(chosen), g.Text(name))
 }
 
-func (v view) newTicketDialog() g.Node {
-	assignees := g.Map(v.Mindsets, func(m mindset) g.Node {
+func (v View) newTicketDialog() g.Node {
+	assignees := g.Map(v.Mindsets, func(m page.Mindset) g.Node {
 		return g.If(m.Forum, h.Option(h.Value(string(m.ID)), g.If(v.within(m), h.Selected()), g.Text(m.Name)))
 	})
-	return h.Dialog(h.ID("new"), named("New ticket"), h.Form(postTo(v.root+"/tickets"), h.EncType("multipart/form-data"),
+	return h.Dialog(h.ID("new"), named("New ticket"), h.Form(postTo(v.Root+"/tickets"), h.EncType("multipart/form-data"),
 		h.Header(
 			h.Select(h.ID("assignee"), h.Name("mindset"), named("Mindset"), h.Required(), live(), assignees),
 			dim(g.Text("New ticket")),

@@ -1,7 +1,8 @@
-package board
+// Package view draws the web board's pages as HTML, and holds their assets.
+package view
 
 import (
-	_ "embed"
+	"embed"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -14,37 +15,39 @@ import (
 
 	"justin/forum"
 	"justin/internal/assistant/budget"
+	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/chat/markdown"
 	"justin/internal/journal"
 )
 
+// Assets are the styles, scripts and images, under assets/.
+//
+//go:embed assets
+var Assets embed.FS
+
 //go:embed icons.svg
 var icons string
 
-// view turns what a handler has read into HTML.
+// View turns what a handler has read into HTML.
 //
 // Text and attribute values are escaped as they are written, but nothing looks
 // inside a URL. So a link starts with the root or with "?", text enters it through
 // [query], and any other link must pass [onTheWeb]. Only the icons and
-// [view.markdown] are written raw.
-type view struct {
-	*frame        // nil outside a page
-	root   string // the path that the pages are under
-	origin string // of the links to the board that messages hold
-	now    time.Time
+// [view.Markdown] are written raw.
+type View struct {
+	*page.Frame        // nil outside a page
+	Root        string // the path that the pages are under
+	Origin      string // of the links to the board that messages hold
+	Now         time.Time
 }
 
-func (s *site) view(f *frame) view {
-	return view{f, s.pass.root(), s.board.origin(), time.Now().In(s.Settings().Zone)}
-}
+func (v View) ticketURL(n forum.Number) string { return v.Root + "/tickets/" + decimal(n) }
 
-func (v view) ticketURL(n forum.Number) string { return v.root + "/tickets/" + decimal(n) }
+func (v View) threadURL(id journal.ConversationID) string { return v.Root + "/threads/" + decimal(id) }
 
-func (v view) threadURL(id journal.ConversationID) string { return v.root + "/threads/" + decimal(id) }
-
-func (v view) boardURL(only journal.MindsetID) string {
-	return v.root + "/board?mindset=" + query(only)
+func (v View) boardURL(only journal.MindsetID) string {
+	return v.Root + "/board?mindset=" + query(only)
 }
 
 func query[S ~string](value S) string { return url.QueryEscape(string(value)) }
@@ -53,23 +56,23 @@ func onTheWeb(link string) bool {
 	return strings.HasPrefix(link, "https://") || strings.HasPrefix(link, "http://")
 }
 
-// markdown renders text from a person or a model. Links to the board are made
+// Markdown renders text from a person or a model. Links to the board are made
 // to stay on it, under whatever name and port the browser knows it by.
-func (v view) markdown(text string) g.Node {
-	return g.Raw(strings.ReplaceAll(markdown.HTML(text), `<a href="`+v.origin+"/at/", `<a href="`+v.root+"/at/"))
+func (v View) Markdown(text string) g.Node {
+	return g.Raw(strings.ReplaceAll(markdown.HTML(text), `<a href="`+v.Origin+"/", `<a href="`+v.Root+"/"))
 }
 
-func (v view) date(t time.Time) string {
-	return t.In(v.now.Location()).Format("Mon 2 Jan 2006, 15:04 MST")
+func (v View) date(t time.Time) string {
+	return t.In(v.Now.Location()).Format("Mon 2 Jan 2006, 15:04 MST")
 }
 
-// stamp is a time in short.
-func (v view) stamp(t time.Time) g.Node {
-	t, layout := t.In(v.now.Location()), "15:04"
+// shortTime is a time in short.
+func (v View) shortTime(t time.Time) g.Node {
+	t, layout := t.In(v.Now.Location()), "15:04"
 	switch {
-	case t.Year() != v.now.Year():
+	case t.Year() != v.Now.Year():
 		layout = "2 Jan 2006"
-	case t.YearDay() != v.now.YearDay():
+	case t.YearDay() != v.Now.YearDay():
 		layout = "2 Jan"
 	}
 	return h.Time(h.Title(v.date(t)), g.Text(t.Format(layout)))
@@ -153,7 +156,7 @@ func statusIcon(status chat.Status) g.Node {
 	return h.SVG(h.Class("icon status "+name), h.Role("img"), named(string(status)), g.El("use", h.Href("#i-"+name)))
 }
 
-func avatar(m mindset) g.Node {
+func avatar(m page.Mindset) g.Node {
 	return h.I(h.Class("avatar hue"+decimal(m.Hue)), h.Title(m.Name), decorative(), g.Text(m.Initial()))
 }
 

@@ -1,10 +1,11 @@
-package board
+package page
 
 import (
 	"cmp"
-	"net/http"
+	"context"
 	"strings"
 
+	"justin/internal/assistant"
 	"justin/internal/journal"
 	"justin/workspaces"
 )
@@ -15,67 +16,71 @@ const (
 	diffLines    = 400 // of one commit
 )
 
-type memory struct {
+// Memory is the history of what the mindsets remember.
+type Memory struct {
 	Only    journal.MindsetID
-	Commits []commit
+	Commits []Commit
 	More    int // how many to ask for in order to see more
 	Problem string
 }
 
-type commit struct {
+// Commit is a commit with its diff parsed.
+type Commit struct {
 	workspaces.Commit
 	Files          []string
-	Lines          []diffLine
+	Lines          []DiffLine
 	Added, Removed int
 	Hidden         int // lines left out
 }
 
-type diffLine struct {
+// DiffLine is one line of a diff.
+type DiffLine struct {
 	Kind string // file, hunk, added, removed or context
 	Text string
 }
 
-func (s *site) showMemory(w http.ResponseWriter, r *http.Request) error {
-	query, roster := r.URL.Query(), s.Settings().Roster
-	page := memory{Only: journal.MindsetID(query.Get("mindset"))}
-	if m, known := roster.Get(page.Only); page.Only != "" && (!known || m.Member != 0) {
-		return errMissing
+// ReadMemory reads the latest commits, of one mindset or of all. It runs git, so it must be outside a transaction.
+func ReadMemory(ctx context.Context, s *assistant.Assistant, only journal.MindsetID, commits int) (Memory, error) {
+	roster := s.Settings().Roster
+	p := Memory{Only: only}
+	if m, known := roster.Get(p.Only); p.Only != "" && (!known || m.Member != 0) {
+		return p, ErrMissing
 	}
-	n := min(cmp.Or(number[int](query.Get("commits")), commitsShown), mostCommits)
+	n := min(cmp.Or(commits, commitsShown), mostCommits)
 	// The turn that made this page refresh may not have been committed yet.
-	flushed := roster.Home.Flush(r.Context())
-	history, err := roster.Home.History(r.Context(), string(page.Only), n)
+	flushed := roster.Home.Flush(ctx)
+	history, err := roster.Home.History(ctx, string(p.Only), n)
 	if err := cmp.Or(err, flushed); err != nil {
-		page.Problem = s.Secrets.Redact(err.Error())
+		p.Problem = s.Secrets.Redact(err.Error())
 	}
 	for _, c := range history {
-		page.Commits = append(page.Commits, readDiff(c))
+		p.Commits = append(p.Commits, readDiff(c))
 	}
 	if len(history) == n && n < mostCommits {
-		page.More = 4 * n
+		p.More = 4 * n
 	}
-	return show(s, w, r, "memory", view.memoryPage, func(*journal.Tx, *frame) (memory, error) { return page, nil })
+	return p, nil
 }
 
-func readDiff(source workspaces.Commit) commit {
-	c := commit{Commit: source}
+func readDiff(source workspaces.Commit) Commit {
+	c := Commit{Commit: source}
 	inHunk := false
 	for text := range strings.Lines(source.Diff) {
-		line := diffLine{"context", strings.TrimRight(text, "\r\n")}
+		line := DiffLine{"context", strings.TrimRight(text, "\r\n")}
 		switch {
 		case strings.HasPrefix(text, "diff --git "):
 			paths := strings.TrimPrefix(line.Text, "diff --git ") // twice the same, as renames are not looked for
-			inHunk, line = false, diffLine{"file", strings.TrimPrefix(strings.Trim(paths[:len(paths)/2], `"`), "a/")}
+			inHunk, line = false, DiffLine{"file", strings.TrimPrefix(strings.Trim(paths[:len(paths)/2], `"`), "a/")}
 			c.Files = append(c.Files, strings.TrimPrefix(line.Text, "workspaces/"))
 		case strings.HasPrefix(text, "@@"):
 			inHunk, line.Kind = true, "hunk"
 		case !inHunk || line.Text == "" || text[0] == '\\':
 			continue
 		case text[0] == '+':
-			line = diffLine{"added", line.Text[1:]}
+			line = DiffLine{"added", line.Text[1:]}
 			c.Added++
 		case text[0] == '-':
-			line = diffLine{"removed", line.Text[1:]}
+			line = DiffLine{"removed", line.Text[1:]}
 			c.Removed++
 		default:
 			line.Text = line.Text[1:]

@@ -1,0 +1,55 @@
+package page
+
+import (
+	"runtime"
+	"time"
+
+	"justin/forum"
+	"justin/internal/assistant"
+	"justin/internal/assistant/budget"
+	"justin/internal/chat"
+	"justin/internal/journal"
+	"justin/scheduler"
+)
+
+// Health is how justin is doing. Apart from an account's problem, it holds only numbers and names.
+type Health struct {
+	Accounts []AccountState
+	journal.Stats
+	Reminders, Goroutines int
+	Tickets               map[chat.Status]int
+	Today                 budget.Report
+	Started               time.Time
+	MemoryBytes           int64
+}
+
+// AccountState is how a chat account is doing.
+type AccountState struct {
+	Name    string
+	Online  bool
+	Ended   bool
+	Problem string
+}
+
+// ReadHealth reads the state of an assistant that was started at a time.
+func ReadHealth(tx *journal.Tx, s *assistant.Assistant, started time.Time) Health {
+	v := Health{Stats: tx.Stats(), Reminders: scheduler.Count(tx), Tickets: map[chat.Status]int{}}
+	for _, status := range chat.Statuses {
+		_, v.Tickets[status] = forum.List(tx, status, forum.Filter{}, 0)
+	}
+	for _, st := range s.Accounts.States() {
+		if st.Local {
+			continue
+		}
+		a := AccountState{Name: st.Account.String(), Online: st.Online, Ended: st.Ended}
+		if st.Problem != nil {
+			a.Problem = s.Secrets.Redact(st.Problem.Error())
+		}
+		v.Accounts = append(v.Accounts, a)
+	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	v.MemoryBytes, v.Goroutines = int64(memory.Sys-memory.HeapReleased), runtime.NumGoroutine()
+	v.Today, v.Started = budget.Recent(tx, s.Settings().Zone, 1, journal.Everyone), started
+	return v
+}
