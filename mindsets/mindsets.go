@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"justin/internal/journal"
+	"justin/internal/tools/catalog"
 	"justin/skills"
 	"justin/workspaces"
 )
@@ -40,19 +41,26 @@ func (m Mindset) Title() string {
 // MemberAgent returns the ID of a team member's own agent.
 func MemberAgent(handle string) journal.MindsetID { return journal.MindsetID("tm-" + handle) }
 
-// Policy narrows a mindset's tools, by [path.Match] patterns in lower case.
+// Policy chooses a mindset's tools. Its lists are [path.Match] patterns of names, in lower case.
 type Policy struct {
-	Allow []string // nil allows every tool
-	Deny  []string // wins over Allow
+	Profile catalog.Profile
+	Also    []string // allowed although the profile lacks their capability
+	Allow   []string // if not nil, the only ones
+	Deny    []string // wins over the rest
 }
 
 // Allows reports whether a tool may be offered and run.
-func (p Policy) Allows(tool string) bool {
-	matches := func(pattern string) bool {
-		matched, _ := path.Match(pattern, strings.ToLower(tool)) // a bad pattern matches nothing
+func (p Policy) Allows(tool catalog.Tool) bool {
+	in := func(patterns []string) bool { return Matches(patterns, tool.Name) }
+	return (p.Profile.Has(tool.Capability) || in(p.Also)) && (p.Allow == nil || in(p.Allow)) && !in(p.Deny)
+}
+
+// Matches reports whether any of a [Policy]'s patterns matches a name. A bad pattern matches nothing.
+func Matches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, strings.ToLower(name))
 		return matched
-	}
-	return (p.Allow == nil || slices.ContainsFunc(p.Allow, matches)) && !slices.ContainsFunc(p.Deny, matches)
+	})
 }
 
 // Roster is the configured mindsets. It does not change once it is in use.

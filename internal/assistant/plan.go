@@ -12,6 +12,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/mindsets"
 	"justin/workspaces"
@@ -81,7 +82,9 @@ func (a *Assistant) Brief(ctx context.Context, t journal.Turn) (Briefing, error)
 			offered = append(offered, f.Tools(ctx, scope)...)
 		}
 	}
-	offered = slices.DeleteFunc(offered, func(tool turn.Tool) bool { return !tool.Gateway && !m.Tools.Allows(tool.Name) })
+	offered = slices.DeleteFunc(offered, func(tool turn.Tool) bool {
+		return !tool.Gateway && !m.Tools.Allows(catalog.Tool{Name: tool.Name, Capability: tool.Capability})
+	})
 	for _, tool := range offered {
 		if tool.Trusted {
 			scope.Trusted = append(scope.Trusted, tool.Name)

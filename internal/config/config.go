@@ -15,6 +15,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/feature/grants"
 	"justin/internal/model"
+	"justin/mindsets"
 )
 
 // The files in a home.
@@ -87,7 +88,7 @@ type Mindset struct {
 	Model     model.Ref // empty: chosen by the keys that are set
 	Fallbacks []model.Ref
 
-	Tools     Tools
+	Tools     mindsets.Policy
 	Skills    []string   // nil: all of them
 	Heartbeat *Heartbeat // nil when off
 	Budget    Budget
@@ -96,13 +97,6 @@ type Mindset struct {
 	Grants grants.Set
 	MCP    []string // names of enabled servers
 	Repos  []string // "owner/name" or "owner/*"
-}
-
-// Tools is a policy in justin's tool names, as [path.Match] patterns in lower
-// case. The profile is already part of Deny.
-type Tools struct {
-	Allow []string // nil: every tool
-	Deny  []string // wins over Allow
 }
 
 // ExecMode says where commands run. It is empty when the owner has not chosen.

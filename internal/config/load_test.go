@@ -60,7 +60,7 @@ func TestAMissingFileIsTheStarter(t *testing.T) {
 	}
 	var bound []string
 	for _, m := range c.Mindsets {
-		bound = append(bound, fmt.Sprint(m.ID, m.Channels, m.Default, m.Tools.Deny))
+		bound = append(bound, fmt.Sprint(m.ID, m.Channels, m.Default, withheld(m.Tools)))
 	}
 	equal(t, bound, []string{"main[justin] true [write edit exec]", "design-engineer[dev-forum] false []", "sysadmin[sysadmin-forum] false []", "pa[pa-forum] false []"})
 	equal(t, c.Accounts, []config.Account{{
@@ -111,23 +111,6 @@ agents:
 		Grants: grants.Set{Env: []string{"SHARED", "DEPLOY"}, Folders: []string{"/srv/www"}, SSHKeys: []string{"/home/me/.ssh/deploy"}},
 		MCP:    []string{"mail", "wiki"}, Repos: []string{"acme/site"},
 	}})
-}
-
-func TestToolPoliciesOnlyNarrow(t *testing.T) {
-	for _, test := range []struct {
-		global, own string
-		want        config.Tools
-	}{
-		{"{}", "{profile: full}", config.Tools{}},
-		{"{}", "{alsoAllow: [write, edit]}", config.Tools{Deny: []string{"exec"}}},
-		{"{profile: coding, deny: [group:web]}", "{deny: [Bash]}", config.Tools{Deny: []string{"web_search", "web_fetch", "exec"}}},
-		{"{profile: full, allow: [group:fs, 'web_*']}", "{allow: [read, web_fetch, cron]}", config.Tools{Allow: []string{"read", "web_fetch"}}},
-		{"{profile: full}", "{allow: [browser]}", config.Tools{Allow: []string{}}},
-		{"{profile: full, exec: {security: deny}}", "{allow: []}", config.Tools{Deny: []string{"exec"}}},
-	} {
-		c := parse(t, fmt.Sprintf("tools: %s\nagents: {list: [{id: main, tools: %s}]}", test.global, test.own))
-		equal(t, c.Mindsets[0].Tools, test.want)
-	}
 }
 
 func TestSchedules(t *testing.T) {

@@ -2,15 +2,15 @@ package config
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
 	"justin/internal/text/spelling"
+	"justin/internal/tools/catalog"
+	"justin/mindsets"
 )
 
-const ownTools = "ticket_create ticket_update ticket_read remind reminders remember read write edit exec " +
-	"search web_search web_fetch attach github propose request_access team_status team_remember team_invite team_member"
+const everyMCPTool = "*__*"
 
 // toolsFor gives justin's tools for a group or for one of OpenClaw's tools.
 func toolsFor(name string) (tools string, known bool) {
@@ -36,39 +36,28 @@ func toolsFor(name string) (tools string, known bool) {
 	case "group:messaging", "message":
 		return "attach", true
 	case "group:plugins", "group:mcp", "bundle-mcp":
-		return "*__*", true
+		return everyMCPTool, true
 	case "group:openclaw":
 		return "ticket_* remind reminders remember search web_search web_fetch attach", true
 	}
 	return "", openClawHas("tool names", name)
 }
 
-// withheld lists what a profile takes away.
-func withheld(profile string) []string {
-	const hands = "write edit exec"
-	switch profile {
-	case "orchestrator":
-		return strings.Fields(hands)
-	case "messaging":
-		return strings.Fields(hands + " read web_search web_fetch github")
-	case "minimal":
-		return strings.Fields(hands + " read web_search web_fetch github search remember remind reminders attach propose ticket_create *__*")
-	}
-	return nil
-}
+// profiles are by their names in justin.yaml. Any other is [catalog.Full].
+var profiles = map[string]catalog.Profile{"orchestrator": catalog.Orchestrator, "messaging": catalog.Messaging, "minimal": catalog.Minimal}
 
 // readTools reads a mindset's policy. Its own layer and those it inherits
 // each narrow the rest.
-func readTools(mindset string, v value) Tools {
+func readTools(mindset string, v value) mindsets.Policy {
 	profile := v.get("profile").choice("orchestrator", "full", "coding", "messaging", "minimal")
 	if mindset == Main {
 		profile = cmp.Or(profile, "orchestrator")
 	}
 	also := toolNames(granted(v.get("alsoAllow"), value.tool))
-	tools := Tools{Deny: union(
-		slices.DeleteFunc(withheld(profile), func(tool string) bool { return matches(also, tool) }),
-		toolNames(granted(v.get("deny"), value.tool)),
-	)}
+	tools := mindsets.Policy{Profile: profiles[profile], Also: also, Deny: union(toolNames(granted(v.get("deny"), value.tool)))}
+	if !mindsets.Matches(also, everyMCPTool) && !tools.Profile.Has(catalog.MCP) {
+		tools.Deny = append(tools.Deny, everyMCPTool) // alsoAllow adds MCP to a profile only as a whole
+	}
 	if execSecurity(v.get("exec")) == "deny" {
 		tools.Deny = union(tools.Deny, []string{"exec"})
 	}
@@ -88,7 +77,10 @@ func readTools(mindset string, v value) Tools {
 // tool returns justin's tools for one name in a policy, separated by spaces.
 func (v value) tool() string {
 	name := strings.ToLower(v.pattern())
-	own := strings.Fields(ownTools)
+	var own []string
+	for _, tool := range catalog.All {
+		own = append(own, tool.Name)
+	}
 	if slices.Contains(own, name) || strings.Contains(name, "*") || strings.Contains(name, "__") {
 		return name
 	}
@@ -105,13 +97,6 @@ func (v value) tool() string {
 
 func toolNames(lists []string) []string { return strings.Fields(strings.Join(lists, " ")) }
 
-func matches(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		ok, _ := path.Match(pattern, name)
-		return ok
-	})
-}
-
 func matching(patterns, names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !matches(patterns, name) })
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !mindsets.Matches(patterns, name) })
 }

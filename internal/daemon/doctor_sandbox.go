@@ -10,13 +10,14 @@ import (
 	"justin/internal/feature/shell"
 	"justin/internal/sandbox"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/mindsets"
 )
 
 func (a *App) checkSandbox(ctx context.Context) []chat.Finding {
 	findings := []chat.Finding{a.checkProof()}
 	for _, m := range a.Settings().Roster.Mindsets {
-		if m.Tools.Allows(shell.Tool) {
+		if m.Tools.Allows(catalog.Exec) {
 			findings = append(findings, a.checkCommands(ctx, m))
 			findings = append(findings, a.checkAllowlist(m)...)
 		}
@@ -32,7 +33,7 @@ func (a *App) checkProof() chat.Finding {
 	}
 	fellBack := func(m mindsets.Mindset) bool {
 		s := a.shellSettings(m)
-		return m.Tools.Allows(shell.Tool) && s.Effective() == shell.Ask && s.Mode != shell.Ask
+		return m.Tools.Allows(catalog.Exec) && s.Effective() == shell.Ask && s.Mode != shell.Ask
 	}
 	if !slices.ContainsFunc(a.Settings().Roster.Mindsets, fellBack) {
 		return chat.Finding{Subject: "no sandbox, and no mindset asks for one: " + failure.Problem}

@@ -45,7 +45,7 @@ func (a *App) mcpPart() part {
 		Feature: assistant.Feature{
 			Tools: func(ctx context.Context, scope *tools.Scope) []turn.Tool {
 				granted := Entry(a.Config(), scope.Mindset.ID).MCP
-				return pool.Tools(ctx, granted).Only(scope.Mindset.Tools.Allows).ForTurn(a.Secrets)
+				return pool.Tools(ctx, granted).ForTurn(scope.Mindset.Tools, a.Secrets)
 			},
 			Run: func(ctx context.Context) error {
 				<-ctx.Done()

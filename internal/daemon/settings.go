@@ -87,7 +87,7 @@ func (a *App) roster(cfg *config.Config) (*mindsets.Roster, error) {
 			return nil, fmt.Errorf("%s: the workspace of %s: %w", config.File, m.ID, err)
 		}
 		r.Mindsets = append(r.Mindsets, mindsets.Mindset{ID: id, Name: m.Name, Workspace: workspace,
-			Separate: m.Separate, Tools: mindsets.Policy(m.Tools), Skills: m.Skills})
+			Separate: m.Separate, Tools: m.Tools, Skills: m.Skills})
 		if m.Default {
 			r.Default = id
 		}

@@ -9,6 +9,7 @@ import (
 	"justin/internal/feature/shell"
 	"justin/internal/sandbox"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/mindsets"
 )
 
@@ -51,7 +52,7 @@ func (a *App) proveSandbox() *sandbox.Failure {
 
 // confinedShell returns a turn's sandbox, or nil if its mindset has no exec or the machine no sandbox.
 func (a *App) confinedShell(scope *tools.Scope) *sandbox.Spec {
-	if !scope.Mindset.Tools.Allows(shell.Tool) || a.proveSandbox() != nil {
+	if !scope.Mindset.Tools.Allows(catalog.Exec) || a.proveSandbox() != nil {
 		return nil
 	}
 	spec, err := a.shellSettings(scope.Mindset).Confined(scope)

@@ -18,6 +18,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 )
 
@@ -37,7 +38,7 @@ func newOffice(t *testing.T, script modeltest.Script) *office {
 	type args struct {
 		What string `json:"what"`
 	}
-	launch := tools.External("launch", "", func(ctx context.Context, _ turn.Call, a args) (turn.Result, error) {
+	launch := tools.External(catalog.Tool{Name: "launch", Capability: "tickets"}, "", func(ctx context.Context, _ turn.Call, a args) (turn.Result, error) {
 		if o.launched <- a.What; a.What == "migration" {
 			<-ctx.Done()
 		}

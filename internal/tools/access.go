@@ -6,16 +6,14 @@ import (
 	"fmt"
 
 	"justin/internal/sandbox/network"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/workspaces"
 )
 
-// RequestAccess is the tool with which a mindset asks the owner for a grant.
-const RequestAccess = "request_access"
-
-// MayRequest reports whether the turn has [RequestAccess]. A team member's agent can be granted nothing.
+// MayRequest reports whether the turn has [catalog.RequestAccess]. A team member's agent can be granted nothing.
 func (s *Scope) MayRequest() bool {
-	return s.Mindset.Member == 0 && s.Mindset.Tools.Allows(RequestAccess)
+	return s.Mindset.Member == 0 && s.Mindset.Tools.Allows(catalog.RequestAccess)
 }
 
 // Remedy tells the model how to come by a kind of grant.
@@ -23,7 +21,7 @@ func (s *Scope) Remedy(kind string) string {
 	if !s.MayRequest() {
 		return "If you need it, say so"
 	}
-	return fmt.Sprintf("If you need it, use %s (kind %s)", RequestAccess, kind)
+	return fmt.Sprintf("If you need it, use %s (kind %s)", catalog.RequestAccess.Name, kind)
 }
 
 // WithRemedy adds [Scope.Remedy] to those of a tool's errors that a grant would mend.

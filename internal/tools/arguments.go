@@ -8,7 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"justin/internal/model"
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"justin/internal/turn"
 )
 
@@ -21,11 +22,11 @@ func Decode[A any](call turn.Call) (args A, err error) {
 	if err = decoder.Decode(&args); err == nil {
 		err = json.Unmarshal(call.Args, &given)
 	}
-	shape := shapeOf(reflect.TypeFor[A]())
+	schema := schemaFor[A]()
 	if err != nil {
-		return args, fmt.Errorf("the arguments must fit %s: %w", shape.schema, err)
+		return args, fmt.Errorf("the arguments must fit %s: %w", schema.encoded, err)
 	}
-	for _, name := range shape.required {
+	for _, name := range schema.required {
 		if value := given[name]; value == nil || string(value) == "null" {
 			return args, fmt.Errorf("%s is required", name)
 		}
@@ -33,48 +34,38 @@ func Decode[A any](call turn.Call) (args A, err error) {
 	return args, nil
 }
 
-func describe[A any](name, description string) model.Tool {
-	return model.Tool{Name: name, Description: description, Schema: shapeOf(reflect.TypeFor[A]()).schema}
-}
-
-type shape struct {
-	schema   json.RawMessage
+type schema struct {
+	encoded  json.RawMessage
 	required []string
 }
 
-// shapes holds the shape of each [reflect.Type], as tools are made anew for every turn.
-var shapes sync.Map
+// schemas caches the schema of each [reflect.Type], as tools are made anew for every turn.
+var schemas sync.Map
 
-// shapeOf writes the smallest JSON Schema that says what a struct takes.
-func shapeOf(args reflect.Type) (s shape) {
-	if known, ok := shapes.Load(args); ok {
-		return known.(shape)
+// schemaFor describes a struct of arguments, without the keywords that some providers refuse.
+func schemaFor[A any]() schema {
+	args := reflect.TypeFor[A]()
+	if known, ok := schemas.Load(args); ok {
+		return known.(schema)
 	}
-	var properties []string
-	for field := range args.Fields() {
-		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		properties = append(properties, fmt.Sprintf("%q:%s", name, schemaOf(field.Type)))
-		if options == "" {
-			s.required = append(s.required, name)
+	object, err := jsonschema.For[A](nil)
+	if err != nil {
+		panic(err) // a mistake in the struct, which any test of the tool meets
+	}
+	object.AdditionalProperties = nil
+	if object.Properties == nil {
+		object.Properties = map[string]*jsonschema.Schema{}
+	}
+	for i, name := range object.PropertyOrder {
+		property := object.Properties[name]
+		if len(property.Types) > 0 { // null, and the real type
+			property.Type, property.Types = property.Types[1], nil
+		}
+		for choice := range strings.FieldsSeq(args.Field(i).Tag.Get("enum")) {
+			property.Enum = append(property.Enum, choice)
 		}
 	}
-	s.schema = fmt.Appendf(nil, `{"type":"object","properties":{%s}`, strings.Join(properties, ","))
-	if len(s.required) > 0 {
-		s.schema = fmt.Appendf(s.schema, `,"required":["%s"]`, strings.Join(s.required, `","`))
-	}
-	s.schema = append(s.schema, '}')
-	shapes.Store(args, s)
-	return s
-}
-
-func schemaOf(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Slice:
-		return `{"type":"array","items":` + schemaOf(t.Elem()) + "}"
-	case reflect.Bool:
-		return `{"type":"boolean"}`
-	case reflect.Int, reflect.Int64:
-		return `{"type":"integer"}`
-	}
-	return `{"type":"string"}`
+	encoded, _ := json.Marshal(object) // For returns only valid schemas
+	schemas.Store(args, schema{encoded, object.Required})
+	return schema{encoded, object.Required}
 }

@@ -12,6 +12,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/model"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/workspaces"
 )
@@ -27,16 +28,16 @@ const (
 // Files returns the tools of the workspace.
 func Files(s *Scope) []turn.Tool {
 	return []turn.Tool{
-		s.WithRemedy(Repeatable("read", "A file, image or folder. Paths start in your workspace.", s.read), "read"),
-		Trusted(s.WithRemedy(External("write", "Create or replace a file.", s.write), "write")),
-		Trusted(s.WithRemedy(External("edit", "Replace one exact match.", s.edit), "write")),
-		Trusted(s.WithRemedy(Repeatable("attach", "Post a file here.", s.attach), "read")),
+		s.WithRemedy(Repeatable(catalog.Read, "Read a file, image, PDF or folder. Paths start in your workspace.", s.read), "read"),
+		Trusted(s.WithRemedy(External(catalog.Write, "Create or replace a file.", s.write), "write")),
+		Trusted(s.WithRemedy(External(catalog.Edit, "Replace text in a file.", s.edit), "write")),
+		Trusted(s.WithRemedy(Repeatable(catalog.Attach, "Post a file here.", s.attach), "read")),
 	}
 }
 
 type readArgs struct {
 	Path   string `json:"path"`
-	Offset int    `json:"offset,omitempty"`
+	Offset int    `json:"offset,omitempty" jsonschema:"First line to show"`
 }
 
 func (s *Scope) read(_ context.Context, _ turn.Call, a readArgs) (turn.Result, error) {
@@ -65,7 +66,7 @@ func (s *Scope) write(ctx context.Context, _ turn.Call, a writeArgs) (turn.Resul
 
 type editArgs struct {
 	Path string `json:"path"`
-	Old  string `json:"old"`
+	Old  string `json:"old" jsonschema:"Exact text that occurs once"`
 	New  string `json:"new"`
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"justin/internal/feature/consent"
 	"justin/internal/journal"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/workspaces"
 )
@@ -15,13 +16,11 @@ import (
 func Remember(s *Scope, zone *time.Location) turn.Tool {
 	type remember struct {
 		Text     string `json:"text"`
-		Replaces string `json:"replaces,omitempty"`
-		Shared   bool   `json:"shared,omitempty"`
-		Daily    bool   `json:"daily,omitempty"`
+		Replaces string `json:"replaces,omitempty" jsonschema:"Words of an entry to correct"`
+		Shared   bool   `json:"shared,omitempty" jsonschema:"A fact about the owner, for all mindsets. Quote their whole sentence"`
+		Daily    bool   `json:"daily,omitempty" jsonschema:"Only for today's log"`
 	}
-	const description = "Add a lasting fact to MEMORY.md. replaces: words of an entry to correct. " +
-		"shared: about the owner, for all mindsets; quote their whole sentence. daily: only today's log."
-	return Trusted(Repeatable("remember", description,
+	return Trusted(Repeatable(catalog.Remember, "Add a lasting fact to MEMORY.md.",
 		func(_ context.Context, call turn.Call, a remember) (turn.Result, error) {
 			switch {
 			case a.Shared && !s.Mindset.Shares():

@@ -9,6 +9,7 @@ import (
 	"justin/forum"
 	"justin/internal/journal"
 	"justin/internal/text/clip"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/scheduler"
 )
@@ -17,17 +18,17 @@ import (
 func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []turn.Tool {
 	type remind struct {
 		Text string `json:"text"`
-		In   string `json:"in,omitempty"`
-		At   string `json:"at,omitempty"`
-		Cron string `json:"cron,omitempty"`
-		Zone string `json:"tz,omitempty"`
-		Work bool   `json:"work,omitempty"`
+		In   string `json:"in,omitempty" jsonschema:"90m, 80d"`
+		At   string `json:"at,omitempty" jsonschema:"2030-01-31 09:00"`
+		Cron string `json:"cron,omitempty" jsonschema:"Five fields, or @every 90m"`
+		Zone string `json:"tz,omitempty" jsonschema:"IANA zone, if not the owner's"`
+		Work bool   `json:"work,omitempty" jsonschema:"Wake you with the text as a task, instead of posting it"`
 	}
 	type reminders struct {
-		Cancel scheduler.ID `json:"cancel,omitempty"`
+		Cancel scheduler.ID `json:"cancel,omitempty" jsonschema:"Number of one to cancel"`
 	}
 	return []turn.Tool{
-		Trusted(Transactional("remind", "Post text here later: in (90m, 80d), at (2030-01-31 09:00) or cron. work: wake you with it instead.",
+		Trusted(Transactional(catalog.Remind, "Post text here later. Give one of in, at and cron.",
 			func(tx *journal.Tx, call turn.Call, a remind) (string, error) {
 				r, err := clock.Add(tx, call.Turn, scheduler.Spec(a))
 				if err != nil {
@@ -35,7 +36,7 @@ func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []t
 				}
 				return r.String(), nil
 			})),
-		Transactional("reminders", "List, or cancel one.",
+		Transactional(catalog.Reminders, "List reminders.",
 			func(tx *journal.Tx, call turn.Call, a reminders) (string, error) {
 				view := ReminderView{Audience: call.Turn.Conversation.Audience, Viewer: s.View(tx, call.Turn)}
 				if a.Cancel == 0 {

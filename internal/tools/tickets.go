@@ -11,6 +11,7 @@ import (
 	"justin/forum"
 	"justin/internal/chat"
 	"justin/internal/journal"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/workspaces"
 )
@@ -19,11 +20,9 @@ import (
 func Tickets(s *Scope, tracker *forum.Tracker) []turn.Tool {
 	t := tickets{s, tracker}
 	return []turn.Tool{
-		Trusted(Transactional("ticket_create", "Give work to a mindset. It sees only body (goal, context, what done means), files, "+
-			"and the results of the after tickets, which it waits for: open those first.", t.create)),
-		Trusted(Transactional("ticket_update", "Set status (done, review, blocked, cancelled) and note, and hand over files. "+
-			"Default: this ticket. A note on another reaches its mindset.", t.update)),
-		Transactional("ticket_read", "One ticket, or the board.", t.show),
+		Trusted(Transactional(catalog.TicketCreate, "Give work to a mindset. It cannot see this conversation.", t.create)),
+		Trusted(Transactional(catalog.TicketUpdate, "Set a ticket's status, add a note, or hand over files.", t.update)),
+		Transactional(catalog.TicketRead, "Read a ticket or, with none, list them.", t.show),
 	}
 }
 
@@ -35,9 +34,9 @@ type tickets struct {
 type createArgs struct {
 	Mindset string         `json:"mindset"`
 	Title   string         `json:"title"`
-	Body    string         `json:"body"`
-	After   []forum.Number `json:"after,omitempty"`
-	Files   []string       `json:"files,omitempty"`
+	Body    string         `json:"body" jsonschema:"Goal, context, and what done means"`
+	After   []forum.Number `json:"after,omitempty" jsonschema:"Tickets that it waits for and gets the results of. Open those first"`
+	Files   []string       `json:"files,omitempty" jsonschema:"Paths that it may read"`
 }
 
 func (t tickets) create(tx *journal.Tx, call turn.Call, a createArgs) (string, error) {
@@ -66,10 +65,10 @@ func (t tickets) create(tx *journal.Tx, call turn.Call, a createArgs) (string, e
 }
 
 type updateArgs struct {
-	Status string       `json:"status,omitempty"`
-	Note   string       `json:"note,omitempty"`
-	Files  []string     `json:"files,omitempty"`
-	Ticket forum.Number `json:"ticket,omitempty"`
+	Status string       `json:"status,omitempty" enum:"done review blocked cancelled" jsonschema:"Of these, only cancelled ends background commands"`
+	Note   string       `json:"note,omitempty" jsonschema:"The result, or what you need. On another ticket it reaches that mindset"`
+	Files  []string     `json:"files,omitempty" jsonschema:"Paths for others to read"`
+	Ticket forum.Number `json:"ticket,omitempty" jsonschema:"Default: this one"`
 }
 
 func (t tickets) update(tx *journal.Tx, call turn.Call, a updateArgs) (string, error) {

@@ -1,5 +1,5 @@
-// Package tools gives models their hands: thin wrappers that check arguments
-// and hand over to the package that owns the rules. Boundaries are enforced
+// Package tools holds the core tools, and what makes any tool: a thin wrapper that checks
+// arguments and calls the package that owns the rules. Boundaries are enforced
 // here and below, never by the prompt. Every byte of a description is paid for
 // on every turn.
 package tools
@@ -10,13 +10,15 @@ import (
 
 	"justin/forum"
 	"justin/internal/journal"
+	"justin/internal/model"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/mindsets"
 	"justin/skills"
 	"justin/workspaces"
 )
 
-// Scope is whom a turn's tools work for.
+// Scope is the mindset and the turn that tools work for, and what they may reach.
 type Scope struct {
 	Journal *journal.Journal
 	Roster  *mindsets.Roster
@@ -58,32 +60,41 @@ func (s *Scope) Reach() (workspaces.Reach, error) {
 	return s.Mindset.Workspace.Reach(grants...), err
 }
 
-// Transactional makes a tool that only touches the journal. Its arguments are the
-// fields of A: named by their json tags, and required unless omitempty.
-func Transactional[A any](name, description string, apply func(*journal.Tx, turn.Call, A) (string, error)) turn.Tool {
-	return turn.Tool{Tool: describe[A](name, description), Apply: func(tx *journal.Tx, call turn.Call) (string, error) {
+// define returns a tool that does nothing yet. Its arguments are the fields of A:
+// named by their json tags, and required unless omitempty. A jsonschema tag
+// describes one, and an enum tag lists its choices, separated by spaces.
+func define[A any](id catalog.Tool, description string) turn.Tool {
+	return turn.Tool{Tool: model.Tool{Name: id.Name, Description: description, Schema: schemaFor[A]().encoded}, Capability: id.Capability}
+}
+
+// WithArgs wraps f, which runs or gates a tool, so that it gets a call's arguments decoded.
+func WithArgs[C, A, R any](f func(C, turn.Call, A) (R, error)) func(C, turn.Call) (R, error) {
+	return func(c C, call turn.Call) (none R, _ error) {
 		args, err := Decode[A](call)
 		if err != nil {
-			return "", err
+			return none, err
 		}
-		return apply(tx, call, args)
-	}}
+		return f(c, call, args)
+	}
+}
+
+// Transactional makes a tool that only touches the journal.
+func Transactional[A any](id catalog.Tool, description string, apply func(*journal.Tx, turn.Call, A) (string, error)) turn.Tool {
+	tool := define[A](id, description)
+	tool.Apply = WithArgs(apply)
+	return tool
 }
 
 // External makes a tool with outside effects, which is not run again after a crash.
-func External[A any](name, description string, run func(context.Context, turn.Call, A) (turn.Result, error)) turn.Tool {
-	return turn.Tool{Tool: describe[A](name, description), Run: func(ctx context.Context, call turn.Call) (turn.Result, error) {
-		args, err := Decode[A](call)
-		if err != nil {
-			return turn.Result{}, err
-		}
-		return run(ctx, call, args)
-	}}
+func External[A any](id catalog.Tool, description string, run func(context.Context, turn.Call, A) (turn.Result, error)) turn.Tool {
+	tool := define[A](id, description)
+	tool.Run = WithArgs(run)
+	return tool
 }
 
-// Repeatable is Acting for a tool that is safe to run twice.
-func Repeatable[A any](name, description string, run func(context.Context, turn.Call, A) (turn.Result, error)) turn.Tool {
-	tool := External(name, description, run)
+// Repeatable is External for a tool that is safe to run twice.
+func Repeatable[A any](id catalog.Tool, description string, run func(context.Context, turn.Call, A) (turn.Result, error)) turn.Tool {
+	tool := External(id, description, run)
 	tool.Repeatable = true
 	return tool
 }

@@ -10,13 +10,14 @@ import (
 	"justin/internal/assistant"
 	"justin/internal/model/modeltest"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 )
 
 // looking adds a parallel tool, which takes some seconds and says when it began.
 func (w *world) looking() {
 	others, start := w.Features, time.Now()
-	look := tools.Repeatable("look", "", func(ctx context.Context, call turn.Call, j job) (turn.Result, error) {
+	look := tools.Repeatable(catalog.Tool{Name: "look", Capability: "tickets"}, "", func(ctx context.Context, call turn.Call, j job) (turn.Result, error) {
 		began := time.Since(start).Truncate(time.Minute).Minutes()
 		_, err := w.work(ctx, call, j)
 		return tools.Text(fmt.Sprint(j.Command, "@", began), err)

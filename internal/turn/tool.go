@@ -6,12 +6,14 @@ import (
 
 	"justin/internal/journal"
 	"justin/internal/model"
+	"justin/internal/tools/catalog"
 )
 
 // Tool is something that a mindset can do. It has either Apply or Run. An error
 // from them goes to the model, so it says what to do differently.
 type Tool struct {
 	model.Tool
+	Capability catalog.Capability
 	// Apply touches only the journal, and commits together with its result.
 	Apply func(tx *journal.Tx, call Call) (string, error)
 	// Run acts outside the journal. Unless it is Repeatable, a run that a crash

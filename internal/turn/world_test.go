@@ -18,6 +18,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 )
 
@@ -38,7 +39,7 @@ func scenario(t *testing.T, play func(t *testing.T, w *world)) {
 		}}
 		w.Features = func(*assistant.Assistant) []assistant.Feature {
 			return []assistant.Feature{{Commands: []intake.Command{stop}, Tools: func(context.Context, *tools.Scope) []turn.Tool {
-				return []turn.Tool{tools.External("work", "", w.work)}
+				return []turn.Tool{tools.External(catalog.Tool{Name: "work", Capability: "tickets"}, "", w.work)}
 			}}}
 		}
 		play(t, w)

@@ -29,6 +29,7 @@ import (
 	"justin/internal/model"
 	"justin/internal/model/modeltest"
 	"justin/internal/secret"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/mindsets"
 	"justin/skills"
@@ -127,7 +128,7 @@ func (w *World) Reconfigure() {
 		Tickets: forum.Settings{Tickets: 20, Depth: 4, Turns: 60},
 		Zone:    time.UTC, MaxConcurrent: 16, MaxSteps: 100, MaxReminders: 10, TurnTimeout: time.Hour,
 	}
-	w.AddMindset(s, "main", "justin").Tools.Deny = []string{"write", "edit", "exec"}
+	w.AddMindset(s, "main", "justin").Tools.Profile = catalog.Orchestrator
 	w.AddMindset(s, "design-engineer", "dev")
 	w.AddMindset(s, "sysadmin", "sysadmin")
 	for _, service := range w.services {

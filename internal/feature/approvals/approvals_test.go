@@ -13,6 +13,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 )
 
@@ -55,7 +56,7 @@ func (w *world) tools(context.Context, *tools.Scope) []turn.Tool {
 	type args struct {
 		What string `json:"what"`
 	}
-	tool := tools.External("launch", "", func(_ context.Context, _ turn.Call, a args) (turn.Result, error) {
+	tool := tools.External(catalog.Tool{Name: "launch", Capability: "tickets"}, "", func(_ context.Context, _ turn.Call, a args) (turn.Result, error) {
 		w.ran = append(w.ran, a.What)
 		return tools.Text("launched "+a.What, nil)
 	})

@@ -17,6 +17,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/workspaces"
 )
@@ -44,7 +45,7 @@ func scenario(t *testing.T, play func(*world)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{World: assistanttest.New(t, modeltest.Sequence(modeltest.Say("Done."))), t: t, act: func(*tools.Scope) {}}
 		other := func(_ context.Context, s *tools.Scope) []turn.Tool {
-			return []turn.Tool{tools.External("other", "", func(context.Context, turn.Call, struct{}) (turn.Result, error) {
+			return []turn.Tool{tools.External(catalog.Tool{Name: "other", Capability: "tickets"}, "", func(context.Context, turn.Call, struct{}) (turn.Result, error) {
 				w.act(s)
 				return tools.Text("a page", nil)
 			})}

@@ -2,12 +2,10 @@ package github
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
-	"justin/internal/model"
 	"justin/internal/sandbox"
 )
 
@@ -31,32 +29,18 @@ const (
 	Wait Action = "wait"
 )
 
-// Request is the arguments of the tool that [Grants.Tool] describes.
+// Request is the arguments of the github tool.
 type Request struct {
-	Action Action `json:"action"`
-	Repo   string `json:"repo"`
-	Number int    `json:"number,omitempty"`
+	Action Action `json:"action" enum:"issues pulls read diff checks comment open_issue open_pull clone fetch push wait" jsonschema:"wait wakes you on a merge, close, review or failed check"`
+	Repo   string `json:"repo" jsonschema:"owner/name"`
+	Number int    `json:"number,omitempty" jsonschema:"For read, diff, checks, comment and wait"`
 	Title  string `json:"title,omitempty"`
 	Body   string `json:"body,omitempty"`
-	Branch string `json:"branch,omitempty"`
-	Base   string `json:"base,omitempty"`
-	Dir    string `json:"dir,omitempty"`
-	State  string `json:"state,omitempty"`
+	Branch string `json:"branch,omitempty" jsonschema:"For push and open_pull. Never the default branch"`
+	Base   string `json:"base,omitempty" jsonschema:"For open_pull, if not the default branch"`
+	Dir    string `json:"dir,omitempty" jsonschema:"The clone's folder, if not the repo's name"`
+	State  string `json:"state,omitempty" enum:"open closed all" jsonschema:"For issues and pulls"`
 	Page   int    `json:"page,omitempty"`
-}
-
-// Tool describes a [Request] to a model.
-func (g Grants) Tool() model.Tool {
-	return model.Tool{
-		Name: "github",
-		Description: "GitHub, for " + strings.Join(g, ", ") + ". Actions: issues, pulls (state); read, diff, checks, comment (number); " +
-			"wait (number: wakes you on merge, close, review or failed check); " +
-			"open_issue (title, body); open_pull (title, body, branch, base); clone, fetch, push (branch; dir defaults to the repo's name). " +
-			"Your shell has no token: commit there, then push here. Never the default branch.",
-		Schema: json.RawMessage(`{"type":"object","properties":{"action":{"type":"string"},"repo":{"type":"string"},"number":{"type":"integer"},` +
-			`"title":{"type":"string"},"body":{"type":"string"},"branch":{"type":"string"},"base":{"type":"string"},"dir":{"type":"string"},` +
-			`"state":{"type":"string","enum":["open","closed","all"]},"page":{"type":"integer"}},"required":["action","repo"]}`),
-	}
 }
 
 // Access is what one mindset may use.

@@ -3,10 +3,12 @@ package github
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"justin/internal/journal"
 	"justin/internal/sandbox"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 )
 
@@ -18,37 +20,34 @@ type Service struct {
 	added   chan struct{}
 }
 
-// NewService returns a desk. Access gives a mindset's client and repositories as
+// NewService returns a service. Access gives a mindset's client and repositories as
 // they are configured now, and shell gives a turn's [Access.Shell].
 func NewService(j *journal.Journal, access func(journal.MindsetID) (*Client, Grants), shell func(*tools.Scope) *sandbox.Spec) *Service {
 	return &Service{j, access, shell, make(chan struct{}, 1)}
 }
 
 // Tools returns the github tool, if the mindset has repositories.
-func (d *Service) Tools(_ context.Context, scope *tools.Scope) []turn.Tool {
-	client, repos := d.access(scope.Mindset.ID)
+func (s *Service) Tools(_ context.Context, scope *tools.Scope) []turn.Tool {
+	client, repos := s.access(scope.Mindset.ID)
 	if len(repos) == 0 {
 		return nil
 	}
-	return []turn.Tool{{Tool: repos.Tool(), Run: func(ctx context.Context, call turn.Call) (turn.Result, error) {
-		request, err := tools.Decode[Request](call)
-		if err != nil {
-			return turn.Result{}, err
-		}
+	description := "GitHub, for " + strings.Join(repos, ", ") + ". Your shell has no token: commit there, then push here."
+	return []turn.Tool{tools.External(catalog.GitHub, description, func(ctx context.Context, call turn.Call, request Request) (turn.Result, error) {
 		access := Access{Repos: repos}
 		switch request.Action {
 		case Wait:
-			return d.wait(ctx, call.Turn, client, repos, request)
+			return s.wait(ctx, call.Turn, client, repos, request)
 		case Clone, Fetch, Push:
-			access.Shell = d.shell(scope)
+			access.Shell = s.shell(scope)
 		}
 		return tools.Text(client.Do(ctx, access, request))
-	}}}
+	})}
 }
 
 // wait says how a pull request stands and, while it is open, has the turn's
 // conversation woken by the next news.
-func (d *Service) wait(ctx context.Context, t journal.Turn, client *Client, repos Grants, request Request) (turn.Result, error) {
+func (s *Service) wait(ctx context.Context, t journal.Turn, client *Client, repos Grants, request Request) (turn.Result, error) {
 	repo, err := request.check(repos)
 	if err != nil {
 		return turn.Result{}, err
@@ -65,5 +64,5 @@ func (d *Service) wait(ctx context.Context, t journal.Turn, client *Client, repo
 	if news != "" {
 		text += " This has happened already, and will not wake you: " + news
 	}
-	return turn.Result{Text: text, Record: func(tx *journal.Tx) { d.add(tx, w) }}, nil
+	return turn.Result{Text: text, Record: func(tx *journal.Tx) { s.add(tx, w) }}, nil
 }

@@ -43,13 +43,13 @@ func (w watch) String() string { return fmt.Sprintf("pull request %s#%d", w.repo
 
 func (w watch) key() string { return strings.ToLower(w.String()) }
 
-func (d *Service) add(tx *journal.Tx, w watch) {
+func (s *Service) add(tx *journal.Tx, w watch) {
 	w.since = tx.Now()
 	w.save(tx)
 	tx.Expect(w.conversation, w.key(), w.String())
 	tx.AfterCommit(func() {
 		select {
-		case d.added <- struct{}{}:
+		case s.added <- struct{}{}:
 		default:
 		}
 	})
@@ -73,10 +73,10 @@ func (*Service) Cancelled(tx *journal.Tx, id journal.ConversationID) {
 }
 
 // Run looks at the awaited pull requests in turn until ctx ends. With none it holds no timer.
-func (d *Service) Run(ctx context.Context) error {
+func (s *Service) Run(ctx context.Context) error {
 	var quietUntil time.Time
 	for {
-		next, err := journal.View(d.journal, func(tx *journal.Tx) watch {
+		next, err := journal.View(s.journal, func(tx *journal.Tx) watch {
 			return journal.One(tx, watchFields, "SELECT * FROM pull_waits ORDER BY due LIMIT 1")
 		})
 		if err != nil {
@@ -87,7 +87,7 @@ func (d *Service) Run(ctx context.Context) error {
 			// Further off than the latest, the clock has been set back.
 			pause := max(time.Until(quietUntil), time.Until(next.due))
 			if pause <= 0 || time.Until(next.due) > latest && time.Now().After(quietUntil) {
-				if quietUntil, err = d.look(ctx, next); err != nil {
+				if quietUntil, err = s.look(ctx, next); err != nil {
 					return err
 				}
 				continue
@@ -97,23 +97,23 @@ func (d *Service) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-d.added:
+		case <-s.added:
 		case <-alarm:
 		}
 	}
 }
 
 // look reads one pull request, and returns when GitHub may be asked again.
-func (d *Service) look(ctx context.Context, w watch) (quietUntil time.Time, err error) {
+func (s *Service) look(ctx context.Context, w watch) (quietUntil time.Time, err error) {
 	var (
 		mindset journal.MindsetID
 		wanted  bool
 	)
-	err = d.journal.Update(func(tx *journal.Tx) { mindset, wanted = tx.Conversation(w.conversation).Mindset, w.wanted(tx) })
+	err = s.journal.Update(func(tx *journal.Tx) { mindset, wanted = tx.Conversation(w.conversation).Mindset, w.wanted(tx) })
 	if err != nil || !wanted {
 		return quietUntil, err
 	}
-	client, repos := d.access(mindset)
+	client, repos := s.access(mindset)
 	state := w.state
 	repo, failure := repos.Find(w.repo)
 	lost := failure != nil
@@ -127,7 +127,7 @@ func (d *Service) look(ctx context.Context, w watch) (quietUntil time.Time, err 
 	if ctx.Err() != nil {
 		return quietUntil, nil //nolint:nilerr // justin is stopping, and the wait goes on after it starts
 	}
-	return quietUntil, d.journal.Update(func(tx *journal.Tx) {
+	return quietUntil, s.journal.Update(func(tx *journal.Tx) {
 		switch news := state.Since(w.state); {
 		case !w.wanted(tx):
 		case lost || errors.Is(failure, ErrNotFound):

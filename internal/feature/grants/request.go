@@ -14,6 +14,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/sandbox/network"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/mindsets"
 )
@@ -44,22 +45,22 @@ func (r Requests) WakeGranted() error {
 
 type request struct {
 	Kind string `json:"kind"`
-	Name string `json:"name"`
+	Name string `json:"name" jsonschema:"Whole path, IP:port or variable name"`
 }
 
 // kinds are what can be asked for, each with the tools that could use it.
 var kinds = []kind{
-	{"read", "read (folder)", ReadOnly, []string{"read", "exec"}},
-	{"write", "write (folder)", Folder, []string{"write", "edit", "exec"}},
-	{"net", "net (private IP:port)", Net, []string{"web_fetch", "exec"}},
-	{"secret", "secret (variable)", Env, []string{"exec"}},
-	{"ssh", "ssh (key file)", SSHKey, []string{"exec"}},
+	{"read", "read (folder)", ReadOnly, []catalog.Tool{catalog.Read, catalog.Exec}},
+	{"write", "write (folder)", Folder, []catalog.Tool{catalog.Write, catalog.Edit, catalog.Exec}},
+	{"net", "net (private IP:port)", Net, []catalog.Tool{catalog.WebFetch, catalog.Exec}},
+	{"secret", "secret (variable)", Env, []catalog.Tool{catalog.Exec}},
+	{"ssh", "ssh (key file)", SSHKey, []catalog.Tool{catalog.Exec}},
 }
 
 type kind struct {
 	name, help string
 	grant      Kind
-	usedBy     []string
+	usedBy     []catalog.Tool
 }
 
 func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
@@ -73,12 +74,13 @@ func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		return nil
 	}
 	choices := "kind: " + strings.Join(help, ", ")
+	const description = "Ask for lasting access. The owner gets a button, or types a secret outside chat, and this waits. "
 	// A turn's calls run one at a time, each straight after its gate.
 	var (
 		shown Grant
 		held  bool
 	)
-	tool := tools.Repeatable(tools.RequestAccess, "Ask the owner. "+choices, func(context.Context, turn.Call, request) (turn.Result, error) {
+	tool := tools.Repeatable(catalog.RequestAccess, description+choices, func(context.Context, turn.Call, request) (turn.Result, error) {
 		if !held {
 			if err := r.Give(shown); err != nil {
 				return turn.Result{}, fmt.Errorf("approved, but it cannot be granted: %w", err)
@@ -87,11 +89,7 @@ func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		scope.Folders = r.Settings().Folders[scope.Mindset.ID]
 		return tools.Text("Granted, from now on: "+shown.String(), nil)
 	})
-	tool.Gate = approvals.Gate(r.Secrets, func(_ *journal.Tx, call turn.Call) (*approvals.Question, error) {
-		asked, err := tools.Decode[request](call)
-		if err != nil {
-			return nil, err
-		}
+	tool.Gate = approvals.Gate(r.Secrets, tools.WithArgs(func(_ *journal.Tx, _ turn.Call, asked request) (_ *approvals.Question, err error) {
 		if offered[asked.Kind] == "" {
 			return nil, errors.New("choose a " + choices)
 		}
@@ -103,7 +101,7 @@ func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 			return nil, nil
 		}
 		return shown.question(cfg)
-	})
+	}))
 	return []turn.Tool{tool}
 }
 

@@ -42,7 +42,7 @@ type server struct {
 
 	mu      sync.Mutex
 	current *attempt // nil until needed, and after a connection is lost
-	catalog catalog
+	listing listing
 }
 
 // attempt is one try at connecting. Its outcome is set before done closes.

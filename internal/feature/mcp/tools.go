@@ -10,19 +10,17 @@ import (
 	"justin/internal/feature/approvals"
 	"justin/internal/journal"
 	"justin/internal/secret"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
+	"justin/mindsets"
 )
 
-// Only returns the tools that a policy allows.
-func (set Toolset) Only(allows func(name string) bool) Toolset {
-	return slices.DeleteFunc(slices.Clone(set), func(tool Tool) bool { return !allows(tool.Name) })
-}
-
-// ForTurn returns what is offered, ready for a turn to run.
-func (set Toolset) ForTurn(secrets *secret.Redactor) (tools []turn.Tool) {
+// ForTurn returns what a policy allows, ready for a turn to run.
+func (set Toolset) ForTurn(policy mindsets.Policy, secrets *secret.Redactor) (tools []turn.Tool) {
+	set = slices.DeleteFunc(slices.Clone(set), func(tool Tool) bool { return !policy.Allows(catalog.Tool{Name: tool.Name, Capability: catalog.MCP}) })
 	for _, offered := range set.Offered() {
 		tools = append(tools, turn.Tool{
-			Tool: offered, Gateway: offered.Name == Gateway,
+			Tool: offered, Capability: catalog.MCP, Gateway: offered.Name == Gateway,
 			Gate: approvals.Gate(secrets, func(_ *journal.Tx, call turn.Call) (*approvals.Question, error) {
 				return set.question(offered.Name, call)
 			}),

@@ -15,6 +15,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/secret"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/workspaces"
 )
@@ -23,8 +24,8 @@ import (
 const contentLimit = 256 << 10
 
 type request struct {
-	Path    string `json:"path"`
-	Content string `json:"content"`
+	Path    string `json:"path" jsonschema:"skills/NAME/SKILL.md or workspaces/SOUL.md"`
+	Content string `json:"content" jsonschema:"The whole file"`
 }
 
 // Feature offers the propose tool. It needs [approvals.Feature] beside it.
@@ -32,20 +33,16 @@ func Feature(secrets *secret.Redactor) assistant.Feature {
 	return assistant.Feature{Tools: func(_ context.Context, scope *tools.Scope) []turn.Tool {
 		// A turn's calls run one at a time, each straight after its gate.
 		var shown workspaces.Proposal
-		tool := tools.External("propose", "Offer the owner a new skills/NAME/SKILL.md or workspaces/SOUL.md",
+		tool := tools.External(catalog.Propose, "Ask the owner to accept a new or changed shared skill or personality.",
 			func(context.Context, turn.Call, request) (turn.Result, error) {
 				return tools.Text("Approved and saved. It applies from the next turn.", scope.Roster.Home.Apply(shown, scope.Change))
 			})
-		tool.Gate = approvals.Gate(secrets, func(_ *journal.Tx, call turn.Call) (*approvals.Question, error) {
-			r, err := tools.Decode[request](call)
-			if err == nil {
-				shown, err = r.propose(scope)
-			}
-			if err != nil {
+		tool.Gate = approvals.Gate(secrets, tools.WithArgs(func(_ *journal.Tx, _ turn.Call, r request) (_ *approvals.Question, err error) {
+			if shown, err = r.propose(scope); err != nil {
 				return nil, err
 			}
 			return &approvals.Question{Action: action(shown), Detail: shown.Diff, Format: "diff", Reach: approvals.OnlyOnce, OwnerOnly: true}, nil
-		})
+		}))
 		return []turn.Tool{tools.Trusted(tool)}
 	}}
 }

@@ -10,6 +10,7 @@ import (
 	"justin/forum"
 	"justin/internal/journal"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/skills"
 )
@@ -19,7 +20,7 @@ func (x *Index) Tools(_ context.Context, s *tools.Scope) []turn.Tool {
 	type search struct {
 		Query string `json:"query"`
 	}
-	return []turn.Tool{tools.Repeatable("search", "Your notes, past chats and all tickets.",
+	return []turn.Tool{tools.Repeatable(catalog.Search, "Your notes, past chats and all tickets.",
 		func(ctx context.Context, call turn.Call, a search) (turn.Result, error) {
 			viewer, err := journal.View(x.Journal, func(tx *journal.Tx) forum.Viewer { return s.View(tx, call.Turn) })
 			if err != nil {

@@ -22,12 +22,10 @@ import (
 	"justin/internal/sandbox"
 	"justin/internal/secret"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/mindsets"
 )
-
-// Tool is the tool's name.
-const Tool = "exec"
 
 // Shell runs the commands of all mindsets.
 type Shell struct {
@@ -50,11 +48,11 @@ func (s *Shell) Feature() assistant.Feature {
 // request is the tool's arguments.
 type request struct {
 	Command    string `json:"command,omitempty"`
-	Timeout    int    `json:"timeout,omitempty"`
-	Outside    bool   `json:"outside,omitempty"`
-	Background bool   `json:"background,omitempty"`
-	Check      number `json:"check,omitempty"`
-	Stop       number `json:"stop,omitempty"`
+	Timeout    int    `json:"timeout,omitempty" jsonschema:"Seconds"`
+	Outside    bool   `json:"outside,omitempty" jsonschema:"Leave the sandbox, if a person approves"`
+	Background bool   `json:"background,omitempty" jsonschema:"Outlasts your turn, and its end wakes you. No & or daemon mode"`
+	Check      number `json:"check,omitempty" jsonschema:"Number of a background command to read"`
+	Stop       number `json:"stop,omitempty" jsonschema:"Number of one to end"`
 }
 
 const (
@@ -77,14 +75,14 @@ func (r request) validate() error {
 }
 
 func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
-	if !scope.Mindset.Tools.Allows(Tool) {
+	if !scope.Mindset.Tools.Allows(catalog.Exec) {
 		return nil
 	}
 	settings := s.settings(scope.Mindset)
 	// Only a turn that runs a command waits for the proof, and it keeps one mode throughout.
 	mode := sync.OnceValue(settings.Effective)
 	settings.CanConfine = func() bool { return mode() == Sandbox }
-	tool := tools.External(Tool, settings.describe(), func(ctx context.Context, call turn.Call, r request) (turn.Result, error) {
+	tool := tools.External(catalog.Exec, settings.describe(), func(ctx context.Context, call turn.Call, r request) (turn.Result, error) {
 		switch {
 		case r.Check != 0:
 			return s.background.check(call.Turn, r.Check)
@@ -114,25 +112,20 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		return tools.Text(c.report(result), nil)
 	})
 	tool.Prepare = func() { mode() }
-	tool.Gate = approvals.Gate(s.secrets, func(_ *journal.Tx, call turn.Call) (*approvals.Question, error) {
-		r, err := tools.Decode[request](call)
-		if err == nil {
-			err = r.validate()
-		}
-		if err != nil || r.Check != 0 || r.Stop != 0 {
+	tool.Gate = approvals.Gate(s.secrets, tools.WithArgs(func(_ *journal.Tx, _ turn.Call, r request) (*approvals.Question, error) {
+		if err := r.validate(); err != nil || r.Check != 0 || r.Stop != 0 {
 			return nil, err
 		}
 		return settings.question(r), nil
-	})
+	}))
 	return []turn.Tool{tool}
 }
 
 func (s Settings) describe() string {
-	text := "Shell in your workspace."
 	if len(s.Via) > 0 {
-		text = "Shell on another machine, without your files."
+		return "Shell on another machine, without your files."
 	}
-	return text + " timeout: seconds. outside: unsandboxed, if approved. background: its end wakes you; check or stop it by number."
+	return "Shell in your workspace."
 }
 
 // timeout returns how long a request may run, or zero for no limit.

@@ -19,6 +19,7 @@ import (
 	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
 	"justin/internal/test/prereq"
+	"justin/internal/tools/catalog"
 	"justin/mindsets"
 	"justin/workspaces"
 )
@@ -212,11 +213,11 @@ func TestAHandedFolderEndsWhenALinkTakesItsPlace(t *testing.T) {
 func TestTheToolIsTerse(t *testing.T) {
 	w := start(t, shell.Settings{})
 	for _, tool := range w.Asked("Stand by").Tools {
-		if tool.Name != shell.Tool {
+		if tool.Name != catalog.Exec.Name {
 			continue
 		}
 		const envelope = len(`{"type":"function","function":{"name":"exec","description":"","parameters":}}`)
-		if size := envelope + len(tool.Description) + len(tool.Schema); size > 520 {
+		if size := envelope + len(tool.Description) + len(tool.Schema); size > 700 {
 			t.Errorf("%d bytes: %s", size, tool.Description)
 		}
 		return

@@ -11,6 +11,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 )
 
@@ -112,7 +113,7 @@ func TestTheTeamKeepsAnAdminAndAFormerOneLosesTheirCodes(t *testing.T) {
 }
 
 func TestRemovalEndsAMembersWorkAndNobodyElses(t *testing.T) {
-	gated := tools.External("deploy", "Deploy.", func(context.Context, turn.Call, struct{}) (turn.Result, error) { return turn.Result{}, nil })
+	gated := tools.External(catalog.Tool{Name: "deploy", Capability: "tickets"}, "Deploy.", func(context.Context, turn.Call, struct{}) (turn.Result, error) { return turn.Result{}, nil })
 	gated.Gate = func(*journal.Tx, turn.Call) (bool, error) { return true, nil }
 	scenario(t, func(w *world) {
 		user, ana := w.join("Ana", "")
@@ -162,7 +163,7 @@ func TestATicketThatWaitedOnlyForARemovedMemberGoesToReview(t *testing.T) {
 	var waiting journal.ConversationID
 	background := assistant.Feature{
 		Tools: func(context.Context, *tools.Scope) []turn.Tool {
-			return []turn.Tool{tools.Transactional("start", "Start.", func(tx *journal.Tx, call turn.Call, _ struct{}) (string, error) {
+			return []turn.Tool{tools.Transactional(catalog.Tool{Name: "start", Capability: "tickets"}, "Start.", func(tx *journal.Tx, call turn.Call, _ struct{}) (string, error) {
 				waiting = call.Turn.Conversation.ID
 				tx.Expect(waiting, command, "a command")
 				return "started", nil

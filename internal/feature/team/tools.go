@@ -9,6 +9,7 @@ import (
 
 	"justin/internal/journal"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 )
 
@@ -17,7 +18,7 @@ func (t *Team) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	if !t.exists() {
 		return nil
 	}
-	status := tools.Transactional("team_status", "The team's members.",
+	status := tools.Transactional(catalog.TeamStatus, "The team's members.",
 		func(tx *journal.Tx, _ turn.Call, _ struct{}) (string, error) { return t.Status(tx), nil })
 	return []turn.Tool{status, tools.Trusted(t.rememberTool(scope)), t.inviteTool(), t.memberTool()}
 }
@@ -25,10 +26,10 @@ func (t *Team) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 func (t *Team) rememberTool(scope *tools.Scope) turn.Tool {
 	type remember struct {
 		Text     string `json:"text"`
-		Category string `json:"category,omitempty"`
-		Replaces string `json:"replaces,omitempty"`
+		Category string `json:"category,omitempty" enum:"decision convention project general"`
+		Replaces string `json:"replaces,omitempty" jsonschema:"Words of an entry to correct"`
 	}
-	tool := tools.Repeatable("team_remember", "Admins: a fact for the whole team. category: "+strings.Join(categories, ", ")+".",
+	tool := tools.Repeatable(catalog.TeamRemember, "Admins: store a fact for the whole team.",
 		func(_ context.Context, call turn.Call, a remember) (turn.Result, error) {
 			author, err := journal.View(scope.Journal, func(tx *journal.Tx) string { return tx.Person(call.Turn.Person).Name })
 			if err != nil {
@@ -47,9 +48,9 @@ func (t *Team) rememberTool(scope *tools.Scope) turn.Tool {
 
 func (t *Team) inviteTool() turn.Tool {
 	type invite struct {
-		Role string `json:"role,omitempty"`
+		Role string `json:"role,omitempty" enum:"member admin"`
 	}
-	return tools.Transactional("team_invite", "Admins, in a DM: post a join code.",
+	return tools.Transactional(catalog.TeamInvite, "Admins, in a DM: post a join code.",
 		func(tx *journal.Tx, call turn.Call, a invite) (string, error) {
 			if err := requireAdmin(tx, call.Turn); err != nil {
 				return "", err
@@ -68,10 +69,10 @@ func (t *Team) inviteTool() turn.Tool {
 
 func (t *Team) memberTool() turn.Tool {
 	type change struct {
-		Member string `json:"member"`
-		Role   string `json:"role"`
+		Member string `json:"member" jsonschema:"Name or handle"`
+		Role   string `json:"role" enum:"admin member removed"`
 	}
-	return tools.Transactional("team_member", "Admins: set role to admin, member or removed.",
+	return tools.Transactional(catalog.TeamMember, "Admins: change a member's role, or remove them.",
 		func(tx *journal.Tx, call turn.Call, a change) (string, error) {
 			if err := requireAdmin(tx, call.Turn); err != nil {
 				return "", err

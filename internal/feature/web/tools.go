@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 )
 
@@ -13,7 +14,7 @@ func FetchTool(fetcher func() Fetcher) turn.Tool {
 		URL    string `json:"url"`
 		Offset int    `json:"offset,omitempty"`
 	}
-	tool := tools.Repeatable("web_fetch", "Read a page.", func(ctx context.Context, _ turn.Call, a fetch) (turn.Result, error) {
+	tool := tools.Repeatable(catalog.WebFetch, "Read a page.", func(ctx context.Context, _ turn.Call, a fetch) (turn.Result, error) {
 		return tools.Text(fetcher().Fetch(ctx, a.URL, a.Offset))
 	})
 	tool.Parallel = true
@@ -25,7 +26,7 @@ func (s *Searcher) Tool() turn.Tool {
 	type search struct {
 		Query string `json:"query"`
 	}
-	return tools.Repeatable("web_search", "Search the web.", func(ctx context.Context, _ turn.Call, a search) (turn.Result, error) {
+	return tools.Repeatable(catalog.WebSearch, "Search the web.", func(ctx context.Context, _ turn.Call, a search) (turn.Result, error) {
 		return tools.Text(s.Search(ctx, a.Query))
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"justin/internal/assistant/assistanttest"
 	"justin/internal/journal"
 	"justin/internal/tools"
+	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 )
 
@@ -133,7 +134,7 @@ func (d *day) tools(context.Context, *tools.Scope) []turn.Tool {
 		ID      string `json:"id"`
 		Seconds int    `json:"seconds"`
 	}
-	pay := tools.External("pay", "", func(ctx context.Context, _ turn.Call, p payment) (turn.Result, error) {
+	pay := tools.External(catalog.Tool{Name: "pay", Capability: "tickets"}, "", func(ctx context.Context, _ turn.Call, p payment) (turn.Result, error) {
 		d.mu.Lock()
 		d.effects[p.ID]++
 		d.mu.Unlock()

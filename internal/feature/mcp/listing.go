@@ -23,26 +23,26 @@ const (
 	maxNameLen = 64
 )
 
-// catalog is a server's tools under its own names, as last seen. It is kept on
+// listing is a server's tools under its own names, as last seen. It is kept on
 // disk, so that building a prompt starts no server.
-type catalog struct {
+type listing struct {
 	Fingerprint string
 	Tools       []model.Tool
 }
 
 // known reports whether the server's tools have been seen. It needs s.mu.
-func (s *server) known() bool { return s.catalog.Fingerprint == s.fingerprint }
+func (s *server) known() bool { return s.listing.Fingerprint == s.fingerprint }
 
-// discover loads the catalog, or else starts the server to ask for it.
+// discover loads the listing, or else starts the server to ask for it.
 func (s *server) discover() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.known() {
 		return
 	}
-	var saved catalog
+	var saved listing
 	if load(s.file("tools"), &saved) == nil && saved.Fingerprint == s.fingerprint {
-		s.catalog = saved
+		s.listing = saved
 		return
 	}
 	s.attempt()
@@ -50,7 +50,7 @@ func (s *server) discover() {
 
 // list asks the server for its tools.
 func (s *server) list(ctx context.Context, conn *connection) error {
-	fresh := catalog{Fingerprint: s.fingerprint}
+	fresh := listing{Fingerprint: s.fingerprint}
 	for tool, err := range conn.session.Tools(ctx, nil) {
 		if err != nil {
 			return err
@@ -71,7 +71,7 @@ func (s *server) list(ctx context.Context, conn *connection) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.catalog = fresh
+	s.listing = fresh
 	return nil
 }
 
@@ -82,7 +82,7 @@ func (s *server) relist(conn *connection) {
 	}
 }
 
-// tools applies the rules to the catalog, after a brief wait if there is none yet.
+// tools applies the rules to the listing, after a brief wait if there is none yet.
 func (s *server) tools(ctx context.Context) (tools Toolset) {
 	s.mu.Lock()
 	if a := s.current; !s.known() && a != nil && a.backoff == 0 {
@@ -97,7 +97,7 @@ func (s *server) tools(ctx context.Context) (tools Toolset) {
 			s.note(errNoAnswer)
 		}
 	}
-	listed := s.catalog.Tools
+	listed := s.listing.Tools
 	s.mu.Unlock()
 
 	rules := s.rules.Load()
