@@ -10,18 +10,11 @@ import (
 
 // thought is a thinking block and its place in the answer. It is stored.
 type thought struct {
-	Block       thinking `json:"block"`
-	TextBefore  int      `json:"text,omitempty"`
-	CallsBefore int      `json:"calls,omitempty"`
+	Block       block `json:"block"`
+	TextBefore  int   `json:"text,omitempty"`
+	CallsBefore int   `json:"calls,omitempty"`
 
 	text strings.Builder
-}
-
-type thinking struct {
-	Type      string  `json:"type"`
-	Thinking  *string `json:"thinking,omitempty"`
-	Signature string  `json:"signature,omitempty"`
-	Data      string  `json:"data,omitempty"` // when redacted
 }
 
 type event struct {
@@ -85,16 +78,16 @@ func (r *reader) count(u usage) {
 	total.Output = cmp.Or(u.Output, total.Output)
 }
 
-func (r *reader) begin(index int, block piece) {
-	switch block.Type {
+func (r *reader) begin(index int, start piece) {
+	switch start.Type {
 	case "tool_use":
-		r.calls[index] = r.answer.Begin(block.ID, block.Name)
-		if len(block.Input) > len("null") { // some gateways send the arguments whole
-			r.answer.Extend(r.calls[index], string(block.Input))
+		r.calls[index] = r.answer.Begin(start.ID, start.Name)
+		if len(start.Input) > len("null") { // some gateways send the arguments whole
+			r.answer.Extend(r.calls[index], string(start.Input))
 		}
 	case "thinking", "redacted_thinking":
 		r.thoughts = append(r.thoughts, &thought{
-			Block:      thinking{Type: block.Type, Data: block.Data},
+			Block:      block{Type: start.Type, Data: start.Data},
 			TextBefore: len(r.answer.Text()), CallsBefore: len(r.answer.Calls),
 		})
 	}

@@ -3,7 +3,6 @@ package anthropic
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 
 	"justin/internal/model"
 	"justin/internal/model/wire"
@@ -14,7 +13,7 @@ type request struct {
 	MaxTokens int       `json:"max_tokens"`
 	Stream    bool      `json:"stream"`
 	Tools     []tool    `json:"tools,omitempty"`
-	System    []content `json:"system,omitempty"`
+	System    []block   `json:"system,omitempty"`
 	Messages  []message `json:"messages"`
 }
 
@@ -26,15 +25,24 @@ type tool struct {
 
 type message struct {
 	Role    model.Role `json:"role"`
-	Content []any      `json:"content"` // *content, *toolUse, *toolResult or *thinking
+	Content []block    `json:"content"`
 }
 
-// content is text, an image or a document.
-type content struct {
-	Type   string  `json:"type"`
-	Text   string  `json:"text,omitempty"`
-	Source *source `json:"source,omitempty"`
-	cacheable
+// block is a content block of any type. Thinking blocks are stored in this form.
+type block struct {
+	Type      string          `json:"type"`
+	Text      string          `json:"text,omitempty"`
+	Source    *source         `json:"source,omitempty"` // image, document
+	ID        model.CallID    `json:"id,omitempty"`     // tool_use
+	Name      string          `json:"name,omitempty"`
+	Input     json.RawMessage `json:"input,omitempty"`
+	Answers   model.CallID    `json:"tool_use_id,omitempty"` // tool_result
+	Content   []block         `json:"content,omitempty"`
+	Failed    bool            `json:"is_error,omitempty"`
+	Thinking  *string         `json:"thinking,omitempty"` // thinking
+	Signature string          `json:"signature,omitempty"`
+	Data      string          `json:"data,omitempty"` // redacted_thinking
+	Cache     json.RawMessage `json:"cache_control,omitempty"`
 }
 
 type source struct {
@@ -43,38 +51,13 @@ type source struct {
 	Data      []byte `json:"data"`
 }
 
-type toolUse struct {
-	Type  string          `json:"type"`
-	ID    model.CallID    `json:"id"`
-	Name  string          `json:"name"`
-	Input json.RawMessage `json:"input"`
-}
-
-type toolResult struct {
-	Type    string       `json:"type"`
-	Answers model.CallID `json:"tool_use_id"`
-	Content []any        `json:"content"`
-	Failed  bool         `json:"is_error,omitempty"`
-	cacheable
-}
-
-type cacheable struct {
-	Cache json.RawMessage `json:"cache_control,omitempty"`
-}
-
-func (c *cacheable) mark() { c.Cache = json.RawMessage(`{"type":"ephemeral"}`) }
-
 func (p Protocol) encode(r model.Request) *request {
 	out := &request{Model: p.Model, MaxTokens: cmp.Or(p.MaxTokens, 8192), Stream: true, Messages: make([]message, 0, len(r.Messages)+1)}
 	for _, t := range r.Tools {
 		out.Tools = append(out.Tools, tool(t))
 	}
-	system := slices.DeleteFunc(slices.Clone(r.System), wire.Blank)
-	for i, part := range system {
-		out.System = append(out.System, content{Type: "text", Text: part})
-		if wire.Marked(i, len(system)) {
-			out.System[i].mark()
-		}
+	for i, text := range r.System {
+		out.System = append(out.System, block{Type: "text", Text: text, Cache: wire.SystemMark(i, len(r.System))})
 	}
 	// A conversation has to begin and end on the user's side.
 	if len(r.Messages) == 0 || r.Messages[0].Role == model.Assistant {
@@ -85,7 +68,7 @@ func (p Protocol) encode(r model.Request) *request {
 		case model.Assistant:
 			out.add(model.Assistant, said(m))
 		case model.Result:
-			out.add(model.User, []any{&toolResult{Type: "tool_result", Answers: m.Answers, Content: shown(m), Failed: m.Failed}})
+			out.add(model.User, []block{{Type: "tool_result", Answers: m.Answers, Content: shown(m), Failed: m.Failed}})
 		default:
 			out.add(model.User, shown(m))
 		}
@@ -94,13 +77,13 @@ func (p Protocol) encode(r model.Request) *request {
 		out.add(model.User, appendText(nil, "(Go on.)"))
 	}
 	blocks := out.last().Content
-	blocks[len(blocks)-1].(interface{ mark() }).mark()
+	blocks[len(blocks)-1].Cache = json.RawMessage(wire.CacheMark)
 	return out
 }
 
 func (r *request) last() *message { return &r.Messages[len(r.Messages)-1] }
 
-func (r *request) add(role model.Role, blocks []any) {
+func (r *request) add(role model.Role, blocks []block) {
 	if len(r.Messages) > 0 && r.last().Role == role {
 		r.last().Content = append(r.last().Content, blocks...)
 	} else if len(blocks) > 0 {
@@ -108,42 +91,42 @@ func (r *request) add(role model.Role, blocks []any) {
 	}
 }
 
-func appendText(blocks []any, text string) []any {
+func appendText(blocks []block, text string) []block {
 	if wire.Blank(text) {
 		return blocks
 	}
-	return append(blocks, &content{Type: "text", Text: text})
+	return append(blocks, block{Type: "text", Text: text})
 }
 
-func shown(m model.Message) []any {
-	var blocks []any
+func shown(m model.Message) []block {
+	var blocks []block
 	for _, media := range m.Media {
 		kind := "image"
 		if media.Type == wire.PDF {
 			kind = "document"
 		}
-		blocks = append(blocks, &content{Type: kind, Source: &source{"base64", media.Type, media.Data}})
+		blocks = append(blocks, block{Type: kind, Source: &source{"base64", media.Type, media.Data}})
 	}
 	return appendText(blocks, m.Text)
 }
 
 // said rebuilds an answer with its thinking where it was.
-func said(m model.Message) []any {
-	var blocks []any
+func said(m model.Message) []block {
+	var blocks []block
 	text, calls := 0, 0
 	advance := func(toText, toCall int) {
 		toText = min(max(toText, text), len(m.Text))
 		blocks, text = appendText(blocks, m.Text[text:toText]), toText
 		for ; calls < min(toCall, len(m.Calls)); calls++ {
 			call := m.Calls[calls]
-			blocks = append(blocks, &toolUse{"tool_use", call.ID, call.Tool, json.RawMessage(call.Args)})
+			blocks = append(blocks, block{Type: "tool_use", ID: call.ID, Name: call.Tool, Input: json.RawMessage(call.Args)})
 		}
 	}
 	var thoughts []*thought
 	if m.Native != nil && json.Unmarshal(m.Native.Data, &thoughts) == nil {
 		for _, t := range thoughts {
 			advance(t.TextBefore, t.CallsBefore)
-			blocks = append(blocks, &t.Block)
+			blocks = append(blocks, t.Block)
 		}
 	}
 	advance(len(m.Text), len(m.Calls))

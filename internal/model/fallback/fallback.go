@@ -47,7 +47,7 @@ type Chain []*Link
 // Window is that of the model that would be asked first.
 func (c Chain) Window() int { return c.candidates()[0].Window }
 
-// candidate is a link's standing within one call.
+// candidate is a link's state within one call.
 type candidate struct {
 	*Link
 	tries   int
@@ -69,14 +69,18 @@ func (c Chain) candidates() []*candidate {
 }
 
 // Complete implements [model.Model]. Unless it is cancelled, its error is
-// [model.ErrTooLong] or an [*Error].
+// [model.ErrTooLong] or has a line for each model, saying what to do.
 func (c Chain) Complete(ctx context.Context, request model.Request) (model.Response, error) {
 	var billed []model.Usage
 	candidates, deadline := c.candidates(), time.Now().Add(patience)
 	for {
 		next := choose(candidates, deadline)
 		if next == nil {
-			return model.Response{Usage: billed}, exhausted(candidates)
+			var faults error
+			for _, c := range candidates {
+				faults = errors.Join(faults, c.fault)
+			}
+			return model.Response{Usage: billed}, faults
 		}
 		if err := sleepUntil(ctx, next.retryAt); err != nil {
 			return model.Response{Usage: billed}, err

@@ -13,30 +13,8 @@ import (
 	"justin/internal/model"
 )
 
-// Error says which models failed, why, and what to do, in words fit for a thread.
-type Error struct {
-	text   string
-	causes []error
-}
-
-func (e *Error) Error() string   { return e.text }
-func (e *Error) Unwrap() []error { return e.causes }
-
-func exhausted(candidates []*candidate) error {
-	var e Error
-	var lines []string
-	for _, c := range candidates {
-		lines = append(lines, fmt.Sprintf("%s %s. %s", c.Ref, c.fault.why, c.fault.fix))
-		e.causes = append(e.causes, c.fault.cause)
-	}
-	e.text = strings.Join(lines, "\n")
-	return &e
-}
-
 // Explain puts the failure of a request to this model into plain words.
-func (l *Link) Explain(err error) error {
-	return exhausted([]*candidate{{Link: l, fault: l.diagnose(err)}})
-}
+func (l *Link) Explain(err error) error { return l.diagnose(err) }
 
 // Probe asks once, whatever the model's health, and explains a failure.
 func (l *Link) Probe(ctx context.Context, request model.Request) error {
@@ -46,14 +24,18 @@ func (l *Link) Probe(ctx context.Context, request model.Request) error {
 	return nil
 }
 
-// fault is a failure, understood.
+// fault says which model failed, why, and what to do, in words fit for a thread.
 type fault struct {
+	ref       model.Ref
 	cause     error
 	why, fix  string
 	passing   bool // a retry may work
 	ofRequest bool // other requests may work
 	wait      time.Duration
 }
+
+func (f fault) Error() string { return fmt.Sprintf("%s %s. %s", f.ref, f.why, f.fix) }
+func (f fault) Unwrap() error { return f.cause }
 
 const (
 	tryLater = "Try again in a few minutes, or add a fallback model in justin.yaml."
@@ -62,7 +44,7 @@ const (
 )
 
 func (l *Link) diagnose(err error) fault {
-	f := fault{cause: err, why: "broke off its answer", fix: tryLater, passing: true}
+	f := fault{ref: l.Ref, cause: err, why: "broke off its answer", fix: tryLater, passing: true}
 	if refusal, ok := errors.AsType[*model.Error](err); ok {
 		l.diagnoseRefusal(&f, refusal)
 	} else if errors.Is(err, errStalled) {

@@ -3,12 +3,10 @@
 package openai
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
-	"mime/multipart"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -53,7 +51,7 @@ func (p *Protocol) stream(ctx context.Context, request model.Request, dialect Di
 	}
 	defer response.Close()
 
-	reader := reader{answer: answer, open: map[int]int{}, native: native{Signatures: map[int]json.RawMessage{}}}
+	reader := reader{answer: answer, open: map[int]int{}, native: native{Signatures: map[int]*json.RawMessage{}}}
 	for event, err := range response.Events(answer) {
 		if err != nil {
 			return err
@@ -77,25 +75,4 @@ func (p *Protocol) stream(ctx context.Context, request model.Request, dialect Di
 		return io.ErrUnexpectedEOF
 	}
 	return reader.finish()
-}
-
-// Transcribe turns speech into text. The name's extension gives the format.
-func Transcribe(ctx context.Context, endpoint wire.Endpoint, name string, audio []byte) (text string, used model.Usage, err error) {
-	// Writes to a buffer cannot fail.
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	_ = form.WriteField("model", endpoint.Model)
-	file, _ := form.CreateFormFile("file", name)
-	_, _ = file.Write(audio)
-	_ = form.Close()
-
-	var transcript struct {
-		Text  string
-		Usage struct {
-			Input  int `json:"input_tokens"`
-			Output int `json:"output_tokens"`
-		}
-	}
-	err = endpoint.Fetch(ctx, http.MethodPost, "/audio/transcriptions", wire.Form{ContentType: form.FormDataContentType(), Data: body.Bytes()}, &transcript)
-	return transcript.Text, model.Usage{Input: transcript.Usage.Input, Output: transcript.Usage.Output}, err
 }

@@ -16,7 +16,7 @@ type chunk struct {
 		Delta struct {
 			Content content
 			Refusal string
-			Calls   []callDelta `json:"tool_calls"`
+			Calls   []call `json:"tool_calls"`
 			// Reasoning is for display, and not wanted back.
 			Reasoning string
 			reasoning
@@ -40,13 +40,6 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		*c += part.Text
 	}
 	return err
-}
-
-type callDelta struct {
-	Index    int
-	ID       string
-	Function struct{ Name, Arguments string }
-	Extra    *json.RawMessage `json:"extra_content"`
 }
 
 const ticksPerDollar = 1e10
@@ -84,7 +77,7 @@ type detail map[string]any
 // native is what is stored with an answer.
 type native struct {
 	reasoning
-	Signatures map[int]json.RawMessage `json:"signatures,omitempty"` // by the call's position
+	Signatures map[int]*json.RawMessage `json:"signatures,omitempty"` // by the call's position
 }
 
 // reader folds a stream's chunks into an answer.
@@ -132,7 +125,7 @@ func (u *usage) billed() model.Usage {
 
 // extend adds a delta to its call. Some providers give every call the same
 // index or ID, or none, so neither is trusted alone.
-func (r *reader) extend(d callDelta) {
+func (r *reader) extend(d call) {
 	at, known := r.open[d.Index]
 	if !known || startsAnother(r.answer.Calls[at], d) {
 		if known {
@@ -140,19 +133,19 @@ func (r *reader) extend(d callDelta) {
 		}
 		at = len(r.answer.Calls)
 		r.open[d.Index] = at
-		r.answer.Begin(d.ID, d.Function.Name)
+		r.answer.Begin(string(d.ID), d.Function.Name)
 	}
 	call := r.answer.Calls[at]
-	call.ID, call.Tool = cmp.Or(call.ID, d.ID), cmp.Or(call.Tool, d.Function.Name)
+	call.ID, call.Tool = cmp.Or(call.ID, string(d.ID)), cmp.Or(call.Tool, d.Function.Name)
 	r.answer.Extend(call, d.Function.Arguments)
 	if d.Extra != nil {
-		r.native.Signatures[at] = *d.Extra
+		r.native.Signatures[at] = d.Extra
 	}
 }
 
-func startsAnother(call *wire.Call, d callDelta) bool {
+func startsAnother(call *wire.Call, d call) bool {
 	differs := func(a, b string) bool { return a != "" && b != "" && a != b }
-	if differs(call.Tool, d.Function.Name) || d.Function.Name != "" && differs(call.ID, d.ID) {
+	if differs(call.Tool, d.Function.Name) || d.Function.Name != "" && differs(call.ID, string(d.ID)) {
 		return true
 	}
 	return strings.HasPrefix(d.Function.Arguments, "{") && strings.HasSuffix(call.Args(), "}") && json.Valid([]byte(call.Args()))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"justin/internal/model"
@@ -31,13 +30,14 @@ type message struct {
 }
 
 type call struct {
+	Index    int          `json:"index,omitempty"` // only in streams
 	ID       model.CallID `json:"id"`
 	Type     string       `json:"type"`
 	Function struct {
 		Name      string `json:"name"`
 		Arguments string `json:"arguments"`
 	} `json:"function"`
-	Extra json.RawMessage `json:"extra_content,omitempty"`
+	Extra *json.RawMessage `json:"extra_content,omitempty"`
 }
 
 type part struct {
@@ -48,11 +48,8 @@ type part struct {
 	Cache json.RawMessage   `json:"cache_control,omitempty"`
 }
 
-const (
-	cacheMark = `{"type":"ephemeral"}`
-	// unsigned is Google's stand-in for a call that Gemini did not make.
-	unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
-)
+// unsigned is the signature that Google accepts for a call that Gemini did not make.
+const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
 func (p *Protocol) encode(r model.Request, dialect Dialect) *request {
 	out := &request{Model: p.Model, Stream: true, Tools: wire.Functions(r.Tools), Messages: make([]message, 0, len(r.Messages)+1)}
@@ -67,8 +64,8 @@ func (p *Protocol) encode(r model.Request, dialect Dialect) *request {
 	if dialect.has(toolsWithoutReasoning) && len(r.Tools) > 0 {
 		out.Effort = "none"
 	}
-	if system := slices.DeleteFunc(slices.Clone(r.System), wire.Blank); len(system) > 0 {
-		out.Messages = append(out.Messages, message{Role: "system", Content: instructions(system, dialect)})
+	if len(r.System) > 0 {
+		out.Messages = append(out.Messages, message{Role: "system", Content: instructions(r.System, dialect)})
 	}
 	// Results are text only, so their media follows the last of them.
 	returned := model.Message{Text: "The files that the tools returned:"}
@@ -90,7 +87,7 @@ func (p *Protocol) encode(r model.Request, dialect Dialect) *request {
 	if dialect.has(CacheMarks) && len(r.Messages) > 0 {
 		last := &out.Messages[len(out.Messages)-1]
 		if text, ok := last.Content.(string); ok {
-			last.Content = []part{{Type: "text", Text: text, Cache: json.RawMessage(cacheMark)}}
+			last.Content = []part{{Type: "text", Text: text, Cache: json.RawMessage(wire.CacheMark)}}
 		}
 	}
 	return out
@@ -102,10 +99,7 @@ func instructions(system []string, dialect Dialect) any {
 	}
 	parts := make([]part, len(system))
 	for i, text := range system {
-		parts[i] = part{Type: "text", Text: text}
-		if wire.Marked(i, len(system)) {
-			parts[i].Cache = json.RawMessage(cacheMark)
-		}
+		parts[i] = part{Type: "text", Text: text, Cache: wire.SystemMark(i, len(system))}
 	}
 	return parts
 }
@@ -134,7 +128,7 @@ func said(m model.Message, dialect Dialect) message {
 	if !wire.Blank(m.Text) {
 		out.Content = m.Text
 	}
-	var signatures map[int]json.RawMessage
+	var signatures map[int]*json.RawMessage
 	if m.Native != nil {
 		if saved := new(native); json.Unmarshal(m.Native.Data, saved) == nil {
 			out.reasoning, signatures = &saved.reasoning, saved.Signatures
@@ -144,7 +138,7 @@ func said(m model.Message, dialect Dialect) message {
 		sent := call{ID: dialect.id(c.ID), Type: "function", Extra: signatures[i]}
 		sent.Function.Name, sent.Function.Arguments = c.Tool, c.Args
 		if i == 0 && sent.Extra == nil && dialect.has(SignedCalls) {
-			sent.Extra = json.RawMessage(unsigned)
+			sent.Extra = new(json.RawMessage(unsigned))
 		}
 		out.Calls = append(out.Calls, sent)
 	}

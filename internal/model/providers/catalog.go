@@ -79,10 +79,8 @@ var ErrNoModel = errors.New("no model is set up: " +
 // Default picks a model from the first key found, or else from a running
 // Ollama. Its error is [ErrNoModel].
 func (c *Catalog) Default(ctx context.Context) (model.Ref, error) {
-	for _, name := range []string{"anthropic", "openai", "google", "xai", "openrouter"} {
-		if p, err := c.provider(name); err == nil && p.APIKey != "" {
-			return model.Ref(name + "/" + p.favourite), nil
-		}
+	if p, ok := c.firstWithKey("anthropic", "openai", "google", "xai", "openrouter"); ok {
+		return model.Ref(p.name + "/" + p.defaultModel), nil
 	}
 	local, err := c.provider("ollama")
 	if err != nil {
@@ -99,6 +97,15 @@ func (c *Catalog) Default(ctx context.Context) (model.Ref, error) {
 		return "", fmt.Errorf("%w with a model that can call tools, as from `ollama pull qwen3`", ErrNoModel)
 	}
 	return model.Ref("ollama/" + id), nil
+}
+
+func (c *Catalog) firstWithKey(names ...string) (provider, bool) {
+	for _, name := range names {
+		if p, err := c.provider(name); err == nil && p.APIKey != "" {
+			return p, true
+		}
+	}
+	return provider{}, false
 }
 
 // Chain returns a model that tries the primary and then each fallback. It is
@@ -148,7 +155,7 @@ func (c *Catalog) link(ref model.Ref) (*fallback.Link, error) {
 	}
 	name, id, _ := strings.Cut(string(ref), "/")
 	if name == "" || id == "" {
-		return nil, fmt.Errorf("the model %q must be written as provider/id, such as anthropic/%s", ref, builtin("anthropic").favourite)
+		return nil, fmt.Errorf("the model %q must be written as provider/id, such as anthropic/%s", ref, builtins["anthropic"].defaultModel)
 	}
 	p, err := c.provider(name)
 	if err != nil {

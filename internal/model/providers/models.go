@@ -28,7 +28,7 @@ func (p provider) describe(id string) Model {
 	case p.name == "openrouter":
 		// Without a limit, it holds credit for the model's largest answer.
 		known.MaxTokens = 16_000
-	case p.variable != "" || p.name == vertex:
+	case p.keyVariable != "" || p.name == vertex:
 		known.Cost = listPrice(strings.TrimPrefix(id, "google/"))
 		if strings.HasPrefix(id, "gpt-4o") {
 			known.MaxTokens = 16_000

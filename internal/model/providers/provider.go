@@ -2,7 +2,6 @@ package providers
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"net"
@@ -23,43 +22,36 @@ import (
 // provider is a built-in provider with the owner's settings laid over it.
 type provider struct {
 	Provider
-	name      string
-	variable  string // holds the key
-	favourite string // the default model
-	dialect   openai.Dialect
+	builtin // zero for one that only the owner describes
+	name    string
 }
 
 const (
 	vertex     = "vertex-ai"
 	ollamaPort = "11434"
-	// thinksInSilence allows for providers that send nothing while a model reasons.
-	thinksInSilence = 3 * time.Minute
+	// reasoningTimeout allows for providers that send nothing while a model reasons.
+	reasoningTimeout = 3 * time.Minute
+	geminiDialect    = openai.SignedCalls | openai.InlinePDFs
 )
 
-func builtin(name string) provider {
-	hosted := func(baseURL string, timeout time.Duration, variable, favourite string, dialect openai.Dialect) provider {
-		return provider{Provider{BaseURL: baseURL, API: OpenAI, Timeout: timeout}, name, variable, favourite, dialect}
-	}
-	switch name {
-	case "anthropic":
-		p := hosted("https://api.anthropic.com", time.Minute, "ANTHROPIC_API_KEY", "claude-sonnet-5-5", 0)
-		p.API = Anthropic
-		return p
-	case "openai":
-		return hosted("https://api.openai.com/v1", thinksInSilence, "OPENAI_API_KEY", "gpt-5.4", openai.CompletionTokens)
-	case "google", "gemini":
-		return hosted("https://generativelanguage.googleapis.com/v1beta/openai", thinksInSilence,
-			"GEMINI_API_KEY", "gemini-3.8-flash", openai.SignedCalls|openai.InlinePDFs)
-	case vertex:
-		return hosted("", thinksInSilence, "", "", openai.SignedCalls|openai.InlinePDFs)
-	case "xai":
-		return hosted("https://api.x.ai/v1", thinksInSilence, "XAI_API_KEY", "grok-4.7", openai.CompletionTokens)
-	case "openrouter":
-		return hosted("https://openrouter.ai/api/v1", thinksInSilence, "OPENROUTER_API_KEY", "anthropic/claude-sonnet-5.5", 0)
-	case "ollama":
-		return provider{Provider: Provider{API: Ollama, Timeout: 5 * time.Minute}, name: name}
-	}
-	return hosted("", time.Minute, "", "", 0)
+// builtin is a provider that needs no settings but a key.
+type builtin struct {
+	api          API
+	baseURL      string
+	timeout      time.Duration
+	keyVariable  string
+	defaultModel string
+	dialect      openai.Dialect
+}
+
+var builtins = map[string]builtin{
+	"anthropic":  {Anthropic, "https://api.anthropic.com", time.Minute, "ANTHROPIC_API_KEY", "claude-sonnet-5-5", 0},
+	"openai":     {OpenAI, "https://api.openai.com/v1", reasoningTimeout, "OPENAI_API_KEY", "gpt-5.4", openai.CompletionTokens},
+	"google":     {OpenAI, "https://generativelanguage.googleapis.com/v1beta/openai", reasoningTimeout, "GEMINI_API_KEY", "gemini-3.8-flash", geminiDialect},
+	vertex:       {OpenAI, "", reasoningTimeout, "", "", geminiDialect},
+	"xai":        {OpenAI, "https://api.x.ai/v1", reasoningTimeout, "XAI_API_KEY", "grok-4.7", openai.CompletionTokens},
+	"openrouter": {OpenAI, "https://openrouter.ai/api/v1", reasoningTimeout, "OPENROUTER_API_KEY", "anthropic/claude-sonnet-5.5", 0},
+	"ollama":     {Ollama, "", 5 * time.Minute, "", "", 0},
 }
 
 func (c *Catalog) lookup(variable string) string {
@@ -67,32 +59,34 @@ func (c *Catalog) lookup(variable string) string {
 }
 
 func (c *Catalog) provider(name string) (provider, error) {
-	p := builtin(name)
+	p := provider{builtin: builtins[name], name: name}
 	own, configured := c.settings.Providers[name]
-	if name == "ollama" {
-		p.BaseURL = OllamaURL(c.lookup("OLLAMA_HOST"))
+	switch name {
+	case "gemini":
+		p.builtin = builtins["google"]
+	case "ollama":
+		p.builtin.baseURL = OllamaURL(c.lookup("OLLAMA_HOST"))
 	}
-	p.BaseURL = strings.TrimRight(cmp.Or(own.BaseURL, p.BaseURL), "/")
-	p.API, p.Timeout = cmp.Or(own.API, p.API), cmp.Or(own.Timeout, p.Timeout)
+	p.BaseURL = strings.TrimRight(cmp.Or(own.BaseURL, p.builtin.baseURL), "/")
+	p.API, p.Timeout = cmp.Or(own.API, p.builtin.api, OpenAI), cmp.Or(own.Timeout, p.builtin.timeout, time.Minute)
 	p.Headers, p.Models = own.Headers, own.Models
-	if p.APIKey = strings.TrimSpace(own.APIKey); p.APIKey == "" && p.variable != "" {
-		p.APIKey = c.lookup(p.variable)
+	if p.APIKey = strings.TrimSpace(own.APIKey); p.APIKey == "" && p.keyVariable != "" {
+		p.APIKey = c.lookup(p.keyVariable)
 	}
 	setting := "models.providers." + name
 	address, err := url.Parse(p.BaseURL)
 	switch {
 	case p.BaseURL == "" && name == vertex: // found with the credentials
 	case p.BaseURL == "" && !configured:
-		known := []string{"anthropic", "google", "ollama", "openai", "openrouter", vertex, "xai"}
-		known = slices.AppendSeq(known, maps.Keys(c.settings.Providers))
+		known := slices.AppendSeq(slices.Collect(maps.Keys(builtins)), maps.Keys(c.settings.Providers))
 		slices.Sort(known)
 		return p, fmt.Errorf("there is no provider %q: use one of %s, or set %s.baseUrl", name, strings.Join(slices.Compact(known), ", "), setting)
 	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
 		return p, fmt.Errorf("set %s.baseUrl to an address that begins with https:// or http://", setting)
 	case !slices.Contains([]API{OpenAI, Anthropic, Ollama}, p.API):
 		return p, fmt.Errorf("%s.api is %q: use %s, %s or %s", setting, p.API, OpenAI, Anthropic, Ollama)
-	case p.APIKey == "" && p.variable != "" && own.BaseURL == "":
-		return p, fmt.Errorf("there is no key: set %s in the environment or .env, or set %s.apiKey", p.variable, setting)
+	case p.APIKey == "" && p.keyVariable != "" && own.BaseURL == "":
+		return p, fmt.Errorf("there is no key: set %s in the environment or .env, or set %s.apiKey", p.keyVariable, setting)
 	}
 	switch p.API {
 	case Anthropic, Ollama:
@@ -118,10 +112,7 @@ func OllamaURL(host string) string {
 }
 
 func (c *Catalog) endpoint(p provider, id string) wire.Endpoint {
-	return wire.Endpoint{
-		Client: c.settings.Client, BaseURL: p.BaseURL, Headers: p.Headers, Model: id,
-		Key: func(context.Context) (string, error) { return p.APIKey, nil },
-	}
+	return wire.Endpoint{Client: c.settings.Client, BaseURL: p.BaseURL, Key: p.APIKey, Headers: p.Headers, Model: id}
 }
 
 func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
@@ -139,8 +130,8 @@ func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
 		ReachHint: "Check the network, and that its server is running.",
 		NameHint:  "Check the model's name and its provider's baseUrl in justin.yaml.",
 	}
-	if p.variable != "" && c.settings.Providers[p.name].APIKey == "" {
-		link.KeyHint = fmt.Sprintf("Check %s in the environment or .env, and restart.", p.variable)
+	if p.keyVariable != "" && c.settings.Providers[p.name].APIKey == "" {
+		link.KeyHint = fmt.Sprintf("Check %s in the environment or .env, and restart.", p.keyVariable)
 	}
 	// Another server may take one request at a time, and an owner's timeout is the whole rule.
 	if own := c.settings.Providers[p.name]; own.Timeout == 0 && (p.API == Ollama || own.BaseURL == "" && p.name != vertex) {
@@ -148,11 +139,15 @@ func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
 	}
 	switch {
 	case p.name == vertex:
-		caller.Protocol = &vertexProtocol{catalog: c, endpoint: endpoint, dialect: p.dialect}
+		if !strings.Contains(m.ID, "/") {
+			endpoint.Model = "google/" + m.ID
+		}
+		endpoint.Authorize = (&vertexAccount{catalog: c, baseURL: p.BaseURL}).authorize
+		caller.Protocol = openai.New(endpoint, p.dialect)
 		link.KeyHint = "Run `gcloud auth application-default login` or set GOOGLE_APPLICATION_CREDENTIALS, and set GOOGLE_CLOUD_PROJECT."
 	case p.API == Anthropic:
 		endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.Version}}
-		if p.BaseURL != builtin("anthropic").BaseURL {
+		if p.BaseURL != builtins["anthropic"].baseURL {
 			endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.GatewayVersion}, "X-Api-Key": {p.APIKey}}
 		}
 		caller.Protocol = anthropic.Protocol{Endpoint: endpoint}

@@ -1,18 +1,19 @@
 package providers
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"mime/multipart"
 	"net/http"
 	"path"
 	"strings"
 	"time"
 
 	"justin/internal/model"
-	"justin/internal/model/openai"
 	"justin/internal/model/wire"
 )
 
@@ -28,14 +29,7 @@ func (c *Catalog) CanTranscribe() bool {
 	return ok
 }
 
-func (c *Catalog) transcriber() (provider, bool) {
-	for _, name := range []string{"openai", "google"} {
-		if p, err := c.provider(name); err == nil && p.APIKey != "" {
-			return p, true
-		}
-	}
-	return provider{}, false
-}
+func (c *Catalog) transcriber() (provider, bool) { return c.firstWithKey("openai", "google") }
 
 // Transcribe returns the words in a recording, whose file name gives its
 // format, and what they cost.
@@ -53,10 +47,10 @@ func (c *Catalog) Transcribe(ctx context.Context, name string, audio []byte) (te
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	id := p.favourite
+	id := p.defaultModel
 	if p.name == "openai" {
 		id = "gpt-4o-mini-transcribe"
-		text, used, err = openai.Transcribe(ctx, c.endpoint(p, id), "audio."+format, audio)
+		text, used, err = askOpenAI(ctx, c.endpoint(p, id), format, audio)
 	} else {
 		text, used, err = c.askGemini(ctx, p, format, audio)
 	}
@@ -69,6 +63,25 @@ func (c *Catalog) Transcribe(ctx context.Context, name string, audio []byte) (te
 		used.Cost, used.Priced = m.Cost.Of(used), true
 	}
 	return strings.TrimSpace(text), used, nil
+}
+
+func askOpenAI(ctx context.Context, endpoint wire.Endpoint, format string, audio []byte) (string, model.Usage, error) {
+	var body bytes.Buffer // writes to which cannot fail
+	form := multipart.NewWriter(&body)
+	_ = form.WriteField("model", endpoint.Model)
+	file, _ := form.CreateFormFile("file", "audio."+format)
+	_, _ = file.Write(audio)
+	_ = form.Close()
+	endpoint.ProtocolHeaders = http.Header{"Content-Type": {form.FormDataContentType()}}
+	var response struct {
+		Text  string
+		Usage struct {
+			Input  int `json:"input_tokens"`
+			Output int `json:"output_tokens"`
+		}
+	}
+	err := endpoint.Fetch(ctx, http.MethodPost, "/audio/transcriptions", body.Bytes(), &response)
+	return response.Text, model.Usage{Input: response.Usage.Input, Output: response.Usage.Output}, err
 }
 
 // askGemini uses Gemini's own endpoint, as the OpenAI-style one takes no Ogg.
@@ -87,7 +100,7 @@ func (c *Catalog) askGemini(ctx context.Context, p provider, format string, audi
 		}
 		UsageMetadata struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount int }
 	}
-	if err := c.endpoint(p, "").Fetch(ctx, http.MethodPost, "/models/"+p.favourite+":generateContent", request, &response); err != nil {
+	if err := c.endpoint(p, "").Fetch(ctx, http.MethodPost, "/models/"+p.defaultModel+":generateContent", request, &response); err != nil {
 		return "", used, err
 	}
 	counts := response.UsageMetadata

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,60 +16,58 @@ import (
 	"golang.org/x/oauth2/google"
 
 	"justin/internal/model"
-	"justin/internal/model/openai"
 	"justin/internal/model/wire"
 )
 
 const cloudScope = "https://www.googleapis.com/auth/cloud-platform"
 
-// vertexProtocol is Vertex AI's chat-completions endpoint. Google's default
-// credentials are looked for on first use, and again until they are found.
-type vertexProtocol struct {
-	catalog  *Catalog
-	endpoint wire.Endpoint
-	dialect  openai.Dialect
+// vertexAccount signs in to Vertex AI. Google's default credentials are looked
+// for on first use, and again until they are found.
+type vertexAccount struct {
+	catalog *Catalog
 
-	mu       sync.Mutex
-	protocol *openai.Protocol
+	mu      sync.Mutex
+	baseURL string // the owner's, or else the project's once signed in
+	tokens  oauth2.TokenSource
 }
 
-func (v *vertexProtocol) Stream(ctx context.Context, request model.Request, answer *wire.Answer) error {
-	protocol, err := v.connect()
-	if err != nil {
+// authorize gives an endpoint its address and a token that has not expired.
+func (v *vertexAccount) authorize(endpoint *wire.Endpoint) error {
+	if err := v.signIn(); err != nil {
 		return &model.Error{Status: http.StatusUnauthorized, Detail: err.Error()}
 	}
-	return protocol.Stream(ctx, request, answer)
+	token, err := v.tokens.Token()
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < http.StatusInternalServerError {
+		return &model.Error{Status: http.StatusUnauthorized, Code: refusal.ErrorCode}
+	} else if err != nil {
+		return err
+	}
+	endpoint.BaseURL, endpoint.Key = v.baseURL, token.AccessToken
+	return nil
 }
 
-func (v *vertexProtocol) connect() (*openai.Protocol, error) {
+func (v *vertexAccount) signIn() error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.protocol != nil {
-		return v.protocol, nil
+	if v.tokens != nil {
+		return nil
 	}
 	credentials, err := v.credentials()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	endpoint := v.endpoint
-	endpoint.Key = func(context.Context) (string, error) { return accessToken(credentials.TokenSource) }
-	if !strings.Contains(endpoint.Model, "/") {
-		endpoint.Model = "google/" + endpoint.Model
+	project := cmp.Or(v.catalog.lookup("GOOGLE_CLOUD_PROJECT"), credentials.ProjectID)
+	if v.baseURL == "" && project == "" {
+		return errors.New("the credentials name no project")
 	}
-	if endpoint.BaseURL == "" {
-		project := cmp.Or(v.catalog.lookup("GOOGLE_CLOUD_PROJECT"), credentials.ProjectID)
-		if project == "" {
-			return nil, errors.New("the credentials name no project")
-		}
-		endpoint.BaseURL = vertexURL(project, cmp.Or(v.catalog.lookup("GOOGLE_CLOUD_LOCATION"), "global"))
-	}
-	v.protocol = openai.New(endpoint, v.dialect)
-	return v.protocol, nil
+	v.baseURL = cmp.Or(v.baseURL, vertexURL(project, cmp.Or(v.catalog.lookup("GOOGLE_CLOUD_LOCATION"), "global")))
+	v.tokens = credentials.TokenSource
+	return nil
 }
 
-func (v *vertexProtocol) credentials() (*google.Credentials, error) {
+func (v *vertexAccount) credentials() (*google.Credentials, error) {
 	// The token source keeps this context, and takes none for each refresh.
-	client := *v.endpoint.Client
+	client := *v.catalog.settings.Client
 	client.Timeout = 8 * time.Second
 	ctx := context.WithValue(context.Background(), oauth2.HTTPClient, &client)
 	path := v.catalog.lookup("GOOGLE_APPLICATION_CREDENTIALS") // which may be only in .env
@@ -86,16 +83,6 @@ func (v *vertexProtocol) credentials() (*google.Credentials, error) {
 		return nil, err
 	}
 	return google.CredentialsFromJSONWithType(ctx, file, header.Type, cloudScope)
-}
-
-func accessToken(source oauth2.TokenSource) (string, error) {
-	token, err := source.Token()
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < http.StatusInternalServerError {
-		return "", &model.Error{Status: http.StatusUnauthorized, Code: refusal.ErrorCode}
-	} else if err != nil {
-		return "", err
-	}
-	return token.AccessToken, nil
 }
 
 func vertexURL(project, location string) string {

@@ -34,16 +34,13 @@ func (c *Call) Args() string { return c.args.String() }
 
 // Watch returns a response's body, every read of which is a sign of life. That
 // includes keep-alive comments, which a decoder passes over.
-func (a *Answer) Watch(body io.Reader) io.Reader { return watched{body, a.alive} }
+func (a *Answer) Watch(body io.Reader) io.Reader { return io.TeeReader(body, onWrite(a.alive)) }
 
-type watched struct {
-	io.Reader
-	alive func()
-}
+type onWrite func()
 
-func (w watched) Read(p []byte) (int, error) {
-	defer w.alive()
-	return w.Reader.Read(p)
+func (f onWrite) Write(p []byte) (int, error) {
+	f()
+	return len(p), nil
 }
 
 // Text is the visible text so far.

@@ -6,8 +6,10 @@ package wire
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 
 	"justin/internal/model"
 )
@@ -29,8 +31,10 @@ type Caller struct {
 	// TextOnly replaces media with a stand-in without waiting for a refusal.
 	TextOnly bool
 
-	schemas schemaCache
-	refused refusedSet
+	schemas cache[json.RawMessage] // adapted, or nil for one that cannot be
+	// refused is the media and reasoning that the model has rejected, so that
+	// later steps do not each begin with a rejection.
+	refused cache[bool]
 }
 
 // Attempt asks once, and calls alive at each sign of life. A request that is
@@ -39,9 +43,10 @@ func (c *Caller) Attempt(ctx context.Context, request model.Request, alive func(
 	if err := ctx.Err(); err != nil {
 		return model.Response{}, err
 	}
-	request.Tools = c.schemas.fit(request.Tools, c.SubsetSchemas)
+	request.Tools = c.adaptTools(request.Tools)
+	request.System = slices.DeleteFunc(slices.Clone(request.System), Blank)
 	request.Messages = c.fit(request.Messages)
-	var dropped []fingerprint
+	var dropped [][]byte
 	for {
 		answer := Answer{onText: request.OnText, alive: alive}
 		err := c.Protocol.Stream(ctx, request, &answer)
@@ -58,7 +63,9 @@ func (c *Caller) Attempt(ctx context.Context, request model.Request, alive func(
 			response.Usage = []model.Usage{c.bill(request, &answer, err == nil)}
 		}
 		if err == nil {
-			c.refused.add(dropped)
+			for _, data := range dropped {
+				c.refused.put(data, true)
+			}
 			response.Message, response.Truncated = answer.message(c.Ref), answer.Truncated
 		}
 		return response, err

@@ -16,30 +16,27 @@ import (
 type Endpoint struct {
 	Client  *http.Client
 	BaseURL string
-	// Key returns the credential, which may be empty.
-	Key func(context.Context) (string, error)
+	Key     string // may be empty
 	// ProtocolHeaders are what the protocol requires. Headers are the owner's,
 	// which override all others and are treated as secrets.
 	ProtocolHeaders http.Header
 	Headers         map[string]string
+	// Authorize, if set, fills in a copy of the endpoint before each request, for a key that expires.
+	Authorize func(*Endpoint) error
 
 	Model     string // the provider's ID for it
 	MaxTokens int    // zero leaves it to the provider
 }
 
-// Form is a multipart request body. Any other body is sent as JSON.
-type Form struct {
-	ContentType string
-	Data        []byte
-}
-
-// Send makes one request. An error status gives a [Response.Refusal].
+// Send makes one request. A body of bytes goes as it is, and any other as JSON.
+// An error status gives a [Response.Refusal].
 func (e Endpoint) Send(ctx context.Context, method, path string, body any) (*Response, error) {
-	key, err := e.Key(ctx)
-	if err != nil {
-		return nil, err
+	if e.Authorize != nil {
+		if err := e.Authorize(&e); err != nil {
+			return nil, err
+		}
 	}
-	request, err := e.newRequest(ctx, method, path, body, key)
+	request, err := e.newRequest(ctx, method, path, body)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +46,7 @@ func (e Endpoint) Send(ctx context.Context, method, path string, body any) (*Res
 	if err != nil {
 		return nil, err
 	}
-	response := &Response{received, append(slices.Collect(maps.Values(e.Headers)), key)}
+	response := &Response{received, append(slices.Collect(maps.Values(e.Headers)), e.Key)}
 	if received.StatusCode >= http.StatusMultipleChoices {
 		defer response.Close()
 		explanation, _ := io.ReadAll(io.LimitReader(received.Body, 1<<16))
@@ -58,29 +55,25 @@ func (e Endpoint) Send(ctx context.Context, method, path string, body any) (*Res
 	return response, nil
 }
 
-func (e Endpoint) newRequest(ctx context.Context, method, path string, body any, key string) (*http.Request, error) {
+func (e Endpoint) newRequest(ctx context.Context, method, path string, body any) (*http.Request, error) {
 	address, err := url.JoinPath(e.BaseURL, path)
 	if err != nil {
 		return nil, err
 	}
-	encoded, isForm := body.(Form)
-	if !isForm && body != nil {
-		encoded.ContentType = "application/json"
-		if encoded.Data, err = json.Marshal(body); err != nil {
+	encoded, isBytes := body.([]byte)
+	if !isBytes && body != nil {
+		if encoded, err = json.Marshal(body); err != nil {
 			return nil, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(encoded.Data))
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(encoded))
 	if err != nil {
 		return nil, err
 	}
-	request.Header = http.Header{"Accept": {"application/json"}, "User-Agent": {"justin"}}
+	request.Header = http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}, "User-Agent": {"justin"}}
 	maps.Copy(request.Header, e.ProtocolHeaders)
-	if body != nil {
-		request.Header.Set("Content-Type", encoded.ContentType)
-	}
-	if key != "" {
-		request.Header.Set("Authorization", "Bearer "+key)
+	if e.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+e.Key)
 	}
 	for name, value := range e.Headers {
 		request.Header.Set(name, value)
@@ -106,17 +99,11 @@ func (e Endpoint) Fetch(ctx context.Context, method, path string, body, into any
 	return json.NewDecoder(response.Body).Decode(into)
 }
 
-// Ping asks the server for nothing, without a key. Any status is an answer.
+// Ping asks the server for nothing, without a key. Only a timeout shows that it is down.
 func (e Endpoint) Ping(ctx context.Context) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodHead, e.BaseURL+"/", nil)
-	if err != nil {
-		return err
+	response, err := Endpoint{Client: e.Client, BaseURL: e.BaseURL}.Send(ctx, http.MethodHead, "/", nil)
+	if err == nil {
+		response.Close()
 	}
-	client := *e.Client
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	return response.Body.Close()
+	return err
 }

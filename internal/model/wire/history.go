@@ -4,11 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"hash/crc64"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 
 	"justin/internal/model"
 )
@@ -18,15 +16,16 @@ const PDF = "application/pdf"
 
 // fit returns a copy of a transcript that the model will accept.
 func (c *Caller) fit(transcript []model.Message) []model.Message {
-	messages := make([]model.Message, 0, len(transcript))
-	for _, m := range transcript {
-		if m.Role != model.Result && len(m.Calls)+len(m.Media) == 0 && Blank(m.Text) {
-			continue
-		}
-		if m.Native != nil && (m.Native.Issuer != c.Ref || c.refused.has(m.Native.Data)) {
+	messages := slices.DeleteFunc(slices.Clone(transcript), func(m model.Message) bool {
+		return m.Role != model.Result && len(m.Calls)+len(m.Media) == 0 && Blank(m.Text)
+	})
+	refused := func(data []byte) bool { _, ok := c.refused.get(data); return ok }
+	dropMedia(messages, func(media model.Media) bool { return c.TextOnly || !readable(media) || refused(media.Data) })
+	for i := range messages {
+		m := &messages[i]
+		if m.Native != nil && (m.Native.Issuer != c.Ref || refused(m.Native.Data)) {
 			m.Native = nil
 		}
-		withhold(&m, func(media model.Media) bool { return c.TextOnly || !readable(media) || c.refused.has(media.Data) })
 		if m.Role == model.Result && Blank(m.Text) {
 			m.Text = "(no output)"
 		}
@@ -38,7 +37,6 @@ func (c *Caller) fit(transcript []model.Message) []model.Message {
 				call.Tool = "invalid_tool_name"
 			}
 		}
-		messages = append(messages, m)
 	}
 	if c.PlainIDs {
 		rename(messages)
@@ -93,20 +91,8 @@ func StandIn(media model.Media) string {
 	return fmt.Sprintf("\n[%s (%s) is attached, but this model could not read it.]", media.Name, media.Type)
 }
 
-func withhold(m *model.Message, unwanted func(model.Media) bool) {
-	var kept []model.Media
-	for _, media := range m.Media {
-		if unwanted(media) {
-			m.Text += StandIn(media)
-		} else {
-			kept = append(kept, media)
-		}
-	}
-	m.Media = kept
-}
-
 // clean removes what a refusal may be about, and returns what it removed.
-func clean(messages []model.Message, refusal *model.Error) []fingerprint {
+func clean(messages []model.Message, refusal *model.Error) [][]byte {
 	aboutMedia := Mentions(refusal.Detail, "image", "pdf", "multimodal", "vision input")
 	rejected := slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, refusal.Status)
 	switch {
@@ -127,54 +113,28 @@ func clean(messages []model.Message, refusal *model.Error) []fingerprint {
 	return dropNative(messages)
 }
 
-func dropNative(messages []model.Message) (dropped []fingerprint) {
+func dropNative(messages []model.Message) (dropped [][]byte) {
 	for i, m := range messages {
 		if m.Native != nil {
-			dropped = append(dropped, fingerprintOf(m.Native.Data))
+			dropped = append(dropped, m.Native.Data)
 			messages[i].Native = nil
 		}
 	}
 	return dropped
 }
 
-func dropMedia(messages []model.Message, unwanted func(model.Media) bool) (dropped []fingerprint) {
-	for i := range messages {
-		for _, media := range messages[i].Media {
+// dropMedia puts placeholders in the place of the unwanted media, and returns its data.
+func dropMedia(messages []model.Message, unwanted func(model.Media) bool) (dropped [][]byte) {
+	for i, m := range messages {
+		messages[i].Media = nil
+		for _, media := range m.Media {
 			if unwanted(media) {
-				dropped = append(dropped, fingerprintOf(media.Data))
+				messages[i].Text += StandIn(media)
+				dropped = append(dropped, media.Data)
+			} else {
+				messages[i].Media = append(messages[i].Media, media)
 			}
 		}
-		withhold(&messages[i], unwanted)
 	}
 	return dropped
-}
-
-type fingerprint uint64
-
-func fingerprintOf(data []byte) fingerprint {
-	return fingerprint(crc64.Checksum(data, crc64.MakeTable(crc64.ECMA)))
-}
-
-// refusedSet remembers what a model has refused, so that later steps do not
-// each begin with a rejection. Forgetting costs only one more.
-type refusedSet struct {
-	mu  sync.RWMutex
-	set map[fingerprint]bool
-}
-
-func (r *refusedSet) add(dropped []fingerprint) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.set == nil || len(r.set) > 10_000 {
-		r.set = map[fingerprint]bool{}
-	}
-	for _, f := range dropped {
-		r.set[f] = true
-	}
-}
-
-func (r *refusedSet) has(data []byte) bool {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	return len(r.set) > 0 && r.set[fingerprintOf(data)]
 }

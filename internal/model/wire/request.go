@@ -6,9 +6,17 @@ import (
 	"justin/internal/model"
 )
 
-// Marked reports whether a cache mark follows one of the parts of the system
-// text. A request may have four marks, and the last is kept for its end.
-func Marked(part, parts int) bool { return part < 2 || part == parts-1 }
+// CacheMark is the value of cache_control that has a provider cache a request up to there.
+const CacheMark = `{"type":"ephemeral"}`
+
+// SystemMark is the cache mark after piece i of n of the system text, or nil. A
+// request may have four marks, and the last is kept for its end.
+func SystemMark(i, n int) json.RawMessage {
+	if i < 2 || i == n-1 {
+		return json.RawMessage(CacheMark)
+	}
+	return nil
+}
 
 // Function is a tool as OpenAI and Ollama describe it.
 type Function struct {

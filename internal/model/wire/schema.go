@@ -8,35 +8,24 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"justin/internal/model"
 )
 
-// schemaCache adapts each tool's schema once.
-type schemaCache struct {
-	mu     sync.Mutex
-	fitted map[string]json.RawMessage // nil for a schema that cannot be adapted
-}
-
-func (c *schemaCache) fit(tools []model.Tool, subset bool) []model.Tool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.fitted == nil {
-		c.fitted = map[string]json.RawMessage{}
-	}
+// adaptTools returns the tools with schemas that the model will accept.
+func (c *Caller) adaptTools(tools []model.Tool) []model.Tool {
 	usable := make([]model.Tool, 0, len(tools))
 	for _, tool := range tools {
-		fitted, known := c.fitted[string(tool.Schema)]
+		adapted, known := c.schemas.get(tool.Schema)
 		if !known {
 			var err error
-			if fitted, err = fitSchema(tool.Schema, subset); err != nil {
+			if adapted, err = fitSchema(tool.Schema, c.SubsetSchemas); err != nil {
 				slog.Warn("a tool is left out, as the model would refuse its schema", "tool", tool.Name, "why", err)
 			}
-			c.fitted[string(tool.Schema)] = fitted
+			c.schemas.put(tool.Schema, adapted)
 		}
-		tool.Schema = fitted
-		if fitted != nil {
+		tool.Schema = adapted
+		if adapted != nil {
 			usable = append(usable, tool)
 		}
 	}

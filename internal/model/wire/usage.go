@@ -1,6 +1,10 @@
 package wire
 
-import "justin/internal/model"
+import (
+	"cmp"
+
+	"justin/internal/model"
+)
 
 // Price is in US dollars for a million tokens. A zero cache price means the
 // price of input.
@@ -8,14 +12,8 @@ type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
 
 // Of returns what some tokens cost.
 func (p Price) Of(u model.Usage) float64 {
-	cached := func(tokens int, price float64) float64 {
-		if price == 0 {
-			price = p.Input
-		}
-		return float64(tokens) * price
-	}
 	return (float64(u.Input)*p.Input + float64(u.Output)*p.Output +
-		cached(u.CacheRead, p.CacheRead) + cached(u.CacheWrite, p.CacheWrite)) / 1e6
+		float64(u.CacheRead)*cmp.Or(p.CacheRead, p.Input) + float64(u.CacheWrite)*cmp.Or(p.CacheWrite, p.Input)) / 1e6
 }
 
 const (

@@ -72,7 +72,7 @@ func TestOnlyTheToolThatCannotBeAdaptedIsLeftOut(t *testing.T) {
 	for i := range 40 {
 		doubling = fmt.Appendf(doubling, `,"%d":{"properties":{"a":{"$ref":"#/%[2]d"},"b":{"$ref":"#/%[2]d"}}}`, i, i+1)
 	}
-	tools := new(schemaCache).fit([]model.Tool{{Name: "huge", Schema: append(doubling, '}')}, {Name: "fine"}, {Name: "broken", Schema: []byte("{")}}, true)
+	tools := (&Caller{SubsetSchemas: true}).adaptTools([]model.Tool{{Name: "huge", Schema: append(doubling, '}')}, {Name: "fine"}, {Name: "broken", Schema: []byte("{")}})
 	if len(tools) != 1 || tools[0].Name != "fine" {
 		t.Errorf("got %d tools", len(tools))
 	}
