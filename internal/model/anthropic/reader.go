@@ -21,12 +21,12 @@ type event struct {
 	Index   int
 	Message struct{ Usage usage }
 	Usage   usage
-	Block   piece `json:"content_block"`
-	Delta   piece
+	Block   fragment `json:"content_block"`
+	Delta   fragment
 }
 
-// piece is the start of a block, or a change to a block or to the message.
-type piece struct {
+// fragment is the start of a block, or a change to a block or to the message.
+type fragment struct {
 	Type, ID, Name, Text, Thinking, Signature, Data string
 
 	Input      json.RawMessage
@@ -78,12 +78,12 @@ func (r *reader) count(u usage) {
 	total.Output = cmp.Or(u.Output, total.Output)
 }
 
-func (r *reader) begin(index int, start piece) {
+func (r *reader) begin(index int, start fragment) {
 	switch start.Type {
 	case "tool_use":
-		r.calls[index] = r.answer.Begin(start.ID, start.Name)
+		r.calls[index] = r.answer.AddCall(start.ID, start.Name)
 		if len(start.Input) > len("null") { // some gateways send the arguments whole
-			r.answer.Extend(r.calls[index], string(start.Input))
+			r.answer.AddArgs(r.calls[index], string(start.Input))
 		}
 	case "thinking", "redacted_thinking":
 		r.thoughts = append(r.thoughts, &thought{
@@ -93,14 +93,14 @@ func (r *reader) begin(index int, start piece) {
 	}
 }
 
-func (r *reader) extend(index int, p piece) {
-	r.answer.Say(p.Text)
+func (r *reader) extend(index int, p fragment) {
+	r.answer.AddText(p.Text)
 	if call := r.calls[index]; call != nil {
-		r.answer.Extend(call, p.JSON)
+		r.answer.AddArgs(call, p.JSON)
 	}
 	if len(r.thoughts) > 0 {
 		last := r.thoughts[len(r.thoughts)-1]
-		r.answer.Think(p.Thinking)
+		r.answer.CountReasoning(p.Thinking)
 		last.text.WriteString(p.Thinking)
 		last.Block.Signature += p.Signature
 	}

@@ -66,11 +66,11 @@ func (p Protocol) encode(r model.Request) *request {
 	for _, m := range r.Messages {
 		switch m.Role {
 		case model.Assistant:
-			out.add(model.Assistant, said(m))
+			out.add(model.Assistant, assistantBlocks(m))
 		case model.Result:
-			out.add(model.User, []block{{Type: "tool_result", Answers: m.Answers, Content: shown(m), Failed: m.Failed}})
+			out.add(model.User, []block{{Type: "tool_result", Answers: m.Answers, Content: userBlocks(m), Failed: m.Failed}})
 		default:
-			out.add(model.User, shown(m))
+			out.add(model.User, userBlocks(m))
 		}
 	}
 	if out.last().Role == model.Assistant {
@@ -98,7 +98,7 @@ func appendText(blocks []block, text string) []block {
 	return append(blocks, block{Type: "text", Text: text})
 }
 
-func shown(m model.Message) []block {
+func userBlocks(m model.Message) []block {
 	var blocks []block
 	for _, media := range m.Media {
 		kind := "image"
@@ -110,8 +110,8 @@ func shown(m model.Message) []block {
 	return appendText(blocks, m.Text)
 }
 
-// said rebuilds an answer with its thinking where it was.
-func said(m model.Message) []block {
+// assistantBlocks rebuilds an answer with its thinking where it was.
+func assistantBlocks(m model.Message) []block {
 	var blocks []block
 	text, calls := 0, 0
 	advance := func(toText, toCall int) {

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	patience   = time.Minute // no retry starts later than this
-	maxTries   = 6           // for each model
-	firstRetry = time.Second
+	retryWindow = time.Minute // no retry starts later than this
+	maxTries    = 6           // for each model
+	firstRetry  = time.Second
 )
 
 // Attempter asks a model once, calling alive at each sign of life.
@@ -72,7 +72,7 @@ func (c Chain) candidates() []*candidate {
 // [model.ErrTooLong] or has a line for each model, saying what to do.
 func (c Chain) Complete(ctx context.Context, request model.Request) (model.Response, error) {
 	var billed []model.Usage
-	candidates, deadline := c.candidates(), time.Now().Add(patience)
+	candidates, deadline := c.candidates(), time.Now().Add(retryWindow)
 	for {
 		next := choose(candidates, deadline)
 		if next == nil {
@@ -85,8 +85,8 @@ func (c Chain) Complete(ctx context.Context, request model.Request) (model.Respo
 		if err := sleepUntil(ctx, next.retryAt); err != nil {
 			return model.Response{Usage: billed}, err
 		}
-		hasSpare := slices.ContainsFunc(candidates, func(c *candidate) bool { return c != next && c.fault.cause == nil })
-		response, err := next.attempt(ctx, request, hasSpare)
+		hasFallback := slices.ContainsFunc(candidates, func(c *candidate) bool { return c != next && c.fault.cause == nil })
+		response, err := next.attempt(ctx, request, hasFallback)
 		billed = append(billed, response.Usage...)
 		switch {
 		case err == nil:
@@ -110,7 +110,7 @@ func choose(candidates []*candidate, deadline time.Time) (soonest *candidate) {
 		switch {
 		case c.tries == 0 && !c.retryAt.After(now):
 			return c
-		case c.tries > 0 && !c.fault.passing, c.tries == maxTries, c.retryAt.After(deadline):
+		case c.tries > 0 && !c.fault.transient, c.tries == maxTries, c.retryAt.After(deadline):
 		case soonest == nil || c.retryAt.Before(soonest.retryAt):
 			soonest = c
 		}
@@ -126,7 +126,7 @@ func (c *candidate) failed(err error) {
 	backoff := firstRetry << c.tries
 	c.retryAt = time.Now().Add(max(c.fault.wait, backoff-rand.N(backoff/4)))
 	c.tries++
-	if !c.fault.ofRequest {
+	if !c.fault.requestOnly {
 		c.health.fail(c.fault)
 	}
 }

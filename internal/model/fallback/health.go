@@ -20,7 +20,7 @@ type health struct {
 	coolDown  time.Duration
 	until     time.Time   // other models are preferred
 	notBefore time.Time   // the provider asked to be left alone
-	standIns  []model.Ref // announced since the model last answered
+	announced []model.Ref // announced since the model last answered
 }
 
 func (h *health) cooling() (last fault, notBefore time.Time, ok bool) {
@@ -48,16 +48,16 @@ func (h *health) fail(f fault) {
 func (h *health) recover() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.coolDown, h.until, h.standIns = 0, time.Time{}, nil
+	h.coolDown, h.until, h.announced = 0, time.Time{}, nil
 }
 
-// announce reports whether it is news that a stand-in has taken over.
-func (h *health) announce(standIn model.Ref) bool {
+// announce reports whether it is news that a fallback has taken over.
+func (h *health) announce(fallback model.Ref) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if slices.Contains(h.standIns, standIn) {
+	if slices.Contains(h.announced, fallback) {
 		return false
 	}
-	h.standIns = append(h.standIns, standIn)
+	h.announced = append(h.announced, fallback)
 	return true
 }

@@ -18,19 +18,19 @@ const (
 )
 
 var (
-	errStalled = errors.New("the stream stalled")
-	errDeaf    = errors.New("the server answers no ping")
+	errStalled     = errors.New("the stream stalled")
+	errPingTimeout = errors.New("the server answers no ping")
 )
 
 // attempt asks once, and ends a silence that is a fault. It looks for one early
-// only if there is a spare model that has not failed.
-func (l *Link) attempt(ctx context.Context, request model.Request, hasSpare bool) (model.Response, error) {
+// only if there is another model that has not failed.
+func (l *Link) attempt(ctx context.Context, request model.Request, hasFallback bool) (model.Response, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(l.Stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
-	if hasSpare && l.Ping != nil {
-		ctx = l.pinging(ctx, cancel)
+	if hasFallback && l.Ping != nil {
+		ctx = l.withPing(ctx, cancel)
 	}
 	response, err := l.Attempt(ctx, request, func() { watchdog.Reset(l.Stall) })
 	if err != nil && ctx.Err() != nil {
@@ -39,13 +39,13 @@ func (l *Link) attempt(ctx context.Context, request model.Request, hasSpare bool
 	return response, err
 }
 
-// pinging returns a context whose request is abandoned if neither it nor a ping
+// withPing returns a context whose request is abandoned if neither it nor a ping
 // gets a response. Silence alone proves nothing: a model that reasons, reads a
 // long prompt or is being loaded sends not even headers, for minutes.
 //
 // The wait begins once the request is sent, since an upload can be slow, and
 // ends with the first byte, after which the answer is being paid for.
-func (l *Link) pinging(ctx context.Context, abandon context.CancelCauseFunc) context.Context {
+func (l *Link) withPing(ctx context.Context, abandon context.CancelCauseFunc) context.Context {
 	unanswered, answered := context.WithCancel(ctx)
 	check := sync.OnceFunc(func() {
 		if sleepUntil(unanswered, time.Now().Add(pingAfter)) != nil {
@@ -54,7 +54,7 @@ func (l *Link) pinging(ctx context.Context, abandon context.CancelCauseFunc) con
 		limited, cancel := context.WithTimeout(unanswered, pingTimeout)
 		defer cancel()
 		if os.IsTimeout(l.Ping(limited)) && unanswered.Err() == nil {
-			abandon(errDeaf)
+			abandon(errPingTimeout)
 		}
 	})
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{

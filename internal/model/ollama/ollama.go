@@ -83,11 +83,11 @@ func (p Protocol) Stream(ctx context.Context, r model.Request, answer *wire.Answ
 		if c.Error != "" {
 			return &model.Error{Status: http.StatusInternalServerError, Detail: c.Error}
 		}
-		answer.Say(c.Message.Content)
-		answer.Think(c.Message.Thinking)
+		answer.AddText(c.Message.Content)
+		answer.CountReasoning(c.Message.Thinking)
 		thinking.WriteString(c.Message.Thinking)
 		for _, made := range c.Message.Calls {
-			answer.Extend(answer.Begin(string(made.ID), made.Function.Name), string(made.Function.Arguments))
+			answer.AddArgs(answer.AddCall(string(made.ID), made.Function.Name), string(made.Function.Arguments))
 		}
 		if c.Done {
 			answer.Usage, answer.Truncated = model.Usage{Input: c.Input, Output: c.Output}, c.Reason == "length"
@@ -112,7 +112,7 @@ func (p Protocol) encode(r model.Request) request {
 		}
 		for _, media := range m.Media {
 			if media.Type == wire.PDF {
-				sent.Content += wire.StandIn(media)
+				sent.Content += wire.Placeholder(media)
 			} else {
 				sent.Images = append(sent.Images, media.Data)
 			}

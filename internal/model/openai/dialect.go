@@ -41,8 +41,8 @@ func (d Dialect) id(id model.CallID) model.CallID {
 	return model.CallID(fmt.Sprintf("%x", sha256.Sum256([]byte(id)))[:9])
 }
 
-// askedFor is the trait that a refusal calls for, if any.
-func askedFor(refusal *model.Error) Dialect {
+// traitFor is the trait that a refusal calls for, if any.
+func traitFor(refusal *model.Error) Dialect {
 	says := func(phrases ...string) bool { return wire.Mentions(refusal.Detail, phrases...) }
 	switch {
 	case refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusUnprocessableEntity:

@@ -37,10 +37,10 @@ func (p *Protocol) Stream(ctx context.Context, request model.Request, answer *wi
 			p.dialect.Or(uint32(dialect))
 		}
 		refusal, ok := errors.AsType[*model.Error](err)
-		if !ok || answer.Begun() || dialect.has(askedFor(refusal)) {
+		if !ok || answer.Started() || dialect.has(traitFor(refusal)) {
 			return err
 		}
-		dialect |= askedFor(refusal)
+		dialect |= traitFor(refusal)
 	}
 }
 

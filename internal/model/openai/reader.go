@@ -92,8 +92,8 @@ type reader struct {
 func (r *reader) read(c *chunk) {
 	for _, choice := range c.Choices {
 		delta := choice.Delta
-		r.answer.Say(string(delta.Content) + delta.Refusal)
-		r.answer.Think(cmp.Or(delta.Thought, delta.Reasoning))
+		r.answer.AddText(string(delta.Content) + delta.Refusal)
+		r.answer.CountReasoning(cmp.Or(delta.Thought, delta.Reasoning))
 		r.thought.WriteString(delta.Thought)
 		r.native.Extra = cmp.Or(delta.Extra, r.native.Extra)
 		r.native.Details = append(r.native.Details, delta.Details...)
@@ -133,11 +133,11 @@ func (r *reader) extend(d call) {
 		}
 		at = len(r.answer.Calls)
 		r.open[d.Index] = at
-		r.answer.Begin(string(d.ID), d.Function.Name)
+		r.answer.AddCall(string(d.ID), d.Function.Name)
 	}
 	call := r.answer.Calls[at]
 	call.ID, call.Tool = cmp.Or(call.ID, string(d.ID)), cmp.Or(call.Tool, d.Function.Name)
-	r.answer.Extend(call, d.Function.Arguments)
+	r.answer.AddArgs(call, d.Function.Arguments)
 	if d.Extra != nil {
 		r.native.Signatures[at] = d.Extra
 	}
@@ -161,15 +161,15 @@ func (r *reader) finish() (err error) {
 	}
 	r.answer.Truncated = r.stop == "length"
 	n := r.native
-	n.Thought, n.Details = r.thought.String(), joined(n.Details)
+	n.Thought, n.Details = r.thought.String(), joinDetails(n.Details)
 	if n.Thought != "" || n.Extra != nil || len(n.Details)+len(n.Signatures) > 0 {
 		r.answer.Native, err = json.Marshal(n)
 	}
 	return err
 }
 
-// joined puts streamed details back together, as a signature covers the whole of its text.
-func joined(pieces []detail) (whole []detail) {
+// joinDetails puts streamed details back together, as a signature covers the whole of its text.
+func joinDetails(pieces []detail) (whole []detail) {
 	var text strings.Builder
 	for _, piece := range pieces {
 		kind, _ := piece["type"].(string)

@@ -23,7 +23,7 @@ type request struct {
 
 type message struct {
 	Role    model.Role   `json:"role"`
-	Content any          `json:"content"` // string, []part or nil
+	Content any          `json:"content"` // string, []contentPart or nil
 	Calls   []call       `json:"tool_calls,omitempty"`
 	Answers model.CallID `json:"tool_call_id,omitempty"`
 	*reasoning
@@ -40,7 +40,7 @@ type call struct {
 	Extra *json.RawMessage `json:"extra_content,omitempty"`
 }
 
-type part struct {
+type contentPart struct {
 	Type  string            `json:"type"`
 	Text  string            `json:"text,omitempty"`
 	Image map[string]string `json:"image_url,omitempty"`
@@ -72,22 +72,22 @@ func (p *Protocol) encode(r model.Request, dialect Dialect) *request {
 	for i, m := range r.Messages {
 		switch m.Role {
 		case model.Assistant:
-			out.Messages = append(out.Messages, said(m, dialect))
+			out.Messages = append(out.Messages, assistantMessage(m, dialect))
 		case model.Result:
 			out.Messages = append(out.Messages, message{Role: model.Result, Content: m.Text, Answers: dialect.id(m.Answers)})
 			returned.Media = append(returned.Media, m.Media...)
 		default:
-			out.Messages = append(out.Messages, shown(m, dialect))
+			out.Messages = append(out.Messages, userMessage(m, dialect))
 		}
 		if len(returned.Media) > 0 && (i+1 == len(r.Messages) || r.Messages[i+1].Role != model.Result) {
-			out.Messages = append(out.Messages, shown(returned, dialect))
+			out.Messages = append(out.Messages, userMessage(returned, dialect))
 			returned.Media = nil
 		}
 	}
 	if dialect.has(CacheMarks) && len(r.Messages) > 0 {
 		last := &out.Messages[len(out.Messages)-1]
 		if text, ok := last.Content.(string); ok {
-			last.Content = []part{{Type: "text", Text: text, Cache: json.RawMessage(wire.CacheMark)}}
+			last.Content = []contentPart{{Type: "text", Text: text, Cache: json.RawMessage(wire.CacheMark)}}
 		}
 	}
 	return out
@@ -97,33 +97,33 @@ func instructions(system []string, dialect Dialect) any {
 	if !dialect.has(CacheMarks) {
 		return strings.Join(system, "\n\n")
 	}
-	parts := make([]part, len(system))
+	parts := make([]contentPart, len(system))
 	for i, text := range system {
-		parts[i] = part{Type: "text", Text: text, Cache: wire.SystemMark(i, len(system))}
+		parts[i] = contentPart{Type: "text", Text: text, Cache: wire.SystemMark(i, len(system))}
 	}
 	return parts
 }
 
-func shown(m model.Message, dialect Dialect) message {
+func userMessage(m model.Message, dialect Dialect) message {
 	if len(m.Media) == 0 {
 		return message{Role: model.User, Content: m.Text}
 	}
-	var parts []part
+	var parts []contentPart
 	if !wire.Blank(m.Text) {
-		parts = append(parts, part{Type: "text", Text: m.Text})
+		parts = append(parts, contentPart{Type: "text", Text: m.Text})
 	}
 	for _, media := range m.Media {
 		url := "data:" + media.Type + ";base64," + base64.StdEncoding.EncodeToString(media.Data)
 		if media.Type == wire.PDF && !dialect.has(InlinePDFs) {
-			parts = append(parts, part{Type: "file", File: map[string]string{"filename": media.Name, "file_data": url}})
+			parts = append(parts, contentPart{Type: "file", File: map[string]string{"filename": media.Name, "file_data": url}})
 		} else {
-			parts = append(parts, part{Type: "image_url", Image: map[string]string{"url": url}})
+			parts = append(parts, contentPart{Type: "image_url", Image: map[string]string{"url": url}})
 		}
 	}
 	return message{Role: model.User, Content: parts}
 }
 
-func said(m model.Message, dialect Dialect) message {
+func assistantMessage(m model.Message, dialect Dialect) message {
 	out := message{Role: model.Assistant}
 	if !wire.Blank(m.Text) {
 		out.Content = m.Text

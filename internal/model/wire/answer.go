@@ -19,7 +19,7 @@ type Answer struct {
 
 	onText  func(string)
 	alive   func()
-	text    prose
+	text    textFilter
 	written int // bytes of text, reasoning and arguments
 }
 
@@ -46,8 +46,8 @@ func (f onWrite) Write(p []byte) (int, error) {
 // Text is the visible text so far.
 func (a *Answer) Text() string { return a.text.shown.String() }
 
-// Say adds text.
-func (a *Answer) Say(piece string) {
+// AddText adds text.
+func (a *Answer) AddText(piece string) {
 	before := len(a.Text())
 	a.written += len(piece)
 	a.text.write(piece)
@@ -56,25 +56,25 @@ func (a *Answer) Say(piece string) {
 	}
 }
 
-// Think counts reasoning, which is paid for but never shown.
-func (a *Answer) Think(piece string) { a.written += len(piece) }
+// CountReasoning counts reasoning, which is paid for but never shown.
+func (a *Answer) CountReasoning(piece string) { a.written += len(piece) }
 
-// Begin starts a tool call. Its ID may be empty or taken.
-func (a *Answer) Begin(id, tool string) *Call {
+// AddCall starts a tool call. Its ID may be empty or taken.
+func (a *Answer) AddCall(id, tool string) *Call {
 	call := &Call{ID: id, Tool: tool}
 	a.Calls = append(a.Calls, call)
 	a.written += len(tool)
 	return call
 }
 
-// Extend adds to a call's arguments.
-func (a *Answer) Extend(call *Call, piece string) {
+// AddArgs adds to a call's arguments.
+func (a *Answer) AddArgs(call *Call, piece string) {
 	a.written += len(piece)
 	call.args.WriteString(piece)
 }
 
-// Begun reports whether the model has started to answer, and so to bill.
-func (a *Answer) Begun() bool { return a.written > 0 || a.Usage.Tokens() > 0 }
+// Started reports whether the model has started to answer, and so to bill.
+func (a *Answer) Started() bool { return a.written > 0 || a.Usage.Tokens() > 0 }
 
 func (a *Answer) message(issuer model.Ref) model.Message {
 	message := model.Message{Role: model.Assistant, Text: a.text.finish(a.Truncated)}

@@ -1,4 +1,4 @@
-// Package wire is what the providers' protocols share. It fits a transcript to
+// Package wire is what the providers' protocols share. It adapts a transcript to
 // the model that will read it, gathers a streamed answer, prices it, and
 // classifies refusals. The same transcript always gives the same request, so
 // that providers' caches hit, and reasoning never reaches an answer's text.
@@ -14,7 +14,7 @@ import (
 	"justin/internal/model"
 )
 
-// Protocol streams a model's answer to a request that has been fitted to it.
+// Protocol streams a model's answer to a request that has been adapted to it.
 type Protocol interface {
 	Stream(ctx context.Context, request model.Request, answer *Answer) error
 }
@@ -28,7 +28,7 @@ type Caller struct {
 	PlainIDs bool
 	// SubsetSchemas limits tool schemas to what Gemini accepts.
 	SubsetSchemas bool
-	// TextOnly replaces media with a stand-in without waiting for a refusal.
+	// TextOnly replaces media with a placeholder without waiting for a refusal.
 	TextOnly bool
 
 	schemas cache[json.RawMessage] // adapted, or nil for one that cannot be
@@ -45,13 +45,13 @@ func (c *Caller) Attempt(ctx context.Context, request model.Request, alive func(
 	}
 	request.Tools = c.adaptTools(request.Tools)
 	request.System = slices.DeleteFunc(slices.Clone(request.System), Blank)
-	request.Messages = c.fit(request.Messages)
+	request.Messages = c.adaptMessages(request.Messages)
 	var dropped [][]byte
 	for {
 		answer := Answer{onText: request.OnText, alive: alive}
 		err := c.Protocol.Stream(ctx, request, &answer)
-		if refusal, ok := errors.AsType[*model.Error](err); ok && !answer.Begun() {
-			if more := clean(request.Messages, refusal); len(more) > 0 {
+		if refusal, ok := errors.AsType[*model.Error](err); ok && !answer.Started() {
+			if more := dropRefused(request.Messages, refusal); len(more) > 0 {
 				dropped = append(dropped, more...)
 				continue
 			} else if refusal.Status == http.StatusRequestEntityTooLarge {
@@ -59,7 +59,7 @@ func (c *Caller) Attempt(ctx context.Context, request model.Request, alive func(
 			}
 		}
 		var response model.Response
-		if err == nil || answer.Begun() || ctx.Err() != nil {
+		if err == nil || answer.Started() || ctx.Err() != nil {
 			response.Usage = []model.Usage{c.bill(request, &answer, err == nil)}
 		}
 		if err == nil {

@@ -14,8 +14,8 @@ import (
 // PDF is the one type of media that is not an image.
 const PDF = "application/pdf"
 
-// fit returns a copy of a transcript that the model will accept.
-func (c *Caller) fit(transcript []model.Message) []model.Message {
+// adaptMessages returns a copy of a transcript that the model will accept.
+func (c *Caller) adaptMessages(transcript []model.Message) []model.Message {
 	messages := slices.DeleteFunc(slices.Clone(transcript), func(m model.Message) bool {
 		return m.Role != model.Result && len(m.Calls)+len(m.Media) == 0 && Blank(m.Text)
 	})
@@ -33,13 +33,13 @@ func (c *Caller) fit(transcript []model.Message) []model.Message {
 		for i := range m.Calls {
 			call := &m.Calls[i]
 			call.Args = object(call.Args)
-			if !plain(call.Tool, 64) {
+			if !isPlain(call.Tool, 64) {
 				call.Tool = "invalid_tool_name"
 			}
 		}
 	}
 	if c.PlainIDs {
-		rename(messages)
+		replaceOddIDs(messages)
 	}
 	return messages
 }
@@ -56,15 +56,15 @@ func object(args string) string {
 	return string(wrapped)
 }
 
-func plain(name string, limit int) bool {
+func isPlain(name string, limit int) bool {
 	return name != "" && len(name) <= limit && !strings.ContainsFunc(name, func(r rune) bool {
 		return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
 	})
 }
 
-// rename replaces the call IDs that are odd or repeated. A new ID depends only
+// replaceOddIDs replaces the call IDs that are odd or repeated. A new ID depends only
 // on what comes before it, so a transcript's prefix stays the same.
-func rename(messages []model.Message) {
+func replaceOddIDs(messages []model.Message) {
 	taken, renamed := map[model.CallID]bool{}, map[model.CallID]model.CallID{}
 	for i := range messages {
 		m := &messages[i]
@@ -72,7 +72,7 @@ func rename(messages []model.Message) {
 			m.Answers = id
 		}
 		for j, call := range m.Calls {
-			if taken[call.ID] || !plain(string(call.ID), 40) {
+			if taken[call.ID] || !isPlain(string(call.ID), 40) {
 				sum := sha256.Sum256(fmt.Append(nil, i, call.ID))
 				m.Calls[j].ID = model.CallID(fmt.Sprintf("call_%x", sum[:12]))
 				renamed[call.ID] = m.Calls[j].ID
@@ -86,13 +86,13 @@ func readable(media model.Media) bool {
 	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp", PDF}, media.Type)
 }
 
-// StandIn is the text that takes the place of media that a model cannot read.
-func StandIn(media model.Media) string {
+// Placeholder is the text that takes the place of media that a model cannot read.
+func Placeholder(media model.Media) string {
 	return fmt.Sprintf("\n[%s (%s) is attached, but this model could not read it.]", media.Name, media.Type)
 }
 
-// clean removes what a refusal may be about, and returns what it removed.
-func clean(messages []model.Message, refusal *model.Error) [][]byte {
+// dropRefused removes what a refusal may be about, and returns what it removed.
+func dropRefused(messages []model.Message, refusal *model.Error) [][]byte {
 	aboutMedia := Mentions(refusal.Detail, "image", "pdf", "multimodal", "vision input")
 	rejected := slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, refusal.Status)
 	switch {
@@ -129,7 +129,7 @@ func dropMedia(messages []model.Message, unwanted func(model.Media) bool) (dropp
 		messages[i].Media = nil
 		for _, media := range m.Media {
 			if unwanted(media) {
-				messages[i].Text += StandIn(media)
+				messages[i].Text += Placeholder(media)
 				dropped = append(dropped, media.Data)
 			} else {
 				messages[i].Media = append(messages[i].Media, media)

@@ -19,7 +19,7 @@ func (c *Caller) adaptTools(tools []model.Tool) []model.Tool {
 		adapted, known := c.schemas.get(tool.Schema)
 		if !known {
 			var err error
-			if adapted, err = fitSchema(tool.Schema, c.SubsetSchemas); err != nil {
+			if adapted, err = adaptSchema(tool.Schema, c.SubsetSchemas); err != nil {
 				slog.Warn("a tool is left out, as the model would refuse its schema", "tool", tool.Name, "why", err)
 			}
 			c.schemas.put(tool.Schema, adapted)
@@ -34,7 +34,7 @@ func (c *Caller) adaptTools(tools []model.Tool) []model.Tool {
 
 type schema = map[string]any
 
-func fitSchema(raw json.RawMessage, subset bool) (json.RawMessage, error) {
+func adaptSchema(raw json.RawMessage, subset bool) (json.RawMessage, error) {
 	var root schema
 	if len(raw) > 0 {
 		if err := json.Unmarshal(raw, &root); err != nil {

@@ -28,7 +28,7 @@ func TestInlineReasoningIsHiddenHoweverTheStreamIsCut(t *testing.T) {
 				}
 			}}
 			for piece := range slices.Chunk([]byte(written), size) {
-				answer.Say(string(piece))
+				answer.AddText(string(piece))
 			}
 			if got := answer.message("").Text; got != want {
 				t.Fatalf("%q in pieces of %d gave %q", written, size, got)
@@ -46,7 +46,7 @@ func TestSchemasAreAdaptedToTheSubset(t *testing.T) {
 		`{"allOf":[{"properties":{"a":true}},{"required":["a","gone"]}]}`: `{"properties":{"a":{"type":"string"}},"required":["a"],"type":"object"}`,
 		`{"$ref":"#/$defs/node"}`:                                         `{"properties":{"next":{"description":"Nested, with the same fields as its parent.","type":"object"}},"type":"object"}`,
 	} {
-		got, err := fitSchema([]byte(`{"type":"object","additionalProperties":false,"properties":{"p":`+property+`},
+		got, err := adaptSchema([]byte(`{"type":"object","additionalProperties":false,"properties":{"p":`+property+`},
 			"$defs":{"node":{"type":"object","properties":{"next":{"$ref":"#/$defs/node"}}}}}`), true)
 		if want = `{"properties":{"p":` + want + `},"type":"object"}`; string(got) != want {
 			t.Errorf("%s\n got %s, %v\nwant %s", property, got, err, want)
@@ -61,7 +61,7 @@ func TestOtherProvidersGetSchemasAsWrittenButForTheTop(t *testing.T) {
 		``:   `{"properties":{},"type":"object"}`,
 		`{"oneOf":[{"properties":{"a":{}}},{"properties":{"b":{}}}]}`: `{"properties":{"a":{"type":"string"},"b":{"type":"string"}},"type":"object"}`,
 	} {
-		if got, err := fitSchema([]byte(schema), false); string(got) != want {
+		if got, err := adaptSchema([]byte(schema), false); string(got) != want {
 			t.Errorf("%s gave %s, %v", schema, got, err)
 		}
 	}

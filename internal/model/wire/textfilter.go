@@ -4,30 +4,30 @@ import "strings"
 
 var thinkTags = [...]string{"<think>", "<thinking>", "<thought>"}
 
-// prose is streamed text without the reasoning that some models write into it
+// textFilter gathers streamed text without the reasoning that some models write into it
 // between tags. Tags inside code are left alone.
-type prose struct {
-	shown   strings.Builder
-	held    string          // may turn out to be an opening tag
-	closer  string          // the tag that ends the reasoning being read
-	thought strings.Builder // that reasoning, from its opening tag
-	inCode  bool
-	thinks  bool // reasoning has been seen
+type textFilter struct {
+	shown        strings.Builder
+	held         string          // may turn out to be an opening tag
+	closer       string          // the tag that ends the reasoning being read
+	thought      strings.Builder // that reasoning, from its opening tag
+	inCode       bool
+	sawReasoning bool // reasoning has been seen
 }
 
-func (p *prose) write(piece string) {
+func (p *textFilter) write(piece string) {
 	rest := p.held + piece
 	p.held = ""
 	for rest != "" {
 		if p.closer != "" {
-			rest = p.think(rest)
+			rest = p.writeReasoning(rest)
 		} else {
-			rest = p.speak(rest)
+			rest = p.writeText(rest)
 		}
 	}
 }
 
-func (p *prose) think(piece string) (rest string) {
+func (p *textFilter) writeReasoning(piece string) (rest string) {
 	from := max(0, p.thought.Len()-len(p.closer))
 	p.thought.WriteString(piece)
 	_, rest, closed := strings.Cut(p.thought.String()[from:], p.closer)
@@ -38,7 +38,7 @@ func (p *prose) think(piece string) (rest string) {
 	return rest
 }
 
-func (p *prose) speak(piece string) (rest string) {
+func (p *textFilter) writeText(piece string) (rest string) {
 	at := strings.IndexByte(piece, '<')
 	if at < 0 {
 		p.show(piece)
@@ -50,7 +50,7 @@ func (p *prose) speak(piece string) (rest string) {
 		switch {
 		case p.inCode:
 		case strings.HasPrefix(rest, tag):
-			p.closer, p.thinks = "</"+tag[1:], true
+			p.closer, p.sawReasoning = "</"+tag[1:], true
 			return rest
 		case strings.HasPrefix(tag, rest):
 			p.held = rest
@@ -61,8 +61,8 @@ func (p *prose) speak(piece string) (rest string) {
 	return rest[1:]
 }
 
-func (p *prose) show(text string) {
-	if p.shown.Len() == 0 && p.thinks {
+func (p *textFilter) show(text string) {
+	if p.shown.Len() == 0 && p.sawReasoning {
 		text = strings.TrimLeft(text, " \r\n")
 	}
 	p.inCode = p.inCode != (strings.Count(text, "`")%2 == 1)
@@ -71,7 +71,7 @@ func (p *prose) show(text string) {
 
 // finish returns the whole text. A tag in mid-line that was never closed was
 // only being talked about.
-func (p *prose) finish(truncated bool) string {
+func (p *textFilter) finish(truncated bool) string {
 	text := p.shown.String()
 	if midLine := text != "" && !strings.HasSuffix(text, "\n"); midLine && !truncated {
 		text += p.thought.String()
