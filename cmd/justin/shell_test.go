@@ -224,7 +224,7 @@ func TestGrantTakesWhatIsSoundAndExplainsTheRest(t *testing.T) {
 	cfg, err := config.Load(p.home, nil)
 	p.must(err)
 	want := grants.Set{Env: []string{"REGION"}, Folders: []string{code}, SSHKeys: []string{key}}
-	if got := entry(cfg, "sysadmin").Grants; fmt.Sprint(got) != fmt.Sprint(want) || cfg.Getenv("REGION") != "eu west,1" || strings.Count(p.read(config.File), code) != 1 {
+	if got := cfg.Mindset("sysadmin").Grants; fmt.Sprint(got) != fmt.Sprint(want) || cfg.Getenv("REGION") != "eu west,1" || strings.Count(p.read(config.File), code) != 1 {
 		t.Errorf("sysadmin has %v, from:\n%s", got, p.read(config.File))
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"justin/internal/config"
+	"justin/internal/config/document"
+	"justin/internal/config/env"
 )
 
 const (
@@ -35,8 +37,8 @@ func (c *cli) carryEnvironment() (carried, error) {
 	if _, err := c.Load(); err != nil {
 		return carried{}, err
 	}
-	stored, err := config.ReadEnv(c.Dir)
-	settings, _ := config.ReadText(filepath.Join(c.Dir, config.File)) // it has just loaded, or is missing
+	stored, err := env.Read(c.Dir)
+	settings, _ := document.ReadText(filepath.Join(c.Dir, config.File)) // it has just loaded, or is missing
 	return carry(os.Environ(), stored, settings), err
 }
 
@@ -53,10 +55,10 @@ func carry(environ []string, stored map[string]string, settings string) carried 
 		case stored[name] != "":
 			c.differing = append(c.differing, name)
 		case !slices.Contains(used, name):
-			if config.LooksSecret(name) || strings.HasSuffix(strings.ToUpper(name), "_PROXY") {
+			if env.LooksSecret(name) || strings.HasSuffix(strings.ToUpper(name), "_PROXY") {
 				c.left = append(c.left, name)
 			}
-		case filepath.IsAbs(value) && !config.LooksSecret(name) && exists(value):
+		case filepath.IsAbs(value) && !env.LooksSecret(name) && exists(value):
 			c.plain[name] = value // in .env, the path would be hidden from the mindsets as a secret
 		default:
 			c.secret[name] = value

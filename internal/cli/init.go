@@ -151,11 +151,11 @@ func (g *guide) setUpModel(ctx context.Context, cfg *config.Config) error {
 
 // modelWorks checks the default mindset's model.
 func (g *guide) modelWorks(ctx context.Context, cfg *config.Config) bool {
-	return g.show(runChecks(ctx, daemon.ModelChecks(ctx, g.Net.Catalog(cfg), config.Mindset{Model: daemon.Entry(cfg, "").Model})))
+	return g.show(runChecks(ctx, daemon.ModelChecks(ctx, g.Net.Catalog(cfg), config.Mindset{Model: cfg.Mindset("").Model})))
 }
 
 func (g *guide) setUpDiscord(ctx context.Context, cfg *config.Config) error {
-	if daemon.Connects(cfg, config.Discord) || cfg.Getenv(discordVariable) != "" {
+	if cfg.Connects(config.Discord) || cfg.Getenv(discordVariable) != "" {
 		g.discordWorks(ctx, cfg)
 		return nil
 	}

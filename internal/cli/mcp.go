@@ -46,11 +46,7 @@ func (c *cli) withServers(do func(*cobra.Command, *config.Config, *mcp.Pool) err
 		if err != nil {
 			return err
 		}
-		servers, err := daemon.MCPServers(cfg)
-		if err != nil {
-			return err
-		}
-		pool := c.MCPPool(servers)
+		pool := c.MCPPool(cfg.MCP)
 		defer pool.Close()
 		return do(cmd, cfg, pool)
 	}
@@ -71,7 +67,7 @@ func (c *cli) listServers(cmd *cobra.Command, cfg *config.Config, pool *mcp.Pool
 		var holders []string
 		for _, m := range cfg.Mindsets {
 			if slices.Contains(m.MCP, status.Server) {
-				holders = append(holders, m.ID)
+				holders = append(holders, string(m.ID))
 			}
 		}
 		if holders == nil {

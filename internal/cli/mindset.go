@@ -68,7 +68,7 @@ func (c *cli) completeMindset(*cobra.Command, []string, string) (ids []cobra.Com
 	c.Dir, _ = homeDir(c.Dir) // --home is read only now
 	if cfg, err := c.Load(); err == nil {
 		for _, m := range cfg.Mindsets {
-			ids = append(ids, cobra.CompletionWithDesc(m.ID, m.Name))
+			ids = append(ids, cobra.CompletionWithDesc(string(m.ID), m.Name))
 		}
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp

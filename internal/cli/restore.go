@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/internal/config"
+	"justin/internal/config/env"
 	"justin/internal/daemon"
 	"justin/internal/feature/backup"
 	"justin/internal/feature/team"
@@ -109,7 +110,7 @@ func (c *cli) loadUnfinished() (*config.Config, error) {
 	cfg, err := config.Load(c.Dir, os.Environ())
 	if err != nil {
 		var stored map[string]string
-		if stored, err = config.ReadEnv(c.Dir); err == nil {
+		if stored, err = env.Read(c.Dir); err == nil {
 			cfg, err = config.Parse(c.Dir, "", stored, os.Environ())
 		}
 	}

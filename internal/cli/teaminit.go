@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/internal/config"
+	"justin/internal/config/env"
 	"justin/internal/daemon"
 	"justin/internal/feature/team"
 	"justin/internal/journal"
@@ -64,7 +65,7 @@ func foundTeam(a *daemon.App, cmd *cobra.Command, f founding) error {
 		if len(tx.Identities(owner.ID)) == 0 {
 			text += fmt.Sprintf("\nUnless you own the Discord application, say who you are with `justin team identity add %s SERVICE ID`.", owner.Handle)
 		}
-		if a.Config().Team.RequireJoin {
+		if a.Config().Team.MembersOnly {
 			text += "\nFrom now on, people in allowFrom must join too."
 		}
 		return text, err
@@ -73,7 +74,7 @@ func foundTeam(a *daemon.App, cmd *cobra.Command, f founding) error {
 
 // nameTeam puts the team in the settings. One that has an ID keeps it.
 func nameTeam(a *daemon.App, name string) error {
-	if err := a.Editor().Set("team.teamName", config.Escape(name)); err != nil {
+	if err := a.Editor().Set("team.teamName", env.Escape(name)); err != nil {
 		return err
 	}
 	if a.Config().Team.ID == "" {

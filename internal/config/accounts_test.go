@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"justin/internal/chat"
+	"justin/internal/chat/msteams"
 	"justin/internal/config"
+	"justin/mindsets"
 )
 
 type users = []chat.UserID
@@ -46,7 +48,7 @@ channels:
 		got = append(got, fmt.Sprint(a.Service, " ", a.Token, a.AppToken, a.Number, a.APIURL))
 	}
 	equal(t, got, []string{"telegram tg", "slack xbxa", "signal +15550100http://127.0.0.1:9000", "msteams "})
-	equal(t, c.Accounts[3].Teams, config.Teams{AppID: "app", AppPassword: "pw", TenantID: "t", Port: 4000, Path: "/api/messages", TopLevel: true})
+	equal(t, c.Accounts[3].Teams, msteams.Config{AppID: "app", AppPassword: "pw", TenantID: "t", Addr: "127.0.0.1:4000", Path: "/api/messages", TopLevel: true})
 	equal(t, c.Warnings[0].Text, "this account stays off until it has token (or DISCORD_BOT_TOKEN in .env)")
 }
 
@@ -89,11 +91,11 @@ bindings:
   - {agentId: dev, match: {channel: discord, accountId: "*", guildId: 5, peer: {kind: channel, id: 1234567890123456789}}}
   - {agentId: twin, match: {channel: slack}}
 `)
-	equal(t, c.Bindings, []config.Binding{
+	equal(t, c.Bindings, []mindsets.Binding{
 		{Mindset: "main", Service: "discord", Account: "blue"},
 		{Mindset: "red", Service: "discord", Account: "red", User: "1"},
 		{Mindset: "home", Service: "signal"},
-		{Mindset: "dev", Service: "discord", Space: "5", Chat: "1234567890123456789"},
+		{Mindset: "dev", Service: "discord", Space: "5", Chat: "1234567890123456789", Makes: true},
 		{Mindset: "twin", Service: "slack"},
 	})
 	var separate []bool

@@ -5,13 +5,17 @@ import (
 	"strings"
 
 	"justin/internal/chat"
+	"justin/internal/config/schema"
+	"justin/internal/feature/schedules"
+	"justin/internal/journal"
+	"justin/mindsets"
 )
 
-// BotOf returns the Discord account that a mindset's short bindings are for:
+// botOf returns the Discord account that a mindset's short bindings are for:
 // its own if it has one, or else the default.
-func (c *Config) BotOf(m Mindset) chat.AccountID {
+func (c *Config) botOf(mindset journal.MindsetID) chat.AccountID {
 	for _, b := range c.Bindings {
-		if b.Mindset == m.ID && b.Service == Discord && b.Account != "" && b.Chat == "" && b.User == "" {
+		if b.Mindset == mindset && b.Service == Discord && b.Account != "" && b.Chat == "" && b.User == "" {
 			return b.Account
 		}
 	}
@@ -22,18 +26,12 @@ func (c *Config) BotOf(m Mindset) chat.AccountID {
 // its bot lists. It comes after them, so an entry of its own still decides.
 func (r *reader) listBoundChannels() {
 	for i, account := range r.Accounts {
-		var channels []string
-		for _, m := range r.Mindsets {
-			if account.Service == Discord && account.ID == r.BotOf(m) {
-				channels = append(channels, m.Channels...)
-			}
-		}
 		var rules []chat.Rule
 		for _, rule := range account.Rules {
-			if rule.Unlisted {
-				for _, channel := range channels {
+			for _, b := range r.ShortBindings {
+				if rule.Unlisted && b.Covers(account.Account) {
 					bound := rule
-					bound.Chat, bound.Off = channel, false
+					bound.Chat, bound.Off = b.Chat, false
 					rules = append(rules, bound)
 				}
 			}
@@ -44,33 +42,33 @@ func (r *reader) listBoundChannels() {
 }
 
 func (r *reader) readBindings(list value) {
-	for _, v := range list.items() {
-		v.get("comment")
-		if kind := v.get("type"); kind.choice("route", "acp") == "acp" {
-			v.ignore("justin has no ACP bindings, so this one is ignored")
-			delete(r.asked, v.node)
+	for _, v := range list.Items() {
+		v.Get("comment")
+		if kind := v.Get("type"); kind.Choice("route", "acp") == "acp" {
+			v.Ignore("justin has no ACP bindings, so this one is ignored")
+			v.Skip()
 			continue
 		}
-		agent, match := v.get("agentId"), v.get("match")
-		agent.need("name the mindset that answers")
-		match.get("channel").need("name the chat service, such as channel: discord")
-		b := Binding{
-			Mindset: agent.mindset(),
-			Service: match.get("channel").service(),
-			Space:   chat.SpaceID(match.get("guildId", "teamId").text()),
-			Roles:   each(match.get("roles"), value.role),
+		agent, match := v.Get("agentId"), v.Get("match")
+		agent.Need("name the mindset that answers")
+		match.Get("channel").Need("name the chat service, such as channel: discord")
+		b := mindsets.Binding{
+			Mindset: r.mindset(agent),
+			Service: readService(match.Get("channel")),
+			Space:   chat.SpaceID(match.Get("guildId").Text()),
+			Roles:   schema.Each(match.Get("roles"), role),
 		}
-		account := match.get("accountId")
-		if peer := match.get("peer"); peer.set() {
-			id := peer.get("id").need(`give the channel's or person's ID, or "*"`)
-			if kind := peer.get("kind").choice("channel", "group", "direct", "dm"); kind == "direct" || kind == "dm" {
+		account := match.Get("accountId")
+		if peer := match.Get("peer"); peer.IsSet() {
+			id := peer.Get("id").Need(`give the channel's or person's ID, or "*"`)
+			if peer.Get("kind").Choice("channel", "group", "direct") == "direct" {
 				b.User = SenderID(b.Service, id)
 			} else {
 				b.Chat, b.Thread = chatRef(id)
 			}
 		}
 		if b.Service != "" {
-			b.Account = account.accountID(b.Service)
+			b.Account, b.Makes = r.accountID(account, b.Service), b.Service == Discord && b.Chat != ""
 			r.Bindings = append(r.Bindings, b)
 		}
 	}
@@ -87,7 +85,7 @@ func chatRef(text string) (string, chat.ThreadID) {
 
 // hasOwnAccount reports whether a mindset answers for a whole account or
 // service, or is alone on an account other than the default.
-func (r *reader) hasOwnAccount(mindset string) bool {
+func (r *reader) hasOwnAccount(mindset journal.MindsetID) bool {
 	for _, b := range r.Bindings {
 		if b.Mindset != mindset {
 			continue
@@ -108,7 +106,7 @@ func (r *reader) hasOwnAccount(mindset string) bool {
 
 // accountFor returns the account under which a mindset speaks first: one that
 // it is bound to, or else the default. An empty service is any.
-func (r *reader) accountFor(mindset string, service chat.Service) chat.Account {
+func (r *reader) accountFor(mindset journal.MindsetID, service chat.Service) chat.Account {
 	for _, b := range r.Bindings {
 		if b.Mindset == mindset && b.Service == cmp.Or(service, b.Service) {
 			return chat.Account{Service: b.Service, ID: cmp.Or(b.Account, r.defaultAccount(b.Service))}
@@ -122,23 +120,22 @@ func (r *reader) accountFor(mindset string, service chat.Service) chat.Account {
 }
 
 // destination reads the keys accountId, to and threadId of v.
-func (v value) destination(mindset string, service chat.Service) Destination {
-	account, to := v.get("accountId"), v.get("to").text()
+func (r *reader) destination(v value, mindset journal.MindsetID, service chat.Service) (d schedules.Destination) {
+	account, to := v.Get("accountId"), v.Get("to").Text()
 	prefix, rest, _ := strings.Cut(to, ":")
 	if named := serviceOf(prefix); named != "" {
 		service, to = cmp.Or(service, named), rest
 	}
-	var d Destination
-	if service != "" || to != "" || account.set() || v.r.hasOwnAccount(mindset) {
-		d.Account = v.r.accountFor(mindset, service)
+	if service != "" || to != "" || account.IsSet() || r.hasOwnAccount(mindset) {
+		d.Account = r.accountFor(mindset, service)
 		service = d.Account.Service
-		d.Account.ID = cmp.Or(account.accountID(service), d.Account.ID)
+		d.Account.ID = cmp.Or(r.accountID(account, service), d.Account.ID)
 	}
 	if id := SenderID(service, to); string(id) != to || service == Signal && strings.HasPrefix(to, "+") {
 		d.User = id
 	} else {
 		d.Chat, d.Thread = chatRef(to)
 	}
-	d.Thread = cmp.Or(chat.ThreadID(v.get("threadId").text()), d.Thread)
+	d.Thread = cmp.Or(chat.ThreadID(v.Get("threadId").Text()), d.Thread)
 	return d
 }

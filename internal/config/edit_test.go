@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"justin/internal/config"
+	"justin/internal/config/env"
 	"justin/internal/feature/grants"
 )
 
@@ -152,7 +153,7 @@ func TestSetEnvKeepsAnyValueAndThePrivacy(t *testing.T) {
 		if err := e.SetEnv("KEY", value); err != nil {
 			t.Fatal(err)
 		}
-		got, err := config.ReadEnv(e.Home)
+		got, err := env.Read(e.Home)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"net"
 	"strings"
 
 	"justin/internal/feature/grants"
@@ -13,7 +14,7 @@ import (
 func (c *Config) Grants() grants.Settings {
 	s := grants.Settings{Mindsets: map[string]grants.Set{}, Getenv: c.Getenv}
 	for _, m := range c.Mindsets {
-		s.Mindsets[m.ID], s.Workspaces = m.Grants, append(s.Workspaces, m.Workspace)
+		s.Mindsets[string(m.ID)], s.Workspaces = m.Grants, append(s.Workspaces, m.Dir)
 	}
 	add := func(closed bool, urls ...string) {
 		for _, url := range urls {
@@ -30,7 +31,10 @@ func (c *Config) Grants() grants.Settings {
 	add(false, ollama, fmt.Sprint("localhost:", c.Gateway.Port), c.GitHub.APIURL, c.Web.BaseURL,
 		c.Getenv("HTTP_PROXY"), c.Getenv("HTTPS_PROXY"), c.Getenv("http_proxy"), c.Getenv("https_proxy"))
 	for _, account := range c.Accounts {
-		add(account.Service == Signal, account.APIURL, fmt.Sprint("localhost:", account.Teams.Port))
+		add(account.Service == Signal, account.APIURL)
+		if _, port, err := net.SplitHostPort(account.Teams.Addr); err == nil {
+			add(false, "localhost:"+port)
+		}
 	}
 	for _, provider := range c.Providers {
 		add(false, provider.BaseURL)

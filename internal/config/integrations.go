@@ -1,138 +1,134 @@
 package config
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
+	"justin/internal/config/schema"
+	"justin/internal/feature/mcp"
+	"justin/internal/feature/team"
+	"justin/internal/journal"
 	"justin/internal/sandbox/network"
 )
 
 func (r *reader) readServers(section value) {
-	for name, v := range section.entries() {
-		r.declared["mcp"] = append(r.declared["mcp"], v.id(name))
-		if v.get("disabled").flag(false) {
-			delete(r.asked, v.node)
+	r.MCP = map[string]mcp.Server{}
+	for name, v := range section.Entries() {
+		r.declared["mcp"] = append(r.declared["mcp"], checkID(v, name))
+		if v.Get("disabled").Flag(false) || v.Off() {
+			v.Skip()
 			continue
 		}
-		if v.off() {
-			continue
+		v.Get("description")
+		filter, faults := v.Get("toolFilter"), len(r.file.Faults)
+		server := mcp.Server{
+			Command:        v.Get("command").Tilde(),
+			Args:           schema.Each(v.Get("args"), value.Tilde),
+			Env:            v.Get("env").Table(),
+			Cwd:            v.Get("cwd").Path(),
+			URL:            v.Get("url").URL(),
+			SSE:            v.Get("transport").Choice("stdio", "streamable-http", "http", "sse") == "sse",
+			Headers:        v.Get("headers").Table(),
+			OAuth:          v.Get("auth").Choice("oauth") != "",
+			ConnectTimeout: v.Get("connectionTimeoutMs").Duration(0, time.Millisecond),
+			CallTimeout:    v.Get("requestTimeoutMs").Duration(0, time.Millisecond),
+			Rules: mcp.Rules{
+				Include: schema.Each(filter.Get("include"), value.Pattern),
+				Exclude: schema.Each(filter.Get("exclude"), value.Pattern),
+				Approve: schema.Each(v.Get("approve"), value.Pattern),
+			},
 		}
-		v.get("description")
-		filter := v.get("toolFilter")
-		server := Server{
-			Name:           name,
-			Command:        v.get("command").tilde(),
-			Args:           each(v.get("args"), value.tilde),
-			Env:            v.get("env").table(),
-			Dir:            v.get("cwd", "workingDirectory").absolute(),
-			URL:            v.get("url").url(),
-			SSE:            v.get("transport", "type").choice("stdio", "streamable-http", "http", "sse") == "sse",
-			Headers:        v.get("headers").table(),
-			OAuth:          v.get("auth").choice("oauth") != "",
-			ConnectTimeout: v.get("connectionTimeoutMs").duration(0, time.Millisecond),
-			CallTimeout:    v.get("requestTimeoutMs").duration(0, time.Millisecond),
-			Include:        each(filter.get("include"), value.pattern),
-			Exclude:        each(filter.get("exclude"), value.pattern),
-			Approve:        each(v.get("approve"), value.pattern),
+		// After a fault in one of its keys, the whole would only seem wrong too.
+		if err := server.Validate(); err != nil && len(r.file.Faults) == faults {
+			v.Fail("%v", err)
 		}
-		if v.get("command").set() == v.get("url").set() {
-			v.fail("needs either command or url")
-		}
-		r.MCP = append(r.MCP, server)
+		r.MCP[name], r.servers = server, append(r.servers, name)
 	}
 }
 
 // grantedServers returns the enabled servers that a list names.
 func (r *reader) grantedServers(list value) []string {
-	names := granted(list, func(v value) string { return v.choice(append([]string{"*"}, r.declared["mcp"]...)...) })
+	names := granted(list, func(v value) string { return v.Choice(append([]string{"*"}, r.declared["mcp"]...)...) })
 	var servers []string
-	for _, server := range r.MCP {
-		if slices.Contains(names, server.Name) || slices.Contains(names, "*") {
-			servers = append(servers, server.Name)
+	for _, name := range r.servers {
+		if slices.Contains(names, name) || slices.Contains(names, "*") {
+			servers = append(servers, name)
 		}
 	}
 	return servers
 }
 
 func (r *reader) readGitHub(v value) {
-	r.GitHub = GitHub{Token: v.get("token").secretOr("GITHUB_TOKEN"), APIURL: v.get("apiUrl").url()}
+	r.GitHub = GitHub{Token: v.Get("token").SecretOr("GITHUB_TOKEN"), APIURL: v.Get("apiUrl").URL()}
 }
 
 func (r *reader) readWeb(v value) {
-	r.Web.AllowPrivate = each(v.get("fetch").get("allowPrivate"), value.network)
-	if !v.get("fetch").get("enabled").flag(true) {
+	r.Web.AllowPrivate = schema.Each(v.Get("fetch").Get("allowPrivate"), networkPlace)
+	if !v.Get("fetch").Get("enabled").Flag(true) {
 		for i := range r.Mindsets {
 			r.Mindsets[i].Tools.Deny = union(r.Mindsets[i].Tools.Deny, []string{"web_fetch"})
 		}
 	}
-	search := v.get("search")
-	if search.off() {
+	search := v.Get("search")
+	if search.Off() {
 		return
 	}
-	provider := search.get("provider")
-	if openClawHas("search providers", provider.text()) {
-		search.ignore("justin searches through brave or searxng, so web_search is off")
-		delete(r.asked, search.node)
+	provider := search.Get("provider")
+	if openClawHas("search providers", provider.Text()) {
+		search.Ignore("justin searches through brave or searxng, so web_search is off")
+		search.Skip()
 		return
 	}
-	r.Web.Search = provider.choice("brave", "searxng")
-	r.Web.APIKey = search.get("apiKey").secretOr("BRAVE_API_KEY")
-	r.Web.BaseURL = search.get("baseUrl").url()
+	r.Web.Search = provider.Choice("brave", "searxng")
+	r.Web.APIKey = search.Get("apiKey").SecretOr("BRAVE_API_KEY")
+	r.Web.BaseURL = search.Get("baseUrl").URL()
 	switch {
 	case r.Web.Search == "searxng":
-		search.get("baseUrl").need("give the address of your SearXNG")
+		search.Get("baseUrl").Need("give the address of your SearXNG")
 	case r.Web.APIKey != "":
 		r.Web.Search = "brave"
 	case r.Web.Search == "brave":
-		provider.warn("web_search is off until BRAVE_API_KEY is in .env")
+		provider.Warn("web_search is off until BRAVE_API_KEY is in .env")
 		r.Web.Search = ""
 	case r.Web.BaseURL != "":
 		r.Web.Search = "searxng"
 	}
 }
 
-func (v value) network() string {
-	place, err := network.ParsePlace(v.text())
+func networkPlace(v value) string {
+	place, err := network.ParsePlace(v.Text())
 	if err != nil {
-		v.reject(`is not a host or a range, such as "wiki.lan", "localhost:3000", "10.0.0.0/8" or "lan"`)
+		v.Reject(`is not a host or a range, such as "wiki.lan", "localhost:3000", "10.0.0.0/8" or "lan"`)
 	}
 	return place.String()
 }
 
 func (r *reader) readSkills(v value) {
-	r.Skills.ExtraDirs = each(v.get("extraDirs").or(v.get("load").get("extraDirs")), value.reachable)
-	for name, entry := range v.get("entries").entries() {
-		entry.kind = "skill"
-		if entry.off() {
+	r.Skills.ExtraDirs = schema.Each(v.Get("extraDirs"), r.reachable)
+	for name, entry := range v.Get("entries").Entries() {
+		entry = entry.As("skill")
+		if entry.Off() {
 			r.Skills.Disabled = append(r.Skills.Disabled, name)
 			continue
 		}
-		key, env := entry.get("apiKey"), entry.get("env")
-		if key.set() || env.set() {
-			entry.warn("a skill's keys are not passed on from here; put them in .env and run: justin grant ID --env NAME")
+		key, env := entry.Get("apiKey"), entry.Get("env")
+		if key.IsSet() || env.IsSet() {
+			entry.Warn("a skill's keys are not passed on from here; put them in .env and run: justin grant ID --env NAME")
 		}
 	}
 }
 
-func (r *reader) readTeam(root value) {
-	v := root.get("team")
-	for name, plugin := range root.get("plugins").get("entries").entries() {
-		plugin.kind = "plugin"
-		if name != "team-mode" {
-			plugin.ignore("justin has no plugins; it is ignored")
-		} else if !plugin.off() {
-			settings := plugin.get("config")
-			settings.kind = "team"
-			v = v.or(settings)
-		}
+func (r *reader) readTeam(v value) {
+	id := v.Get("teamId")
+	r.Team = team.Settings{
+		ID:          checkID(id, id.Text()),
+		Name:        v.Get("teamName").Or(id).Text(),
+		DefaultRole: choose(v.Get("defaultRole"), journal.RoleMember, journal.RoleMember, journal.RoleAdmin),
+		MemoryChars: v.Get("sharedMemoryMaxChars").Integer(1000, 1),
+		MembersOnly: v.Get("requireJoinBeforeChat").Flag(true),
+		HowToJoin:   "`/team join CODE`",
 	}
-	id := v.get("teamId")
-	r.Team = Team{
-		ID:                   id.id(id.text()),
-		Name:                 v.get("teamName").or(id).text(),
-		DefaultRole:          cmp.Or(v.get("defaultRole").choice("member", "admin"), "member"),
-		SharedMemoryMaxChars: v.get("sharedMemoryMaxChars").integer(1000, 1),
-		RequireJoin:          v.get("requireJoinBeforeChat").flag(true),
+	if r.Connects(Slack) {
+		r.Team.HowToJoin += " (on Slack, `/justin team join CODE`)"
 	}
 }

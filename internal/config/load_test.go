@@ -14,10 +14,19 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
+	"justin/forum"
+	"justin/internal/assistant/budget"
 	"justin/internal/chat"
 	"justin/internal/config"
 	"justin/internal/feature/grants"
+	"justin/internal/feature/schedules"
+	"justin/internal/feature/shell"
+	"justin/internal/feature/team"
 	"justin/internal/model"
+	"justin/internal/model/providers"
+	"justin/internal/turn"
+	"justin/mindsets"
+	"justin/scheduler"
 )
 
 func write(t testing.TB, home, name, text string) {
@@ -59,17 +68,19 @@ func TestAMissingFileIsTheStarter(t *testing.T) {
 		t.Fatal(err)
 	}
 	var bound []string
-	for _, m := range c.Mindsets {
-		bound = append(bound, fmt.Sprint(m.ID, m.Channels, m.Default, withheld(m.Tools)))
+	for i, m := range c.Mindsets {
+		equal(t, c.ShortBindings[i].Mindset, m.ID)
+		bound = append(bound, fmt.Sprint(m.ID, []string{c.ShortBindings[i].Chat}, m.Default, withheld(m.Tools)))
 	}
 	equal(t, bound, []string{"main[justin] true [write edit exec]", "design-engineer[dev-forum] false []", "sysadmin[sysadmin-forum] false []", "pa[pa-forum] false []"})
 	equal(t, c.Accounts, []config.Account{{
 		Account: chat.Account{Service: "discord", ID: "default"}, Default: true, Token: "abc",
 		Rules: []chat.Rule{{Direct: true}, {}},
 	}})
-	equal(t, c.Pace, config.Pace{Debounce: 2 * time.Second, Queue: config.Steer})
-	equal(t, c.Limits, config.Limits{Tickets: 20, Depth: 4, Turns: 60, Reminders: 10, Steps: 100})
-	equal(t, c.Mindsets[1].Budget, config.Budget{DailyUSD: 10, DailyTokens: 10_000_000})
+	equal(t, c.Assistant.Pace("discord"), turn.Pace{Window: 2 * time.Second, Mode: turn.Steer})
+	equal(t, c.Assistant.Tickets, forum.Settings{Tickets: 20, Depth: 4, Turns: 60})
+	equal(t, []int{c.Assistant.MaxReminders, c.Assistant.MaxSteps}, []int{10, 100})
+	equal(t, c.Assistant.Budget("pa").Mindset, budget.Limit{DailyUSD: 10, DailyTokens: 10_000_000})
 	equal(t, c.Gateway.Host, "127.0.0.1")
 	equal(t, c.Warnings, nil)
 }
@@ -98,16 +109,16 @@ agents:
       github: {repos: [acme/site]}
 `, "SHARED=1", "DEPLOY=2")
 	equal(t, c.Mindsets, []config.Mindset{{
-		ID: "first", Default: true, Workspace: "/home/me/clawd",
+		Mindset: mindsets.Mindset{ID: "first"}, Default: true, Dir: "/home/me/clawd",
 		Model: "anthropic/claude-sonnet-4-5", Fallbacks: []model.Ref{"openai/gpt-5"},
-		Budget: config.Budget{DailyUSD: 10, DailyTokens: 10_000_000},
-		Exec:   config.Exec{Mode: config.Sandbox},
+		Budget: budget.Limit{DailyUSD: 10, DailyTokens: 10_000_000},
+		Exec:   shell.Settings{Mode: shell.Sandbox},
 		Grants: grants.Set{Env: []string{"SHARED"}}, MCP: []string{"wiki"},
 	}, {
-		ID: "ops", Name: "Otto", Workspace: "/home/me/.justin/workspaces/ops",
-		Model: "xai/grok-4", Skills: []string{},
-		Budget: config.Budget{DailyUSD: 2, DailyTokens: 10_000_000},
-		Exec:   config.Exec{Mode: config.Ask, Via: []string{"ssh", "build-box"}, Timeout: 5 * time.Minute},
+		Mindset: mindsets.Mindset{ID: "ops", Name: "Otto", Skills: []string{}}, Dir: "/home/me/.justin/workspaces/ops",
+		Model:  "xai/grok-4",
+		Budget: budget.Limit{DailyUSD: 2, DailyTokens: 10_000_000},
+		Exec:   shell.Settings{Mode: shell.Ask, Via: []string{"ssh", "build-box"}, Timeout: 5 * time.Minute},
 		Grants: grants.Set{Env: []string{"SHARED", "DEPLOY"}, Folders: []string{"/srv/www"}, SSHKeys: []string{"/home/me/.ssh/deploy"}},
 		MCP:    []string{"mail", "wiki"}, Repos: []string{"acme/site"},
 	}})
@@ -125,19 +136,43 @@ jobs:
   - {id: c, at: 2030-01-31 09:00, tz: Asia/Tokyo, text: Renew, destination: "channel:ops"}
   - {id: d, enabled: false}
 `)
-	berlin, tokyo := zone(t, "Europe/Berlin"), zone(t, "Asia/Tokyo")
+	const berlin = "Europe/Berlin"
 	on := func(service chat.Service) chat.Account { return chat.Account{Service: service, ID: "default"} }
-	equal(t, c.Mindsets[0].Heartbeat, nil)
-	equal(t, c.Mindsets[1].Heartbeat, &config.Heartbeat{
-		Every: 45 * time.Minute, Start: 510, End: 1440, Zone: berlin,
-		To: config.Destination{Account: on("telegram"), Chat: "-100", Thread: "7"},
-	})
-	equal(t, c.Digest, &config.Digest{At: 435, Zone: berlin})
-	equal(t, c.Jobs, []config.Job{
-		{ID: "a", Cron: "0 9 * * 1,5-6,0", Zone: berlin, Mindset: "pa", Action: config.Ticket, Title: "Plan", Text: "Plan the week"},
-		{ID: "b", Every: 48 * time.Hour, Zone: berlin, Mindset: "main", Action: config.Post, Text: "Water", To: config.Destination{Account: on("signal"), User: "+15550100"}},
-		{ID: "c", At: time.Date(2030, 1, 31, 9, 0, 0, 0, tokyo), Zone: tokyo, Mindset: "main", Action: config.Work, Text: "Renew", To: config.Destination{Account: on("discord"), Chat: "ops"}},
-	})
+	equal(t, c.Jobs, []schedules.Job{{
+		Name: "heartbeat of pa", Mindset: "pa", Action: schedules.Heartbeat, To: schedules.Destination{Account: on("telegram"), Chat: "-100", Thread: "7"},
+		Rule: scheduler.Rule{Every: 45 * time.Minute, Hours: scheduler.Hours{Start: 510, End: 1440}, Zone: berlin},
+	}, {
+		Name: "job a", Mindset: "pa", Action: schedules.Ticket, Title: "Plan", Text: "Plan the week",
+		Rule: scheduler.Rule{Cron: "0 9 * * 1,5-6,0", Zone: berlin},
+	}, {
+		Name: "job b", Mindset: "main", Action: schedules.Post, Text: "Water", To: schedules.Destination{Account: on("signal"), User: "+15550100"},
+		Rule: scheduler.Rule{Every: 48 * time.Hour, Zone: berlin},
+	}, {
+		Name: "job c", Mindset: "main", Action: schedules.Work, Text: "Renew", To: schedules.Destination{Account: on("discord"), Chat: "ops"},
+		Rule: scheduler.Rule{At: time.Date(2030, 1, 31, 9, 0, 0, 0, zone(t, "Asia/Tokyo")), Zone: "Asia/Tokyo"},
+	}, {
+		Name: "digest", Mindset: "main", Action: schedules.Digest, Rule: scheduler.Rule{Cron: "15 7 * * *", Zone: berlin},
+	}})
+}
+
+func TestTZInDotEnvIsTheMachinesZone(t *testing.T) {
+	const job = "jobs: [{id: a, every: 1h, tz: local, text: b}]\n"
+	for _, test := range []struct {
+		text, stored, environ string
+		user, job             string
+		warnings              int
+	}{
+		{job, "Asia/Tokyo", "TZ=", "Asia/Tokyo", "Asia/Tokyo", 0},
+		{job + "agents: {defaults: {userTimezone: Europe/Berlin}}", "Asia/Tokyo", "", "Europe/Berlin", "Asia/Tokyo", 0},
+		{job, "Asia/Tokyo", "TZ=UTC", time.Local.String(), time.Local.String(), 0},
+		{job, "Tokyo", "", time.Local.String(), time.Local.String(), 1},
+	} {
+		c, err := config.Parse("/h", test.text, map[string]string{"TZ": test.stored}, []string{test.environ})
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, []any{c.Assistant.Zone.String(), c.Jobs[0].Rule.Zone, len(c.Warnings)}, []any{test.user, test.job, test.warnings})
+	}
 }
 
 func TestPastedSnippetsWorkAndTheirSurplusIsAWarning(t *testing.T) {
@@ -149,10 +184,10 @@ plugins: {entries: {team-mode: {enabled: true, config: {teamId: acme, sharedMemo
 bindings: [{type: route, agentId: main, match: {channel: whatsapp}}]
 agents: {entries: {main: {agentDir: /x}}}
 `)
-	equal(t, c.PaceByService, map[chat.Service]config.Pace{"slack": {Debounce: 500 * time.Millisecond, Queue: config.Steer}})
-	equal(t, c.Pace.Queue, config.Collect)
-	equal(t, c.Providers, []config.Provider{{Name: "lan", BaseURL: "http://box:11434", API: "ollama", Models: []config.Model{{ID: "q", ContextWindow: 32000}}}})
-	equal(t, c.Team, config.Team{ID: "acme", Name: "acme", DefaultRole: "member", SharedMemoryMaxChars: 500, RequireJoin: true})
+	equal(t, c.Assistant.Pace("slack"), turn.Pace{Window: 500 * time.Millisecond, Mode: turn.Steer})
+	equal(t, c.Assistant.Pace("discord"), turn.Pace{Window: 500 * time.Millisecond, Mode: turn.Collect})
+	equal(t, c.Providers, map[string]providers.Provider{"lan": {BaseURL: "http://box:11434", API: "ollama", Models: []providers.Model{{ID: "q", ContextWindow: 32000}}}})
+	equal(t, c.Team, team.Settings{ID: "acme", Name: "acme", DefaultRole: "member", MemoryChars: 500, MembersOnly: true, HowToJoin: "`/team join CODE`"})
 	var warned []string
 	for _, w := range c.Warnings {
 		warned = append(warned, w.Key)
@@ -212,6 +247,9 @@ func TestMistakesAreRefusedWithoutQuotingSecrets(t *testing.T) {
 		"tools: {deny: [exce]}":                                           `did you mean "exec"`,
 		"jobs: [{id: a, text: b, cron: '9 * *'}]":                         "not a cron expression",
 		"jobs: [{id: a, text: b, cron: 'TZ=UTC'}]":                        "give that as tz",
+		"jobs: [{id: a, text: b, every: 1h, agentId: x}]":                 "yaml:1: jobs[0].agentId: ",
+		"mcp: {servers: {a: {command: a, auth: oauth}}}":                  "yaml:1: mcp.servers.a: auth and headers go with url",
+		"agents: {defaults: {exec: {security: deny}}}":                    "unknown key",
 		"jobs: [{id: a, text: b}]":                                        "exactly one of",
 		"channels: {discord: {accounts: {red: {}}}}":                      "needs its own",
 		"channels: {discord: {accounts: {a: {token: x}, b: {token: x}}}}": "same login",
@@ -237,7 +275,7 @@ mcp:
 		t.Fatal(err)
 	}
 	equal(t, c.GitHub.Token, "from file")
-	equal(t, c.MCP[0].Headers["Accept"], "process ${A} ${a} pa$SWORD")
+	equal(t, c.MCP["s"].Headers["Accept"], "process ${A} ${a} pa$SWORD")
 	for _, secret := range []string{"stored", "process", "from file", "well-known", "in-header", "in-query"} {
 		if !slices.Contains(c.Secrets, secret) {
 			t.Errorf("%q is not hidden", secret)

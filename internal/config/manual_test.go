@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"justin/internal/config"
+	"justin/internal/config/env"
 )
 
 func TestTheManualsExamplesLoadWithoutWarnings(t *testing.T) {
@@ -15,7 +15,7 @@ func TestTheManualsExamplesLoadWithoutWarnings(t *testing.T) {
 	for _, example := range examples {
 		example, _, _ = strings.Cut(example, "```")
 		environ := []string{"DEPLOY_TOKEN=set", "DISCORD_BOT_TOKEN=set"}
-		config.Expand(example, func(name string) string {
+		env.Expand(example, func(name string) string {
 			environ = append(environ, name+"=the value of "+name)
 			return ""
 		})

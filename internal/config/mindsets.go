@@ -7,9 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"gopkg.in/yaml.v3"
-
+	"justin/internal/config/document"
+	"justin/internal/config/env"
+	"justin/internal/config/schema"
 	"justin/internal/feature/grants"
+	"justin/internal/feature/shell"
+	"justin/internal/journal"
+	"justin/internal/sandbox"
+	"justin/mindsets"
 )
 
 // Main is the mindset that delegates, and the default unless another is named.
@@ -21,43 +26,43 @@ type agent struct {
 	id string
 }
 
-func (r *reader) agents(section value) []agent {
+func readAgents(section value) []agent {
 	var agents []agent
-	for _, v := range section.get("list").items() {
-		id := v.get("id")
-		agents = append(agents, agent{v, id.id(id.need("each mindset needs one, such as id: sysadmin"))})
+	for _, v := range section.Get("list").Items() {
+		id := v.Get("id")
+		agents = append(agents, agent{v, checkID(id, id.Need("each mindset needs one, such as id: sysadmin"))})
 	}
-	for id, v := range section.get("entries").entries() {
-		v.kind = "list"
-		v.get("id")
-		agents = append(agents, agent{v, v.id(id)})
+	for id, v := range section.Get("entries").Entries() {
+		v = v.As("list")
+		v.Get("id")
+		agents = append(agents, agent{v, checkID(v, id)})
 	}
 	if len(agents) == 0 {
-		return r.agents(section.child(starterAgents(), "agents", "agents"))
+		return readAgents(section.With(starterAgents()))
 	}
 	lines := map[string]int{}
 	for i, a := range agents {
 		agents[i].id = strings.ToLower(a.id)
 		if line, taken := lines[agents[i].id]; taken {
-			a.fail("the ID %q is already used on line %d", a.id, line)
+			a.Fail("the ID %q is already used on line %d", a.id, line)
 		}
-		lines[agents[i].id] = a.line
+		lines[agents[i].id] = a.Line()
 	}
 	return agents
 }
 
 // starterAgents is the agents section of a file that names no mindset.
-func starterAgents() *yaml.Node {
-	starter, _ := parseYAML(File, Starter)
-	return member(starter, "agents")
+func starterAgents() *document.Node {
+	starter, _ := document.ParseYAML(File, Starter)
+	return starter.Get("agents")
 }
 
 func defaultAgent(agents []agent) string {
 	var chosen string
 	for _, a := range agents {
-		if flag := a.get("default"); flag.flag(false) {
+		if flag := a.Get("default"); flag.Flag(false) {
 			if chosen != "" {
-				flag.fail("%q is the default already; keep only one", chosen)
+				flag.Fail("%q is the default already; keep only one", chosen)
 			}
 			chosen = a.id
 		}
@@ -69,72 +74,76 @@ func defaultAgent(agents []agent) string {
 }
 
 func (r *reader) readMindsets(root, defaults value) {
-	agents := r.agents(root.get("agents"))
+	agents := readAgents(root.Get("agents"))
 	chosen := defaultAgent(agents)
-	// As in OpenClaw, once any agent has a heartbeat of its own, only those beat.
-	ownBeats := slices.ContainsFunc(agents, func(a agent) bool { return a.get("heartbeat").set() })
-	tools := defaults.get("tools").or(root.get("tools"))
-	budget := defaults.get("budget").or(root.get("budget").get("perMindset"))
-	bound := map[string]string{}
+	tools := defaults.Get("tools").Or(root.Get("tools"))
+	limit := defaults.Get("budget").Or(root.Get("budget").Get("perMindset"))
 	for _, a := range agents {
-		merged := a.or(defaults)
-		identity := a.get("identity").get("name")
+		merged := a.Or(defaults)
 		m := Mindset{
-			ID:       a.id,
-			Name:     a.get("name").or(identity).text(),
+			Mindset: mindsets.Mindset{
+				ID:     journal.MindsetID(a.id),
+				Name:   a.Get("name").Text(),
+				Skills: merged.Get("skills").Texts(),
+				Tools:  readTools(a.id, a.Get("tools").Or(tools)),
+			},
 			Default:  a.id == chosen,
-			Channels: each(a.get("bindings"), func(v value) string { return v.shortBinding(a.id, bound) }),
-			Skills:   merged.get("skills").texts(),
-			Budget:   a.get("budget").or(budget).budget(r.Budget.half()),
-			Tools:    readTools(a.id, a.get("tools").or(tools)),
-			Exec:     readExec(merged, a.get("tools").or(tools).get("exec")),
-			MCP:      r.grantedServers(merged.get("mcp")),
-			Repos:    granted(merged.get("github").get("repos"), value.repository),
-			Grants:   readGrants(merged.get("grants")),
+			Budget:   readBudget(a.Get("budget").Or(limit), half(r.budget)),
+			Exec:     readExec(merged, a.Get("tools").Or(tools).Get("exec")),
+			Programs: granted(merged.Get("exec").Get("allow"), value.Text),
+			MCP:      r.grantedServers(merged.Get("mcp")),
+			Repos:    granted(merged.Get("github").Get("repos"), repository),
+			Grants:   r.readGrants(merged.Get("grants")),
 		}
-		workspace := a.get("workspace")
+		workspace := a.Get("workspace")
 		if m.Default {
-			workspace = merged.get("workspace")
+			workspace = merged.Get("workspace")
 		}
-		m.Workspace = cmp.Or(workspace.reachable(), filepath.Join(r.Home, "workspaces", a.id))
-		m.Model, m.Fallbacks = r.readModel(merged.get("model"))
+		m.Dir = cmp.Or(r.reachable(workspace), filepath.Join(r.Home, "workspaces", a.id))
+		m.Model, m.Fallbacks = r.readModel(merged.Get("model"))
 		r.Mindsets = append(r.Mindsets, m)
 	}
-	r.readBindings(root.get("bindings"))
+	r.readBindings(root.Get("bindings"))
+	// As in OpenClaw, once any agent has a heartbeat of its own, only those beat.
+	ownBeats := slices.ContainsFunc(agents, func(a agent) bool { return a.Get("heartbeat").IsSet() })
+	bound := map[string]journal.MindsetID{}
 	for i, a := range agents {
 		m := &r.Mindsets[i]
-		m.Separate = a.or(defaults).get("separate").flag(!m.Default && r.hasOwnAccount(m.ID))
-		if beat := r.readHeartbeat(m.ID, a.or(defaults).get("heartbeat")); !ownBeats || a.get("heartbeat").set() {
-			m.Heartbeat = beat
+		m.Separate = a.Or(defaults).Get("separate").Flag(!m.Default && r.hasOwnAccount(m.ID))
+		for _, channel := range schema.Each(a.Get("bindings"), func(v value) string { return shortBinding(v, m.ID, bound) }) {
+			r.ShortBindings = append(r.ShortBindings, mindsets.Binding{Mindset: m.ID, Service: Discord, Account: r.botOf(m.ID), Chat: channel, Makes: true})
+		}
+		if beat, on := r.readHeartbeat(m.ID, a.Or(defaults).Get("heartbeat")); on && (!ownBeats || a.Get("heartbeat").IsSet()) {
+			r.Jobs = append(r.Jobs, beat)
 		}
 	}
 }
 
 // mindset reads a reference to a mindset; an absent one means the default.
-func (v value) mindset() string {
-	var ids []string
-	var chosen string
-	for _, m := range v.r.Mindsets {
+func (r *reader) mindset(v value) journal.MindsetID {
+	var ids []journal.MindsetID
+	var chosen journal.MindsetID
+	for _, m := range r.Mindsets {
 		ids = append(ids, m.ID)
 		if m.Default {
 			chosen = m.ID
 		}
 	}
-	return cmp.Or(v.choice(ids...), chosen)
+	return choose(v, chosen, ids...)
 }
 
-func (v value) shortBinding(mindset string, bound map[string]string) string {
-	if v.is(yaml.MappingNode) {
-		v.fail(`write "channel:NAME" with no space, or move a full binding to the top-level bindings`)
+func shortBinding(v value, mindset journal.MindsetID, bound map[string]journal.MindsetID) string {
+	if v.IsMapping() {
+		v.Fail(`write "channel:NAME" with no space, or move a full binding to the top-level bindings`)
 		return ""
 	}
-	ref, ok := strings.CutPrefix(v.text(), "channel:")
+	ref, ok := strings.CutPrefix(v.Text(), "channel:")
 	ref = strings.TrimPrefix(strings.TrimSpace(ref), "#")
 	if !ok || ref == "" {
-		v.reject(`is not a binding; write "channel:NAME" or "channel:ID"`)
+		v.Reject(`is not a binding; write "channel:NAME" or "channel:ID"`)
 	}
 	if other, taken := bound[ref]; taken && other != mindset {
-		v.reject("is already bound to %q; a channel has one mindset", other)
+		v.Reject("is already bound to %q; a channel has one mindset", other)
 	}
 	bound[ref] = mindset
 	return ref
@@ -143,84 +152,50 @@ func (v value) shortBinding(mindset string, bound map[string]string) string {
 // granted adds a mindset's own list to the one that all mindsets have.
 func granted(v value, read func(value) string) []string {
 	var all []string
-	for layer := &v; layer != nil; layer = layer.under {
-		own := *layer
-		own.under = nil
-		all = union(each(own, read), all)
+	for _, layer := range v.Layers() {
+		all = union(all, schema.Each(layer, read))
 	}
 	return all
 }
 
-func readGrants(v value) grants.Set {
+func (r *reader) readGrants(v value) grants.Set {
 	return grants.Set{
-		Env:      granted(v.get("env"), value.variableName),
-		Folders:  granted(v.get("folders"), value.reachable),
-		ReadOnly: granted(v.get("readOnly"), value.reachable),
-		Net:      granted(v.get("net"), value.network),
-		SSHKeys:  granted(v.get("sshKeys"), value.reachable),
+		Env:      granted(v.Get("env"), r.grantedVariable),
+		Folders:  granted(v.Get("folders"), r.reachable),
+		ReadOnly: granted(v.Get("readOnly"), r.reachable),
+		Net:      granted(v.Get("net"), networkPlace),
+		SSHKeys:  granted(v.Get("sshKeys"), r.reachable),
 	}
 }
 
-func (v value) variableName() string {
-	name := v.node.Value
-	if !IsVariable(strings.ToUpper(name)) {
-		v.fail("expected a variable's name alone, such as DEPLOY_TOKEN; its value belongs in .env")
-	} else if v.r.Getenv(name) == "" {
-		v.warn("%s is granted but not set; add it to .env", name)
+func (r *reader) grantedVariable(v value) string {
+	name := v.Raw()
+	if env.CheckName(name) != nil {
+		v.Fail("expected a variable's name alone, such as DEPLOY_TOKEN; its value belongs in .env")
+	} else if r.Getenv(name) == "" {
+		v.Warn("%s is granted but not set; add it to .env", name)
+	} else if env.IsSecret(name, r.Getenv(name)) {
+		r.file.Hide(r.Getenv(name))
 	}
 	return name
 }
 
-func (v value) repository() string {
-	repo := v.text()
+func repository(v value) string {
+	repo := v.Text()
 	owner, name, _ := strings.Cut(repo, "/")
 	if owner == "" || name == "" || strings.ContainsAny(name, "/ ") || strings.ContainsAny(owner, ":* ") {
-		v.reject(`is not a repository; write "owner/name" or "owner/*"`)
+		v.Reject(`is not a repository; write "owner/name" or "owner/*"`)
 	}
 	return repo
 }
 
 // readExec reads justin's own exec section, or else what OpenClaw's say.
-func readExec(agent, policy value) Exec {
-	v := agent.get("exec")
-	exec := Exec{
-		Mode:    ExecMode(v.get("mode").choice("sandbox", "ask", "host")),
-		Via:     v.get("via").words(),
-		Allow:   granted(v.get("allow"), value.text),
-		Timeout: v.get("timeout").or(policy.get("timeoutSec", "timeoutSeconds")).duration(0, time.Second),
-
-		Memory:    v.get("memory").size(),
-		Disk:      v.get("disk").size(),
-		Processes: int64(v.get("processes").integer(0, 1)),
+func readExec(agent, policy value) shell.Settings {
+	v := agent.Get("exec")
+	return shell.Settings{
+		Mode:    impliedMode(choose(v.Get("mode"), "", shell.Sandbox, shell.Ask, shell.Host), agent.Get("sandbox").Get("mode"), policy),
+		Via:     v.Get("via").Words(),
+		Timeout: v.Get("timeout").Or(either(policy, "timeoutSec", "timeoutSeconds")).Duration(0, time.Second),
+		Quota:   sandbox.Quota{Memory: v.Get("memory").Size(), Disk: v.Get("disk").Size(), Processes: int64(v.Get("processes").Integer(0, 1))},
 	}
-	sandbox := agent.get("sandbox").get("mode")
-	confined := sandbox.choice("off", "non-main", "all")
-	ask := policy.get("ask").choice("off", "on-miss", "always")
-	switch security := execSecurity(policy); {
-	case exec.Mode != "":
-	case ask == "always" || security == "allowlist" || security == "ask" || security == "auto":
-		exec.Mode = Ask
-	case confined == "off":
-		exec.Mode = Host
-		sandbox.warn("commands run unconfined and can read every secret; remove this to sandbox them, or confirm it with exec.mode: host")
-	case confined != "":
-		exec.Mode = Sandbox
-	}
-	return exec
-}
-
-func execSecurity(policy value) string {
-	return policy.get("mode", "security").choice("deny", "allowlist", "ask", "auto", "full")
-}
-
-// words reads a command, as a list or as one line without quoting.
-func (v value) words() []string {
-	if !v.is(yaml.ScalarNode) {
-		return each(v, value.tilde)
-	}
-	line := v.tilde()
-	if strings.ContainsAny(line, `"'\`) {
-		v.fail(`write a command that needs quoting as a list: ["ssh", "my host"]`)
-	}
-	return strings.Fields(line)
 }

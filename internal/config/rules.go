@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"justin/internal/chat"
+	"justin/internal/config/schema"
 )
 
 // SenderID strips what people put around an ID: "tg:1", "user:1", "<@1>".
@@ -58,51 +59,48 @@ func SendersOn(service chat.Service, texts []string) []chat.UserID {
 	return senders
 }
 
-// hearing replaces the rule's people, if either list is given.
-func hearing(rule chat.Rule, service chat.Service, users, roles value) chat.Rule {
-	if !users.set() && !roles.set() {
+// withPeople replaces the rule's people, if either list is given.
+func withPeople(rule chat.Rule, service chat.Service, users, roles value) chat.Rule {
+	if !users.IsSet() && !roles.IsSet() {
 		return rule
 	}
-	rule.Anyone, rule.Users, rule.Roles = false, nil, each(roles, value.role)
-	for _, item := range users.items() {
-		switch id := SenderID(service, item.text()); {
+	rule.Anyone, rule.Users, rule.Roles = false, nil, schema.Each(roles, role)
+	for _, item := range users.Items() {
+		switch id := SenderID(service, item.Text()); {
 		case id == "*":
 			rule.Anyone = true
-			item.warn("anyone can give justin work here, at your cost; list people's IDs instead")
+			item.Warn("anyone can give justin work here, at your cost; list people's IDs instead")
 		case isSenderID(service, id):
 			rule.Users = append(rule.Users, id)
 		default:
-			item.warn("%q is not an ID and admits nobody, as names can be changed; use the person's ID", id)
+			item.Warn("%q is not an ID and admits nobody, as names can be changed; use the person's ID", id)
 		}
 	}
 	return rule
 }
 
-func (v value) role() chat.RoleID { return chat.RoleID(strings.TrimPrefix(v.text(), "role:")) }
+func role(v value) chat.RoleID { return chat.RoleID(strings.TrimPrefix(v.Text(), "role:")) }
 
-// rules reads who an account hears, most specific place first.
-func (v value) rules(service chat.Service) []chat.Rule {
-	nobody := value{r: v.r}
-	dm := v.get("dm")
-	allowFrom := v.get("allowFrom").or(dm.get("allowFrom"))
-	direct := hearing(chat.Rule{Direct: true}, service, allowFrom, nobody)
-	policy := v.get("dmPolicy").or(dm.get("policy")).choice("allowlist", "pairing", "open", "disabled")
-	direct.Off = !dm.get("enabled").flag(true) || policy == "disabled"
+// readRules reads who an account hears, most specific place first.
+func readRules(v value, service chat.Service) []chat.Rule {
+	direct := withPeople(chat.Rule{Direct: true}, service, v.Get("allowFrom"), value{})
+	policy := v.Get("dmPolicy").Choice("allowlist", "pairing", "open", "disabled")
+	direct.Off = !v.Get("dm").Get("enabled").Flag(true) || policy == "disabled"
 
 	// Opening DMs to anyone does not open the groups.
-	group := mentioning(hearing(chat.Rule{Users: direct.Users}, service, v.get("groupAllowFrom"), nobody), v)
+	group := withMention(withPeople(chat.Rule{Users: direct.Users}, service, v.Get("groupAllowFrom"), value{}), v)
 	var listed []chat.Rule
 	switch service {
 	case Discord:
-		listed = spaceRules(group, service, v.get("guilds"))
+		listed = spaceRules(group, service, v.Get("guilds"))
 	case MSTeams:
-		listed = spaceRules(group, service, v.get("teams"))
+		listed = spaceRules(group, service, v.Get("teams"))
 	case Slack:
-		listed = chatRules(group, service, v.get("channels"))
+		listed = chatRules(group, service, v.Get("channels"))
 	default:
-		listed = chatRules(group, service, v.get("groups"))
+		listed = chatRules(group, service, v.Get("groups"))
 	}
-	switch policy := v.get("groupPolicy").choice("allowlist", "open", "disabled"); {
+	switch policy := v.Get("groupPolicy").Choice("allowlist", "open", "disabled"); {
 	case policy == "disabled":
 		return []chat.Rule{direct}
 	case policy == "open" || len(listed) == 0:
@@ -111,10 +109,10 @@ func (v value) rules(service chat.Service) []chat.Rule {
 	return append([]chat.Rule{direct}, listed...)
 }
 
-func mentioning(rule chat.Rule, v value) chat.Rule {
-	if required := v.get("requireMention"); required.flag(false) {
+func withMention(rule chat.Rule, v value) chat.Rule {
+	if required := v.Get("requireMention"); required.Flag(false) {
 		rule.Mention = chat.MentionAlways
-	} else if required.set() {
+	} else if required.IsSet() {
 		rule.Mention = chat.MentionNever
 	}
 	return rule
@@ -122,20 +120,20 @@ func mentioning(rule chat.Rule, v value) chat.Rule {
 
 // narrowed applies the settings of a space, chat or topic to what it inherits.
 func narrowed(rule chat.Rule, service chat.Service, v value) chat.Rule {
-	v.kind = "room"
-	if v.node != nil && v.node.Tag == "!!bool" {
-		rule.Off = rule.Off || !v.flag(true)
+	v = v.As("room")
+	if v.IsFlag() {
+		rule.Off = rule.Off || !v.Flag(true)
 		return rule
 	}
-	enabled, allowed := v.get("enabled").flag(true), v.get("allow").flag(true)
-	closed := v.get("groupPolicy").choice("allowlist", "open", "disabled") == "disabled"
+	enabled, allowed := v.Get("enabled").Flag(true), v.Get("allow").Flag(true)
+	closed := v.Get("groupPolicy").Choice("allowlist", "open", "disabled") == "disabled"
 	rule.Off = rule.Off || !enabled || !allowed || closed
-	return mentioning(hearing(rule, service, v.get("users", "allowFrom"), v.get("roles")), v)
+	return withMention(withPeople(rule, service, v.Get("users"), v.Get("roles")), v)
 }
 
 func spaceRules(rule chat.Rule, service chat.Service, section value) []chat.Rule {
 	var named, others []chat.Rule
-	for id, v := range section.entries() {
+	for id, v := range section.Entries() {
 		space := narrowed(rule, service, v)
 		if id != "*" {
 			space.Space = chat.SpaceID(id)
@@ -144,12 +142,12 @@ func spaceRules(rule chat.Rule, service chat.Service, section value) []chat.Rule
 		case id == "*":
 		case service == Discord && !numeric(id):
 			space.Misnamed = true
-			v.warn("this matches no server, so its limits hold in every server that is not listed; use the server's ID")
+			v.Warn("this matches no server, so its limits hold in every server that is not listed; use the server's ID")
 		case service == MSTeams && !strings.HasPrefix(id, "19:"):
 			space.Misnamed = true
-			v.warn("this matches no team, so its limits hold in every team that is not listed; use the team's ID, which begins with 19:")
+			v.Warn("this matches no team, so its limits hold in every team that is not listed; use the team's ID, which begins with 19:")
 		}
-		rules := chatRules(space, service, v.within("channels"))
+		rules := chatRules(space, service, within(v, "channels"))
 		// A space that lists its chats is closed elsewhere.
 		space.Unlisted = !space.Off && len(rules) > 0
 		space.Off = space.Off || space.Unlisted
@@ -165,7 +163,7 @@ func spaceRules(rule chat.Rule, service chat.Service, section value) []chat.Rule
 
 func chatRules(rule chat.Rule, service chat.Service, section value) []chat.Rule {
 	var others []chat.Rule
-	for id, v := range section.entries() {
+	for id, v := range section.Entries() {
 		if id == "*" {
 			// As in OpenClaw, named chats take on its mentions, and on Slack its people.
 			rest := narrowed(rule, service, v)
@@ -176,7 +174,7 @@ func chatRules(rule chat.Rule, service chat.Service, section value) []chat.Rule 
 		}
 	}
 	var rules []chat.Rule
-	for id, v := range section.entries() {
+	for id, v := range section.Entries() {
 		if id == "*" {
 			continue
 		}
@@ -186,7 +184,7 @@ func chatRules(rule chat.Rule, service chat.Service, section value) []chat.Rule 
 			room.Mention = chat.MentionNever
 		}
 		room = narrowed(room, service, v)
-		for thread, v := range v.within("topics").entries() {
+		for thread, v := range within(v, "topics").Entries() {
 			topic := narrowed(room, service, v)
 			topic.Thread = chat.ThreadID(thread)
 			rules = append(rules, topic)
@@ -196,10 +194,10 @@ func chatRules(rule chat.Rule, service chat.Service, section value) []chat.Rule 
 	return append(rules, others...)
 }
 
-// within is get for a place that may be written as just true or false.
-func (v value) within(key string) value {
-	if v.node != nil && v.node.Tag == "!!bool" {
-		v.node = nil
+// within is Get for a place that may be written as just true or false.
+func within(v value, key string) value {
+	if v.IsFlag() {
+		v = v.With(nil)
 	}
-	return v.get(key)
+	return v.Get(key)
 }

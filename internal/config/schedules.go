@@ -1,113 +1,127 @@
 package config
 
 import (
-	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
-	"gopkg.in/yaml.v3"
 
-	"justin/internal/chat"
+	"justin/internal/feature/schedules"
+	"justin/internal/journal"
+	"justin/scheduler"
 )
 
-func (r *reader) readHeartbeat(mindset string, v value) *Heartbeat {
-	hours := v.get("activeHours")
-	beat := Heartbeat{
-		Every:  v.get("every").interval(30 * time.Minute),
-		Prompt: v.get("prompt").text(),
-		Start:  hours.get("start").clock(0),
-		End:    hours.get("end").clock(24 * 60),
-		Zone:   hours.get("timezone").zone(r.Zone),
+const minutesPerDay = 24 * 60
+
+// readHeartbeat returns a mindset's heartbeat, and whether it is on.
+func (r *reader) readHeartbeat(mindset journal.MindsetID, v value) (schedules.Job, bool) {
+	hours := v.Get("activeHours")
+	beat := schedules.Job{Name: "heartbeat of " + string(mindset), Mindset: mindset, Action: schedules.Heartbeat, Text: v.Get("prompt").Text()}
+	beat.Rule = scheduler.Rule{
+		Every: interval(v.Get("every"), 30*time.Minute),
+		Hours: scheduler.Hours{Start: timeOfDay(hours.Get("start"), 0), End: timeOfDay(hours.Get("end"), minutesPerDay)},
+		Zone:  r.zone(hours.Get("timezone"), r.Zone).String(),
 	}
-	target := v.get("target").service("owner", "last", "none")
+	target := readService(v.Get("target"), "owner", "last", "none")
 	beat.Silent = target == "none"
-	private := target == "owner"
-	if serviceOf(string(target)) == "" {
-		target = ""
-	}
-	beat.To = v.destination(mindset, target)
-	beat.To.Owner = private && beat.To.Chat == "" && beat.To.User == ""
-	if !v.set() || beat.Every == 0 || beat.Start == beat.End {
-		return nil
-	}
-	return &beat
+	beat.To = r.destination(v, mindset, serviceOf(string(target)))
+	beat.To.Owner = target == "owner" && beat.To.Chat == "" && beat.To.User == ""
+	return beat, v.IsSet() && beat.Rule.Every != 0 && beat.Rule.Hours.Start != beat.Rule.Hours.End
 }
 
 // interval reads the time between runs, of which zero means never.
-func (v value) interval(otherwise time.Duration) time.Duration {
-	every := v.duration(otherwise, time.Minute)
+func interval(v value, otherwise time.Duration) time.Duration {
+	every := v.Duration(otherwise, time.Minute)
 	if every > 0 && every < time.Second {
-		v.reject("is less than a second")
+		v.Reject("is less than a second")
 	}
 	return every
 }
 
+// timeOfDay reads "08:30" as minutes after midnight.
+func timeOfDay(v value, otherwise int) int {
+	switch v.Text() {
+	case "":
+		return otherwise
+	case "24:00":
+		return minutesPerDay
+	}
+	t, err := time.Parse("15:04", v.Text())
+	if err != nil {
+		v.Reject(`is not a time of day, such as "08:30" or "22:00"`)
+	}
+	return t.Hour()*60 + t.Minute()
+}
+
 func (r *reader) readJobs(list value) {
 	lines := map[string]int{}
-	for _, v := range list.items() {
-		if v.off() {
+	for _, v := range list.Items() {
+		if v.Off() {
 			continue
 		}
-		job := Job{
-			ID:      v.get("id").need("give the job a name of its own, such as id: weekly-report"),
-			Zone:    v.get("tz").zone(r.Zone),
-			Mindset: v.get("mindset", "agentId").mindset(),
-			Action:  Action(v.get("action").choice("post", "work", "ticket")),
-			Title:   v.get("title").text(),
-			Text:    v.get("text").need("say what to post or do"),
+		job := schedules.Job{
+			Name:    "job " + v.Get("id").Need("give the job a name of its own, such as id: weekly-report"),
+			Rule:    readRule(v, r.zone(v.Get("tz"), r.Zone)),
+			Mindset: r.mindset(v.Get("mindset")),
+			Action:  schedules.Work,
+			Title:   v.Get("title").Text(),
+			Text:    v.Get("text").Need("say what to post or do"),
 		}
-		job.To = v.get("destination").place(job.Mindset)
-		if line, taken := lines[job.ID]; taken {
-			v.get("id").fail("already used on line %d", line)
+		job.To = r.readDestination(v.Get("destination"), job.Mindset)
+		if line, taken := lines[job.Name]; taken {
+			v.Get("id").Fail("already used on line %d", line)
 		}
-		lines[job.ID] = v.line
+		lines[job.Name] = v.Line()
 		if job.Title != "" {
-			job.Action = cmp.Or(job.Action, Ticket)
+			job.Action = schedules.Ticket
 		}
-		job.Action = cmp.Or(job.Action, Work)
-		if job.Action == Ticket {
-			v.get("title").need("a ticket needs one")
+		job.Action = choose(v.Get("action"), job.Action, schedules.Post, schedules.Work, schedules.Ticket)
+		if job.Action == schedules.Ticket {
+			v.Get("title").Need("a ticket needs one")
 		}
-		job.schedule(v)
 		r.Jobs = append(r.Jobs, job)
 	}
 }
 
-// place reads a destination section, or just its "to".
-func (v value) place(mindset string) Destination {
-	if v.is(yaml.ScalarNode) {
-		v.node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Value: "to"}, v.node}}
+// readDestination reads a destination section, or just its "to".
+func (r *reader) readDestination(v value, mindset journal.MindsetID) schedules.Destination {
+	if v.IsScalar() {
+		v = v.Under("to")
 	}
-	var service chat.Service
-	if channel := v.get("channel"); channel.set() {
-		if service = channel.service(); service == "" {
-			channel.reject("is not a service that justin connects to")
-		}
+	channel := v.Get("channel")
+	service := readService(channel)
+	if channel.IsSet() && service == "" {
+		channel.Reject("is not a service that justin connects to")
 	}
-	return v.destination(mindset, service)
+	return r.destination(v, mindset, service)
 }
 
-func (job *Job) schedule(v value) {
-	expr, every, at := v.get("cron"), v.get("every"), v.get("at")
+func readRule(v value, zone *time.Location) scheduler.Rule {
+	rule := scheduler.Rule{Zone: zone.String()}
+	expr, every, at := v.Get("cron"), v.Get("every"), v.Get("at")
 	switch {
-	case expr.set() && !every.set() && !at.set():
-		job.Cron = sundayAsZero(expr.text())
+	case expr.IsSet() && !every.IsSet() && !at.IsSet():
+		rule.Cron = sundayAsZero(expr.Text())
 		// The parser panics on a zone with nothing after it.
-		if strings.Contains(job.Cron, "TZ=") {
-			expr.reject("holds a zone; give that as tz")
-		} else if _, err := cron.ParseStandard(job.Cron); err != nil {
-			expr.reject(`is not a cron expression (%v); "0 9 * * 1" is each Monday at 09:00`, err)
+		if strings.Contains(rule.Cron, "TZ=") {
+			expr.Reject("holds a zone; give that as tz")
+		} else if _, err := cron.ParseStandard(rule.Cron); err != nil {
+			expr.Reject(`is not a cron expression (%v); "0 9 * * 1" is each Monday at 09:00`, err)
 		}
-	case every.set() && !expr.set() && !at.set():
-		if job.Every = every.interval(0); job.Every == 0 {
-			every.reject("is no interval; to pause the job, write enabled: false")
+	case every.IsSet() && !expr.IsSet() && !at.IsSet():
+		if rule.Every = interval(every, 0); rule.Every == 0 {
+			every.Reject("is no interval; to pause the job, write enabled: false")
 		}
-	case at.set() && !expr.set() && !every.set():
-		job.At = at.moment(job.Zone)
+	case at.IsSet() && !expr.IsSet() && !every.IsSet():
+		var ok bool
+		if rule.At, ok = ParseMoment(at.Text(), zone); !ok {
+			at.Reject(`is not a date and time, such as "2030-01-31 09:00"`)
+		}
 	default:
-		v.fail("needs exactly one of cron, every and at")
+		v.Fail("needs exactly one of cron, every and at")
 	}
+	return rule
 }
 
 // sundayAsZero respells crontab's weekday 7, which the parser does not know.
@@ -127,14 +141,6 @@ func sundayAsZero(expr string) string {
 	return strings.Join(fields, " ")
 }
 
-func (v value) moment(zone *time.Location) time.Time {
-	t, ok := ParseMoment(v.text(), zone)
-	if !ok {
-		v.reject(`is not a date and time, such as "2030-01-31 09:00"`)
-	}
-	return t
-}
-
 // ParseMoment reads a job's date and time, in a zone unless it has an offset.
 func ParseMoment(text string, zone *time.Location) (time.Time, bool) {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
@@ -146,11 +152,10 @@ func ParseMoment(text string, zone *time.Location) (time.Time, bool) {
 }
 
 func (r *reader) readDigest(v value) {
-	if v.set() && !v.off() {
-		r.Digest = &Digest{
-			At:   v.get("at").clock(8*60) % (24 * 60),
-			Zone: v.get("tz").zone(r.Zone),
-			To:   v.get("destination").place(value{r: r}.mindset()),
-		}
+	if v.IsSet() && !v.Off() {
+		at, mindset := timeOfDay(v.Get("at"), 8*60)%minutesPerDay, r.mindset(value{})
+		r.Jobs = append(r.Jobs, schedules.Job{Name: "digest", Mindset: mindset, Action: schedules.Digest,
+			Rule: scheduler.Rule{Cron: fmt.Sprintf("%d %d * * *", at%60, at/60), Zone: r.zone(v.Get("tz"), r.Zone).String()},
+			To:   r.readDestination(v.Get("destination"), mindset)})
 	}
 }

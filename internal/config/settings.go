@@ -6,97 +6,98 @@ import (
 	"net/netip"
 	"time"
 
+	"justin/forum"
+	"justin/internal/assistant"
+	"justin/internal/assistant/budget"
 	"justin/internal/chat"
+	"justin/internal/journal"
+	"justin/internal/turn"
 )
 
 func (r *reader) readLimits(root, defaults value) {
-	r.MaxConcurrent = defaults.get("maxConcurrent").integer(16, 1)
-	r.Zone = defaults.get("userTimezone").zone(time.Local)
-	r.TurnTimeout = cmp.Or(defaults.get("timeoutSeconds").duration(0, time.Second), time.Hour)
-	r.Budget = root.get("budget").budget(Budget{DailyUSD: 20, DailyTokens: 20_000_000})
-	r.MemberBudget = root.get("budget").get("perMember").budget(r.Budget.half())
-	limits := root.get("limits")
-	r.Limits = Limits{
-		Tickets:   limits.get("tickets").integer(20, 1),
-		Depth:     limits.get("depth").integer(4, 1),
-		Turns:     limits.get("turns").integer(60, 1),
-		Reminders: limits.get("reminders").integer(10, 1),
-		Steps:     limits.get("steps").integer(100, 1),
+	limits := root.Get("limits")
+	r.Zone = r.zone(defaults.Get("userTimezone"), r.local)
+	r.budget = readBudget(root.Get("budget"), budget.Limit{DailyUSD: 20, DailyTokens: 20_000_000})
+	c, all := r.Config, budget.Limits{Zone: r.Zone, Whole: r.budget, Member: readBudget(root.Get("budget").Get("perMember"), half(r.budget))}
+	r.Assistant = assistant.Settings{
+		Zone:          r.Zone,
+		MaxConcurrent: defaults.Get("maxConcurrent").Integer(16, 1),
+		TurnTimeout:   cmp.Or(defaults.Get("timeoutSeconds").Duration(0, time.Second), time.Hour),
+		MaxReminders:  limits.Get("reminders").Integer(10, 1),
+		MaxSteps:      limits.Get("steps").Integer(100, 1),
+		Tickets: forum.Settings{
+			Tickets:  limits.Get("tickets").Integer(20, 1),
+			Depth:    limits.Get("depth").Integer(4, 1),
+			Turns:    limits.Get("turns").Integer(60, 1),
+			LockDone: root.Get("tickets").Get("lockDone").Flag(false),
+		},
+		Budget: func(id journal.MindsetID) budget.Limits {
+			own := all
+			own.Mindset = c.Mindset(id).Budget
+			return own
+		},
 	}
-	r.LockDone = root.get("tickets").get("lockDone").flag(false)
 }
 
-// budget refuses zero, which could mean either nothing or no limit.
-func (v value) budget(otherwise Budget) Budget {
-	return Budget{
-		DailyUSD:    v.get("dailyUsd").number(otherwise.DailyUSD, 0.0001),
-		DailyTokens: v.get("dailyTokens").integer(otherwise.DailyTokens, 1),
+// readBudget refuses zero, which could mean either nothing or no limit.
+func readBudget(v value, otherwise budget.Limit) budget.Limit {
+	return budget.Limit{
+		DailyUSD:    v.Get("dailyUsd").Number(otherwise.DailyUSD, 0.0001),
+		DailyTokens: v.Get("dailyTokens").Integer(otherwise.DailyTokens, 1),
 	}
 }
 
-func (b Budget) half() Budget { return Budget{b.DailyUSD / 2, (b.DailyTokens + 1) / 2} }
+func half(l budget.Limit) budget.Limit {
+	return budget.Limit{DailyUSD: l.DailyUSD / 2, DailyTokens: (l.DailyTokens + 1) / 2}
+}
 
 func (r *reader) readPace(root value) {
-	inbound := root.get("messages").get("inbound")
-	queue := root.get("messages").get("queue").or(root.get("queue"))
-	r.Pace = Pace{
-		Debounce: inbound.get("debounceMs").duration(2*time.Second, time.Millisecond),
-		Queue:    queue.get("mode").queueMode(Steer),
-	}
-	r.PaceByService = map[chat.Service]Pace{}
-	debounces, modes := inbound.get("byChannel"), queue.get("byChannel")
-	for _, service := range Services {
-		debounce, mode := debounces.get(string(service)), modes.get(string(service))
-		if debounce.set() || mode.set() {
-			r.PaceByService[service] = Pace{debounce.duration(r.Pace.Debounce, time.Millisecond), mode.queueMode(r.Pace.Queue)}
+	inbound := root.Get("messages").Get("inbound")
+	queue := root.Get("messages").Get("queue").Or(root.Get("queue"))
+	read := func(mode, debounce value, otherwise turn.Pace) turn.Pace {
+		return turn.Pace{
+			Mode:   choose(mode.As("queue mode"), otherwise.Mode, turn.Steer, turn.Followup, turn.Collect, turn.Interrupt),
+			Window: debounce.Duration(otherwise.Window, time.Millisecond),
 		}
 	}
-	scope := root.get("session").get("dmScope")
-	if scope.choice("main", "per-peer", "per-channel-peer", "per-account-channel-peer") == "main" {
-		scope.ignore("each DM stays its own conversation, so that nobody sees another's")
+	usual := read(queue.Get("mode"), inbound.Get("debounceMs"), turn.Pace{Mode: turn.Steer, Window: 2 * time.Second})
+	own := map[chat.Service]turn.Pace{}
+	for _, service := range Services {
+		own[service] = read(queue.Get("byChannel").Get(string(service)), inbound.Get("byChannel").Get(string(service)), usual)
 	}
-}
-
-func (v value) queueMode(otherwise QueueMode) QueueMode {
-	switch v.text() {
-	case "queue", "steer-backlog", "steer+backlog":
-		return Steer
+	r.Assistant.Pace = func(service chat.Service) turn.Pace { return cmp.Or(own[service], usual) }
+	scope := root.Get("session").Get("dmScope")
+	if scope.Choice("main", "per-peer", "per-channel-peer", "per-account-channel-peer") == "main" {
+		scope.Ignore("each DM stays its own conversation, so that nobody sees another's")
 	}
-	return cmp.Or(QueueMode(v.choice("steer", "followup", "collect", "interrupt")), otherwise)
 }
 
 func (r *reader) readOperation(root value) {
-	gateway := root.get("gateway")
+	gateway := root.Get("gateway")
 	r.Gateway = Gateway{
-		Host: gateway.get("bind").orVariable("JUSTIN_BIND").host(),
-		Port: gateway.get("port").orVariable("JUSTIN_PORT").port(18780),
+		Host: listenAddress(gateway.Get("bind").OrVariable("JUSTIN_BIND")),
+		Port: gateway.Get("port").OrVariable("JUSTIN_PORT").Port(18780),
 	}
 
-	logging := root.get("logging")
-	r.Logging.JSON = logging.get("format").choice("text", "json") == "json"
-	switch logging.get("level").choice("debug", "info", "warn", "error", "trace", "fatal", "silent") {
-	case "trace", "debug":
-		r.Logging.Level = slog.LevelDebug
-	case "warn":
-		r.Logging.Level = slog.LevelWarn
-	case "error", "fatal", "silent":
-		r.Logging.Level = slog.LevelError
-	}
+	logging := root.Get("logging")
+	r.Logging.JSON = logging.Get("format").Choice("text", "json") == "json"
+	levels := map[string]slog.Level{"debug": slog.LevelDebug, "warn": slog.LevelWarn, "error": slog.LevelError}
+	r.Logging.Level = levels[logging.Get("level").Choice("debug", "info", "warn", "error")]
 }
 
-func (v value) host() string {
+func listenAddress(v value) string {
 	const loopback = "127.0.0.1"
-	switch text := v.text(); text {
+	switch text := v.Text(); text {
 	case "", "loopback", "localhost", "auto":
 	case "lan":
 		return "0.0.0.0"
 	case "tailnet", "custom":
-		v.warn("the board stays on loopback; write the address to listen on instead")
+		v.Warn("the board stays on loopback; write the address to listen on instead")
 	default:
 		if _, err := netip.ParseAddr(text); err == nil {
 			return text
 		}
-		v.reject(`is not an address to listen on; write "loopback", "lan" or an IP address`)
+		v.Reject(`is not an address to listen on; write "loopback", "lan" or an IP address`)
 	}
 	return loopback
 }

@@ -19,7 +19,7 @@ func TestSizesAreReadAsPeopleTypeThem(t *testing.T) {
 		switch cfg, err := Load(home, nil); {
 		case want == 0 && (err == nil || !strings.Contains(err.Error(), "is not a size")):
 			t.Errorf("%s: got %v", text, err)
-		case want != 0 && (err != nil || cfg.Mindsets[0].Exec.Memory != want):
+		case want != 0 && (err != nil || cfg.Mindsets[0].Exec.Quota.Memory != want):
 			t.Errorf("%s is not read as %d: %v", text, want, err)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/config/schema"
 	"justin/internal/text/spelling"
 	"justin/internal/tools/catalog"
 	"justin/mindsets"
@@ -49,23 +50,23 @@ var profiles = map[string]catalog.Profile{"orchestrator": catalog.Orchestrator, 
 // readTools reads a mindset's policy. Its own layer and those it inherits
 // each narrow the rest.
 func readTools(mindset string, v value) mindsets.Policy {
-	profile := v.get("profile").choice("orchestrator", "full", "coding", "messaging", "minimal")
+	profile := v.Get("profile").Choice("orchestrator", "full", "coding", "messaging", "minimal")
 	if mindset == Main {
 		profile = cmp.Or(profile, "orchestrator")
 	}
-	also := toolNames(granted(v.get("alsoAllow"), value.tool))
-	tools := mindsets.Policy{Profile: profiles[profile], Also: also, Deny: union(toolNames(granted(v.get("deny"), value.tool)))}
+	also := union(toolNames(granted(v.Get("alsoAllow"), tool)))
+	tools := mindsets.Policy{Profile: profiles[profile], Also: also, Deny: union(toolNames(granted(v.Get("deny"), tool)))}
 	if !mindsets.Matches(also, everyMCPTool) && !tools.Profile.Has(catalog.MCP) {
 		tools.Deny = append(tools.Deny, everyMCPTool) // alsoAllow adds MCP to a profile only as a whole
 	}
-	if execSecurity(v.get("exec")) == "deny" {
+	if execSecurity(v.Get("exec")) == "deny" {
 		tools.Deny = union(tools.Deny, []string{"exec"})
 	}
-	for layer := new(v.get("allow")); layer != nil; layer = layer.under {
-		if layer.node == nil || len(layer.items()) == 0 {
+	for _, layer := range slices.Backward(v.Get("allow").Layers()) {
+		if len(layer.Items()) == 0 {
 			continue
 		}
-		allow := append(toolNames(each(*layer, value.tool)), also...)
+		allow := append(toolNames(schema.Each(layer, tool)), also...)
 		if tools.Allow != nil {
 			allow = append(matching(allow, tools.Allow), matching(tools.Allow, allow)...)
 		}
@@ -75,8 +76,8 @@ func readTools(mindset string, v value) mindsets.Policy {
 }
 
 // tool returns justin's tools for one name in a policy, separated by spaces.
-func (v value) tool() string {
-	name := strings.ToLower(v.pattern())
+func tool(v value) string {
+	name := strings.ToLower(v.Pattern())
 	var own []string
 	for _, tool := range catalog.All {
 		own = append(own, tool.Name)
@@ -88,9 +89,9 @@ func (v value) tool() string {
 	switch near := spelling.Nearest(name, own); {
 	case tools != "":
 	case !known && near != "":
-		v.reject("is not a tool; did you mean %q?", near)
+		v.Reject("is not a tool; did you mean %q?", near)
 	default:
-		v.ignore("justin has no tool %q, so this has no effect", name)
+		v.Ignore("justin has no tool %q, so this has no effect", name)
 	}
 	return tools
 }

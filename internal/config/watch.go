@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// settleTime is how long a file must be left alone before it is read.
-	settleTime = 200 * time.Millisecond
+	// quietTime is how long a file must be left alone before it is read.
+	quietTime = 200 * time.Millisecond
 	// absenceTime is how long an editor may take to put back a file that it has emptied or moved away.
 	absenceTime = 3 * time.Second
 )
@@ -35,7 +35,7 @@ func Watch(ctx context.Context, home string, changed func(whole func() bool)) er
 	if err != nil {
 		return err
 	}
-	due, absent := time.NewTimer(settleTime), map[string]bool{}
+	due, absent := time.NewTimer(quietTime), map[string]bool{}
 	defer due.Stop()
 	seen := stampSettings(home)
 	whole := func() bool {
@@ -43,7 +43,7 @@ func Watch(ctx context.Context, home string, changed func(whole func() bool)) er
 		seen = stampSettings(home)
 		same := slices.EqualFunc(before, seen, func(a, b stamp.Stamp) bool { return a == b || a.SameFile(b) })
 		if !same {
-			due.Reset(settleTime)
+			due.Reset(quietTime)
 		}
 		return same
 	}
@@ -53,7 +53,7 @@ func Watch(ctx context.Context, home string, changed func(whole func() bool)) er
 			return nil
 		case err := <-watcher.Errors:
 			slog.Debug("a change to the settings may have been missed", "reason", err)
-			due.Reset(settleTime)
+			due.Reset(quietTime)
 		case event := <-watcher.Events:
 			file := filepath.Clean(event.Name)
 			if !slices.Contains(files, file) {
@@ -65,7 +65,7 @@ func Watch(ctx context.Context, home string, changed func(whole func() bool)) er
 			} else {
 				delete(absent, file)
 			}
-			due.Reset(settleTime)
+			due.Reset(quietTime)
 			if len(absent) > 0 {
 				due.Reset(absenceTime)
 			}

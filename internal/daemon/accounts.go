@@ -2,9 +2,7 @@ package daemon
 
 import (
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 
 	"justin/internal/chat"
 	"justin/internal/chat/accounts"
@@ -16,20 +14,16 @@ import (
 	"justin/internal/config"
 )
 
-// accountConfig returns an account to connect. One that must listen does so on host.
-func (n Network) accountConfig(account config.Account, host string) accounts.Config {
-	var listen string
-	if account.Service == config.MSTeams {
-		listen = net.JoinHostPort(host, strconv.Itoa(account.Teams.Port))
-	}
+// accountConfig returns an account to connect.
+func (n Network) accountConfig(account config.Account) accounts.Config {
 	return accounts.Config{
 		Account: account.Account,
-		Login:   fmt.Sprint([]string{account.APIURL, account.Token, account.AppToken, account.Number, listen}, account.Teams, spaces(account)),
-		Open:    func() chat.Adapter { return n.adapter(account, listen) },
+		Login:   fmt.Sprint([]string{account.APIURL, account.Token, account.AppToken, account.Number}, account.Teams, spaces(account)),
+		Open:    func() chat.Adapter { return n.adapter(account) },
 	}
 }
 
-func (n Network) adapter(a config.Account, listen string) chat.Adapter {
+func (n Network) adapter(a config.Account) chat.Adapter {
 	switch a.Service {
 	case config.Telegram:
 		return telegram.New(telegram.Config{Account: a.ID, Token: a.Token, URL: a.APIURL, Client: n.Client})
@@ -38,9 +32,8 @@ func (n Network) adapter(a config.Account, listen string) chat.Adapter {
 	case config.Signal:
 		return signal.New(signal.Config{Account: a.ID, Number: a.Number, URL: a.APIURL, Client: n.Client})
 	case config.MSTeams:
-		t := a.Teams
-		return msteams.New(msteams.Config{Account: a.ID, AppID: t.AppID, AppPassword: t.AppPassword, TenantID: t.TenantID,
-			Addr: listen, Path: t.Path, TopLevel: t.TopLevel, URL: a.APIURL, Client: n.Client})
+		a.Teams.Account, a.Teams.URL, a.Teams.Client = a.ID, a.APIURL, n.Client
+		return msteams.New(a.Teams)
 	}
 	return discord.New(discord.Config{Account: a.ID, Token: a.Token, Guilds: spaces(a), BaseURL: a.APIURL, Client: n.Client, Dial: n.dial})
 }
@@ -57,8 +50,4 @@ func spaces(account config.Account) (only []chat.SpaceID) {
 		}
 	}
 	return only
-}
-
-func Connects(cfg *config.Config, service chat.Service) bool {
-	return slices.ContainsFunc(cfg.Accounts, func(a config.Account) bool { return a.Service == service })
 }

@@ -14,7 +14,7 @@ type allowlist struct {
 }
 
 func (l allowlist) Has(program string) bool {
-	return slices.Contains(Entry(l.app.Config(), l.mindset).Exec.Allow, program)
+	return slices.Contains(l.app.Config().Mindset(l.mindset).Programs, program)
 }
 
 func (l allowlist) Add(program string) error {
@@ -27,7 +27,7 @@ func (l allowlist) Add(program string) error {
 func (l allowlist) Writable() []string {
 	folders := []string{l.app.Workspaces.Dir()}
 	for _, m := range l.app.Config().Mindsets {
-		folders = slices.Concat(folders, []string{m.Workspace}, m.Grants.Folders)
+		folders = slices.Concat(folders, []string{m.Dir}, m.Grants.Folders)
 	}
 	return folders
 }

@@ -86,7 +86,7 @@ func (m firstModel) UseKey(ctx context.Context, variable, key string) error {
 		return err
 	}
 	catalog := m.Net.Catalog(trial)
-	ref := Entry(trial, m.Settings().Roster.Default).Model
+	ref := trial.Mindset(m.Settings().Roster.Default).Model
 	if ref == "" {
 		if ref, err = catalog.Default(ctx); err != nil {
 			return err

@@ -11,7 +11,6 @@ import (
 	"justin/internal/config"
 	"justin/internal/model"
 	"justin/internal/model/providers"
-	"justin/mindsets"
 )
 
 // Check is one thing to examine.
@@ -80,8 +79,7 @@ func (a *App) AccountChecks(service chat.Service) (checks []Check) {
 func (a *App) checkBindings(context.Context) (findings []chat.Finding) {
 	cfg := a.Config()
 	for _, b := range cfg.Bindings {
-		binding := mindsets.Binding{Service: b.Service, Account: b.Account}
-		if !slices.ContainsFunc(cfg.Accounts, func(account config.Account) bool { return binding.Covers(account.Account) }) {
+		if !slices.ContainsFunc(cfg.Accounts, func(account config.Account) bool { return b.Covers(account.Account) }) {
 			where := strings.TrimSuffix(chat.Account{Service: b.Service, ID: b.Account}.String(), "/")
 			findings = append(findings, chat.Finding{Subject: "bindings",
 				Problem: fmt.Sprintf("%s is bound to %s, which is off or has no login", b.Mindset, where),

@@ -67,7 +67,7 @@ func (a *App) checkCommands(ctx context.Context, m mindsets.Mindset) chat.Findin
 }
 
 func (a *App) checkAllowlist(m mindsets.Mindset) (findings []chat.Finding) {
-	for _, program := range Entry(a.Config(), m.ID).Exec.Allow {
+	for _, program := range a.Config().Mindset(m.ID).Programs {
 		if !slices.Contains(shell.Allowable, program) {
 			findings = append(findings, chat.Finding{
 				Subject: fmt.Sprintf("exec.allow of %s", m.ID),

@@ -17,7 +17,7 @@ func (a *App) gitHubPart() part {
 		made   *github.Client
 	)
 	desk := github.NewService(a.Journal, func(id journal.MindsetID) (*github.Client, github.Grants) {
-		return client.Load(), Entry(a.Config(), id).Repos
+		return client.Load(), a.Config().Mindset(id).Repos
 	}, a.confinedShell)
 	feature := assistant.Feature{Tools: desk.Tools, Cancelled: desk.Cancelled, Run: desk.Run}
 	return client.part(feature, func(cfg *config.Config) (_ *github.Client, err error) {

@@ -8,12 +8,13 @@ import (
 	"slices"
 
 	"justin/internal/config"
+	"justin/internal/config/env"
 	"justin/internal/feature/grants"
 )
 
 // KeepValue sees that .env has a variable: with the given value, the one that it has, or else the one that ask returns.
 func (h *Home) KeepValue(name, value string, ask func() (string, error)) error {
-	stored, err := config.ReadEnv(h.Dir)
+	stored, err := env.Read(h.Dir)
 	if err != nil {
 		return err
 	}
@@ -43,7 +44,7 @@ func (a *App) WriteGrant(g grants.Grant) error {
 		if err != nil {
 			return err
 		}
-		return a.Team().Adjust(teamSettings(cfg), settings)
+		return a.Team().Adjust(cfg.Team, settings)
 	}
 	return editor.Grant(g.Mindset, g.Kind, g.What)
 }

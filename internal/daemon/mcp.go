@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -23,28 +22,12 @@ func (h *Home) MCPPool(servers map[string]mcp.Server) *mcp.Pool {
 	return mcp.New(filepath.Join(h.StateDir(), "mcp"), h.Net.Client, servers)
 }
 
-func MCPServers(cfg *config.Config) (map[string]mcp.Server, error) {
-	servers := map[string]mcp.Server{}
-	for _, s := range cfg.MCP {
-		servers[s.Name] = mcp.Server{
-			Command: s.Command, Args: s.Args, Env: s.Env, Cwd: s.Dir, URL: s.URL, Headers: s.Headers, OAuth: s.OAuth, SSE: s.SSE,
-			ConnectTimeout: s.ConnectTimeout, CallTimeout: s.CallTimeout,
-			Rules: mcp.Rules{Include: s.Include, Exclude: s.Exclude, Approve: s.Approve},
-		}
-		if err := servers[s.Name].Validate(); err != nil {
-			return nil, SetupError{fmt.Errorf("%s: mcp.servers.%s: %w", config.File, s.Name, err)}
-		}
-	}
-	return servers, nil
-}
-
 func (a *App) mcpPart() part {
 	pool := a.MCPPool(nil)
-	var next map[string]mcp.Server
 	return part{
 		Feature: assistant.Feature{
 			Tools: func(ctx context.Context, scope *tools.Scope) []turn.Tool {
-				granted := Entry(a.Config(), scope.Mindset.ID).MCP
+				granted := a.Config().Mindset(scope.Mindset.ID).MCP
 				return pool.Tools(ctx, granted).ForTurn(scope.Mindset.Tools, a.Secrets)
 			},
 			Run: func(ctx context.Context) error {
@@ -53,11 +36,7 @@ func (a *App) mcpPart() part {
 				return nil
 			},
 		},
-		adjust: func(cfg *config.Config, _ *assistant.Settings) (err error) {
-			next, err = MCPServers(cfg)
-			return err
-		},
-		applied: func(*config.Config) { pool.Reconfigure(next) },
+		applied: func(cfg *config.Config) { pool.Reconfigure(cfg.MCP) },
 		status: func(r *StatusReport) {
 			r.Problems = append(r.Problems, mcpFindings(a.Config(), pool.Failures())...)
 		},
@@ -75,7 +54,7 @@ func mcpFindings(cfg *config.Config, statuses []mcp.Status) (findings []chat.Fin
 		if status.Err != nil {
 			finding.Problem = strings.TrimPrefix(status.Err.Error(), finding.Subject+": ")
 			finding.Fix = fmt.Sprintf("check mcp.servers.%s in %s", status.Server, config.File)
-			if slices.ContainsFunc(cfg.MCP, func(s config.Server) bool { return s.Name == status.Server && s.OAuth }) {
+			if cfg.MCP[status.Server].OAuth {
 				finding.Fix += ", or run: justin mcp login " + status.Server
 			}
 		}

@@ -18,7 +18,7 @@ func (a *App) AddMindset(id, name, role string) (journal.MindsetID, error) {
 	id = strings.ToLower(id)
 	editor := a.Editor()
 	editor.Prepare = func(cfg *config.Config) error {
-		workspace, err := a.Workspaces.Workspace(id, Entry(cfg, journal.MindsetID(id)).Workspace)
+		workspace, err := a.Workspaces.Workspace(id, cfg.Mindset(journal.MindsetID(id)).Dir)
 		if err != nil {
 			return err
 		}

@@ -12,23 +12,14 @@ import (
 )
 
 func (n Network) Catalog(cfg *config.Config) *providers.Catalog {
-	settings := providers.Settings{Providers: map[string]providers.Provider{}, Lookup: cfg.Getenv, Client: n.Client}
-	for _, p := range cfg.Providers {
-		provider := providers.Provider{BaseURL: p.BaseURL, APIKey: p.APIKey, API: providers.API(p.API), Headers: p.Headers, Timeout: p.Timeout}
-		for _, m := range p.Models {
-			provider.Models = append(provider.Models, providers.Model{ID: m.ID, ContextWindow: m.ContextWindow, MaxTokens: m.MaxTokens,
-				TextOnly: m.TextOnly, Cost: (*providers.Cost)(m.Price)})
-		}
-		settings.Providers[p.Name] = provider
-	}
-	return providers.New(settings)
+	return providers.New(providers.Settings{Providers: cfg.Providers, Lookup: cfg.Getenv, Client: n.Client})
 }
 
 // Chooser returns what picks a turn's model: a person's choice, the mindset's,
 // or the one that the keys suggest.
 func Chooser(cfg *config.Config, catalog *providers.Catalog) func(context.Context, journal.MindsetID, model.Ref) (model.Model, error) {
 	return func(ctx context.Context, id journal.MindsetID, chosen model.Ref) (_ model.Model, err error) {
-		m := Entry(cfg, id)
+		m := cfg.Mindset(id)
 		primary := cmp.Or(chosen, m.Model)
 		if primary == "" {
 			if primary, err = catalog.Default(ctx); err != nil {

@@ -85,10 +85,9 @@ func (a *App) adopt(cfg *config.Config) error {
 func (a *App) keepsModels(cfg *config.Config) error {
 	ctx, choose := context.Background(), Chooser(cfg, a.Net.Catalog(cfg))
 	for _, m := range cfg.Mindsets {
-		id := journal.MindsetID(m.ID)
-		if _, err := choose(ctx, id, ""); err != nil {
-			if _, before := a.Settings().Model(ctx, id, ""); before == nil {
-				return fmt.Errorf("%s: %s could not think: %w", config.File, id, err)
+		if _, err := choose(ctx, m.ID, ""); err != nil {
+			if _, before := a.Settings().Model(ctx, m.ID, ""); before == nil {
+				return fmt.Errorf("%s: %s could not think: %w", config.File, m.ID, err)
 			}
 		}
 	}

@@ -14,7 +14,7 @@ func (a *App) slashPart() part { return part{Feature: commands.New(a.Assistant, 
 type chatSetup struct{ app *App }
 
 func (s chatSetup) ModelOf(id journal.MindsetID) model.Ref {
-	if own := Entry(s.app.Config(), id).Model; own != "" {
+	if own := s.app.Config().Mindset(id).Model; own != "" {
 		return own
 	}
 	// The keys are looked at, but Ollama is not asked: a transaction is open.

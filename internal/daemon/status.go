@@ -61,7 +61,7 @@ type DeadSend struct {
 }
 
 func (a *App) reportStatus(context.Context, struct{}) (StatusReport, error) {
-	r := StatusReport{Home: a.Dir, Running: a.running, Version: a.Version, DailyUSD: a.Config().Budget.DailyUSD,
+	r := StatusReport{Home: a.Dir, Running: a.running, Version: a.Version, DailyUSD: a.Settings().Budget("").Whole.DailyUSD,
 		Accounts: []AccountStatus{}, Turns: []TurnStatus{}, Tickets: map[chat.Status]int{}, LatestDead: []DeadSend{}, Problems: []chat.Finding{}}
 	for _, st := range a.Accounts.States() {
 		if !st.Local {

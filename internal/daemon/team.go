@@ -14,23 +14,14 @@ import (
 )
 
 func (a *App) Team() *team.Team {
-	return &team.Team{Assistant: a.Assistant, Home: a.Workspaces, Settings: func() team.Settings { return teamSettings(a.Config()) }}
-}
-
-func teamSettings(cfg *config.Config) team.Settings {
-	s := team.Settings{ID: cfg.Team.ID, Name: cfg.Team.Name, DefaultRole: journal.Role(cfg.Team.DefaultRole),
-		MemoryChars: cfg.Team.SharedMemoryMaxChars, MembersOnly: cfg.Team.RequireJoin, HowToJoin: "`/team join CODE`"}
-	if Connects(cfg, config.Slack) {
-		s.HowToJoin += " (on Slack, `/justin team join CODE`)"
-	}
-	return s
+	return &team.Team{Assistant: a.Assistant, Home: a.Workspaces, Settings: func() team.Settings { return a.Config().Team }}
 }
 
 func (a *App) teamPart() part {
 	t := a.Team()
 	return part{
 		Feature: t.Feature(),
-		adjust:  func(cfg *config.Config, s *assistant.Settings) error { return t.Adjust(teamSettings(cfg), s) },
+		adjust:  func(cfg *config.Config, s *assistant.Settings) error { return t.Adjust(cfg.Team, s) },
 		applied: func(cfg *config.Config) {
 			if !a.running || cfg.Team.ID == "" {
 				return
@@ -63,7 +54,7 @@ func (a *App) CheckTeam() (findings []chat.Finding) {
 		findings = append(findings, chat.Finding{Subject: subject, Problem: "the owner is not a member yet", Fix: "run `justin team init`"})
 	}
 	for _, m := range members {
-		reachable := slices.ContainsFunc(m.Identities, func(who journal.Identity) bool { return Connects(cfg, who.Service) })
+		reachable := slices.ContainsFunc(m.Identities, func(who journal.Identity) bool { return cfg.Connects(who.Service) })
 		if m.ID != journal.Owner && !reachable {
 			findings = append(findings, chat.Finding{Subject: subject, Problem: m.Name + " has no ID on a service that is set up",
 				Fix: fmt.Sprintf("set their service up, or run `justin team identity add %s SERVICE ID`", m.Handle)})

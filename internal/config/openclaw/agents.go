@@ -10,11 +10,12 @@ import (
 	"strings"
 
 	"justin/internal/config"
+	"justin/internal/config/document"
 )
 
 // agent is an entry of the source. The default one comes first.
 type agent struct {
-	*node
+	*document.Node
 	id        string
 	workspace string // in the source; empty if it is not there
 	dir       string // holds its keys
@@ -24,54 +25,54 @@ type agent struct {
 func (a agent) newWorkspace() string { return filepath.Join("workspaces", a.id) }
 
 func (im *importer) findAgents() {
-	section := im.root.section("agents")
-	add := func(name string, n *node) {
+	section := im.root.Section("agents")
+	add := func(name string, n *document.Node) {
 		id := cmp.Or(slug(name), config.Main)
 		if slices.ContainsFunc(im.agents, func(a agent) bool { return a.id == id }) {
 			im.skip("the agent "+name, "an earlier agent has its ID")
 			return
 		}
-		entry := merge(object().set("id", text(id)), n.set("id", nil))
-		im.agents = append(im.agents, agent{node: entry, id: id, member: im.teamSettings() != nil && strings.HasPrefix(id, "tm-")})
+		entry := document.Merge(document.Mapping().Set("id", document.Text(id)), n.Set("id", nil))
+		im.agents = append(im.agents, agent{Node: entry, id: id, member: im.teamSettings() != nil && strings.HasPrefix(id, "tm-")})
 	}
-	for _, n := range section.take("list").list() {
-		if n.is(objectKind) {
-			add(n.text("id"), n)
+	for _, n := range section.Take("list").Items() {
+		if n.IsMapping() {
+			add(n.Text("id"), n)
 		}
 	}
-	for id, n := range section.take("entries").entries() {
-		if n.is(objectKind) {
+	for id, n := range section.Take("entries").Entries() {
+		if n.IsMapping() {
 			add(id, n)
 		}
 	}
 	if !slices.ContainsFunc(im.agents, func(a agent) bool { return !a.member }) {
-		add(config.Main, object())
+		add(config.Main, document.Mapping())
 	}
 	rank := func(a agent) int {
 		switch {
 		case a.member:
 			return 3
-		case a.text("default") == "true":
+		case a.Text("default") == "true":
 			return 0
-		case a.id == config.Main && section.text("ownership") == "explicit":
+		case a.id == config.Main && section.Text("ownership") == "explicit":
 			return 1
 		}
 		return 2
 	}
 	slices.SortStableFunc(im.agents, func(a, b agent) int { return rank(a) - rank(b) })
 
-	shared := section.get("defaults").take("workspace").text()
+	shared := section.Get("defaults").Take("workspace").Text()
 	for i := range im.agents {
 		a := &im.agents[i]
-		a.set("default", nil)
-		a.dir = cmp.Or(im.locate(a.take("agentDir").text()), im.locate("agents/"+a.id+"/agent"))
+		a.Set("default", nil)
+		a.dir = cmp.Or(im.locate(a.Take("agentDir").Text()), im.locate("agents/"+a.id+"/agent"))
 		im.findWorkspace(a, shared, i == 0)
 	}
 }
 
 func (im *importer) findWorkspace(a *agent, shared string, isDefault bool) {
 	var places []string
-	switch own := a.take("workspace").text(); {
+	switch own := a.Take("workspace").Text(); {
 	case own != "":
 		places = []string{own}
 	case isDefault:
@@ -98,7 +99,7 @@ func (im *importer) isWorkspace(dir string) bool {
 }
 
 func (im *importer) carryAgents() {
-	section, entries := im.root.get("agents"), list[string]()
+	section, entries := im.root.Get("agents"), document.List[string]()
 	for _, a := range im.agents {
 		if a.member {
 			continue
@@ -107,40 +108,40 @@ func (im *importer) carryAgents() {
 			im.copyWorkspace(a.workspace, a.newWorkspace())
 		}
 		im.carryIdentity(a)
-		entries.items = append(entries.items, a.node)
+		entries.Append(a.Node)
 	}
-	section.set("list", entries)
+	section.Set("list", entries)
 	if first := im.agents[0]; first.id != config.Main {
-		first.set("default", flag(true))
+		first.Set("default", document.Literal("true"))
 	}
-	for _, scope := range append([]*node{im.root, section.get("defaults")}, entries.items...) {
+	for _, scope := range append([]*document.Node{im.root, section.Get("defaults")}, entries.Items()...) {
 		// With no profile OpenClaw's main has every tool, and justin's only delegates.
-		if scope.text("id") == config.Main && scope.get("tools", "profile") == nil && im.root.get("tools", "profile") == nil {
-			scope.section("tools").set("profile", text("full"))
+		if scope.Text("id") == config.Main && scope.Get("tools", "profile") == nil && im.root.Get("tools", "profile") == nil {
+			scope.Section("tools").Set("profile", document.Text("full"))
 		}
-		if !scope.get("tools", "allow").empty() {
-			scope.get("tools").add("allow", "ticket_update")
+		if !scope.Get("tools", "allow").Empty() {
+			scope.Get("tools").Add("allow", "ticket_update")
 		}
-		if scope.text("sandbox", "mode") == "off" {
-			scope.get("sandbox").take("mode")
+		if scope.Text("sandbox", "mode") == "off" {
+			scope.Get("sandbox").Take("mode")
 		}
 	}
 }
 
 // carryIdentity turns a persona kept in the configuration into IDENTITY.md.
 func (im *importer) carryIdentity(a agent) {
-	identity, to := a.get("identity"), filepath.Join(a.newWorkspace(), "IDENTITY.md")
-	a.set("name", cmp.Or(a.get("name"), identity.get("name")))
-	identity.take("name")
-	if identity.text("theme") != "" && !im.planned[to] {
-		im.plan(file{to: to, text: fmt.Sprintf("# %s\n\n%s\n", cmp.Or(a.text("name"), a.id), identity.take("theme").text())})
+	identity, to := a.Get("identity"), filepath.Join(a.newWorkspace(), "IDENTITY.md")
+	a.Set("name", cmp.Or(a.Get("name"), identity.Get("name")))
+	identity.Take("name")
+	if identity.Text("theme") != "" && !im.planned[to] {
+		im.plan(file{to: to, text: fmt.Sprintf("# %s\n\n%s\n", cmp.Or(a.Text("name"), a.id), identity.Take("theme").Text())})
 	}
 }
 
 func (im *importer) carrySkills() {
-	skills := im.root.get("skills")
+	skills := im.root.Get("skills")
 	roots := []string{filepath.Join(filepath.Dir(im.Source), ".agents", "skills"), filepath.Join(im.Source, "skills")}
-	for _, dir := range skills.get("load").take("extraDirs").texts() {
+	for _, dir := range skills.Get("load").Take("extraDirs").Texts() {
 		if found := im.locate(dir); found != "" && !config.Within(im.Source, found) {
 			roots = append(roots, found)
 		} else {
@@ -150,19 +151,19 @@ func (im *importer) carrySkills() {
 	for _, root := range roots {
 		im.copyTree(root, "skills", true)
 	}
-	for name, entry := range skills.get("entries").entries() {
-		keys := cmp.Or(entry.take("env"), object())
-		if key := entry.take("apiKey"); key != nil {
-			keys.set(cmp.Or(im.primaryVariable(name), upperSlug(name)+"_API_KEY"), key)
+	for name, entry := range skills.Get("entries").Entries() {
+		keys := cmp.Or(entry.Take("env"), document.Mapping())
+		if key := entry.Take("apiKey"); key != nil {
+			keys.Set(cmp.Or(im.primaryVariable(name), upperSlug(name)+"_API_KEY"), key)
 		}
-		for variable, value := range keys.entries() {
+		for variable, value := range keys.Entries() {
 			im.keep(variable, im.fetch(value))
-			if entry.text("enabled") != "false" && im.variable(variable) != "" {
-				im.root.section("agents", "defaults", "grants").add("env", variable)
+			if entry.Text("enabled") != "false" && im.variable(variable) != "" {
+				im.root.Section("agents", "defaults", "grants").Add("env", variable)
 			}
 		}
-		if entry.text("enabled") == "true" {
-			entry.take("enabled")
+		if entry.Text("enabled") == "true" {
+			entry.Take("enabled")
 		}
 	}
 }
@@ -181,24 +182,24 @@ func (im *importer) primaryVariable(skill string) string {
 }
 
 func (im *importer) carryHeartbeats() {
-	defaults := im.root.get("agents", "defaults")
-	only := slug(defaults.get("heartbeat").take("agentId").text())
-	beats := []*node{defaults.get("heartbeat")}
+	defaults := im.root.Get("agents", "defaults")
+	only := slug(defaults.Get("heartbeat").Take("agentId").Text())
+	beats := []*document.Node{defaults.Get("heartbeat")}
 	for _, a := range im.agents {
 		if a.id == only {
-			a.section("heartbeat")
+			a.Section("heartbeat")
 		}
-		beats = append(beats, a.get("heartbeat"))
+		beats = append(beats, a.Get("heartbeat"))
 	}
 	for _, beat := range beats {
 		// An interval keeps the section from being tidied away as empty.
-		beat.set("every", text(cmp.Or(beat.text("every"), beats[0].text("every"), "30m")))
-		if target := beat.text("target"); !slices.Contains([]string{"", "none", "last", "owner"}, target) && !connects(target) {
-			beat.set("target", nil).set("to", nil).set("accountId", nil)
+		beat.Set("every", document.Text(cmp.Or(beat.Text("every"), beats[0].Text("every"), "30m")))
+		if target := beat.Text("target"); !slices.Contains([]string{"", "none", "last", "owner"}, target) && !connects(target) {
+			beat.Set("target", nil).Set("to", nil).Set("accountId", nil)
 			im.differs("heartbeat", "justin does not connect to %s, so it reports in the mindset's usual place", target)
 		}
 	}
-	if !slices.ContainsFunc(beats, func(beat *node) bool { return beat != nil }) {
+	if !slices.ContainsFunc(beats, func(beat *document.Node) bool { return beat != nil }) {
 		im.differs("heartbeats", "off, as none was configured; set agents.defaults.heartbeat.every to have them")
 	}
 	checklists := im.state(`SELECT coalesce(job_json ->> 'agentId', ''), content FROM cron_job_scratch JOIN cron_jobs USING (store_key, job_id)

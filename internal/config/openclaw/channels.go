@@ -8,6 +8,8 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/config/document"
+	"justin/internal/config/env"
 )
 
 func connects(service string) bool { return slices.Contains(config.Services, chat.Service(service)) }
@@ -16,17 +18,17 @@ func connects(service string) bool { return slices.Contains(config.Services, cha
 type account struct {
 	service      chat.Service
 	id           string
-	own, section *node
+	own, section *document.Node
 }
 
 // setting returns the account's value or else the section's, each under a
 // current key or an older one inside dm. An account's dm replaces the section's whole.
-func (a account) setting(key, older string) *node {
-	return cmp.Or(a.own.get(key), a.own.get("dm", older), a.section.get(key), cmp.Or(a.own.get("dm"), a.section.get("dm")).get(older))
+func (a account) setting(key, older string) *document.Node {
+	return cmp.Or(a.own.Get(key), a.own.Get("dm", older), a.section.Get(key), cmp.Or(a.own.Get("dm"), a.section.Get("dm")).Get(older))
 }
 
 // places returns the guilds, channels, groups or teams that the account lists.
-func (a account) places() *node {
+func (a account) places() *document.Node {
 	key := map[chat.Service]string{config.Discord: "guilds", config.Slack: "channels", config.MSTeams: "teams"}[a.service]
 	return a.setting(cmp.Or(key, "groups"), "")
 }
@@ -38,12 +40,12 @@ type access struct {
 }
 
 func (im *importer) carryChannels() {
-	channels := im.root.get("channels")
-	defaultPolicy := channels.take("defaults").text("groupPolicy")
-	for name, section := range channels.entries() {
+	channels := im.root.Get("channels")
+	defaultPolicy := channels.Take("defaults").Text("groupPolicy")
+	for name, section := range channels.Entries() {
 		if !connects(name) {
 			im.skip("channels."+name, "justin does not connect to it")
-			channels.take(name)
+			channels.Take(name)
 			continue
 		}
 		accounts := im.accounts(chat.Service(name), section)
@@ -53,33 +55,33 @@ func (im *importer) carryChannels() {
 			im.closeWildcards(a)
 		}
 		for _, n := range append(accounts, account{own: section}) {
-			n.own.set("allowFrom", nil).set("dmPolicy", nil).set("groupAllowFrom", nil).set("groupPolicy", nil)
-			n.own.get("dm").set("allowFrom", nil).set("policy", nil)
+			n.own.Set("allowFrom", nil).Set("dmPolicy", nil).Set("groupAllowFrom", nil).Set("groupPolicy", nil)
+			n.own.Get("dm").Set("allowFrom", nil).Set("policy", nil)
 		}
 		for i, a := range accounts {
-			a.own.set("dmPolicy", text(worked[i].dmPolicy)).set("allowFrom", list(worked[i].direct...))
-			a.own.set("groupPolicy", text(worked[i].groupPolicy)).set("groupAllowFrom", list(worked[i].groups...))
+			a.own.Set("dmPolicy", document.Text(worked[i].dmPolicy)).Set("allowFrom", document.List(worked[i].direct...))
+			a.own.Set("groupPolicy", document.Text(worked[i].groupPolicy)).Set("groupAllowFrom", document.List(worked[i].groups...))
 		}
 		im.narrowPlaces(chat.Service(name), section)
 	}
-	if channels.get("discord") != nil {
+	if channels.Get("discord") != nil {
 		im.differs("discord", "the owner of a bot's Discord application is always heard, and bots and webhooks never are")
 		im.differs("mentions", "a bound or listed channel needs none, unless it has requireMention: true")
 	}
-	im.root.take("accessGroups")
+	im.root.Take("accessGroups")
 }
 
-func (im *importer) accounts(service chat.Service, section *node) []account {
+func (im *importer) accounts(service chat.Service, section *document.Node) []account {
 	var accounts []account
-	for id, own := range section.get("accounts").entries() {
+	for id, own := range section.Get("accounts").Entries() {
 		accounts = append(accounts, account{service, id, own, section})
 	}
 	for _, a := range append(accounts, account{own: section}) {
-		if path := a.own.take("tokenFile").text(); path != "" {
-			a.own.set("botToken", cmp.Or(text(config.Escape(im.secretFile(path))), a.own.get("botToken")))
+		if path := a.own.Take("tokenFile").Text(); path != "" {
+			a.own.Set("botToken", cmp.Or(document.Text(env.Escape(im.secretFile(path))), a.own.Get("botToken")))
 		}
 	}
-	if section.get("accounts", config.DefaultAccount) == nil && (len(accounts) == 0 || section.get(config.LoginKey(service)) != nil) {
+	if section.Get("accounts", config.DefaultAccount) == nil && (len(accounts) == 0 || section.Get(config.LoginKey(service)) != nil) {
 		accounts = append(accounts, account{service, config.DefaultAccount, section, section})
 	}
 	// A login that OpenClaw took from its environment has to be in .env.
@@ -96,11 +98,11 @@ func (im *importer) access(a account, defaultPolicy string) access {
 	listed := im.people(a.service, a.setting("allowFrom", "allowFrom"))
 	named := slices.DeleteFunc(slices.Clone(listed), func(id chat.UserID) bool { return id == "*" })
 	out := access{dmPolicy: "allowlist", groupPolicy: "allowlist", direct: named}
-	switch a.setting("dmPolicy", "policy").text() {
+	switch a.setting("dmPolicy", "policy").Text() {
 	case "allowlist":
 	case "open":
 		// A team opened its DMs so that people could join, which needs no such thing here.
-		if im.TeamID == "" || im.root.text("team", "requireJoinBeforeChat") == "false" {
+		if im.TeamID == "" || im.root.Text("team", "requireJoinBeforeChat") == "false" {
 			out.dmPolicy, out.direct = "open", listed
 		}
 	case "", "pairing":
@@ -109,19 +111,19 @@ func (im *importer) access(a account, defaultPolicy string) access {
 		out.dmPolicy = "disabled"
 	}
 
-	policy := cmp.Or(a.setting("groupPolicy", "").text(), defaultPolicy, "allowlist")
+	policy := cmp.Or(a.setting("groupPolicy", "").Text(), defaultPolicy, "allowlist")
 	// On Discord and Slack a place with no list of its own was open to all in it.
 	byPlace := a.service == config.Discord || a.service == config.Slack
-	noPlaces := policy != "open" && a.places().empty()
+	noPlaces := policy != "open" && a.places().Empty()
 	switch {
 	case policy != "open" && policy != "allowlist", noPlaces && (a.service == config.Slack || a.service == config.Telegram):
 		out.groupPolicy = "disabled"
 	case noPlaces && byPlace:
 	case policy == "open" || byPlace:
-		owners := config.SendersOn(a.service, im.root.get("commands", "ownerAllowFrom").texts())
+		owners := config.SendersOn(a.service, im.root.Get("commands", "ownerAllowFrom").Texts())
 		out.groups = distinct(slices.Concat(named, im.paired(a), owners, im.people(a.service, a.setting("groupAllowFrom", ""))))
 		im.differs(string(a.service), "a channel or group that lists nobody was open to all in it, and now hears only groupAllowFrom")
-	case !a.setting("groupAllowFrom", "").empty():
+	case !a.setting("groupAllowFrom", "").Empty():
 		out.groups = im.people(a.service, a.setting("groupAllowFrom", ""))
 	default:
 		out.groups = named
@@ -130,14 +132,14 @@ func (im *importer) access(a account, defaultPolicy string) access {
 }
 
 // people resolves a list of senders to IDs and "*".
-func (im *importer) people(service chat.Service, senders *node) []chat.UserID {
+func (im *importer) people(service chat.Service, senders *document.Node) []chat.UserID {
 	var ids []chat.UserID
-	for _, entry := range senders.texts() {
-		entry = config.Expand(entry, func(name string) string { return cmp.Or(im.variable(name), "${"+name+"}") })
+	for _, entry := range senders.Texts() {
+		entry = env.Expand(entry, func(name string) string { return cmp.Or(im.variable(name), "${"+name+"}") })
 		entries := []string{entry}
 		if group, ok := strings.CutPrefix(entry, "accessGroup:"); ok {
-			members := im.root.get("accessGroups", group, "members")
-			entries = append(members.get(string(service)).texts(), members.get("*").texts()...)
+			members := im.root.Get("accessGroups", group, "members")
+			entries = append(members.Get(string(service)).Texts(), members.Get("*").Texts()...)
 		}
 		found := config.SendersOn(service, entries)
 		if entry == "*" {
@@ -155,7 +157,7 @@ func (im *importer) people(service chat.Service, senders *node) []chat.UserID {
 // paired returns the people whom the owner approved for an account's DMs.
 func (im *importer) paired(a account) []chat.UserID {
 	file := func(name string) []string {
-		return im.optional(im.Source, "credentials", filepath.Base(name)+"-allowFrom.json").get("allowFrom").texts()
+		return im.optional(im.Source, "credentials", filepath.Base(name)+"-allowFrom.json").Get("allowFrom").Texts()
 	}
 	entries := file(string(a.service) + "-" + a.id)
 	if a.id == config.DefaultAccount {
@@ -171,53 +173,53 @@ func (im *importer) paired(a account) []chat.UserID {
 
 // narrowPlaces resolves the people that guilds, channels and groups list. An
 // emptied list stays, so that the place does not fall back on a wider one.
-func (im *importer) narrowPlaces(service chat.Service, section *node) {
+func (im *importer) narrowPlaces(service chat.Service, section *document.Node) {
 	webhooks := im.webhooks()
-	section.walk(func(s *spot) {
-		isAccount := s.parent.node == section || s.parent.parent.key == "accounts"
-		if s.key == "users" || s.key == "allowFrom" && !isAccount {
-			*s.node = *list(slices.DeleteFunc(im.people(service, s.node), func(id chat.UserID) bool { return slices.Contains(webhooks, id) })...)
+	section.Walk(func(s *document.Place) {
+		isAccount := s.Parent.Node == section || s.Parent.Parent.Key == "accounts"
+		if s.Key == "users" || s.Key == "allowFrom" && !isAccount {
+			*s.Node = *document.List(slices.DeleteFunc(im.people(service, s.Node), func(id chat.UserID) bool { return slices.Contains(webhooks, id) })...)
 		}
 	})
 }
 
 // spellOut takes the agents' short bindings and returns them as full ones,
 // which route alike and open no channel that the source had not listed.
-func (im *importer) spellOut() (bindings []*node) {
+func (im *importer) spellOut() (bindings []*document.Node) {
 	for _, a := range im.agents {
-		for _, ref := range a.take("bindings").texts() {
+		for _, ref := range a.Take("bindings").Texts() {
 			channel, ok := strings.CutPrefix(ref, "channel:")
 			if !ok {
 				im.skip("a binding of "+a.id, "%q names no channel", ref)
 				continue
 			}
-			peer := object().set("kind", text("channel")).set("id", text(channel))
-			match := object().set("channel", text(string(config.Discord))).set("peer", peer)
-			bindings = append(bindings, object().set("agentId", text(a.id)).set("match", match))
+			peer := document.Mapping().Set("kind", document.Text("channel")).Set("id", document.Text(channel))
+			match := document.Mapping().Set("channel", document.Text(string(config.Discord))).Set("peer", peer)
+			bindings = append(bindings, document.Mapping().Set("agentId", document.Text(a.id)).Set("match", match))
 		}
 	}
 	return bindings
 }
 
 func (im *importer) carryBindings() {
-	kept := list[string]()
-	for _, binding := range append(im.spellOut(), im.root.get("bindings").list()...) {
-		id, match := slug(binding.text("agentId")), binding.get("match")
-		service := im.root.get("channels", match.text("channel"))
+	kept := document.List[string]()
+	for _, binding := range append(im.spellOut(), im.root.Get("bindings").Items()...) {
+		id, match := slug(binding.Text("agentId")), binding.Get("match")
+		service := im.root.Get("channels", match.Text("channel"))
 		if _, known := im.mindset(id); !known && im.TeamID != "" && strings.HasPrefix(id, "tm-") {
 			continue
 		}
-		if !connects(match.text("channel")) {
-			im.skip("a binding of "+id, "justin does not connect to %q", match.text("channel"))
+		if !connects(match.Text("channel")) {
+			im.skip("a binding of "+id, "justin does not connect to %q", match.Text("channel"))
 			continue
 		}
 		// Without an account it meant the default one, and would now mean any.
-		if match.get("accountId") == nil && !service.get("accounts").empty() {
-			match.set("accountId", text(cmp.Or(service.text("defaultAccount"), config.DefaultAccount)))
+		if match.Get("accountId") == nil && !service.Get("accounts").Empty() {
+			match.Set("accountId", document.Text(cmp.Or(service.Text("defaultAccount"), config.DefaultAccount)))
 		}
-		kept.items = append(kept.items, binding.set("agentId", text(id)))
+		kept.Append(binding.Set("agentId", document.Text(id)))
 	}
-	if im.root.take("bindings"); !kept.empty() {
-		im.root.set("bindings", kept)
+	if im.root.Take("bindings"); !kept.Empty() {
+		im.root.Set("bindings", kept)
 	}
 }

@@ -13,11 +13,13 @@ import (
 	"justin/internal/chat"
 	"justin/internal/config"
 	"justin/internal/config/openclaw"
+	"justin/internal/feature/schedules"
 	"justin/internal/test/cputime"
+	"justin/mindsets"
 )
 
-func jobLine(j config.Job) []any {
-	return []any{j.ID, j.Mindset, j.Cron, j.Every, j.Zone, j.To.Account, j.To.Chat, j.To.Thread, j.To.User}
+func jobLine(j schedules.Job) []any {
+	return []any{j.Name, j.Mindset, j.Rule.Cron, j.Rule.Every, j.Rule.Zone, j.To.Account, j.To.Chat, j.To.Thread, j.To.User}
 }
 
 func TestAnEarlyHomeFromAContainer(t *testing.T) {
@@ -66,25 +68,29 @@ func TestAnEarlyHomeFromAContainer(t *testing.T) {
 	equal(t, lines(got.Mindsets, func(m config.Mindset) []any {
 		return []any{m.ID, m.Name, m.Model, m.Fallbacks, m.Separate, m.Exec.Mode, m.Tools, m.MCP, m.Grants.Env}
 	}), []string{
-		"main Blue openai/gpt-5 [anthropic/claude] false {[] []} [] [MAPS_KEY]",
-		"red-bot groq/llama [] true {[read ticket_update] []} [wiki db] [MAPS_KEY]",
+		"main Blue openai/gpt-5 [anthropic/claude] false {0 [] [] []} [] [MAPS_KEY]",
+		"red-bot groq/llama [] true {0 [] [read ticket_update] []} [wiki db] [MAPS_KEY]",
 	})
 	equal(t, lines(got.Accounts, func(a config.Account) []any { return []any{a.ID, a.Token} }), []string{"blue SECRET-blue", "red SECRET-red"})
-	equal(t, got.Bindings, []config.Binding{
+	equal(t, got.Bindings, []mindsets.Binding{
 		{Mindset: "red-bot", Service: "discord", Account: "red"},
-		{Mindset: "main", Service: "discord", Account: "blue", Chat: "1234567890123456789"},
+		{Mindset: "main", Service: "discord", Account: "blue", Chat: "1234567890123456789", Makes: true},
 	})
-	equal(t, lines(got.MCP, func(s config.Server) []any { return []any{s.URL, s.Headers, s.Command, s.Args, s.Env} }), []string{
+	equal(t, lines(got.Mindsets[1].MCP, func(name string) []any {
+		s := got.MCP[name]
+		return []any{s.URL, s.Headers, s.Command, s.Args, s.Env}
+	}), []string{
 		"https://wiki.test/mcp map[Authorization:Bearer SECRET-wiki] [] map[]",
 		"map[] npx [db --api-key SECRET-db] map[MODE:fast URL:pg://u:SECRET-pg@h/d]",
 	})
+	equal(t, len(got.MCP), 2)
 	equal(t, lines(got.Jobs, jobLine), []string{
-		"stand-up red-bot 0 9 * * 0 0s Asia/Tokyo discord/red 7",
-		"2 main 30 9 * * * 0s UTC discord/blue 8 9",
-		"3 main 1h30m0s " + time.Local.String() + " telegram/default -100 4",
+		"job stand-up red-bot 0 9 * * 0 0s Asia/Tokyo discord/red 7",
+		"job 2 main 30 9 * * * 0s UTC discord/blue 8 9",
+		"job 3 main 1h30m0s " + time.Local.String() + " telegram/default -100 4",
 	})
 	equal(t, got.Jobs[0].Text, "Say ${HOME}")
-	equal(t, []string{got.Getenv("XAI_API_KEY"), got.Getenv("ANTHROPIC_API_KEY"), got.Providers[0].APIKey, got.Getenv("MAPS_KEY"), got.Gateway.Host},
+	equal(t, []string{got.Getenv("XAI_API_KEY"), got.Getenv("ANTHROPIC_API_KEY"), got.Providers["groq"].APIKey, got.Getenv("MAPS_KEY"), got.Gateway.Host},
 		[]string{"SECRET-xai", "SECRET-anthropic", "SECRET-groq", "SECRET-maps", "127.0.0.1"})
 	equal(t, got.Warnings, nil)
 	equal(t, slices.Sorted(maps.Keys(got.files)), []string{
@@ -125,9 +131,10 @@ func TestACurrentHomeWhileItRuns(t *testing.T) {
 		INSERT INTO channel_pairing_allow_entries VALUES ('discord', 'default', '1'), ('discord', 'other', '2');`)
 	got := bring(t, source, t.TempDir())
 
-	equal(t, lines(got.Mindsets, func(m config.Mindset) []any { return []any{m.ID, m.Default, m.Heartbeat != nil} }), []string{"zed true true", "abe false false"})
+	equal(t, lines(got.Mindsets, func(m config.Mindset) []any { return []any{m.ID, m.Default} }), []string{"zed true", "abe false"})
 	equal(t, lines(got.Accounts, func(a config.Account) []any { return []any{a.Token, a.Rules[0].Users} }), []string{"SECRET-discord [1]", "SECRET-tg []"})
-	equal(t, lines(got.Jobs, jobLine), []string{"disks zed 1h0m0s " + time.Local.String() + " /"})
+	equal(t, got.Jobs[0].Name, "heartbeat of zed")
+	equal(t, lines(got.Jobs[1:], jobLine), []string{"job disks zed 1h0m0s " + time.Local.String() + " /"})
 	equal(t, got.Getenv("GEMINI_API_KEY"), "SECRET-g")
 	equal(t, got.files["workspaces/zed/HEARTBEAT.md"], "- backups")
 	equal(t, got.files["workspaces/abe/MEMORY.md"], "")
@@ -206,7 +213,7 @@ func TestAPlaceWhoseNameMatchesNothingDoesNotFallToTheWildcard(t *testing.T) {
 func TestABindingOpensNoChannel(t *testing.T) {
 	got := bring(t, folder(t, files{"openclaw.json": `{agents: {list: [{id: "main", bindings: ["channel:dev"]}]},
 		channels: {discord: {token: "t", guilds: {"5": {users: ["1"], channels: {"6": {}}}}}}}`}), t.TempDir())
-	equal(t, got.Bindings, []config.Binding{{Mindset: "main", Service: "discord", Chat: "dev"}})
+	equal(t, got.Bindings, []mindsets.Binding{{Mindset: "main", Service: "discord", Chat: "dev", Makes: true}})
 	equal(t, lines(got.Accounts[0].Rules[1:], func(r chat.Rule) []any { return []any{r.Chat, r.Off} }), []string{"6 false", "true"})
 }
 
@@ -311,11 +318,8 @@ func TestTheManualsExamplesRouteAlike(t *testing.T) {
 	routes := func(c *config.Config) []string {
 		all := lines(c.Mindsets, func(m config.Mindset) []any { return []any{m.ID, m.Model, m.Default, m.Separate} })
 		all = append(all, lines(c.Accounts, func(a config.Account) []any { return []any{a.ID, a.Token, a.Rules} })...)
-		all = append(all, lines(c.Bindings, func(b config.Binding) []any { return []any{b.Mindset, b.Account, b.Chat} })...)
-		for _, m := range c.Mindsets {
-			all = append(all, lines(m.Channels, func(channel string) []any { return []any{m.ID, channel} })...)
-		}
-		return all
+		all = append(all, lines(c.Bindings, func(b mindsets.Binding) []any { return []any{b.Mindset, b.Account, b.Chat} })...)
+		return append(all, lines(c.ShortBindings, func(b mindsets.Binding) []any { return []any{b.Mindset, b.Chat} })...)
 	}
 	environ := []string{"DISCORD_BOT_TOKEN=one", "BLUE_TOKEN=blue", "RED_TOKEN=red"}
 	theirs, ours := blocks("json5"), blocks("yaml")

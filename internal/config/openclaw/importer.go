@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"justin/internal/config"
+	"justin/internal/config/document"
+	"justin/internal/config/env"
 )
 
 // importer turns OpenClaw's configuration into justin's, in place. The two
@@ -19,13 +21,13 @@ import (
 // lets the loader say what else has to go.
 type importer struct {
 	*Plan
-	root    *node
+	root    *document.Node
 	environ []string
 	err     error // the first failure to read the source
 
 	agents     []agent
 	existing   map[string]string // the home's .env
-	secretRefs *node             // secrets.providers and secrets.defaults
+	secretRefs *document.Node    // secrets.providers and secrets.defaults
 	planned    map[string]bool   // files, by their path in the home
 	noted      map[Note]bool
 	databases  map[string]*sql.DB
@@ -74,10 +76,10 @@ func (im *importer) read(source string) (err error) {
 	if im.root, err = in.read(file, 0); err != nil {
 		return err
 	}
-	if !im.root.is(objectKind) {
+	if !im.root.IsMapping() {
 		return fmt.Errorf("%s does not hold a JSON object", file)
 	}
-	im.existing, err = config.ReadEnv(im.Home)
+	im.existing, err = env.Read(im.Home)
 	return err
 }
 
@@ -152,7 +154,7 @@ func (im *importer) guess(path string) (found string) {
 }
 
 func (im *importer) split(path string) []string {
-	return strings.Split(strings.ReplaceAll(config.Expand(path, im.variable), `\`, "/"), "/")
+	return strings.Split(strings.ReplaceAll(env.Expand(path, im.variable), `\`, "/"), "/")
 }
 
 func existing(dir string, parts []string) string {
@@ -163,8 +165,8 @@ func existing(dir string, parts []string) string {
 }
 
 // optional reads a JSON5 file that need not exist.
-func (im *importer) optional(path ...string) *node {
-	n, err := readJSON5(filepath.Join(path...))
+func (im *importer) optional(path ...string) *document.Node {
+	n, err := document.ReadJSON5(filepath.Join(path...))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		im.skip(filepath.Join(path...), "%v", err)
 	}

@@ -3,14 +3,15 @@ package openclaw
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"justin/internal/config"
+	"justin/internal/config/document"
+	"justin/internal/config/env"
 )
 
 // endpoint returns where a provider that only OpenClaw has built in is found.
-func endpoint(provider string) *node {
+func endpoint(provider string) *document.Node {
 	url, api := map[string]string{
 		"cerebras": "https://api.cerebras.ai/v1",
 		"deepseek": "https://api.deepseek.com",
@@ -28,7 +29,7 @@ func endpoint(provider string) *node {
 	if provider == "minimax" {
 		api = "anthropic-messages"
 	}
-	return object().set("baseUrl", text(url)).set("api", text(api))
+	return document.Mapping().Set("baseUrl", document.Text(url)).Set("api", document.Text(api))
 }
 
 // renamed gives justin's name for a provider, or for a way of logging in to it.
@@ -47,33 +48,38 @@ func keyVariable(provider string) string {
 }
 
 func (im *importer) carryModels() {
-	providers := im.root.section("models", "providers")
-	for name, provider := range providers.entries() {
-		providers.set(name, nil).set(strings.ToLower(name), provider)
+	providers := im.root.Section("models", "providers")
+	for name, provider := range providers.Entries() {
+		providers.Set(name, nil).Set(strings.ToLower(name), provider)
 	}
 	keys := im.modelKeys()
 	used := im.renameModels()
 	for _, name := range used {
 		for _, a := range im.agents {
-			if providers.get(name) == nil && a.dir != "" && !config.BuiltIn(name) {
-				providers.set(name, im.optional(a.dir, "models.json").get("providers", name))
+			if providers.Get(name) == nil && a.dir != "" && !config.BuiltIn(name) {
+				providers.Set(name, im.optional(a.dir, "models.json").Get("providers", name))
 			}
 		}
-		providers.set(name, cmp.Or(providers.get(name), endpoint(name)))
+		providers.Set(name, cmp.Or(providers.Get(name), endpoint(name)))
 	}
-	for _, name := range slices.Concat(used, providers.keys, keys.keys) {
-		provider, variable := providers.get(name), keyVariable(name)
-		// OpenClaw also takes a variable's bare name for a key.
-		if bare := provider.text("apiKey"); config.IsVariable(bare) && strings.HasSuffix(bare, "_KEY") {
-			provider.set("apiKey", reference(bare))
+	for _, section := range []*document.Node{providers, keys} {
+		for name := range section.Entries() {
+			used = append(used, name)
 		}
-		key := cmp.Or(keys.text(name), im.variable(variable))
+	}
+	for _, name := range used {
+		provider, variable := providers.Get(name), keyVariable(name)
+		// OpenClaw also takes a variable's bare name for a key.
+		if bare := provider.Text("apiKey"); env.IsVariable(bare) && strings.HasSuffix(bare, "_KEY") {
+			provider.Set("apiKey", reference(bare))
+		}
+		key := cmp.Or(keys.Text(name), im.variable(variable))
 		switch {
-		case provider.get("apiKey") != nil:
+		case provider.Get("apiKey") != nil:
 		case config.BuiltIn(name) && key != "":
 			im.keep(variable, key)
 		case provider != nil && key != "":
-			provider.set("apiKey", reference(im.store(variable, key)))
+			provider.Set("apiKey", reference(im.store(variable, key)))
 		case config.BuiltIn(name) && name != "ollama" && name != "vertex-ai":
 			im.skip("the key for "+name, "none was found; add %s to .env", variable)
 		case endpoint(name) != nil:
@@ -89,33 +95,33 @@ func (im *importer) renameModels() (used []string) {
 		if !ok {
 			return ref
 		}
-		if provider = strings.ToLower(provider); im.root.get("models", "providers", provider) == nil {
+		if provider = strings.ToLower(provider); im.root.Get("models", "providers", provider) == nil {
 			provider = renamed(provider)
 		}
 		used = append(used, provider)
 		return provider + "/" + id
 	}
-	agents := im.root.get("agents")
-	for _, scope := range append([]*node{agents.get("defaults")}, agents.get("list").list()...) {
-		model := scope.get("model")
-		for _, ref := range append([]*node{model, model.get("primary")}, model.get("fallbacks").list()...) {
-			if ref.is(stringKind) {
-				ref.value = respell(ref.value)
+	agents := im.root.Get("agents")
+	for _, scope := range append([]*document.Node{agents.Get("defaults")}, agents.Get("list").Items()...) {
+		model := scope.Get("model")
+		for _, ref := range append([]*document.Node{model, model.Get("primary")}, model.Get("fallbacks").Items()...) {
+			if ref.IsString() {
+				ref.Value = respell(ref.Value)
 			}
 		}
 	}
-	aliases := agents.get("defaults", "models")
-	for ref, settings := range aliases.entries() {
-		if settings.get("alias") != nil {
-			aliases.set(ref, nil).set(respell(ref), settings)
+	aliases := agents.Get("defaults", "models")
+	for ref, settings := range aliases.Entries() {
+		if settings.Get("alias") != nil {
+			aliases.Set(ref, nil).Set(respell(ref), settings)
 		}
 	}
 	return used
 }
 
 // modelKeys returns each provider's key from the source's stored logins.
-func (im *importer) modelKeys() *node {
-	var stores []*node
+func (im *importer) modelKeys() *document.Node {
+	var stores []*document.Node
 	for _, row := range im.state(`SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store'`) {
 		stores = append(stores, im.stored(row[0]))
 	}
@@ -128,16 +134,16 @@ func (im *importer) modelKeys() *node {
 		}
 		stores = append(stores, im.optional(a.dir, "auth-profiles.json"))
 	}
-	keys := object()
+	keys := document.Mapping()
 	for _, store := range stores {
-		for _, profile := range store.get("profiles").entries() {
-			provider := strings.ToLower(profile.text("provider"))
-			switch key := im.fetch(cmp.Or(profile.get("keyRef"), profile.get("key"))); {
-			case profile.text("type") != "api_key":
+		for _, profile := range store.Get("profiles").Entries() {
+			provider := strings.ToLower(profile.Text("provider"))
+			switch key := im.fetch(cmp.Or(profile.Get("keyRef"), profile.Get("key"))); {
+			case profile.Text("type") != "api_key":
 				im.skip("the login to "+provider, "justin uses API keys, not a subscription's login")
-			case keys.get(provider) == nil:
-				keys.set(provider, text(key))
-			case keys.text(provider) != key:
+			case keys.Get(provider) == nil:
+				keys.Set(provider, document.Text(key))
+			case keys.Text(provider) != key:
 				im.skip("further keys for "+provider, "justin uses one key for each provider")
 			}
 		}

@@ -93,11 +93,17 @@ func (p *Plan) String() string {
 	}
 	c := p.loaded
 	row("Settings", []string{p.SettingsFile, fmt.Sprintf("bindings: %d", len(c.Bindings))})
-	row("Mindsets", names(c.Mindsets, func(m config.Mindset) string { return m.ID }))
+	row("Mindsets", names(c.Mindsets, func(m config.Mindset) string { return string(m.ID) }))
 	row("Accounts", names(c.Accounts, config.Account.String))
-	row("Providers", names(c.Providers, func(p config.Provider) string { return p.Name }))
-	row("MCP servers", names(c.MCP, func(s config.Server) string { return s.Name }))
-	row("Jobs", names(c.Jobs, func(j config.Job) string { return j.ID }))
+	row("Providers", slices.Sorted(maps.Keys(c.Providers)))
+	row("MCP servers", slices.Sorted(maps.Keys(c.MCP)))
+	var jobs []string
+	for _, job := range c.Jobs {
+		if id, ok := strings.CutPrefix(job.Name, "job "); ok {
+			jobs = append(jobs, id)
+		}
+	}
+	row("Jobs", jobs)
 	row("Team", names(p.Members, func(m Member) string { return m.Name }))
 	row("To .env", slices.Sorted(maps.Keys(p.variables)))
 	row("New files", []string{fmt.Sprint(len(p.files))})

@@ -7,15 +7,16 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/config/document"
 )
 
 // teamSettings returns the team-mode plugin's settings, if it is in use.
-func (im *importer) teamSettings() *node {
-	plugin := im.root.get("plugins", "entries", "team-mode")
-	if plugin.text("enabled") == "false" || slug(plugin.text("config", "teamId")) == "" {
+func (im *importer) teamSettings() *document.Node {
+	plugin := im.root.Get("plugins", "entries", "team-mode")
+	if plugin.Text("enabled") == "false" || slug(plugin.Text("config", "teamId")) == "" {
 		return nil
 	}
-	return plugin.get("config")
+	return plugin.Get("config")
 }
 
 func (im *importer) carryTeam() {
@@ -23,10 +24,10 @@ func (im *importer) carryTeam() {
 	if settings == nil {
 		return
 	}
-	from := filepath.Join(im.Source, "team", filepath.Base(settings.text("teamId")))
-	im.TeamID = slug(settings.text("teamId"))
-	im.root.set("team", settings.set("teamId", text(im.TeamID)))
-	im.root.get("plugins", "entries").take("team-mode")
+	from := filepath.Join(im.Source, "team", filepath.Base(settings.Text("teamId")))
+	im.TeamID = slug(settings.Text("teamId"))
+	im.root.Set("team", settings.Set("teamId", document.Text(im.TeamID)))
+	im.root.Get("plugins", "entries").Take("team-mode")
 
 	to := filepath.Join("team", im.TeamID)
 	for _, name := range []string{"TEAM_MEMORY.md", "templates"} {
@@ -61,16 +62,16 @@ func (im *importer) carryTeam() {
 
 // carryPlugins takes what other plugins and the gateway have that justin can use.
 func (im *importer) carryPlugins() {
-	if im.root.take("gateway") != nil {
+	if im.root.Take("gateway") != nil {
 		im.skip("gateway", "justin's board has its own port and token, and stays on loopback")
 	}
 	var others []string
-	searcher := cmp.Or(im.root.text("tools", "web", "search", "provider"), "brave")
-	for name, plugin := range im.root.take("plugins").get("entries").entries() {
-		switch search := plugin.get("config", "webSearch"); {
-		case plugin.text("enabled") == "false" || connects(name) || config.BuiltIn(name):
+	searcher := cmp.Or(im.root.Text("tools", "web", "search", "provider"), "brave")
+	for name, plugin := range im.root.Take("plugins").Get("entries").Entries() {
+		switch search := plugin.Get("config", "webSearch"); {
+		case plugin.Text("enabled") == "false" || connects(name) || config.BuiltIn(name):
 		case search != nil && name == searcher && (name == "brave" || name == "searxng"):
-			im.root.section("tools", "web", "search").set("apiKey", search.get("apiKey")).set("baseUrl", search.get("baseUrl"))
+			im.root.Section("tools", "web", "search").Set("apiKey", search.Get("apiKey")).Set("baseUrl", search.Get("baseUrl"))
 		case name == "openclaw-mindsets":
 			im.differs("the plugin "+name, "forums and tickets are built in, and need no webhooks")
 		default:
@@ -86,8 +87,8 @@ func (im *importer) carryPlugins() {
 // users had to list as if they were people.
 func (im *importer) webhooks() []chat.UserID {
 	var ids []chat.UserID
-	im.optional(im.Source, "extensions", "openclaw-mindsets", "webhooks.json").walk(func(s *spot) {
-		if _, rest, ok := strings.Cut(s.value, "/webhooks/"); ok {
+	im.optional(im.Source, "extensions", "openclaw-mindsets", "webhooks.json").Walk(func(s *document.Place) {
+		if _, rest, ok := strings.Cut(s.Value, "/webhooks/"); ok {
 			id, _, _ := strings.Cut(rest, "/")
 			ids = append(ids, chat.UserID(id))
 		}

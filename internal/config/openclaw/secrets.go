@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"justin/internal/config"
+	"justin/internal/config/document"
+	"justin/internal/config/env"
 	"justin/internal/secret"
 )
 
@@ -18,7 +19,7 @@ func (im *importer) variable(name string) string {
 
 // keep plans a variable for .env, unless it has a value there.
 func (im *importer) keep(name, value string) {
-	switch _, err := config.WithVariable("", name, value); {
+	switch _, err := env.Set("", name, value); {
 	case value == "" || im.variables[name] != "" || im.existing[name] == value:
 	case im.existing[name] != "":
 		im.skip("the variable "+name, ".env already has another value for it")
@@ -32,7 +33,7 @@ func (im *importer) keep(name, value string) {
 // store plans a secret for .env under name or one like it, and returns that.
 func (im *importer) store(name, value string) string {
 	name = upperSlug(name)
-	if !config.IsVariable(name) {
+	if !env.IsVariable(name) {
 		name = "SECRET_" + name
 	}
 	name = unique(name, "_", func(name string) bool {
@@ -46,25 +47,25 @@ func (im *importer) store(name, value string) string {
 // upperSlug spells a name as a variable's.
 func upperSlug(name string) string { return strings.ToUpper(strings.ReplaceAll(slug(name), "-", "_")) }
 
-func reference(name string) *node { return text("${" + name + "}") }
+func reference(name string) *document.Node { return document.Text("${" + name + "}") }
 
 func (im *importer) carryVariables() {
-	im.secretRefs = im.root.take("secrets")
-	variables, err := config.ReadEnv(im.Source)
+	im.secretRefs = im.root.Take("secrets")
+	variables, err := env.Read(im.Source)
 	if err != nil {
 		im.fail(err)
 		return
 	}
-	env := im.root.take("env")
-	for _, section := range []*node{env.get("vars"), env} {
-		for name, value := range section.entries() {
-			variables[name] = cmp.Or(variables[name], value.text())
+	inline := im.root.Take("env")
+	for _, section := range []*document.Node{inline.Get("vars"), inline} {
+		for name, value := range section.Entries() {
+			variables[name] = cmp.Or(variables[name], value.Text())
 		}
 	}
 	lookup := func(name string) string { return cmp.Or(im.getenv(name), variables[name]) }
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		if name != "PATH" && name != "HOME" && !strings.HasPrefix(name, "OPENCLAW_") {
-			im.keep(name, config.Expand(variables[name], lookup))
+			im.keep(name, env.Expand(variables[name], lookup))
 		}
 	}
 }
@@ -72,27 +73,27 @@ func (im *importer) carryVariables() {
 // moveSecrets leaves only references in the settings, and sees to it that .env
 // has what they refer to.
 func (im *importer) moveSecrets() {
-	im.root.walk(func(s *spot) {
-		if s.get("source") != nil && s.get("id") != nil {
-			if s.text("source") == "env" {
-				*s.node = *reference(s.text("id"))
+	im.root.Walk(func(s *document.Place) {
+		if s.Get("source") != nil && s.Get("id") != nil {
+			if s.Text("source") == "env" {
+				*s.Node = *reference(s.Text("id"))
 			} else {
-				*s.node = *reference(im.store(variableFor(s), im.fetch(s.node)))
+				*s.Node = *reference(im.store(variableFor(s), im.fetch(s.Node)))
 			}
 		}
-		if name, ok := strings.CutPrefix(s.value, "$"); ok && config.IsVariable(name) && holdsSecret(s) {
-			*s.node = *reference(name)
+		if name, ok := strings.CutPrefix(s.Value, "$"); ok && env.IsVariable(name) && holdsSecret(s) {
+			*s.Node = *reference(name)
 		}
 		refers := false
-		literal := config.Expand(s.value, func(name string) string {
+		literal := env.Expand(s.Value, func(name string) string {
 			refers = true
 			if name != "HOME" {
 				im.keep(name, im.variable(name))
 			}
 			return im.variable(name)
 		})
-		if s.is(stringKind) && !refers && s.value != "" && holdsSecret(s) {
-			*s.node = *reference(im.store(variableFor(s), literal))
+		if s.IsString() && !refers && s.Value != "" && holdsSecret(s) {
+			*s.Node = *reference(im.store(variableFor(s), literal))
 		}
 	})
 }
@@ -101,50 +102,51 @@ func (im *importer) moveSecrets() {
 func (im *importer) moveCopies() {
 	var known secret.Redactor
 	for name, value := range im.variables {
-		if config.LooksSecret(name) {
+		if env.LooksSecret(name) {
 			known.Add(value)
 		}
 	}
-	im.root.walk(func(s *spot) {
-		switch redacted := known.Redact(s.value); {
-		case redacted == s.value:
-		case s.key == "text" || s.key == "prompt":
-			s.value = redacted
-			im.skip(s.path, "a secret in it was removed; put that in .env and grant it")
+	im.root.Walk(func(s *document.Place) {
+		switch redacted := known.Redact(s.Value); {
+		case redacted == s.Value:
+		case s.Key == "text" || s.Key == "prompt":
+			s.Value = redacted
+			im.skip(s.Path, "a secret in it was removed; put that in .env and grant it")
 		default:
-			*s.node = *reference(im.store(variableFor(s), config.Expand(s.value, im.variable)))
+			*s.Node = *reference(im.store(variableFor(s), env.Expand(s.Value, im.variable)))
 		}
 	})
 }
 
 // holdsSecret judges a value by its key, the option before it, or as a URL.
-func holdsSecret(s *spot) bool {
-	name := s.key
-	if s.parent.key == "args" {
-		i := slices.Index(s.parent.items, s.node)
-		if option, _, joined := strings.Cut(s.value, "="); joined && config.LooksSecret(option) {
+func holdsSecret(s *document.Place) bool {
+	name := s.Key
+	if s.Parent.Key == "args" {
+		args := s.Parent.Items()
+		i := slices.Index(args, s.Node)
+		if option, _, joined := strings.Cut(s.Value, "="); joined && env.LooksSecret(option) {
 			return true
 		}
-		if header, _, ok := strings.Cut(s.value, ":"); ok && config.LooksSecret(header) {
+		if header, _, ok := strings.Cut(s.Value, ":"); ok && env.LooksSecret(header) {
 			return true
 		}
-		if i > 0 && strings.HasPrefix(s.parent.items[i-1].value, "-") && !strings.Contains(s.parent.items[i-1].value, "=") {
-			name = s.parent.items[i-1].value
+		if i > 0 && strings.HasPrefix(args[i-1].Value, "-") && !strings.Contains(args[i-1].Value, "=") {
+			name = args[i-1].Value
 		}
 	}
-	if u, err := url.Parse(s.value); err == nil && u.Host != "" {
-		return u.User != nil || slices.ContainsFunc(slices.Collect(maps.Keys(u.Query())), config.LooksSecret) || config.LooksSecret(name)
+	if u, err := url.Parse(s.Value); err == nil && u.Host != "" {
+		return u.User != nil || slices.ContainsFunc(slices.Collect(maps.Keys(u.Query())), env.LooksSecret) || env.LooksSecret(name)
 	}
-	return name != "auth" && config.LooksSecret(name)
+	return name != "auth" && env.LooksSecret(name)
 }
 
 // variableFor names a variable after its place: DISCORD_RED_TOKEN.
-func variableFor(s *spot) string {
-	if s.parent.key == "env" {
-		return s.key
+func variableFor(s *document.Place) string {
+	if s.Parent.Key == "env" {
+		return s.Key
 	}
 	var words []string
-	for word := range strings.SplitSeq(s.path, ".") {
+	for word := range strings.SplitSeq(s.Path, ".") {
 		if !slices.Contains([]string{"channels", "accounts", "models", "providers", "servers", "headers", "tools"}, word) {
 			words = append(words, word)
 		}
@@ -157,11 +159,11 @@ func variableFor(s *spot) string {
 }
 
 // fetch returns the secret that a value stands for, or "".
-func (im *importer) fetch(ref *node) string {
-	source, id := ref.text("source"), ref.text("id")
+func (im *importer) fetch(ref *document.Node) string {
+	source, id := ref.Text("source"), ref.Text("id")
 	switch source {
 	case "":
-		return config.Expand(ref.text(), im.variable)
+		return env.Expand(ref.Text(), im.variable)
 	case "env":
 		return im.variable(id)
 	case "store":
@@ -171,16 +173,16 @@ func (im *importer) fetch(ref *node) string {
 			}
 		}
 	case "file":
-		provider := im.secretRefs.get("providers", cmp.Or(ref.text("provider"), im.secretRefs.text("defaults", "file"), "default"))
-		if provider.text("mode") == "singleValue" {
-			return im.secretFile(provider.text("path"))
+		provider := im.secretRefs.Get("providers", cmp.Or(ref.Text("provider"), im.secretRefs.Text("defaults", "file"), "default"))
+		if provider.Text("mode") == "singleValue" {
+			return im.secretFile(provider.Text("path"))
 		}
-		if file := im.locate(provider.text("path")); file != "" {
+		if file := im.locate(provider.Text("path")); file != "" {
 			n := im.optional(file)
 			for _, key := range strings.Split(id, "/")[1:] {
-				n = n.get(strings.NewReplacer("~1", "/", "~0", "~").Replace(key))
+				n = n.Get(strings.NewReplacer("~1", "/", "~0", "~").Replace(key))
 			}
-			return n.text()
+			return n.Text()
 		}
 	default:
 		im.skip("the secret "+id, "it comes from a program, and an import runs none")

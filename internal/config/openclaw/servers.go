@@ -6,7 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"justin/internal/config"
+	"justin/internal/config/document"
+	"justin/internal/config/env"
 )
 
 const mcporterFile = "config/mcporter.json"
@@ -14,8 +15,8 @@ const mcporterFile = "config/mcporter.json"
 // carryServers gathers MCP servers. Those of a workspace go to its mindset, and
 // the others to all.
 func (im *importer) carryServers() {
-	own := im.root.section("mcp").take("servers")
-	defaults := im.root.section("agents", "defaults")
+	own := im.root.Section("mcp").Take("servers")
+	defaults := im.root.Section("agents", "defaults")
 	im.addServers(own, defaults)
 	for _, file := range []string{
 		filepath.Join(im.Source, mcporterFile),
@@ -26,66 +27,66 @@ func (im *importer) carryServers() {
 	}
 	for _, a := range im.agents {
 		if file := filepath.Join(a.workspace, mcporterFile); a.workspace != "" && !a.member {
-			im.addServers(im.mcporter(file), a.node)
+			im.addServers(im.mcporter(file), a.Node)
 		} else if a.workspace != "" && exists(file) {
 			im.skip(file, "a member has no MCP servers of their own")
 		}
 	}
 }
 
-func (im *importer) addServers(servers, grantee *node) {
-	all := im.root.section("mcp", "servers")
-	for name, server := range servers.entries() {
-		for _, path := range append([]*node{server.get("command"), server.get("cwd")}, server.get("args").list()...) {
-			if strings.Contains(path.text(), "/.openclaw/") {
-				path.value = cmp.Or(im.locate(path.value), path.value)
-				im.differs("the MCP server "+name, "it still uses %s, so keep that", path.value)
+func (im *importer) addServers(servers, grantee *document.Node) {
+	all := im.root.Section("mcp", "servers")
+	for name, server := range servers.Entries() {
+		for _, path := range append([]*document.Node{server.Get("command"), server.Get("cwd")}, server.Get("args").Items()...) {
+			if strings.Contains(path.Text(), "/.openclaw/") {
+				path.Value = cmp.Or(im.locate(path.Value), path.Value)
+				im.differs("the MCP server "+name, "it still uses %s, so keep that", path.Value)
 			}
 		}
-		if server.text("auth") == "oauth" {
+		if server.Text("auth") == "oauth" {
 			im.skip("the login to the MCP server "+name, "run justin mcp login")
 		}
-		name = unique(cmp.Or(slug(name), "server"), "-", func(name string) bool { return all.get(name) != nil })
-		all.set(name, server)
-		grantee.add("mcp", name)
+		name = unique(cmp.Or(slug(name), "server"), "-", func(name string) bool { return all.Get(name) != nil })
+		all.Set(name, server)
+		grantee.Add("mcp", name)
 	}
 }
 
 // mcporter reads that program's registry as OpenClaw's own would have it.
-func (im *importer) mcporter(file string) *node {
+func (im *importer) mcporter(file string) *document.Node {
 	registry := im.optional(file)
 	if registry == nil {
 		return nil
 	}
-	if !registry.get("imports").empty() {
+	if !registry.Get("imports").Empty() {
 		im.skip("the imports of "+file, "add the servers of other programs to mcp.servers")
 	}
-	servers := registry.get("mcpServers")
+	servers := registry.Get("mcpServers")
 	variable := regexp.MustCompile(`\$env:(\w+)|\$\{(\w+):-([^}]*)\}`)
-	servers.walk(func(s *spot) {
-		s.value = variable.ReplaceAllStringFunc(s.value, func(found string) string {
+	servers.Walk(func(s *document.Place) {
+		s.Value = variable.ReplaceAllStringFunc(s.Value, func(found string) string {
 			parts := variable.FindStringSubmatch(found)
 			if parts[2] != "" && im.variable(parts[2]) == "" {
-				return config.Escape(parts[3])
+				return env.Escape(parts[3])
 			}
 			return "${" + parts[1] + parts[2] + "}"
 		})
 	})
-	for _, server := range servers.entries() {
-		server.set("url", cmp.Or(server.take("baseUrl"), server.take("serverUrl"), server.get("url")))
-		command := server.get("command").texts()
-		if len(command) == 1 && server.get("args") == nil {
+	for _, server := range servers.Entries() {
+		server.Set("url", cmp.Or(server.Take("baseUrl"), server.Take("serverUrl"), server.Get("url")))
+		command := server.Get("command").Texts()
+		if len(command) == 1 && server.Get("args") == nil {
 			command = strings.Fields(command[0])
 		}
 		if len(command) > 0 {
-			server.set("command", text(command[0])).set("args", list(append(command[1:], server.get("args").texts()...)...))
+			server.Set("command", document.Text(command[0])).Set("args", document.List(append(command[1:], server.Get("args").Texts()...)...))
 		}
-		token := server.take("bearerToken").text()
-		if name := server.take("bearerTokenEnv").text(); name != "" {
-			token = reference(name).text()
+		token := server.Take("bearerToken").Text()
+		if name := server.Take("bearerTokenEnv").Text(); name != "" {
+			token = reference(name).Text()
 		}
 		if token != "" {
-			server.section("headers").set("Authorization", text("Bearer "+token))
+			server.Section("headers").Set("Authorization", document.Text("Bearer "+token))
 		}
 	}
 	return servers

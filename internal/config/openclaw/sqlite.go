@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	_ "modernc.org/sqlite" // the driver
+
+	"justin/internal/config/document"
 )
 
 // query returns a query's rows from a database of the source. A database or a
@@ -106,8 +108,8 @@ func (im *importer) state(query string) [][]string {
 }
 
 // stored parses a JSON document from a database.
-func (im *importer) stored(document string) *node {
-	n, err := parseJSON5(document)
+func (im *importer) stored(text string) *document.Node {
+	n, err := document.ParseJSON5(text)
 	if err != nil {
 		im.skip("a record in OpenClaw's database", "it is not valid JSON")
 	}

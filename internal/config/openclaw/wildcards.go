@@ -6,6 +6,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/config/document"
 )
 
 // closeWildcards switches off each "*" entry that could take over a place which
@@ -22,29 +23,29 @@ func (im *importer) closeWildcards(a account) {
 	}
 }
 
-func (im *importer) closeOtherSpaces(service chat.Service, kind string, spaces *node) {
-	for key, space := range spaces.entries() {
+func (im *importer) closeOtherSpaces(service chat.Service, kind string, spaces *document.Node) {
+	for key, space := range spaces.Entries() {
 		if isName(service, key) {
 			im.closeWildcard(spaces, kind, key)
 		}
-		im.closeOtherChannels(service, space.get("channels"))
+		im.closeOtherChannels(service, space.Get("channels"))
 	}
 }
 
 // closeOtherChannels leaves "*" on where it hears the same people as the named channels.
-func (im *importer) closeOtherChannels(service chat.Service, channels *node) {
+func (im *importer) closeOtherChannels(service chat.Service, channels *document.Node) {
 	// On Slack a listed channel takes on the people of "*" anyway.
-	othersDiffer := service != config.Slack && listsPeople(channels.get("*"))
-	for key, channel := range channels.entries() {
+	othersDiffer := service != config.Slack && listsPeople(channels.Get("*"))
+	for key, channel := range channels.Entries() {
 		if isName(service, key) && (othersDiffer || listsPeople(channel) || closed(channel)) {
 			im.closeWildcard(channels, "channel", key)
 		}
 	}
 }
 
-func (im *importer) closeWildcard(places *node, kind, name string) {
-	if places.get("*") != nil {
-		places.section("*").set("enabled", flag(false))
+func (im *importer) closeWildcard(places *document.Node, kind, name string) {
+	if places.Get("*") != nil {
+		places.Section("*").Set("enabled", document.Literal("false"))
 		im.skip("the "+kind+` "*"`, "it could also cover %q; write that %s's ID for its name, then remove enabled: false", name, kind)
 	}
 }
@@ -62,10 +63,10 @@ func isName(service chat.Service, key string) bool {
 	return strings.Trim(key, "0123456789") != ""
 }
 
-func listsPeople(place *node) bool {
-	return place.get("users") != nil || place.get("allowFrom") != nil || place.get("roles") != nil
+func listsPeople(place *document.Node) bool {
+	return place.Get("users") != nil || place.Get("allowFrom") != nil || place.Get("roles") != nil
 }
 
-func closed(place *node) bool {
-	return slices.Contains([]string{place.text(), place.text("enabled"), place.text("allow")}, "false")
+func closed(place *document.Node) bool {
+	return slices.Contains([]string{place.Text(), place.Text("enabled"), place.Text("allow")}, "false")
 }

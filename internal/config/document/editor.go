@@ -1,4 +1,4 @@
-package config
+package document
 
 import (
 	"fmt"
@@ -9,33 +9,46 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// document is a file under edit. Encoding its tree again would reflow it, so
+// Editor changes the text of a file. Encoding its tree again would reflow it, so
 // each change is spliced into the text, and made to the tree as well: the new
 // text must parse to exactly that tree. The first error stops further changes.
-type document struct {
+type Editor struct {
 	file string
 	text string
-	root *yaml.Node
+	root *Node
 	err  error
 }
 
-func (d *document) fail(format string, args ...any) {
-	if d.err == nil {
-		d.err = fault(d.file, 0, fmt.Sprintf(format, args...))
+// Edit returns the text of a file after some changes.
+func Edit(file, text string, change func(*Editor)) (string, error) {
+	e := &Editor{file: file, text: text}
+	if e.root, e.err = ParseYAML(file, text); e.err == nil {
+		change(e)
+	}
+	return e.text, e.err
+}
+
+// Root returns the tree as it is now, for reading.
+func (e *Editor) Root() *Node { return e.root }
+
+// Fail calls the edit off.
+func (e *Editor) Fail(format string, args ...any) {
+	if e.err == nil {
+		e.err = Fault(e.file, 0, fmt.Sprintf(format, args...))
 	}
 }
 
 // walk follows keys and indexes as far as they exist, and returns the rest.
 // What it finds is shared if an anchor or an alias lies on the way.
-func (d *document) walk(path []string) (node *yaml.Node, rest []string, shared bool) {
-	for node, rest = d.root, path; ; rest = rest[1:] {
+func (e *Editor) walk(path []string) (node *Node, rest []string, shared bool) {
+	for node, rest = e.root, path; ; rest = rest[1:] {
 		shared = shared || node.Anchor != "" || node.Alias != nil
 		if len(rest) == 0 {
 			return node, nil, shared
 		}
-		next := member(node, rest[0])
+		next := node.Get(rest[0])
 		if i, err := strconv.Atoi(rest[0]); err == nil && node.Kind == yaml.SequenceNode && i >= 0 && i < len(node.Content) {
-			next = node.Content[i]
+			next = node.Items()[i]
 		}
 		if next == nil {
 			return node, rest, shared
@@ -44,108 +57,101 @@ func (d *document) walk(path []string) (node *yaml.Node, rest []string, shared b
 	}
 }
 
-func (d *document) at(path ...string) *yaml.Node {
-	if node, rest, _ := d.walk(path); len(rest) == 0 {
-		return node
-	}
-	return nil
-}
-
-// set puts a value at a path, in place of nothing or of a single value.
-func (d *document) set(path []string, value *yaml.Node) {
-	d.apply(path, func(node *yaml.Node, missing []string) {
+// Set puts a value at a path, in place of nothing or of a single value.
+func (e *Editor) Set(path []string, value *Node) {
+	e.apply(path, func(node *Node, missing []string) {
 		for _, key := range slices.Backward(missing) {
-			value = mapping(scalar(key), value)
+			value = Mapping().Set(key, value)
 		}
 		switch {
 		case node.Line == 0:
-			d.text = terminated(d.text) + block(value, "")
+			e.text = terminated(e.text) + block(value, "")
 			*node = *value
 		case node.Kind == yaml.MappingNode && len(missing) > 0:
-			d.extend(node, value)
+			e.extend(node, value)
 		case node.Tag == "!!null" || node.Kind == yaml.ScalarNode && len(missing) == 0:
-			d.overwrite(node, value)
+			e.overwrite(node, value)
 		default:
-			d.fail("%s is not a single value; change it by hand", strings.Join(path, "."))
+			e.Fail("%s is not a single value; change it by hand", strings.Join(path, "."))
 		}
 	})
 }
 
-// add appends an item to the list at a path, unless it is there.
-func (d *document) add(path []string, item *yaml.Node) {
-	switch list := d.at(path...); {
-	case list == nil || list.Tag == "!!null":
-		d.set(path, sequence(item))
-	case same(list, item) || slices.ContainsFunc(list.Content, func(n *yaml.Node) bool { return same(n, item) }):
+// Add appends an item to the list at a path, unless it is there.
+func (e *Editor) Add(path []string, item *Node) {
+	switch list, missing, _ := e.walk(path); {
+	case len(missing) > 0 || list.Tag == "!!null":
+		e.Set(path, List[string]().Append(item))
+	case slices.ContainsFunc(list.Items(), func(n *Node) bool { return same(n, item) }):
 	case list.Kind == yaml.SequenceNode:
-		d.apply(path, func(*yaml.Node, []string) { d.extend(list, sequence(item)) })
+		e.apply(path, func(*Node, []string) { e.extend(list, List[string]().Append(item)) })
 	default:
-		d.set(path, sequence(scalar(list.Value), item))
+		e.Set(path, List(list.Value).Append(item))
 	}
 }
 
-func (d *document) apply(path []string, change func(node *yaml.Node, missing []string)) {
-	node, missing, shared := d.walk(path)
+func (e *Editor) apply(path []string, change func(node *Node, missing []string)) {
+	node, missing, shared := e.walk(path)
 	if shared {
-		d.fail("%s is shared through an anchor; change it by hand", strings.Join(path, "."))
+		e.Fail("%s is shared through an anchor; change it by hand", strings.Join(path, "."))
 	}
-	if d.err != nil {
+	if e.err != nil {
 		return
 	}
 	change(node, missing)
-	got, err := parseYAML(d.file, d.text)
-	if err != nil || !same(got, d.root) {
-		d.fail("%s is laid out in a way that justin cannot edit; change it by hand", strings.Join(path, "."))
+	got, err := ParseYAML(e.file, e.text)
+	if err != nil || !same(got, e.root) {
+		e.Fail("%s is laid out in a way that justin cannot edit; change it by hand", strings.Join(path, "."))
 		return
 	}
-	d.root = got
+	e.root = got
 }
 
-func same(a, b *yaml.Node) bool {
-	return a.Kind == b.Kind && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, same)
+func same(a, b *Node) bool {
+	return a.Kind == b.Kind && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, func(a, b *yaml.Node) bool { return same((*Node)(a), (*Node)(b)) })
 }
 
-func (d *document) overwrite(node, value *yaml.Node) {
-	start, text := d.offset(node), flow(value)
-	end := min(start+len(node.Value), len(d.text))
+func (e *Editor) overwrite(node, value *Node) {
+	start, text := e.offset(node), flow(value)
+	end := min(start+len(node.Value), len(e.text))
 	if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
-		end = quoteEnd(d.text, start)
+		end = quoteEnd(e.text, start)
 	} else if node.Value == "" {
 		text = " " + text
 	}
-	d.text = d.text[:start] + text + d.text[end:]
+	e.text = e.text[:start] + text + e.text[end:]
 	*node = *value
 }
 
 // extend adds the contents of more to the end of a mapping or list.
-func (d *document) extend(node, more *yaml.Node) {
+func (e *Editor) extend(node, more *Node) {
 	if node.Style&yaml.FlowStyle == 0 {
-		end := d.blockEnd(node)
-		d.text = terminated(d.text[:end]) + block(more, strings.Repeat(" ", node.Column-1)) + d.text[end:]
+		end := e.blockEnd(node)
+		e.text = terminated(e.text[:end]) + block(more, strings.Repeat(" ", node.Column-1)) + e.text[end:]
 	} else {
-		d.extendFlow(node, flow(more))
+		e.extendFlow(node, flow(more))
 	}
 	node.Content = append(node.Content, more.Content...)
 }
 
-func (d *document) extendFlow(node *yaml.Node, bracketed string) {
-	last, closer := d.flowEnd(node)
+func (e *Editor) extendFlow(node *Node, bracketed string) {
+	last, closer := e.flowEnd(node)
 	comma, gap, at := ",", " ", last
 	if len(node.Content) == 0 {
 		comma, gap = "", ""
-	} else if d.text[last-1] == ',' {
+	} else if e.text[last-1] == ',' {
 		comma = ""
 	}
-	if newline := strings.IndexByte(d.text[last:closer], '\n'); newline >= 0 && len(node.Content) > 0 {
-		line := d.text[d.lineStart(node.Content[0].Line):]
+	if newline := strings.IndexByte(e.text[last:closer], '\n'); newline >= 0 && len(node.Content) > 0 {
+		line := e.text[e.lineStart(node.Content[0].Line):]
 		gap, at = "\n"+line[:len(line)-len(strings.TrimLeft(line, " \t"))], last+newline
 	}
-	d.text = d.text[:last] + comma + d.text[last:at] + gap + bracketed[1:len(bracketed)-1] + d.text[at:]
+	e.text = e.text[:last] + comma + e.text[last:at] + gap + bracketed[1:len(bracketed)-1] + e.text[at:]
 }
 
-func (d *document) lineStart(number int) int {
+func (e *Editor) lineStart(number int) int {
 	at := 0
-	for line := range strings.Lines(d.text) {
+	for line := range strings.Lines(e.text) {
 		if number--; number == 0 {
 			break
 		}
@@ -155,30 +161,30 @@ func (d *document) lineStart(number int) int {
 }
 
 // offset turns a node's line and column, which counts characters, into bytes.
-func (d *document) offset(node *yaml.Node) int {
-	start, column := d.lineStart(node.Line), 1
-	for i := range d.text[start:] {
+func (e *Editor) offset(node *Node) int {
+	start, column := e.lineStart(node.Line), 1
+	for i := range e.text[start:] {
 		if column == node.Column {
 			return start + i
 		}
 		column++
 	}
-	return len(d.text)
+	return len(e.text)
 }
 
 // blockEnd returns the start of the line after an indented mapping or list.
-func (d *document) blockEnd(node *yaml.Node) int {
+func (e *Editor) blockEnd(node *Node) int {
 	last := node
 	for len(last.Content) > 0 && last.Style&yaml.FlowStyle == 0 {
-		last = last.Content[len(last.Content)-1]
+		last = (*Node)(last.Content[len(last.Content)-1])
 	}
-	at := d.offset(last)
+	at := e.offset(last)
 	if last.Style&yaml.FlowStyle != 0 {
-		_, at = d.flowEnd(last)
+		_, at = e.flowEnd(last)
 	}
 	end := at
-	for line := range strings.Lines(d.text[at:]) {
-		first, blank := at == end && (at == 0 || d.text[at-1] != '\n'), strings.TrimSpace(line) == ""
+	for line := range strings.Lines(e.text[at:]) {
+		first, blank := at == end && (at == 0 || e.text[at-1] != '\n'), strings.TrimSpace(line) == ""
 		if !first && !blank && len(line)-len(strings.TrimLeft(line, " ]}")) < node.Column {
 			break
 		}
@@ -192,18 +198,18 @@ func (d *document) blockEnd(node *yaml.Node) int {
 
 // flowEnd returns where the contents of a bracketed node end, and where its
 // closing bracket is.
-func (d *document) flowEnd(node *yaml.Node) (last, closer int) {
+func (e *Editor) flowEnd(node *Node) (last, closer int) {
 	depth := 0
-	for i := d.offset(node); i < len(d.text); i++ {
-		switch c := d.text[i]; {
+	for i := e.offset(node); i < len(e.text); i++ {
+		switch c := e.text[i]; {
 		case c == ' ' || c == '\t' || c == '\n':
 			continue
 		case c == '#' && last < i:
-			comment, _, _ := strings.Cut(d.text[i:], "\n")
+			comment, _, _ := strings.Cut(e.text[i:], "\n")
 			i += len(comment)
 			continue
-		case (c == '"' || c == '\'') && last > 0 && strings.IndexByte("[{,:", d.text[last-1]) >= 0:
-			i = quoteEnd(d.text, i) - 1
+		case (c == '"' || c == '\'') && last > 0 && strings.IndexByte("[{,:", e.text[last-1]) >= 0:
+			i = quoteEnd(e.text, i) - 1
 		case c == '[' || c == '{':
 			depth++
 		case c == ']' || c == '}':
@@ -213,7 +219,7 @@ func (d *document) flowEnd(node *yaml.Node) (last, closer int) {
 		}
 		last = i + 1
 	}
-	return len(d.text), len(d.text)
+	return len(e.text), len(e.text)
 }
 
 // quoteEnd returns the offset after the quoted text that begins at start.
@@ -237,16 +243,16 @@ func terminated(text string) string {
 }
 
 // flow writes a node as JSON, which suits a file of either style.
-func flow(node *yaml.Node) string {
+func flow(node *Node) string {
 	var parts []string
 	switch node.Kind {
 	case yaml.MappingNode:
-		for key, value := range pairs(node) {
+		for key, value := range node.Pairs() {
 			parts = append(parts, flow(key)+": "+flow(value))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	case yaml.SequenceNode:
-		for _, item := range node.Content {
+		for _, item := range node.Items() {
 			parts = append(parts, flow(item))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
@@ -255,10 +261,10 @@ func flow(node *yaml.Node) string {
 }
 
 // block writes a mapping or a list on indented lines.
-func block(node *yaml.Node, indent string) string {
+func block(node *Node, indent string) string {
 	var text strings.Builder
 	if node.Kind == yaml.SequenceNode {
-		for _, item := range node.Content {
+		for _, item := range node.Items() {
 			if item.Kind == yaml.MappingNode {
 				text.WriteString(indent + "- " + strings.TrimLeft(block(item, indent+"  "), " "))
 			} else {
@@ -267,7 +273,7 @@ func block(node *yaml.Node, indent string) string {
 		}
 		return text.String()
 	}
-	for key, value := range pairs(node) {
+	for key, value := range node.Pairs() {
 		if len(value.Content) > 0 && (value.Kind == yaml.MappingNode || value.Content[0].Kind == yaml.MappingNode) {
 			text.WriteString(indent + inline(key) + ":\n" + block(value, indent+"  "))
 		} else {
@@ -278,7 +284,7 @@ func block(node *yaml.Node, indent string) string {
 }
 
 // inline is flow, without quotes where the text needs none.
-func inline(node *yaml.Node) string {
+func inline(node *Node) string {
 	if plain, _ := yaml.Marshal(node.Value); string(plain) == node.Value+"\n" {
 		return node.Value
 	}

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/config/document"
 )
 
 const heading = "Imported from OpenClaw. Secrets are in .env beside this file."
@@ -20,13 +19,10 @@ const heading = "Imported from OpenClaw. Secrets are in .env beside this file."
 // load puts the settings as they stand through justin's own loader, without
 // the environment, which a service would not have.
 func (im *importer) load() (faults, warnings []config.Problem) {
-	document := im.root.yaml()
-	document.HeadComment = heading
-	var out strings.Builder
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	im.fail(errors.Join(encoder.Encode(document), encoder.Close()))
-	im.Settings = out.String()
+	var err error
+	im.root.HeadComment = heading
+	im.Settings, err = im.root.YAML()
+	im.fail(err)
 
 	stored := maps.Clone(im.variables)
 	maps.Copy(stored, im.existing)
@@ -38,23 +34,23 @@ func (im *importer) load() (faults, warnings []config.Problem) {
 	return nil, loaded.Warnings
 }
 
-func (im *importer) spots() map[string]*spot {
-	spots := map[string]*spot{}
-	im.root.walk(func(s *spot) { spots[s.path] = s })
-	return spots
+func (im *importer) places() map[string]*document.Place {
+	places := map[string]*document.Place{}
+	im.root.Walk(func(s *document.Place) { places[s.Path] = s })
+	return places
 }
 
 // dropInert removes the keys that justin makes no use of.
 func (im *importer) dropInert() {
 	faults, warnings := im.load()
-	spots := im.spots()
+	places := im.places()
 	var keys []string
 	index := regexp.MustCompile(`\[\d+]`)
 	for _, p := range slices.Concat(warnings, faults) {
-		if s := spots[p.Key]; p.Inert && s != nil {
-			s.remove()
-			if s.key == "" {
-				im.skip(s.parent.path, "%s", p.Text)
+		if s := places[p.Key]; p.Inert && s != nil {
+			s.Remove()
+			if s.Key == "" {
+				im.skip(s.Parent.Path, "%s", p.Text)
 			} else {
 				keys = append(keys, index.ReplaceAllString(p.Key, "[]"))
 			}
@@ -73,19 +69,19 @@ func (im *importer) dropFaults() {
 		if len(faults) == 0 {
 			return
 		}
-		spots, dealtWith := im.spots(), map[*node]bool{}
+		places, dealtWith := im.places(), map[*document.Node]bool{}
 		for _, p := range faults {
 			// A missing key is its section's fault.
 			key := p.Key
-			for spots[key] == nil && key != "" {
+			for places[key] == nil && key != "" {
 				key = key[:max(0, strings.LastIndexAny(key, ".["))]
 			}
-			if s := spots[key]; s != nil {
+			if s := places[key]; s != nil {
 				s, switchable := extent(s, p)
-				if !dealtWith[s.node] {
+				if !dealtWith[s.Node] {
 					im.drop(s, switchable, p)
 				}
-				dealtWith[s.node] = true
+				dealtWith[s.Node] = true
 			}
 		}
 		if len(dealtWith) == 0 {
@@ -96,37 +92,37 @@ func (im *importer) dropFaults() {
 
 // extent returns what a fault takes with it, and whether that can be switched
 // off. Leaving out just one key of an account or a binding could widen it.
-func extent(s *spot, p config.Problem) (_ *spot, switchable bool) {
-	for whole := s; whole.parent != nil && !p.Inert && s.key != "defaultAccount"; whole = whole.parent {
-		switch in := whole.parent.path; {
-		case in == "bindings", in == "models.providers" && (s.key == "baseUrl" || s.key == "api"):
+func extent(s *document.Place, p config.Problem) (_ *document.Place, switchable bool) {
+	for whole := s; whole.Parent != nil && !p.Inert && s.Key != "defaultAccount"; whole = whole.Parent {
+		switch in := whole.Parent.Path; {
+		case in == "bindings", in == "models.providers" && (s.Key == "baseUrl" || s.Key == "api"):
 			return whole, false
-		case in == "jobs", in == "mcp.servers", in == "channels", whole.parent.key == "accounts":
-			return whole, whole.is(objectKind) && whole.text("enabled") != "false"
+		case in == "jobs", in == "mcp.servers", in == "channels", whole.Parent.Key == "accounts":
+			return whole, whole.IsMapping() && whole.Text("enabled") != "false"
 		}
 	}
 	return s, false
 }
 
-func (im *importer) drop(s *spot, switchable bool, p config.Problem) {
+func (im *importer) drop(s *document.Place, switchable bool, p config.Problem) {
 	if switchable {
-		s.set("enabled", flag(false))
-		im.skip(p.Key, "%s; then remove enabled: false from %s", p.Text, s.path)
+		s.Set("enabled", document.Literal("false"))
+		im.skip(p.Key, "%s; then remove enabled: false from %s", p.Text, s.Path)
 		return
 	}
-	s.remove()
+	s.Remove()
 	im.skip(p.Key, "%s", p.Text)
 }
 
 // narrowOwners keeps only the owners who were heard wherever justin would hear
 // them, which is in every place that an account serves.
 func (im *importer) narrowOwners() {
-	im.root.get("commands").take("ownerAllowFrom")
+	im.root.Get("commands").Take("ownerAllowFrom")
 	for _, account := range im.loaded.Accounts {
 		for _, owner := range account.Owners {
 			name := string(account.Service) + ":" + string(owner)
 			if im.heardThroughout(account.Service, owner) {
-				im.root.section("commands").add("ownerAllowFrom", name)
+				im.root.Section("commands").Add("ownerAllowFrom", name)
 			} else {
 				im.skip("the owner "+name, "justin hears an owner everywhere, and OpenClaw did not; add them to commands.ownerAllowFrom to allow that")
 			}
@@ -146,10 +142,10 @@ func (im *importer) heardThroughout(service chat.Service, user chat.UserID) bool
 }
 
 func (im *importer) finish() {
-	im.root.walk(func(s *spot) {
+	im.root.Walk(func(s *document.Place) {
 		// Under channels, a place is listed by its key alone.
-		if s.is(objectKind) && s.empty() && !strings.HasPrefix(s.path, "channels.") {
-			s.remove()
+		if s.IsMapping() && s.Empty() && !strings.HasPrefix(s.Path, "channels.") {
+			s.Remove()
 		}
 	})
 	im.dropFaults()

@@ -1,10 +1,27 @@
-package config
+package env
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
+
+// LooksSecret reports whether a variable, header or option is named like a secret.
+func LooksSecret(name string) bool {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '_' || r == '-' || r == '.' })
+	if len(words) == 0 {
+		return false
+	}
+	last := words[len(words)-1]
+	if slices.Contains([]string{"file", "path", "dir", "sock", "url", "id"}, last) {
+		return false
+	}
+	return last == "pat" || last == "pass" || last == "auth" || slices.ContainsFunc(words, func(word string) bool {
+		return slices.ContainsFunc([]string{"key", "token", "secret", "password", "passwd", "authorization", "cookie"},
+			func(sign string) bool { return strings.HasSuffix(word, sign) })
+	})
+}
 
 // IsSecret reports whether a variable that the owner has stored or granted must
 // be masked. It must, unless its name or its value shows it to be a plain setting.

@@ -1,10 +1,8 @@
-package config
+package document
 
 import (
 	"fmt"
 	"strings"
-
-	"justin/internal/text/spelling"
 )
 
 // Problem is a fault or a warning at one place in a file.
@@ -31,7 +29,7 @@ func (p Problem) String() string {
 // Error lists all that is wrong with a configuration. No restart can cure it.
 type Error struct {
 	Problems []Problem
-	Warnings []Problem // as in [Config]; they are not part of the message
+	Warnings []Problem // they are not part of the message
 }
 
 func (e *Error) Error() string {
@@ -42,18 +40,7 @@ func (e *Error) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-func fault(file string, line int, text string) *Error {
+// Fault returns an error of one problem. The line is 0 if it is not known.
+func Fault(file string, line int, text string) *Error {
 	return &Error{Problems: []Problem{{File: file, Line: line, Text: text}}}
-}
-
-// suggest names the choice that was probably meant, and the others.
-func suggest(got string, choices []string) string {
-	if len(choices) == 0 {
-		return "none is configured"
-	}
-	all := "the choices are " + strings.Join(choices[:min(len(choices), 40)], ", ")
-	if near := spelling.Nearest(got, choices); near != "" {
-		return fmt.Sprintf("did you mean %q? (%s)", near, all)
-	}
-	return all
 }

@@ -1,0 +1,99 @@
+package config
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+
+	"justin/internal/config/schema"
+	"justin/internal/feature/shell"
+	"justin/internal/model/providers"
+)
+
+// This file holds all that OpenClaw spells differently from justin. The readers
+// ask for justin's names, and a problem still names the key as it was written.
+
+//go:embed openclaw.txt
+var openClawNames string
+
+func openClaw() schema.Dialect {
+	keys := map[string][]string{
+		"list.name":                    {"identity.name"},
+		"jobs.mindset":                 {"agentId"},
+		"match.guildId":                {"teamId"},
+		"provider model.contextTokens": {"contextWindow"},
+		"room.users":                   {"allowFrom"},
+		"servers.cwd":                  {"workingDirectory"},
+		"servers.transport":            {"type"},
+		"signal.apiUrl":                {"httpUrl", "transport.url"},
+		"skills.extraDirs":             {"load.extraDirs"},
+		"telegram.apiUrl":              {"apiRoot"},
+	}
+	for _, service := range Services {
+		keys[string(service)+".allowFrom"], keys[string(service)+".dmPolicy"] = []string{"dm.allowFrom"}, []string{"dm.policy"}
+	}
+	// The servers behind OpenClaw's other protocols all offer OpenAI's as well.
+	const openAI = string(providers.OpenAI)
+	return schema.Dialect{Keys: keys, Has: openClawHas, Choices: map[string]string{
+		"api=openai": openAI, "api=openai-responses": openAI, "api=" + googleAPI: openAI, "api=google-vertex": openAI,
+		"queue mode=queue": "steer", "queue mode=steer-backlog": "steer", "queue mode=steer+backlog": "steer",
+		"level=trace": "debug", "level=fatal": "error", "level=silent": "error",
+		"kind=dm": "direct",
+	}}
+}
+
+// googleAPI is a protocol whose servers offer OpenAI's at a path of its own.
+const googleAPI = "google-generative-ai"
+
+// openClawHas reports whether OpenClaw knows a name in a kind of section.
+func openClawHas(kind, name string) bool {
+	for line := range strings.Lines(openClawNames) {
+		kinds, names, _ := strings.Cut(line, ": ")
+		if slices.Contains(strings.Split(kinds, ", "), kind) && slices.Contains(strings.Fields(names), name) {
+			return true
+		}
+	}
+	return false
+}
+
+// teamSection returns the team's settings, over those of the team-mode plugin.
+func teamSection(root value) value {
+	team := root.Get("team")
+	for name, plugin := range root.Get("plugins").Get("entries").Entries() {
+		if plugin = plugin.As("plugin"); name != "team-mode" {
+			plugin.Ignore("justin has no plugins; it is ignored")
+		} else if !plugin.Off() {
+			team = team.Or(plugin.Get("config").As("team"))
+		}
+	}
+	return team
+}
+
+// impliedMode returns what sandbox.mode and tools.exec say, for want of an exec.mode.
+func impliedMode(own shell.Mode, mode, policy value) shell.Mode {
+	confined := mode.Choice("off", "non-main", "all")
+	ask := policy.Get("ask").Choice("off", "on-miss", "always")
+	switch security := execSecurity(policy); {
+	case own != "":
+	case ask == "always" || security == "allowlist" || security == "ask" || security == "auto":
+		return shell.Ask
+	case confined == "off":
+		mode.Warn("commands run unconfined and can read every secret; remove this to sandbox them, or confirm it with exec.mode: host")
+		return shell.Host
+	case confined != "":
+		return shell.Sandbox
+	}
+	return own
+}
+
+func execSecurity(policy value) string {
+	return either(policy, "mode", "security").Choice("deny", "allowlist", "ask", "auto", "full")
+}
+
+// either reads a key of tools.exec, where the nearest layer wins whichever name it uses.
+func either(policy value, key, older string) (found value) {
+	for _, layer := range policy.Layers() {
+		found = layer.Get(key).Or(layer.Get(older)).Or(found)
+	}
+	return found
+}
