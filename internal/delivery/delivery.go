@@ -18,13 +18,11 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/journal"
+	"justin/internal/retry"
 	"justin/internal/workers"
 )
 
-const (
-	firstRetry = time.Second
-	lastRetry  = 5 * time.Second
-)
+var backoff = retry.Backoff{First: time.Second, Max: 5 * time.Second}
 
 // Directory knows where things go. Its methods wait until they can answer.
 type Directory interface {
@@ -116,12 +114,12 @@ var errSuperseded = errors.New("superseded")
 func (c *Sender) work(ctx context.Context, id journal.ConversationID, poked <-chan struct{}) (bool, error) {
 	e := &attempt{Sender: c, poked: poked, conversation: journal.Conversation{ID: id}}
 	e.fault = c.journal.Read(e.next)
-	for backoff := firstRetry; e.fault == nil && e.out.ID != 0 && ctx.Err() == nil; {
+	for failures := 0; e.fault == nil && e.out.ID != 0 && ctx.Err() == nil; {
 		err := e.deliver(ctx)
 		outcome, wait := chat.Classify(err)
 		switch {
 		case err == nil:
-			backoff = firstRetry
+			failures = 0
 			continue
 		case errors.Is(err, errSuperseded) || e.fault != nil || ctx.Err() != nil:
 		case outcome.Final():
@@ -129,7 +127,7 @@ func (c *Sender) work(ctx context.Context, id journal.ConversationID, poked <-ch
 		default:
 			slog.Warn("delivery put off", "conversation", id, "reason", err)
 			if wait == 0 {
-				wait, backoff = backoff, min(2*backoff, lastRetry)
+				wait, failures = backoff.Delay(failures), failures+1
 			}
 			e.sleep(ctx, wait)
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strconv"
 	"time"
+
+	"justin/internal/retry"
 )
 
 const (
@@ -25,10 +27,8 @@ type bulk struct {
 func (j *Journal) Tidy(ctx context.Context) error {
 	const batch = ` WHERE id > ?1 ORDER BY id LIMIT ?3) WHERE at < ?2`
 	for wait := time.Minute; ; wait = 24 * time.Hour {
-		select {
-		case <-ctx.Done():
+		if retry.Sleep(ctx, wait) != nil {
 			return nil
-		case <-time.After(wait):
 		}
 		for _, b := range []bulk{
 			{"entries", `SELECT id FROM (SELECT id, at FROM entries` + batch,

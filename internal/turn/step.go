@@ -9,6 +9,7 @@ import (
 
 	"justin/internal/journal"
 	"justin/internal/model"
+	"justin/internal/retry"
 )
 
 // maxAsks bounds the calls for one step, whether answers are empty or requests too long.
@@ -93,12 +94,7 @@ func (t *run) ask(ctx context.Context, request model.Request) (response model.Re
 	quiet := t.quietAt()
 	cut := t.await(ctx, func(ctx context.Context) {
 		response, err = t.plan.Model.Complete(ctx, request)
-		if wait := time.Until(quiet); wait > 0 {
-			select {
-			case <-time.After(wait):
-			case <-ctx.Done():
-			}
-		}
+		_ = retry.Sleep(ctx, time.Until(quiet)) // the caller sees the context
 	}, t.checkInputs)
 	if cut != nil {
 		return response, cut

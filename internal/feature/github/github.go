@@ -20,6 +20,8 @@ import (
 	"time"
 
 	api "github.com/google/go-github/v62/github"
+
+	"justin/internal/retry"
 )
 
 const (
@@ -96,9 +98,7 @@ func send[T any](ctx context.Context, request func() (T, *api.Response, error)) 
 		if wait > longestWait || attempt == retries {
 			return value, nil, &RateLimitError{Until: time.Now().Add(wait)}
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if retry.Sleep(ctx, wait) != nil {
 			return value, nil, ctx.Err()
 		}
 	}

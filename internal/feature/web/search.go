@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"justin/internal/retry"
 )
 
 const (
@@ -103,9 +105,7 @@ func (s *Searcher) ask(ctx context.Context, query string) (*http.Response, error
 			return response, nil
 		}
 		response.Body.Close()
-		select {
-		case <-time.After(max(retryWait, time.Duration(seconds)*time.Second)):
-		case <-ctx.Done():
+		if retry.Sleep(ctx, max(retryWait, time.Duration(seconds)*time.Second)) != nil {
 			return nil, ctx.Err()
 		}
 	}

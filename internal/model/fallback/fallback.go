@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"justin/internal/model"
+	"justin/internal/retry"
 )
 
 const (
@@ -82,7 +83,7 @@ func (c Chain) Complete(ctx context.Context, request model.Request) (model.Respo
 			}
 			return model.Response{Usage: billed}, faults
 		}
-		if err := sleepUntil(ctx, next.retryAt); err != nil {
+		if err := retry.Sleep(ctx, time.Until(next.retryAt)); err != nil {
 			return model.Response{Usage: billed}, err
 		}
 		hasFallback := slices.ContainsFunc(candidates, func(c *candidate) bool { return c != next && c.fault.cause == nil })
@@ -138,14 +139,4 @@ func (c Chain) notice(answered *Link, candidates []*candidate) string {
 	}
 	why := candidates[slices.IndexFunc(candidates, func(c *candidate) bool { return c.Link == primary })].fault.why
 	return fmt.Sprintf("%s %s, so %s is answering for now.", primary.Ref, why, answered.Ref)
-}
-
-func sleepUntil(ctx context.Context, at time.Time) error {
-	if wait := time.Until(at); wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"justin/internal/model"
+	"justin/internal/retry"
 )
 
 // Together these reach the next model within ten seconds.
@@ -48,7 +49,7 @@ func (l *Link) attempt(ctx context.Context, request model.Request, hasFallback b
 func (l *Link) withPing(ctx context.Context, abandon context.CancelCauseFunc) context.Context {
 	unanswered, answered := context.WithCancel(ctx)
 	check := sync.OnceFunc(func() {
-		if sleepUntil(unanswered, time.Now().Add(pingAfter)) != nil {
+		if retry.Sleep(unanswered, pingAfter) != nil {
 			return
 		}
 		limited, cancel := context.WithTimeout(unanswered, pingTimeout)
