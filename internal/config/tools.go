@@ -55,7 +55,7 @@ func readTools(mindset string, v value) mindsets.Policy {
 		profile = cmp.Or(profile, "orchestrator")
 	}
 	also := union(toolNames(granted(v.Get("alsoAllow"), tool)))
-	tools := mindsets.Policy{Profile: profiles[profile], Also: also, Deny: union(toolNames(granted(v.Get("deny"), tool)))}
+	tools := mindsets.Policy{Profile: profiles[profile], Also: union(also), Deny: union(toolNames(granted(v.Get("deny"), tool)))}
 	if !mindsets.Matches(also, everyMCPTool) && !tools.Profile.Has(catalog.MCP) {
 		tools.Deny = append(tools.Deny, everyMCPTool) // alsoAllow adds MCP to a profile only as a whole
 	}
