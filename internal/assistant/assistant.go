@@ -1,4 +1,4 @@
-// Package assistant joins the parts into the spine:
+// Package assistant joins the packages that carry a message to its answer:
 //
 //	chat service ─▶ inbox ─▶ one worker per conversation ─▶ outbox ─▶ chat service
 //	                  ▲         model ⇄ tools, each step journalled
@@ -28,6 +28,7 @@ import (
 	"justin/internal/secret"
 	"justin/internal/tools"
 	"justin/internal/turn"
+	"justin/internal/workers"
 	"justin/mindsets"
 	"justin/scheduler"
 	"justin/workspaces"
@@ -55,27 +56,6 @@ type Settings struct {
 	TurnTimeout   time.Duration
 }
 
-// Feature adds to the assistant. Any part may be nil.
-type Feature struct {
-	// Tools returns what it offers to a turn, before the mindset's policy is applied.
-	Tools func(ctx context.Context, scope *tools.Scope) []turn.Tool
-	// Prompt adds to a mindset's prompt.
-	Prompt   func(m mindsets.Mindset, prompt *mindsets.Prompt)
-	Commands []intake.Command
-	// Ending may change a turn's ending, in the commit that ends it.
-	Ending func(tx *journal.Tx, turn journal.Turn, end *journal.Ending)
-	// Halt ends what runs for a conversation between turns, and reports whether there was any.
-	Halt func(tx *journal.Tx, id journal.ConversationID) bool
-	// Cancelled is told of each ticket that is cancelled, in that commit.
-	Cancelled func(tx *journal.Tx, id journal.ConversationID)
-	// Dismissed is told to end what runs for a person, perhaps more than once.
-	Dismissed func(tx *journal.Tx, person journal.PersonID)
-	// Fire acts on the slots of the standing jobs. At most one feature has it.
-	Fire scheduler.Fire
-	// Run works until ctx ends. An error stops the assistant.
-	Run func(ctx context.Context) error
-}
-
 // Assistant is one justin.
 type Assistant struct {
 	Journal   *journal.Journal
@@ -86,12 +66,13 @@ type Assistant struct {
 	Intake    *intake.Receiver
 
 	settings atomic.Pointer[Settings]
+	running  atomic.Bool
 	features []Feature
 	budget   *budget.Budget
 	runner   *turn.Runner
 }
 
-// New returns an assistant. Add its features, configure it, and then run it.
+// New returns an assistant. Add its features, prepare and commit its settings, and then run it.
 func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 	a := &Assistant{Journal: j, Secrets: secrets}
 	a.runner = turn.NewRunner(j, host{a}, secrets, func() int { return a.Settings().MaxConcurrent })
@@ -107,21 +88,6 @@ func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 	return a
 }
 
-// Add adds features, before Run.
-func (a *Assistant) Add(features ...Feature) {
-	for _, f := range features {
-		a.features = append(a.features, f)
-		a.Intake.Commands = append(a.Intake.Commands, f.Commands...)
-	}
-}
-
-// Configure applies settings, also while the assistant runs. A turn that is
-// under way keeps its prompt, tools and model.
-func (a *Assistant) Configure(s *Settings) {
-	a.settings.Store(s)
-	a.Accounts.Set(s.Accounts)
-}
-
 // Settings returns the current settings.
 func (a *Assistant) Settings() *Settings { return a.settings.Load() }
 
@@ -131,15 +97,17 @@ func (a *Assistant) Run(ctx context.Context) error {
 		return err
 	}
 	consent.ReviewRoles(a.Journal, a.Settings().Roster.Mindsets, journal.Turn{})
-	courier := delivery.New(a.Journal, directory{a.Accounts, a}, a.Tracker)
+	sender := delivery.New(a.Journal, directory{a.Accounts, a}, a.Tracker)
+	a.running.Store(true)
+	a.reconcile()
 	group, ctx := errgroup.WithContext(ctx)
-	parts := []func(context.Context) error{a.Accounts.Run, courier.Run, a.runner.Run, a.Scheduler.Run, a.Journal.Tidy, a.watchJournal}
+	loops := []func(context.Context) error{a.Accounts.Run, sender.Run, a.runner.Run, a.Scheduler.Run, a.Journal.Tidy, a.watchJournal}
 	for _, f := range a.features {
 		if f.Run != nil {
-			parts = append(parts, f.Run)
+			loops = append(loops, f.Run)
 		}
 	}
-	for _, run := range parts {
+	for _, run := range loops {
 		group.Go(func() error { return run(ctx) })
 	}
 	return group.Wait()
@@ -154,43 +122,5 @@ func (a *Assistant) watchJournal(ctx context.Context) error {
 	}
 }
 
-func (a *Assistant) cancelled(tx *journal.Tx, id journal.ConversationID) {
-	a.Scheduler.CancelWork(tx, id)
-	for _, f := range a.features {
-		if f.Cancelled != nil {
-			f.Cancelled(tx, id)
-		}
-	}
-}
-
-// HaltBackground ends what a conversation's turns have left running, and reports whether there was any.
-func (a *Assistant) HaltBackground(tx *journal.Tx, id journal.ConversationID) (halted bool) {
-	for _, f := range a.features {
-		if f.Halt != nil && f.Halt(tx, id) {
-			halted = true
-		}
-	}
-	if halted {
-		a.Tracker.ReviewIfIdle(tx, id)
-	}
-	return halted
-}
-
-// Dismiss ends a person's turns, and whatever those have left running.
-func (a *Assistant) Dismiss(tx *journal.Tx, person journal.PersonID) {
-	tx.StopFor(person)
-	for _, f := range a.features {
-		if f.Dismissed != nil {
-			f.Dismissed(tx, person)
-		}
-	}
-}
-
-func (a *Assistant) fire(tx *journal.Tx, key string, slot scheduler.Slot) bool {
-	for _, f := range a.features {
-		if f.Fire != nil {
-			return f.Fire(tx, key, slot)
-		}
-	}
-	return true
-}
+// Load says how many turns run and wait, and whether a conversation's is among those that wait.
+func (a *Assistant) Load(id journal.ConversationID) workers.Load { return a.runner.Load(id) }

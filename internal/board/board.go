@@ -48,11 +48,11 @@ var owner = chat.User{ID: "owner"}
 
 // Config is what the board takes from outside.
 type Config struct {
-	Host      string // an IP address
-	Port      int    // zero for any that is free
-	StateDir  string // holds the token, and uploads
-	Assistant *assistant.Assistant
-	Models    Models
+	Host     string // an IP address
+	Port     int    // zero for any that is free
+	StateDir string // holds the token, and uploads
+	page.Services
+	Models Models
 	// GiveSecret stores the value of a variable, and grants it.
 	GiveSecret func(g grants.Grant, value string) error
 	// Listening is given the link that opens the board, token and all.
@@ -130,7 +130,7 @@ func (b *Server) serve(sink chat.Sink) (*http.Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w without its token: %w", ErrNoBoard, err)
 	}
-	b.config.Assistant.Secrets.Add(pass.token, pass.prefix)
+	b.config.Secrets.Add(pass.token, pass.prefix)
 	listener, err := b.config.listen()
 	if err != nil {
 		return nil, err
@@ -178,7 +178,7 @@ func (c Config) listen() (net.Listener, error) {
 
 // alone reports whether the board is the only way to reach justin.
 func (b *Server) alone() bool {
-	return !slices.ContainsFunc(b.config.Assistant.Accounts.States(), func(st accounts.State) bool { return !st.Local })
+	return !slices.ContainsFunc(b.config.Accounts.States(), func(st accounts.State) bool { return !st.Local })
 }
 
 func (b *Server) surroundings(layout chat.Layout) chat.Surroundings {
@@ -192,7 +192,7 @@ func (b *Server) surroundings(layout chat.Layout) chat.Surroundings {
 // place describes a mindset's chat: #justin for the default one, and else a forum.
 func (b *Server) place(id chat.ChatID) chat.Place {
 	at := chat.Address{Account: Account, Chat: id}
-	if string(id) == string(b.config.Assistant.Settings().Roster.Default) {
+	if string(id) == string(b.config.Settings().Roster.Default) {
 		return chat.Place{Address: at, Kind: chat.Channel, Name: "justin"}
 	}
 	return chat.Place{Address: at, Kind: chat.Forum, Name: string(id)}

@@ -22,7 +22,7 @@ type queued struct {
 }
 
 func (q queued) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, error) {
-	if err := q.config.Assistant.Journal.Update(func(tx *journal.Tx) {
+	if err := q.config.Journal.Update(func(tx *journal.Tx) {
 		tx.Say(journal.Output{Conversation: q.id, Key: out.Key, Text: out.Text, Extras: journal.Extras{Buttons: out.Buttons, File: out.File}})
 		tx.Exec("UPDATE outbox SET pending = 0")
 	}); err != nil {
@@ -37,7 +37,7 @@ func TestContract(t *testing.T) {
 		var c journal.Conversation
 		w.Do(func(tx *journal.Tx) { c = tx.AddConversation(journal.Conversation{Address: at, Kind: chat.Forum}) })
 		var link string
-		config := Config{Host: "127.0.0.1", StateDir: t.TempDir(), Assistant: w.Assistant, Models: allSet{}, Listening: func(printed string) { link = printed }}
+		config := Config{Host: "127.0.0.1", StateDir: t.TempDir(), Services: servicesOf(w.Assistant), Models: allSet{}, Listening: func(printed string) { link = printed }}
 		pass, err := loadCredentials(config.StateDir)
 		if err != nil {
 			t.Fatal(err)

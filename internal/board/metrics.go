@@ -85,4 +85,4 @@ func (m metric) with(label, value string) metric {
 
 func (m metric) set(value float64) { fmt.Fprintln(m.w, m.name, value) }
 
-func (s *site) health(tx *journal.Tx) page.Health { return page.ReadHealth(tx, s.Assistant, s.started) }
+func (s *site) health(tx *journal.Tx) page.Health { return page.ReadHealth(tx, s.Services, s.started) }

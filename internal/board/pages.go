@@ -74,12 +74,12 @@ func (s *site) showReminders(w http.ResponseWriter, r *http.Request) error {
 
 func (s *site) showSpending(w http.ResponseWriter, r *http.Request) error {
 	return show(s, w, r, "Spending", view.View.SpendingPage, func(tx *journal.Tx, f *page.Frame) (page.Spending, error) {
-		return f.Spending(tx, s.Assistant, number[int](r.FormValue("days"))), nil
+		return f.Spending(tx, s.Services, number[int](r.FormValue("days"))), nil
 	})
 }
 
 func (s *site) showMemory(w http.ResponseWriter, r *http.Request) error {
-	memory, err := page.ReadMemory(r.Context(), s.Assistant, journal.MindsetID(r.FormValue("mindset")), number[int](r.FormValue("commits")))
+	memory, err := page.ReadMemory(r.Context(), s.Services, journal.MindsetID(r.FormValue("mindset")), number[int](r.FormValue("commits")))
 	return show(s, w, r, "Memory", view.View.MemoryPage, func(*journal.Tx, *page.Frame) (page.Memory, error) { return memory, err })
 }
 
@@ -130,7 +130,7 @@ func (s *site) showConversation(w http.ResponseWriter, r *http.Request) error {
 func (s *site) showThread(w http.ResponseWriter, r *http.Request, find func(*journal.Tx) journal.ConversationID) error {
 	commands := s.sink.Layout().Commands
 	return show(s, w, r, "Thread", view.View.ThreadPage, func(tx *journal.Tx, f *page.Frame) (page.Thread, error) {
-		t, err := f.Thread(tx, s.Assistant, find(tx), number[int64](r.FormValue("before")))
+		t, err := f.Thread(tx, s.Services, find(tx), number[int64](r.FormValue("before")))
 		t.Commands = commands
 		return t, err
 	})

@@ -12,14 +12,13 @@ import (
 
 	g "maragu.dev/gomponents"
 
-	"justin/internal/assistant"
 	"justin/internal/board/page"
 	"justin/internal/chat"
 )
 
 // site is the pages of a board that is running.
 type site struct {
-	*assistant.Assistant
+	page.Services
 	board       *Server
 	sink        chat.Sink
 	credentials credentials
@@ -29,7 +28,7 @@ type site struct {
 }
 
 func newSite(b *Server, sink chat.Sink, pass credentials) *site {
-	s := &site{Assistant: b.config.Assistant, board: b, sink: sink, credentials: pass, started: time.Now()}
+	s := &site{Services: b.config.Services, board: b, sink: sink, credentials: pass, started: time.Now()}
 	s.pages = sync.OnceValue(s.route)
 	return s
 }

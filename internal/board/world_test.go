@@ -37,7 +37,7 @@ func start(t testing.TB, script modeltest.Script, features ...assistant.Feature)
 	t.Helper()
 	w, links := assistanttest.New(t, script), make(chan string, 1)
 	config := Config{Host: "127.0.0.1", StateDir: filepath.Join(w.Dir, "state"), Models: allSet{}, Listening: func(link string) { links <- link }}
-	w.Features = func(a *assistant.Assistant) []assistant.Feature { config.Assistant = a; return features }
+	w.Features = func(a *assistant.Assistant) []assistant.Feature { config.Services = servicesOf(a); return features }
 	w.Adjust = func(s *assistant.Settings) { Attach(s, config) }
 	w.Start()
 	return world{w, visit(t, <-links)}
@@ -166,4 +166,9 @@ func lacks(t testing.TB, text string, parts ...string) {
 			t.Fatalf("%q is in:\n%s", part, text)
 		}
 	}
+}
+
+func servicesOf(a *assistant.Assistant) page.Services {
+	return page.Services{Journal: a.Journal, Secrets: a.Secrets, Tracker: a.Tracker, Scheduler: a.Scheduler, Accounts: a.Accounts,
+		Settings: a.Settings, Load: a.Load}
 }

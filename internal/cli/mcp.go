@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/internal/config"
-	"justin/internal/daemon"
 	"justin/internal/feature/mcp"
 )
 
@@ -53,7 +52,7 @@ func (c *cli) withServers(do func(*cobra.Command, *config.Config, *mcp.Pool) err
 }
 
 func (c *cli) listServers(cmd *cobra.Command, cfg *config.Config, pool *mcp.Pool) (failed error) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), daemon.MCPTimeout)
+	ctx, cancel := context.WithTimeout(cmd.Context(), mcp.CheckTimeout)
 	defer cancel()
 	out := cmd.OutOrStdout()
 	if len(cfg.MCP) == 0 {

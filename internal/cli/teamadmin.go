@@ -153,7 +153,7 @@ func removeIdentity(_ *team.Team, tx *journal.Tx, member journal.Person, args []
 
 func reportOnTeam(a *daemon.App, cmd *cobra.Command, _ []string) error {
 	var problems []error
-	for _, finding := range a.CheckTeam() {
+	for _, finding := range a.Team().Check() {
 		if finding.Problem != "" {
 			problems = append(problems, fmt.Errorf("%s: %s", finding.Problem, finding.Fix))
 		}

@@ -13,9 +13,7 @@ type allowlist struct {
 	mindset journal.MindsetID
 }
 
-func (l allowlist) Has(program string) bool {
-	return slices.Contains(l.app.Config().Mindset(l.mindset).Programs, program)
-}
+func (l allowlist) Programs() []string { return l.app.Config().Mindset(l.mindset).Programs }
 
 func (l allowlist) Add(program string) error {
 	if err := l.app.Editor().AllowProgram(string(l.mindset), program); err != nil {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"justin/internal/assistant"
@@ -60,12 +61,18 @@ func (h *Home) Editor() config.Editor { return config.Editor{Home: h.Dir, Enviro
 type App struct {
 	*Home
 	*assistant.Assistant
-	Workspaces *workspaces.Home
-	console    *terminal.Terminal
-	parts      []part
-	config     atomic.Pointer[config.Config]
-	catalog    atomic.Pointer[providers.Catalog]
-	reloads    reloads
+	Workspaces    *workspaces.Home
+	console       *terminal.Terminal
+	config        atomic.Pointer[config.Config]
+	catalog       atomic.Pointer[providers.Catalog]
+	lastBoardLink atomic.Value
+
+	// reloading lets one configuration be prepared at a time, and guards the fields below.
+	reloading sync.Mutex
+	// next is the configuration that is being prepared. Only a feature's Prepare may read it.
+	next *config.Config
+	// refused is the fault that the owner was last told of, until it is mended.
+	refused string
 }
 
 // Config returns the configuration that is in effect.
@@ -83,10 +90,7 @@ func (h *Home) Open(cfg *config.Config) (*App, error) {
 	}
 	a := &App{Home: h, Assistant: assistant.New(j, &h.Redactor), Workspaces: home, console: terminal.New(j)}
 	a.config.Store(cfg)
-	a.parts = a.assemble()
-	for _, p := range a.parts {
-		a.Add(p.Feature)
-	}
+	a.Add(a.features()...)
 	if err := a.apply(cfg); err != nil {
 		return nil, errors.Join(err, j.Close())
 	}
@@ -121,30 +125,4 @@ func (h *Home) MustExist() error {
 		return fmt.Errorf("there is no %s in %s: check --home and $JUSTIN_HOME, or make a home with `justin init` or `justin run`", config.File, h.Dir)
 	}
 	return err
-}
-
-// apply puts a configuration into effect, or leaves the last one as it is.
-func (a *App) apply(cfg *config.Config) error {
-	catalog := a.Net.Catalog(cfg)
-	settings, err := a.settings(cfg, catalog)
-	if err != nil {
-		return SetupError{err}
-	}
-	for _, p := range a.parts {
-		if p.adjust == nil {
-			continue
-		}
-		if err := p.adjust(cfg, settings); err != nil {
-			return SetupError{err}
-		}
-	}
-	a.config.Store(cfg)
-	a.catalog.Store(catalog)
-	a.Configure(settings)
-	for _, p := range a.parts {
-		if p.applied != nil {
-			p.applied(cfg)
-		}
-	}
-	return nil
 }

@@ -7,51 +7,47 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/term"
 
 	"justin/internal/assistant"
 	"justin/internal/board"
+	"justin/internal/board/page"
 	"justin/internal/chat"
-	"justin/internal/config"
 )
 
-func (a *App) boardPart() part {
-	var link atomic.Value // the latest that the board has listened at
-	listening := func(at string) {
-		link.Store(at)
-		a.printLink(at)
-	}
-	return part{
-		Feature: assistant.Feature{Run: a.needBoard},
-		adjust:  func(cfg *config.Config, s *assistant.Settings) error { return a.attachBoard(cfg, s, listening) },
-		status: func(r *StatusReport) {
-			if a.Accounts.Link(chat.Address{Account: board.Account}) != "" {
-				r.Board, _ = link.Load().(string)
-			} else if a.running {
-				r.Problems = append(r.Problems,
-					chat.Finding{Subject: "the board", Problem: "it is not listening", Fix: "free its port, or change gateway.port"})
-			}
-		},
-	}
-}
-
-func (a *App) attachBoard(cfg *config.Config, s *assistant.Settings, listening func(link string)) error {
-	site := board.Config{Host: cfg.Gateway.Host, Port: cfg.Gateway.Port, StateDir: a.StateDir(),
-		Assistant: a.Assistant, Models: firstModel{a}, GiveSecret: a.giveSecret, Listening: listening}
-	if a.running {
-		now := a.Config().Gateway
-		if err := site.CheckMove(now.Host, now.Port); err != nil {
-			return err
+func (a *App) boardFeature() assistant.Feature {
+	return assistant.Feature{Run: a.needBoard, Prepare: a.attachBoard, Problems: func() []chat.Finding {
+		if !a.running || a.boardLink() != "" {
+			return nil
 		}
-	}
-	board.Attach(s, site)
-	return nil
+		return []chat.Finding{{Subject: "the board", Problem: "it is not listening", Fix: "free its port, or change gateway.port"}}
+	}}
 }
 
-// printLink shows the token only on a terminal. Any other output is kept somewhere, as by a service manager.
-func (a *App) printLink(link string) {
+func (a *App) attachBoard(s *assistant.Settings) (func(), error) {
+	site := board.Config{Host: a.next.Gateway.Host, Port: a.next.Gateway.Port, StateDir: a.StateDir(),
+		Services: page.Services{Journal: a.Journal, Secrets: a.Secrets, Tracker: a.Tracker, Scheduler: a.Scheduler, Accounts: a.Accounts,
+			Settings: a.Settings, Load: a.Assistant.Load},
+		Models: firstModel{a}, GiveSecret: a.giveSecret, Listening: a.announceBoard}
+	board.Attach(s, site)
+	if now := a.Config().Gateway; a.running {
+		return nil, site.CheckMove(now.Host, now.Port)
+	}
+	return nil, nil
+}
+
+// boardLink returns the link that opens the board, if it is listening.
+func (a *App) boardLink() (link string) {
+	if a.Accounts.Link(chat.Address{Account: board.Account}) != "" {
+		link, _ = a.lastBoardLink.Load().(string)
+	}
+	return link
+}
+
+// announceBoard shows the token only on a terminal. Any other output is kept somewhere, as by a service manager.
+func (a *App) announceBoard(link string) {
+	a.lastBoardLink.Store(link)
 	switch address, _, _ := strings.Cut(link, "?"); {
 	case !term.IsTerminal(int(os.Stdout.Fd())):
 		slog.Info("the board is up: `justin status` prints the link that opens it", "address", address)

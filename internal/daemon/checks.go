@@ -22,9 +22,9 @@ type Check struct {
 func (a *App) Checks(ctx context.Context) []Check {
 	checks := append(ModelChecks(ctx, a.catalog.Load(), a.Config().Mindsets...), a.AccountChecks("")...)
 	checks = append(checks, Check{"bindings", a.checkBindings}, Check{"skills and prompt files", a.checkPrompts})
-	for _, p := range a.parts {
-		if p.check != nil {
-			checks = append(checks, Check{"tools", p.check})
+	for _, f := range a.Features() {
+		if f.Check != nil {
+			checks = append(checks, Check{"tools", f.Check})
 		}
 	}
 	return checks

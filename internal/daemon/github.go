@@ -3,6 +3,7 @@ package daemon
 import (
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"justin/internal/assistant"
 	"justin/internal/config"
@@ -10,24 +11,20 @@ import (
 	"justin/internal/journal"
 )
 
-func (a *App) gitHubPart() part {
-	var (
-		client derived[github.Client]
-		login  config.GitHub
-		made   *github.Client
-	)
-	desk := github.NewService(a.Journal, func(id journal.MindsetID) (*github.Client, github.Grants) {
+func (a *App) gitHubFeature() assistant.Feature {
+	var client atomic.Pointer[github.Client]
+	f := github.NewService(a.Journal, func(id journal.MindsetID) (*github.Client, github.Grants) {
 		return client.Load(), a.Config().Mindset(id).Repos
-	}, a.confinedShell)
-	feature := assistant.Feature{Tools: desk.Tools, Cancelled: desk.Cancelled, Run: desk.Run}
-	return client.part(feature, func(cfg *config.Config) (_ *github.Client, err error) {
+	}, a.confinedShell).Feature()
+	f.Prepare = func(*assistant.Settings) (func(), error) {
 		// A client is kept while it can be, as it knows the rate limit and guards its mirrors.
-		if made == nil || login != cfg.GitHub {
-			made, err = a.GitHub(cfg)
-			login = cfg.GitHub
+		if client.Load() != nil && a.next.GitHub == a.Config().GitHub {
+			return nil, nil
 		}
-		return made, err
-	})
+		next, err := a.GitHub(a.next)
+		return func() { client.Store(next) }, err
+	}
+	return f
 }
 
 func (h *Home) GitHub(cfg *config.Config) (*github.Client, error) {

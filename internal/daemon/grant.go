@@ -3,13 +3,15 @@ package daemon
 import (
 	"cmp"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 
+	"justin/internal/assistant"
 	"justin/internal/config"
 	"justin/internal/config/env"
 	"justin/internal/feature/grants"
+	"justin/internal/journal"
+	"justin/workspaces"
 )
 
 // KeepValue sees that .env has a variable: with the given value, the one that it has, or else the one that ask returns.
@@ -40,20 +42,17 @@ func (a *App) WriteGrant(g grants.Grant) error {
 		if !slices.ContainsFunc(cfg.Mindsets, func(m config.Mindset) bool { return slices.Contains(m.Grants.Of(g.Kind), g.What) }) {
 			return fmt.Errorf("%q would be read back from %s as something else", g.What, config.File)
 		}
-		settings, err := a.settings(cfg, a.catalog.Load())
-		if err != nil {
-			return err
-		}
-		return a.Team().Adjust(cfg.Team, settings)
+		_, err := a.prepare(cfg)
+		return err
 	}
 	return editor.Grant(g.Mindset, g.Kind, g.What)
 }
 
 // give makes a grant in the running justin.
 func (a *App) give(g grants.Grant) error {
-	a.reloads.Lock() // a trial of the settings must not overlap a reload
+	a.reloading.Lock() // a trial of the settings must not overlap a reload
 	err := a.WriteGrant(g)
-	a.reloads.Unlock()
+	a.reloading.Unlock()
 	if err != nil {
 		return err
 	}
@@ -67,14 +66,9 @@ func (a *App) giveSecret(g grants.Grant, value string) error {
 	return a.give(g)
 }
 
-func (a *App) grantsPart() part {
-	requests := grants.Requests{Assistant: a.Assistant, Config: func() grants.Settings { return a.config.Load().Grants() }, Give: a.give}
-	return part{Feature: requests.Feature(), applied: func(*config.Config) {
-		if !a.running {
-			return
-		}
-		if err := requests.WakeGranted(); err != nil {
-			slog.Error("waking the turns that waited for a grant", "reason", err)
-		}
-	}}
+func (a *App) grantsFeature() assistant.Feature {
+	return grants.Requests{Journal: a.Journal, Secrets: a.Secrets, Give: a.give,
+		Config:  func() grants.Settings { return a.Config().Grants() },
+		Folders: func(id journal.MindsetID) []workspaces.Grant { return a.Settings().Folders[id] },
+	}.Feature()
 }

@@ -6,59 +6,62 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"sync"
 
 	"justin/internal/assistant"
 	"justin/internal/config"
 	"justin/internal/journal"
+	"justin/mindsets"
+	"justin/workspaces"
 )
-
-// reloads lets one reload happen at a time.
-type reloads struct {
-	sync.Mutex
-	// refused is the fault that the owner was last told of, until it is mended.
-	refused string
-}
 
 // Reload puts justin.yaml and .env into effect as they are now. If they are
 // wrong the old settings stay, and the owner is told once. It must not be called
 // inside a transaction: use [journal.Tx.AfterCommit].
 func (a *App) Reload() error {
-	a.reloads.Lock()
-	defer a.reloads.Unlock()
+	a.reloading.Lock()
+	defer a.reloading.Unlock()
 	cfg, err := a.Config().Reload(os.Environ())
 	if err == nil {
-		err = a.adopt(cfg)
+		err = a.reloadTo(cfg)
 	}
-	return a.concludeReload(err)
+	return a.reportRefusal(err)
 }
 
 // reloadSaved is reload for [config.Watch]. It passes over a save that is under
 // way, and one that changes nothing.
 func (a *App) reloadSaved(whole func() bool) {
-	a.reloads.Lock()
-	defer a.reloads.Unlock()
+	a.reloading.Lock()
+	defer a.reloading.Unlock()
 	cfg, err := a.Config().Reload(os.Environ())
 	if !whole() {
 		return
 	}
 	if err == nil && !cfg.Same(a.Config()) {
-		err = a.adopt(cfg)
+		err = a.reloadTo(cfg)
 	}
-	_ = a.concludeReload(err) // it tells the owner
+	_ = a.reportRefusal(err) // it tells the owner
 }
 
-// concludeReload tells the owner of a fault that is new, and returns it.
-func (a *App) concludeReload(err error) error {
+func (a *App) reloadTo(cfg *config.Config) error {
+	err := a.apply(cfg)
+	if err == nil && a.running {
+		a.log(cfg)
+		slog.Info("settings reloaded")
+	}
+	return err
+}
+
+// reportRefusal tells the owner of a fault that is new, and returns it.
+func (a *App) reportRefusal(err error) error {
 	if err == nil {
-		a.reloads.refused = ""
+		a.refused = ""
 		return nil
 	}
 	reason := a.Secrets.Redact(err.Error())
-	if !a.running || reason == a.reloads.refused {
+	if !a.running || reason == a.refused {
 		return err
 	}
-	a.reloads.refused = reason
+	a.refused = reason
 	slog.Error("the old settings stay in effect", "reason", reason)
 	return errors.Join(err, a.Journal.Update(func(tx *journal.Tx) {
 		tx.Notify(journal.Owner, journal.Output{Text: "I could not use the changed settings, and go on with the old ones. " +
@@ -66,27 +69,78 @@ func (a *App) concludeReload(err error) error {
 	}))
 }
 
-func (a *App) adopt(cfg *config.Config) error {
-	a.Secrets.Add(cfg.Secrets...)
-	if err := a.keepsModels(cfg); err != nil {
-		return err
+// prepare does all that can refuse a configuration, and changes nothing. Commit
+// puts it into effect, unless a workspace's folder cannot be made.
+func (a *App) prepare(cfg *config.Config) (commit func() error, _ error) {
+	a.next = cfg
+	a.Secrets.Add(cfg.Secrets...) // even refused ones must stay out of the log
+	specs := make([]workspaces.Spec, len(cfg.Mindsets))
+	for i, m := range cfg.Mindsets {
+		specs[i] = workspaces.Spec{ID: string(m.ID), Dir: m.Dir}
 	}
-	if err := a.apply(cfg); err != nil {
-		return err
+	opened, commitWorkspaces, err := a.Workspaces.Prepare(specs)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", config.File, err)
 	}
-	if a.running {
-		a.log(cfg)
-		slog.Info("settings reloaded")
+	catalog := a.Net.Catalog(cfg)
+	settings, err := a.settings(cfg, catalog, opened)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.keepsModels(settings); err != nil {
+		return nil, err
+	}
+	commitFeatures, err := a.Prepare(settings)
+	if err != nil {
+		return nil, err
+	}
+	return func() error {
+		if err := a.makeFolders(settings.Roster); err != nil {
+			return err
+		}
+		commitWorkspaces()
+		for _, m := range settings.Roster.Mindsets {
+			if err := m.Workspace.Seed(m.Name, ""); err != nil {
+				slog.Warn("a workspace has no starter files", "mindset", m.ID, "reason", err)
+			}
+		}
+		a.config.Store(cfg)
+		a.catalog.Store(catalog)
+		commitFeatures()
+		return nil
+	}, nil
+}
+
+func (a *App) makeFolders(roster *mindsets.Roster) error {
+	for _, m := range roster.Mindsets {
+		if err := os.MkdirAll(m.Workspace.Dir(), 0o700); err != nil {
+			return fmt.Errorf("%s: the workspace of %s: %w", config.File, m.ID, err)
+		}
+	}
+	return a.Workspaces.Seed()
+}
+
+// apply puts a configuration into effect, or leaves the last one as it is.
+func (a *App) apply(cfg *config.Config) error {
+	commit, err := a.prepare(cfg)
+	if err == nil {
+		err = commit()
+	}
+	if err != nil {
+		return SetupError{err}
 	}
 	return nil
 }
 
 // keepsModels refuses settings that take away a mindset's working model, as a start would.
-func (a *App) keepsModels(cfg *config.Config) error {
-	ctx, choose := context.Background(), Chooser(cfg, a.Net.Catalog(cfg))
-	for _, m := range cfg.Mindsets {
-		if _, err := choose(ctx, m.ID, ""); err != nil {
-			if _, before := a.Settings().Model(ctx, m.ID, ""); before == nil {
+func (a *App) keepsModels(next *assistant.Settings) error {
+	ctx, now := context.Background(), a.Settings()
+	if now == nil {
+		return nil
+	}
+	for _, m := range next.Roster.Mindsets {
+		if _, err := next.Model(ctx, m.ID, ""); err != nil {
+			if _, before := now.Model(ctx, m.ID, ""); before == nil {
 				return fmt.Errorf("%s: %s could not think: %w", config.File, m.ID, err)
 			}
 		}
@@ -94,12 +148,10 @@ func (a *App) keepsModels(cfg *config.Config) error {
 	return nil
 }
 
-// reloadPart reloads the settings whenever they are saved.
-func (a *App) reloadPart() part {
-	return part{Feature: assistant.Feature{Run: func(ctx context.Context) error {
-		if err := config.Watch(ctx, a.Dir, a.reloadSaved); err != nil {
-			slog.Warn("changes to "+config.File+" will need a restart, as it cannot be watched", "reason", err)
-		}
-		return nil
-	}}}
+// watchConfig reloads the configuration whenever it is saved.
+func (a *App) watchConfig(ctx context.Context) error {
+	if err := config.Watch(ctx, a.Dir, a.reloadSaved); err != nil {
+		slog.Warn("changes to "+config.File+" will need a restart, as it cannot be watched", "reason", err)
+	}
+	return nil
 }

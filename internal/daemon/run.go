@@ -13,7 +13,6 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
-	"justin/internal/assistant"
 	"justin/internal/config"
 )
 
@@ -81,13 +80,4 @@ func (h *Home) WriteStarter() error {
 		return err
 	}
 	return renameio.WriteFile(file, []byte(config.Starter), 0o600)
-}
-
-// versioning commits the home's markdown.
-func (a *App) versioning() part {
-	a.Workspaces.OnCommit = a.tellOfCommits
-	return part{status: a.commitStatus, Feature: assistant.Feature{Run: func(ctx context.Context) error {
-		a.Workspaces.Run(ctx)
-		return nil
-	}}}
 }

@@ -1,9 +1,12 @@
 package daemon
 
 import (
+	"context"
 	"log/slog"
 	"path/filepath"
 
+	"justin/internal/assistant"
+	"justin/internal/chat"
 	"justin/internal/config"
 	"justin/internal/feature/shell"
 	"justin/internal/sandbox"
@@ -12,8 +15,11 @@ import (
 	"justin/mindsets"
 )
 
-func (a *App) shellPart() part {
-	return part{Feature: shell.New(a.Journal, a.Secrets, a.shellSettings).Feature(), check: a.checkSandbox}
+func (a *App) shellFeature() assistant.Feature {
+	s := shell.New(a.Journal, a.Secrets, a.shellSettings)
+	f := s.Feature()
+	f.Check = func(ctx context.Context) []chat.Finding { return s.Check(ctx, a.Settings().Roster, a.proveSandbox()) }
+	return f
 }
 
 // shellSettings says how a mindset runs commands. A team member's agent gets the defaults, and no grants.
@@ -33,7 +39,7 @@ func (a *App) shellSettings(m mindsets.Mindset) shell.Settings {
 		s.Allowlist = allowlist{a, m.ID}
 	}
 	s.Network = cfg.Grants().Rule(string(own.ID))
-	for _, name := range own.Grants.Env {
+	for _, name := range append([]string{"TZ"}, own.Grants.Env...) {
 		if value := cfg.Getenv(name); value != "" {
 			s.Env = append(s.Env, name+"="+value)
 		}

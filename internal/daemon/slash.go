@@ -3,12 +3,9 @@ package daemon
 import (
 	"context"
 
-	"justin/internal/feature/commands"
 	"justin/internal/journal"
 	"justin/internal/model"
 )
-
-func (a *App) slashPart() part { return part{Feature: commands.New(a.Assistant, chatSetup{a})} }
 
 // chatSetup is the configuration as the slash commands see it.
 type chatSetup struct{ app *App }

@@ -69,11 +69,11 @@ func (a *App) reportStatus(context.Context, struct{}) (StatusReport, error) {
 		}
 	}
 	if a.running {
-		r.PID = os.Getpid()
+		r.PID, r.Board = os.Getpid(), a.boardLink()
 	}
-	for _, p := range a.parts {
-		if p.status != nil {
-			p.status(&r)
+	for _, f := range a.Features() {
+		if f.Problems != nil {
+			r.Problems = append(r.Problems, f.Problems()...)
 		}
 	}
 	for i := range r.Problems {

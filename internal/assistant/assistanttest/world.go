@@ -140,7 +140,9 @@ func (w *World) Reconfigure() {
 	if w.Adjust != nil {
 		w.Adjust(s)
 	}
-	w.Configure(s)
+	commit, err := w.Prepare(s)
+	w.must(err)
+	commit()
 }
 
 // AddMindset adds a mindset to settings, bound to chats of [World.Chat]'s first account.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"justin/forum"
-	"justin/internal/assistant"
 	"justin/internal/assistant/budget"
 	"justin/internal/chat"
 	"justin/internal/journal"
@@ -32,7 +31,7 @@ type AccountState struct {
 }
 
 // ReadHealth reads the state of an assistant that was started at a time.
-func ReadHealth(tx *journal.Tx, s *assistant.Assistant, started time.Time) Health {
+func ReadHealth(tx *journal.Tx, s Services, started time.Time) Health {
 	v := Health{Stats: tx.Stats(), Reminders: scheduler.Count(tx), Tickets: map[chat.Status]int{}}
 	for _, status := range chat.Statuses {
 		_, v.Tickets[status] = forum.List(tx, status, forum.Filter{}, 0)

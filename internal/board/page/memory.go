@@ -5,7 +5,6 @@ import (
 	"context"
 	"strings"
 
-	"justin/internal/assistant"
 	"justin/internal/journal"
 	"justin/workspaces"
 )
@@ -40,7 +39,7 @@ type DiffLine struct {
 }
 
 // ReadMemory reads the latest commits, of one mindset or of all. It runs git, so it must be outside a transaction.
-func ReadMemory(ctx context.Context, s *assistant.Assistant, only journal.MindsetID, commits int) (Memory, error) {
+func ReadMemory(ctx context.Context, s Services, only journal.MindsetID, commits int) (Memory, error) {
 	roster := s.Settings().Roster
 	p := Memory{Only: only}
 	if m, known := roster.Get(p.Only); p.Only != "" && (!known || m.Member != 0) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"justin/internal/assistant"
 	"justin/internal/assistant/budget"
 	"justin/internal/journal"
 )
@@ -50,7 +49,7 @@ type Bar struct {
 }
 
 // Spending reads the spending of the last so many days, or of the usual number for 0.
-func (f *Frame) Spending(tx *journal.Tx, s *assistant.Assistant, days int) Spending {
+func (f *Frame) Spending(tx *journal.Tx, s Services, days int) Spending {
 	settings, days := s.Settings(), min(cmp.Or(days, daysShown), mostDays)
 	report := budget.Recent(tx, settings.Zone, days, journal.Everyone)
 	p := newPlot(tx, settings.Zone, report)

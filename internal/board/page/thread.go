@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"justin/forum"
-	"justin/internal/assistant"
 	"justin/internal/assistant/budget"
 	"justin/internal/chat"
 	"justin/internal/feature/approvals"
@@ -50,7 +49,7 @@ func personName(tx *journal.Tx, id journal.PersonID) string {
 }
 
 // Thread reads the part of a conversation from before a [Timeline.Earlier], or its latest for 0.
-func (f *Frame) Thread(tx *journal.Tx, s *assistant.Assistant, id journal.ConversationID, before int64) (Thread, error) {
+func (f *Frame) Thread(tx *journal.Tx, s Services, id journal.ConversationID, before int64) (Thread, error) {
 	c, err := Readable(tx, id)
 	if err != nil {
 		return Thread{}, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"justin/forum"
+	"justin/internal/assistant"
 	"justin/internal/chat"
 	"justin/internal/intake"
 	"justin/internal/journal"
@@ -23,7 +24,7 @@ func (c commands) stop(tx *journal.Tx, caller intake.Caller, args []string) (str
 	var running []forum.Ticket
 	for _, there := range together(tx, caller.Conversation) {
 		// What earlier turns have left running is stopped only between turns.
-		if tx.Stop(there) || c.HaltBackground(tx, there) {
+		if tx.Stop(there) || c.stopBackground(tx, there) {
 			stopped = true
 		}
 		running = append(running, forum.Running(tx, there)...)
@@ -40,10 +41,10 @@ func (c commands) stop(tx *journal.Tx, caller intake.Caller, args []string) (str
 		return answer + c.list(tx, caller, running), nil
 	}
 	for _, t := range running {
-		c.Tracker.Halt(tx, t, fmt.Sprintf("Stopped by %s. Write here, or tag it `todo`, to have it go on.", caller.Person.Name))
-		c.HaltBackground(tx, t.Conversation)
+		c.tracker.Halt(tx, t, fmt.Sprintf("Stopped by %s. Write here, or tag it `todo`, to have it go on.", caller.Person.Name))
+		c.stopBackground(tx, t.Conversation)
 	}
-	c.Tracker.ReviewIfIdle(tx, caller.Conversation.ID)
+	c.tracker.ReviewIfIdle(tx, caller.Conversation.ID)
 	return "Stopped, and these are now `blocked`:" + c.list(tx, caller, running), nil
 }
 
@@ -137,4 +138,13 @@ func (c commands) modelIn(here journal.Conversation) string {
 		return fmt.Sprintf("`%s`", own)
 	}
 	return "whichever a local Ollama offers"
+}
+
+// stopBackground ends what a conversation's turns have left running, and reports whether there was any.
+func (c commands) stopBackground(tx *journal.Tx, id journal.ConversationID) bool {
+	stopped := c.Stop(tx, assistant.Work{Conversation: id})
+	if stopped {
+		c.tracker.ReviewIfIdle(tx, id)
+	}
+	return stopped
 }

@@ -71,7 +71,7 @@ func openTickets(tx *journal.Tx, viewer forum.Viewer) string {
 
 // accounts says how each is doing, and in private also why one is not online.
 func (c commands) accounts(caller intake.Caller) (lines []string) {
-	for _, account := range c.Accounts.States() {
+	for _, account := range c.intake.Accounts.States() {
 		if account.Local && account.Online {
 			continue
 		}
@@ -174,7 +174,7 @@ func (c commands) reminders(tx *journal.Tx, caller intake.Caller, args []string)
 	if err != nil {
 		return "", err
 	}
-	if err := view.Cancel(tx, c.Scheduler, c.Tracker, caller.Person.ID, id); err != nil {
+	if err := view.Cancel(tx, c.scheduler, c.tracker, caller.Person.ID, id); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("Cancelled reminder %d.", id), nil

@@ -35,7 +35,7 @@ func (c commands) move(tx *journal.Tx, caller intake.Caller, args []string) (str
 	if place, known := c.Place(to.ID); known && place.Chat == "" {
 		return "", fmt.Errorf("%s has no forum or channel to take it: give it a binding in justin.yaml", to.ID)
 	}
-	c.Tracker.Move(tx, t, to.ID)
+	c.tracker.Move(tx, t, to.ID)
 	return fmt.Sprintf("Ticket %d is now with %s.", t.Number, to.ID), nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"justin/forum"
+	"justin/internal/assistant"
 	"justin/internal/journal"
 )
 
@@ -65,11 +66,21 @@ func (w watch) remove(tx *journal.Tx) {
 	tx.Unexpect(w.conversation, w.key())
 }
 
-// Cancelled ends all of a conversation's waits.
-func (*Service) Cancelled(tx *journal.Tx, id journal.ConversationID) {
-	for _, w := range journal.All(tx, watchFields, "SELECT * FROM pull_waits WHERE conversation = ?", id) {
+// Feature offers the tools, and waits for pull requests.
+func (d *Service) Feature() assistant.Feature {
+	return assistant.Feature{Tools: d.Tools, Stop: endWaits, Run: d.Run}
+}
+
+// endWaits ends a cancelled ticket's waits. They outlast a /stop.
+func endWaits(tx *journal.Tx, which assistant.Work) bool {
+	if !which.Cancelled {
+		return false
+	}
+	waits := journal.All(tx, watchFields, "SELECT * FROM pull_waits WHERE conversation = ?", which.Conversation)
+	for _, w := range waits {
 		w.remove(tx)
 	}
+	return len(waits) > 0
 }
 
 // Run looks at the awaited pull requests in turn until ctx ends. With none it holds no timer.

@@ -65,7 +65,7 @@ func whileWaiting(t *testing.T, scenario func(*testing.T, *waiting)) {
 				}
 				return client, Grants{"acme/blog"}
 			}, nil)
-			return []assistant.Feature{{Tools: desk.Tools, Cancelled: desk.Cancelled, Run: desk.Run}}
+			return []assistant.Feature{desk.Feature()}
 		}
 		w.Start()
 		w.post = w.Chat.Forum("dev").Post("The blog", "Ship it")

@@ -13,27 +13,32 @@ import (
 	"justin/internal/feature/approvals"
 	"justin/internal/journal"
 	"justin/internal/sandbox/network"
+	"justin/internal/secret"
 	"justin/internal/tools"
 	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/mindsets"
+	"justin/workspaces"
 )
 
 // Requests puts mindsets' requests to the owner.
 type Requests struct {
-	*assistant.Assistant
-	Config func() Settings
+	Journal *journal.Journal
+	Secrets *secret.Redactor
+	// Folders returns the folders that a mindset holds now.
+	Folders func(journal.MindsetID) []workspaces.Grant
+	Config  func() Settings
 	// Give writes a grant to justin.yaml, and puts it into effect.
 	Give func(Grant) error
 }
 
 // Feature offers the tool, and tells each mindset what it holds. It needs [approvals.Feature] beside it.
 func (r Requests) Feature() assistant.Feature {
-	return assistant.Feature{Tools: r.tools, Prompt: r.prompt}
+	return assistant.Feature{Tools: r.tools, Prompt: r.prompt, Reconcile: r.wakeGranted}
 }
 
-// WakeGranted lets each turn go on whose grant has arrived. It is called when a configuration has taken effect.
-func (r Requests) WakeGranted() error {
+// wakeGranted lets each turn go on whose grant has arrived.
+func (r Requests) wakeGranted() error {
 	return r.Journal.Update(func(tx *journal.Tx) {
 		for _, open := range approvals.Awaiting[Grant](tx) {
 			if open.What.HeldIn(r.Config()) {
@@ -86,7 +91,7 @@ func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 				return turn.Result{}, fmt.Errorf("approved, but it cannot be granted: %w", err)
 			}
 		}
-		scope.Folders = r.Settings().Folders[scope.Mindset.ID]
+		scope.Folders = r.Folders(scope.Mindset.ID)
 		return tools.Text("Granted, from now on: "+shown.String(), nil)
 	})
 	tool.Gate = approvals.Gate(r.Secrets, tools.WithArgs(func(_ *journal.Tx, _ turn.Call, asked request) (_ *approvals.Question, err error) {

@@ -17,9 +17,11 @@ import (
 	"justin/forum"
 	"justin/internal/assistant"
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/text/clip"
+	"justin/mindsets"
 	"justin/scheduler"
 )
 
@@ -47,33 +49,54 @@ type Job struct {
 	Silent  bool // a heartbeat's answers are sent nowhere
 }
 
-// Jobs are an assistant's standing jobs.
+// Assistant is what the jobs need of the assistant.
+type Assistant interface {
+	Settings() *assistant.Settings
+	Viewer(m mindsets.Mindset, from journal.Conversation) forum.Viewer
+	Place(id journal.MindsetID) (place chat.Place, known bool)
+	AccountsFor(id journal.MindsetID) []accounts.State
+}
+
+// Jobs are the jobs in the configuration.
 type Jobs struct {
-	assistant *assistant.Assistant
+	assistant Assistant
+	journal   *journal.Journal
+	tracker   *forum.Tracker
+	scheduler *scheduler.Scheduler
 	declared  atomic.Pointer[map[string]Job]
 	dms       dmFinder
 }
 
 // New returns an empty set of jobs.
-func New(a *assistant.Assistant) *Jobs {
-	j := &Jobs{assistant: a, dms: dmFinder{manager: a.Accounts, asked: make(chan dm, maxLookUps)}}
+func New(a Assistant, store *journal.Journal, t *forum.Tracker, s *scheduler.Scheduler, m *accounts.Manager) *Jobs {
+	j := &Jobs{assistant: a, journal: store, tracker: t, scheduler: s, dms: dmFinder{manager: m, asked: make(chan dm, maxLookUps)}}
 	j.declared.Store(&map[string]Job{})
 	return j
 }
 
-// Feature returns what the assistant needs to run the jobs.
-func (j *Jobs) Feature() assistant.Feature {
-	return assistant.Feature{Fire: j.fire, Ending: j.ending, Run: j.dms.run}
+// Feature runs the jobs that next returns whenever settings are prepared.
+func (j *Jobs) Feature(next func() []Job) assistant.Feature {
+	var current atomic.Pointer[[]Job]
+	return assistant.Feature{Fire: j.fire, Ending: j.ending, Run: j.dms.run,
+		Prepare: func(s *assistant.Settings) (func(), error) {
+			jobs := next()
+			s.Destinations = map[chat.Account][]string{}
+			for _, job := range jobs {
+				s.Destinations[job.To.Account] = append(s.Destinations[job.To.Account], job.To.Chat)
+			}
+			return func() { current.Store(&jobs) }, nil
+		},
+		Reconcile: func() error { return j.declare(*current.Load()) },
+	}
 }
 
-// Declare makes these the jobs. Call it before the assistant runs, and after each reload.
-func (j *Jobs) Declare(jobs []Job) error {
+func (j *Jobs) declare(jobs []Job) error {
 	byName, rules := map[string]Job{}, make([]scheduler.Job, len(jobs))
 	for i, job := range jobs {
 		byName[job.Name], rules[i] = job, scheduler.Job{Key: job.Name, Rule: job.Rule}
 	}
-	return j.assistant.Journal.Write(func(tx *journal.Tx) error {
-		err := j.assistant.Scheduler.Declare(tx, rules)
+	return j.journal.Write(func(tx *journal.Tx) error {
+		err := j.scheduler.Declare(tx, rules)
 		if err == nil {
 			j.declared.Store(&byName) // not after the commit, when a slot could get in first
 		}
@@ -136,7 +159,7 @@ func (j *Jobs) openTicket(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 	}
 	opener := journal.Turn{Person: journal.Owner, Conversation: journal.Conversation{Mindset: journal.MindsetID("The " + job.Name)}}
 	draft := forum.Draft{Mindset: job.Mindset, Title: job.Title, Brief: slot.WithLateNote(job.Text)}
-	t, err := j.assistant.Tracker.Open(tx, opener, forum.Viewer{}, draft)
+	t, err := j.tracker.Open(tx, opener, forum.Viewer{}, draft)
 	if err != nil {
 		return err
 	}

@@ -34,21 +34,10 @@ type world struct {
 func scenario(t *testing.T, script modeltest.Script, jobs []schedules.Job, play func(*world)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{World: assistanttest.New(t, script), t: t, adjust: func(*assistant.Settings) {}}
-		var declared *schedules.Jobs
 		w.Features = func(a *assistant.Assistant) []assistant.Feature {
-			declared = schedules.New(a)
-			return []assistant.Feature{declared.Feature()}
+			return []assistant.Feature{schedules.New(a, a.Journal, a.Tracker, a.Scheduler, a.Accounts).Feature(func() []schedules.Job { return jobs })}
 		}
-		w.Adjust = func(s *assistant.Settings) {
-			s.Destinations = map[chat.Account][]string{}
-			for _, job := range jobs {
-				s.Destinations[job.To.Account] = append(s.Destinations[job.To.Account], job.To.Chat)
-			}
-			w.adjust(s)
-			if err := declared.Declare(jobs); err != nil {
-				t.Fatal(err)
-			}
-		}
+		w.Adjust = func(s *assistant.Settings) { w.adjust(s) }
 		play(w)
 	})
 }

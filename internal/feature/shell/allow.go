@@ -25,7 +25,7 @@ var Allowable = strings.Fields(`basename cat cksum cmp cut df diff dirname du ec
 // Allowlist is the programs that a mindset runs unasked in [Ask] mode.
 type Allowlist interface {
 	// Has answers by the settings of this moment, not those of the turn's start.
-	Has(program string) bool
+	Programs() []string
 	Add(program string) error
 	// Writable lists the folders that any mindset can write.
 	Writable() []string

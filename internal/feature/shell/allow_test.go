@@ -1,15 +1,16 @@
 package shell
 
 import (
-	"justin/internal/sandbox"
 	"os"
 	"path/filepath"
 	"testing"
+
+	"justin/internal/sandbox"
 )
 
 type writableFolders []string
 
-func (writableFolders) Has(string) bool      { return false }
+func (writableFolders) Programs() []string   { return nil }
 func (writableFolders) Add(string) error     { return nil }
 func (w writableFolders) Writable() []string { return w }
 

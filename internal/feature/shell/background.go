@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"justin/internal/assistant"
 	"justin/internal/journal"
 	"justin/internal/sandbox"
 	"justin/internal/secret"
@@ -191,21 +192,17 @@ func (b *background) drop(tx *journal.Tx, j job) {
 	})
 }
 
-// halt ends a conversation's commands, and reports whether it had any.
-func (b *background) halt(tx *journal.Tx, id journal.ConversationID) bool {
-	own := jobs(tx, "WHERE conversation = ?", id)
+func (b *background) stopAll(tx *journal.Tx, which assistant.Work) bool {
+	var own []job
+	if which.Conversation != 0 {
+		own = jobs(tx, "WHERE conversation = ?", which.Conversation)
+	} else {
+		own = jobs(tx, "WHERE person = ?", which.Person)
+	}
 	for _, j := range own {
 		b.drop(tx, j)
 	}
 	return len(own) > 0
-}
-
-func (b *background) cancelled(tx *journal.Tx, id journal.ConversationID) { b.halt(tx, id) }
-
-func (b *background) dismissed(tx *journal.Tx, person journal.PersonID) {
-	for _, j := range jobs(tx, "WHERE person = ?", person) {
-		b.drop(tx, j)
-	}
 }
 
 // ending lets a person's stop reach what the turn has started.

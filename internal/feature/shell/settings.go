@@ -70,7 +70,7 @@ func (s Settings) question(r request) *approvals.Question {
 	}
 	q := &approvals.Question{Action: action, Detail: r.Command, Format: "sh"}
 	if program := s.allowable(r); program != "" {
-		if s.Allowlist.Has(program) {
+		if slices.Contains(s.Allowlist.Programs(), program) {
 			return nil
 		}
 		q.Always = alwaysMeans(program)

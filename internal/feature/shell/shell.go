@@ -42,7 +42,7 @@ func New(j *journal.Journal, secrets *secret.Redactor, settings func(mindsets.Mi
 // Feature plugs the shell in. It needs [approvals.Feature] beside it.
 func (s *Shell) Feature() assistant.Feature {
 	b := s.background
-	return assistant.Feature{Tools: s.tools, Run: b.run, Halt: b.halt, Cancelled: b.cancelled, Dismissed: b.dismissed, Ending: b.ending}
+	return assistant.Feature{Tools: s.tools, Run: b.run, Stop: b.stopAll, Ending: b.ending}
 }
 
 // request is the tool's arguments.

@@ -59,7 +59,7 @@ func start(t *testing.T, settings shell.Settings) *world {
 	prereq.Check(t, settings.CanConfine == nil || sandbox.Available(), sandbox.ErrUnavailable)
 	w := &world{World: assistanttest.New(t, obey), t: t}
 	w.Features = func(a *assistant.Assistant) []assistant.Feature {
-		return []assistant.Feature{approvals.Feature(), commands.New(a, nil), shell.New(a.Journal, a.Secrets, func(m mindsets.Mindset) shell.Settings {
+		return []assistant.Feature{approvals.Feature(), commands.New(a, a.Tracker, a.Scheduler, a.Intake, nil), shell.New(a.Journal, a.Secrets, func(m mindsets.Mindset) shell.Settings {
 			s := settings
 			s.Hidden, s.Cache = []string{w.Dir}, filepath.Join(w.Dir, "state", string(m.ID))
 			return s

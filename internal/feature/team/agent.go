@@ -51,7 +51,7 @@ func (t *Team) catchUp(context.Context) error {
 	if agent == nil {
 		return nil
 	}
-	members, err := journal.View(t.Assistant.Journal, Members)
+	members, err := journal.View(t.Journal, Members)
 	for _, member := range members {
 		if m, err := agent(member.Person); err == nil { // their next turn reports an error
 			m.Workspace.SweepSoon()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"justin/forum"
+	"justin/internal/assistant"
 	"justin/internal/journal"
 )
 
@@ -48,8 +49,8 @@ func (t *Team) Remove(tx *journal.Tx, member journal.Person) error {
 	}
 	member.Role, member.Removed = journal.RoleMember, true
 	tx.SavePerson(member)
-	for _, r := range t.Assistant.Scheduler.CancelFor(tx, member.ID) {
-		t.Assistant.Tracker.ReviewIfIdle(tx, r.Conversation)
+	for _, r := range t.Scheduler.CancelFor(tx, member.ID) {
+		t.Tracker.ReviewIfIdle(tx, r.Conversation)
 	}
 	tx.AfterCommit(t.rearrange)
 	return nil
@@ -59,10 +60,11 @@ func (t *Team) Remove(tx *journal.Tx, member journal.Person) error {
 func (t *Team) StopRemoved(tx *journal.Tx) {
 	for _, person := range tx.People() {
 		if person.Removed {
-			t.Assistant.Dismiss(tx, person.ID)
+			tx.StopFor(person.ID)
+			t.Assistant.Stop(tx, assistant.Work{Person: person.ID})
 		}
 	}
-	t.Assistant.Tracker.ReviewAllIdle(tx) // a ticket may have waited for nothing else
+	t.Tracker.ReviewAllIdle(tx) // a ticket may have waited for nothing else
 }
 
 // requireAdmin refuses a turn unless only admins are behind it.

@@ -169,7 +169,12 @@ func TestATicketThatWaitedOnlyForARemovedMemberGoesToReview(t *testing.T) {
 				return "started", nil
 			})}
 		},
-		Dismissed: func(tx *journal.Tx, _ journal.PersonID) { tx.Unexpect(waiting, command) },
+		Stop: func(tx *journal.Tx, which assistant.Work) bool {
+			if which.Person != 0 {
+				tx.Unexpect(waiting, command)
+			}
+			return which.Person != 0
+		},
 	}
 	scenario(t, func(w *world) {
 		user, _ := w.join("Ana", "")

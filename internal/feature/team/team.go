@@ -11,15 +11,20 @@
 package team
 
 import (
+	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
+	"justin/forum"
 	"justin/internal/assistant"
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/mindsets"
+	"justin/scheduler"
 	"justin/workspaces"
 )
 
@@ -38,19 +43,43 @@ type Settings struct {
 // path returns where one of the team's files is in the home.
 func (s Settings) path(names ...string) string { return path.Join("team", s.ID, path.Join(names...)) }
 
+// Assistant is what a team needs of the assistant.
+type Assistant interface {
+	Settings() *assistant.Settings
+	Stop(tx *journal.Tx, which assistant.Work) bool
+}
+
 // Team is the people who share an assistant.
 type Team struct {
-	Assistant *assistant.Assistant
+	Assistant Assistant
+	Journal   *journal.Journal
+	Tracker   *forum.Tracker
+	Scheduler *scheduler.Scheduler
+	Accounts  func() []accounts.State
 	Home      *workspaces.Home
 	Settings  func() Settings
 }
 
 func (t *Team) exists() bool { return t.Settings().ID != "" }
 
-// Feature returns the team's tools, memory and commands. They come and go with
-// its settings.
-func (t *Team) Feature() assistant.Feature {
-	return assistant.Feature{Tools: t.tools, Prompt: t.addMemory, Commands: t.commands(), Run: t.catchUp}
+// Feature returns the team's tools, memory and commands. They come and go with its
+// settings, of which next returns those that are being prepared.
+func (t *Team) Feature(next func() Settings) assistant.Feature {
+	return assistant.Feature{Tools: t.tools, Prompt: t.addMemory, Commands: t.commands(), Run: t.catchUp, Reconcile: t.reconcile,
+		Prepare: func(s *assistant.Settings) (func(), error) { return nil, t.Adjust(next(), s) },
+		Check:   func(context.Context) []chat.Finding { return t.Check() },
+	}
+}
+
+// reconcile acts on what the command line may have changed, of which the backup must hear too.
+func (t *Team) reconcile() error {
+	if !t.exists() {
+		return nil
+	}
+	return t.Journal.Update(func(tx *journal.Tx) {
+		t.StopRemoved(tx)
+		tx.Announce(journal.Changed, 0)
+	})
 }
 
 // Adjust turns team mode on in settings that are about to apply, if next has a team.
@@ -88,7 +117,7 @@ func (t *Team) checkApart(s Settings, m mindsets.Mindset, folders []workspaces.G
 
 // rearrange has the services open their forums to the members, and to nobody who has left.
 func (t *Team) rearrange() {
-	for _, account := range t.Assistant.Accounts.States() {
+	for _, account := range t.Accounts() {
 		if arranger, ok := account.Adapter.(chat.Arranger); ok {
 			arranger.Rearrange()
 		}
@@ -108,4 +137,29 @@ func (t *Team) Status(tx *journal.Tx) string {
 	}
 	fmt.Fprintf(&text, "\nOpen invitations: %d", openInvitations(tx))
 	return text.String()
+}
+
+// Check finds the members who cannot reach justin.
+func (t *Team) Check() (findings []chat.Finding) {
+	if !t.exists() {
+		return nil
+	}
+	subject := "team " + t.Settings().Name
+	members, err := journal.View(t.Journal, Members)
+	if err != nil {
+		return []chat.Finding{{Subject: subject, Problem: err.Error()}}
+	}
+	if len(members) == 0 || members[0].ID != journal.Owner {
+		findings = append(findings, chat.Finding{Subject: subject, Problem: "the owner is not a member yet", Fix: "run `justin team init`"})
+	}
+	for _, m := range members {
+		reachable := slices.ContainsFunc(t.Accounts(), func(st accounts.State) bool {
+			return slices.ContainsFunc(m.Identities, func(who journal.Identity) bool { return who.Service == st.Account.Service })
+		})
+		if m.ID != journal.Owner && !reachable {
+			findings = append(findings, chat.Finding{Subject: subject, Problem: m.Name + " has no ID on a service that is set up",
+				Fix: fmt.Sprintf("set their service up, or run `justin team identity add %s SERVICE ID`", m.Handle)})
+		}
+	}
+	return chat.OrPassed(findings, subject)
 }

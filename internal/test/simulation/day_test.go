@@ -73,8 +73,11 @@ func newDay(t *testing.T, p plot) *day {
 		s.MaxSteps, s.MaxConcurrent, s.MaxReminders, s.TurnTimeout = maxSteps, maxConcurrent, 2, 3*time.Minute
 	}
 	d.Features = func(*assistant.Assistant) []assistant.Feature {
-		return []assistant.Feature{{Tools: d.tools, Ending: d.noteEnding, Cancelled: func(tx *journal.Tx, id journal.ConversationID) {
-			tx.AfterCommit(func() { d.cancelled.Store(id, true) })
+		return []assistant.Feature{{Tools: d.tools, Ending: d.noteEnding, Stop: func(tx *journal.Tx, which assistant.Work) bool {
+			if which.Cancelled {
+				tx.AfterCommit(func() { d.cancelled.Store(which.Conversation, true) })
+			}
+			return false
 		}}}
 	}
 	d.Chat.Fail(d.chatFault)

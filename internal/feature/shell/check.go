@@ -1,4 +1,4 @@
-package daemon
+package shell
 
 import (
 	"context"
@@ -7,43 +7,41 @@ import (
 	"strings"
 
 	"justin/internal/chat"
-	"justin/internal/feature/shell"
+	"justin/internal/journal"
 	"justin/internal/sandbox"
 	"justin/internal/tools"
 	"justin/internal/tools/catalog"
 	"justin/mindsets"
 )
 
-func (a *App) checkSandbox(ctx context.Context) []chat.Finding {
-	findings := []chat.Finding{a.checkProof()}
-	for _, m := range a.Settings().Roster.Mindsets {
+// Check tries each mindset's way of running commands. Failure is why this machine has no sandbox, or nil.
+func (s *Shell) Check(ctx context.Context, roster *mindsets.Roster, failure *sandbox.Failure) (findings []chat.Finding) {
+	var fellBack bool
+	for _, m := range roster.Mindsets {
 		if m.Tools.Allows(catalog.Exec) {
-			findings = append(findings, a.checkCommands(ctx, m))
-			findings = append(findings, a.checkAllowlist(m)...)
+			own := s.settings(m)
+			fellBack = fellBack || own.Effective() == Ask && own.Mode != Ask
+			findings = append(findings, own.checkCommands(ctx, &tools.Scope{Journal: s.background.journal, Roster: roster, Mindset: m}))
+			findings = append(findings, own.checkAllowlist(m.ID)...)
 		}
 	}
-	return findings
+	return slices.Insert(findings, 0, checkProof(failure, fellBack))
 }
 
 // checkProof counts a failed proof as a problem unless the owner has chosen another way for every mindset.
-func (a *App) checkProof() chat.Finding {
-	failure := a.proveSandbox()
+func checkProof(failure *sandbox.Failure, fellBack bool) chat.Finding {
 	if failure == nil {
 		return chat.Finding{Subject: strings.Join(append([]string{"sandbox"}, sandbox.Limits()...), "; ")}
 	}
-	fellBack := func(m mindsets.Mindset) bool {
-		s := a.shellSettings(m)
-		return m.Tools.Allows(catalog.Exec) && s.Effective() == shell.Ask && s.Mode != shell.Ask
-	}
-	if !slices.ContainsFunc(a.Settings().Roster.Mindsets, fellBack) {
+	if !fellBack {
 		return chat.Finding{Subject: "no sandbox, and no mindset asks for one: " + failure.Problem}
 	}
 	return chat.Finding{Subject: "sandbox", Problem: failure.Problem + ", so commands wait for approval",
 		Fix: failure.Fix + ". To do without it, set exec.mode: ask, or exec.via with mode: sandbox"}
 }
 
-func (a *App) checkCommands(ctx context.Context, m mindsets.Mindset) chat.Finding {
-	s := a.shellSettings(m)
+func (s Settings) checkCommands(ctx context.Context, scope *tools.Scope) chat.Finding {
+	m := scope.Mindset
 	finding := chat.Finding{Subject: fmt.Sprintf("commands of %s: %s", m.ID, s.Effective())}
 	switch {
 	case len(s.Via) > 0:
@@ -52,13 +50,12 @@ func (a *App) checkCommands(ctx context.Context, m mindsets.Mindset) chat.Findin
 			finding.Problem = fmt.Sprint("a command does not start through its exec.via: ", err)
 			finding.Fix = "see that the prefix, followed by sh, starts a shell and asks no question"
 		}
-	case s.Effective() == shell.Sandbox:
-		spec := a.confinedShell(&tools.Scope{Journal: a.Journal, Roster: a.Settings().Roster, Mindset: m})
-		if spec == nil {
-			finding.Problem, finding.Fix = "its sandbox cannot be worked out", "see the log"
-			break
+	case s.Effective() == Sandbox:
+		spec, err := s.Confined(scope)
+		if err == nil {
+			err = tryCommand(ctx, spec)
 		}
-		if err := tryCommand(ctx, *spec); err != nil {
+		if err != nil {
 			finding.Problem = fmt.Sprint("a command does not start in its sandbox: ", err)
 			finding.Fix = "see that its workspace and state/homes can be written, and that its exec limits are not too low"
 		}
@@ -66,13 +63,13 @@ func (a *App) checkCommands(ctx context.Context, m mindsets.Mindset) chat.Findin
 	return finding
 }
 
-func (a *App) checkAllowlist(m mindsets.Mindset) (findings []chat.Finding) {
-	for _, program := range a.Config().Mindset(m.ID).Programs {
-		if !slices.Contains(shell.Allowable, program) {
+func (s Settings) checkAllowlist(id journal.MindsetID) (findings []chat.Finding) {
+	for _, program := range s.Allowlist.Programs() {
+		if !slices.Contains(Allowable, program) {
 			findings = append(findings, chat.Finding{
-				Subject: fmt.Sprintf("exec.allow of %s", m.ID),
+				Subject: fmt.Sprintf("exec.allow of %s", id),
 				Problem: fmt.Sprintf("%q is not known to be harmless with any arguments, so it is still asked about", program),
-				Fix:     "remove it; these can be allowed: " + strings.Join(shell.Allowable, ", "),
+				Fix:     "remove it; these can be allowed: " + strings.Join(Allowable, ", "),
 			})
 		}
 	}
