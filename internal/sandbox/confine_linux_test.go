@@ -8,28 +8,24 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"justin/internal/sandbox/confine"
+	"justin/internal/test/prereq"
 )
 
 // onEachKernel runs a test with everything that this machine has, and as the
 // weaker machines that are still accepted.
-func onEachKernel(t *testing.T, test func(*testing.T, kernel)) {
+func onEachKernel(t *testing.T, test func(*testing.T, confine.Kernel)) {
 	here := thisKernel()
-	for name, k := range map[string]kernel{
+	for name, k := range map[string]confine.Kernel{
 		"this":          here,
 		"no namespaces": {ABI: here.ABI},
-		"Linux 6.8":     {ABI: min(here.ABI, abiDevices-1)},
-		"Linux 6.1":     {ABI: min(here.ABI, abiRenames), Namespaces: here.Namespaces},
+		"Linux 6.8":     {ABI: min(here.ABI, confine.ABIDevices-1)},
+		"Linux 6.1":     {ABI: min(here.ABI, confine.ABIRenames), Namespaces: here.Namespaces},
 	} {
 		if name == "this" || k != here {
 			t.Run(name, func(t *testing.T) { test(t, k) })
 		}
-	}
-}
-
-func need(t *testing.T, program string) {
-	t.Helper()
-	if _, err := exec.LookPath(program); err != nil {
-		t.Skip(err)
 	}
 }
 
@@ -43,7 +39,7 @@ func symlink(t *testing.T, target, link string) {
 func TestTheHomeIsOutOfReach(t *testing.T) {
 	t.Setenv("DISCORD_BOT_TOKEN", "SECRET")
 	t.Setenv("HTTPS_PROXY", "http://user:SECRET@127.0.0.1:1")
-	onEachKernel(t, func(t *testing.T, k kernel) {
+	onEachKernel(t, func(t *testing.T, k confine.Kernel) {
 		home, spec := newHome(t)
 		around := filepath.Dir(home)
 		write(t, around+"/project/notes", "granted\n")
@@ -94,7 +90,7 @@ func TestUsersToolchainsWorkButNotTheirDotfiles(t *testing.T) {
 }
 
 func TestOtherProcessesAreOutOfReach(t *testing.T) {
-	onEachKernel(t, func(t *testing.T, k kernel) {
+	onEachKernel(t, func(t *testing.T, k confine.Kernel) {
 		home, spec := newHome(t)
 		other := exec.CommandContext(t.Context(), "sleep", "600")
 		other.Dir, other.Env = home, []string{"TOKEN=SECRET"}
@@ -122,7 +118,10 @@ func TestToolchainsWork(t *testing.T) {
 		"getent":  "getent hosts localhost && cat /etc/resolv.conf <(echo works)",
 	} {
 		t.Run(program, func(t *testing.T) {
-			need(t, program)
+			if _, err := exec.LookPath(program); err != nil && program == "cargo" {
+				t.Skip("Rust is too large to require")
+			}
+			prereq.Programs(t, program)
 			_, spec := newHome(t)
 			expect(t, run(t, spec, command), "works")
 		})
@@ -130,7 +129,7 @@ func TestToolchainsWork(t *testing.T) {
 }
 
 func TestSSHOffersAGrantedKey(t *testing.T) {
-	need(t, "ssh")
+	prereq.Programs(t, "ssh")
 	_, spec := newHome(t)
 	keys := t.TempDir()
 	write(t, keys+"/deploy key", "granted")
@@ -147,8 +146,8 @@ const daemon = `trap '' TERM; mkfifo ready; (setsid sh -c 'exec 9>witness; echo 
 func TestNoDescendantSurvives(t *testing.T) {
 	for name, mode := range map[string]struct {
 		confined bool
-		kernel   kernel
-	}{"host": {}, "confined": {true, thisKernel()}, "no namespaces": {true, kernel{ABI: thisKernel().ABI}}} {
+		kernel   confine.Kernel
+	}{"host": {}, "confined": {true, thisKernel()}, "no namespaces": {true, confine.Kernel{ABI: thisKernel().ABI}}} {
 		setUp := func(t *testing.T) (Spec, func() func()) {
 			t.Parallel()
 			_, spec := newHome(t)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/sandbox/confine"
 	"justin/internal/sandbox/seatbelt"
 )
 
@@ -115,7 +116,7 @@ func toolchains(userHome string) (paths []string) {
 		paths = append(paths, filepath.Join(userHome, dir))
 	}
 	return slices.DeleteFunc(paths, func(path string) bool {
-		return !filepath.IsAbs(path) || within(userHome, filepath.Clean(path)) || !exists(path)
+		return !filepath.IsAbs(path) || confine.Within(userHome, filepath.Clean(path)) || !exists(path)
 	})
 }
 

@@ -10,7 +10,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"justin/internal/sandbox/confine"
 	"justin/internal/test/cputime"
+	"justin/internal/test/prereq"
 )
 
 // untouched fails the test if, by its end, anything about these files has changed.
@@ -31,7 +33,7 @@ func untouched(t *testing.T, paths ...string) {
 }
 
 func TestModesOutsideCannotBeChanged(t *testing.T) {
-	inEachSetting(t, func(t *testing.T, k kernel) {
+	inEachSetting(t, func(t *testing.T, k confine.Kernel) {
 		home, spec := newHome(t)
 		outside := t.TempDir() + "/program"
 		write(t, outside, "")
@@ -62,7 +64,7 @@ def changes(path):
 `
 
 func TestMetadataChangesOnlyWhereWritingDoes(t *testing.T) {
-	inEachSetting(t, func(t *testing.T, k kernel) {
+	inEachSetting(t, func(t *testing.T, k confine.Kernel) {
 		_, spec := newHome(t)
 		granted := t.TempDir() + "/granted"
 		write(t, granted, "text")
@@ -106,7 +108,7 @@ os.chmod("b", 0o6755); print(oct(os.stat("b").st_mode))`, granted))).Wait(), "0o
 }
 
 func TestArchivesAndCopiesKeepTheirMetadata(t *testing.T) {
-	inEachSetting(t, func(t *testing.T, k kernel) {
+	inEachSetting(t, func(t *testing.T, k confine.Kernel) {
 		_, spec := newHome(t)
 		expectExactly(t, launchOn(t, k, spec, `set -e; mkdir -p a/d b; echo >a/d/f; ln -s /etc/passwd a/link; chmod 751 a/d/f a/d
 			touch -h -d @1000 a/d/f a/d a/link; tar c -C a . | tar xp -C b; cp -a b c; stat -c '%a %Y' c/d/f c/d c/link`).Wait(),
@@ -115,16 +117,16 @@ func TestArchivesAndCopiesKeepTheirMetadata(t *testing.T) {
 }
 
 func TestTerminalsWorkButNotTheOwners(t *testing.T) {
-	need(t, "tmux")
-	need(t, "script")
-	inEachSetting(t, func(t *testing.T, k kernel) {
+	prereq.Programs(t, "tmux")
+	prereq.Programs(t, "script")
+	inEachSetting(t, func(t *testing.T, k confine.Kernel) {
 		_, spec := newHome(t)
 		master := must(os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0))
 		defer master.Close()
 		if err := unix.IoctlSetPointerInt(int(master.Fd()), unix.TIOCSPTLCK, 0); err != nil {
 			t.Fatal(err)
 		}
-		owners := terminals + strconv.Itoa(must(unix.IoctlGetInt(int(master.Fd()), unix.TIOCGPTN)))
+		owners := "/dev/pts/" + strconv.Itoa(must(unix.IoctlGetInt(int(master.Fd()), unix.TIOCGPTN)))
 		expectExactly(t, launchOn(t, k, spec, python(fmt.Sprintf(`
 master, own = os.openpty()
 attempt(owners=lambda: os.open(%[1]q, os.O_RDWR | os.O_NOCTTY), write=lambda: os.open(%[1]q, os.O_WRONLY), ioctl=lambda: os.open(%[1]q, 3),
@@ -138,7 +140,7 @@ attempt(owners=lambda: os.open(%[1]q, os.O_RDWR | os.O_NOCTTY), write=lambda: os
 }
 
 func TestOnlyItsOwnProcessesCanBeSignalledOrSlowed(t *testing.T) {
-	inEachSetting(t, func(t *testing.T, k kernel) {
+	inEachSetting(t, func(t *testing.T, k confine.Kernel) {
 		_, spec := newHome(t)
 		other := exec.CommandContext(t.Context(), "sleep", "600")
 		other.SysProcAttr = &unix.SysProcAttr{Setpgid: true}

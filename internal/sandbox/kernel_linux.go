@@ -5,25 +5,12 @@ import (
 	"fmt"
 	"os"
 	"sync"
+
+	"justin/internal/sandbox/confine"
 )
 
-// The Landlock versions that first govern each thing.
-const (
-	abiRenames  = 2 // Linux 5.19, which also lets a mediated call wait out signals
-	abiTruncate = 3
-	abiDevices  = 5
-	abiSignals  = 6 // Linux 6.12
-)
-
-// kernel is what a machine can enforce without the supervisor's help.
-type kernel struct {
-	ABI int
-	// Namespaces means that a command can be given a /proc, /dev/shm and IPC of its own.
-	Namespaces bool
-}
-
-var thisKernel = sync.OnceValue(func() kernel {
-	return kernel{ABI: landlockABI(), Namespaces: checkKernel() == nil && reexec(roleProbe, true).Run() == nil}
+var thisKernel = sync.OnceValue(func() confine.Kernel {
+	return confine.Kernel{ABI: confine.ABI(), Namespaces: checkKernel() == nil && reexec(roleProbe, true).Run() == nil}
 })
 
 // mendSystem is the advice that goes with a failed proof.
@@ -32,7 +19,7 @@ const mendSystem = "use Linux 5.19 or later with landlock in its lsm= list and k
 
 // checkKernel says what the sandbox lacks here. It starts no process.
 func checkKernel() error {
-	if landlockABI() < abiRenames {
+	if confine.ABI() < confine.ABIRenames {
 		return fmt.Errorf("%w: that takes Linux 5.19 or later on amd64 or arm64, with Landlock enabled", ErrUnavailable)
 	}
 	// The supervisor reads the arguments of a command's calls from its memory.

@@ -4,13 +4,15 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"justin/internal/sandbox/confine"
+	"justin/internal/test/prereq"
 )
 
 // The addresses of the test's own network, which has no way out.
@@ -36,18 +38,24 @@ var settings = map[string]setting{
 }
 
 // inEachSetting runs a test again for each setting, in a process with a network and mounts of its own.
-func inEachSetting(t *testing.T, test func(*testing.T, kernel)) {
+func inEachSetting(t *testing.T, test func(*testing.T, confine.Kernel)) {
 	const variable = "JUSTIN_TEST_SETTING"
 	if name := os.Getenv(variable); name != "" {
 		test(t, settings[name].enter(t))
 		return
 	}
 	for _, program := range []string{"ip", "/usr/bin/python3"} {
-		need(t, program)
+		prereq.Programs(t, program)
 	}
 	newHome(t)
+	// The proof runs the binary by its path, and go test builds it where another user cannot look.
+	public := must(os.MkdirTemp("", "justin"))
+	defer os.RemoveAll(public)
+	if err := errors.Join(os.Chmod(public, 0o755), os.WriteFile(public+"/test", must(os.ReadFile(ownBinary())), 0o755)); err != nil {
+		t.Fatal(err)
+	}
 	for name := range settings {
-		again := exec.Command(ownBinary(), "-test.v", "-test.run=^"+t.Name()+"$")
+		again := exec.Command(public+"/test", "-test.v", "-test.run=^"+t.Name()+"$")
 		again.Dir, again.Env = "/", []string{variable + "=" + name, "PATH=/usr/bin:/bin:/usr/sbin:/sbin", "HOME=/nonexistent"}
 		again.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS}
 		if os.Geteuid() != 0 {
@@ -58,7 +66,7 @@ func inEachSetting(t *testing.T, test func(*testing.T, kernel)) {
 		t.Run(name, func(t *testing.T) {
 			output, err := again.CombinedOutput()
 			if again.Process == nil || strings.Contains(string(output), "--- SKIP") && err == nil {
-				t.Skipf("%v\n%s", err, output)
+				prereq.Check(t, false, err, "\n", string(output))
 			} else if err != nil {
 				t.Errorf("%v\n%s", err, output)
 			}
@@ -66,9 +74,9 @@ func inEachSetting(t *testing.T, test func(*testing.T, kernel)) {
 	}
 }
 
-func (s setting) enter(t *testing.T) kernel {
+func (s setting) enter(t *testing.T) confine.Kernel {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		t.Skip(err)
+		prereq.Check(t, false, err)
 	}
 	// A local route makes an address answer without being one of this machine's.
 	ip := exec.Command("ip", "-batch", "-")
@@ -89,7 +97,7 @@ func (s setting) enter(t *testing.T) kernel {
 	if s.ordinary {
 		const nobody = 65534
 		if err := errors.Join(syscall.Setgid(nobody), syscall.Setuid(nobody)); err != nil {
-			t.Skip("only root can become another user: ", err)
+			prereq.Check(t, false, "only root can become another user: ", err)
 		}
 		_ = unix.Prctl(unix.PR_SET_DUMPABLE, 1, 0, 0, 0) // as if it had started so
 	}
@@ -100,15 +108,23 @@ func (s setting) enter(t *testing.T) kernel {
 	if s.docker && here.Namespaces {
 		t.Fatal("namespaces were not refused")
 	}
-	return kernel{ABI: min(here.ABI, s.abi), Namespaces: here.Namespaces && s.namespaces}
+	return confine.Kernel{ABI: min(here.ABI, s.abi), Namespaces: here.Namespaces && s.namespaces}
 }
 
 // refuseAsDockerDoes applies the parts of Docker's default seccomp profile that a sandbox may miss.
 func refuseAsDockerDoes(t *testing.T) {
-	whole := slices.Concat(load(offsetNumber),
-		equal(refuse(unix.EPERM), unix.SYS_PIDFD_GETFD, unix.SYS_KCMP, unix.SYS_UNSHARE, unix.SYS_SETNS, unix.SYS_MOUNT),
-		equal(refuse(unix.ENOSYS), unix.SYS_CLONE3), unless(allow(), unix.SYS_CLONE),
-		argument(0), anyBit(refuse(unix.EPERM), unix.CLONE_NEWUSER|unix.CLONE_NEWNS|unix.CLONE_NEWPID|unix.CLONE_NEWIPC|unix.CLONE_NEWNET), allow())
+	whole := []unix.SockFilter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS}} // the call's number
+	refuse := func(test uint16, value uint32, errno unix.Errno) {
+		whole = append(whole, unix.SockFilter{Code: unix.BPF_JMP | test, K: value, Jf: 1}, unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(errno)})
+	}
+	for _, number := range []uint32{unix.SYS_PIDFD_GETFD, unix.SYS_KCMP, unix.SYS_UNSHARE, unix.SYS_SETNS, unix.SYS_MOUNT} {
+		refuse(unix.BPF_JEQ, number, unix.EPERM)
+	}
+	refuse(unix.BPF_JEQ, unix.SYS_CLONE3, unix.ENOSYS)
+	whole = append(whole, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.SYS_CLONE, Jf: 3},
+		unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: 16}) // its flags
+	refuse(unix.BPF_JSET, unix.CLONE_NEWUSER|unix.CLONE_NEWNS|unix.CLONE_NEWPID|unix.CLONE_NEWIPC|unix.CLONE_NEWNET, unix.EPERM)
+	whole = append(whole, unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW})
 	program := unix.SockFprog{Len: uint16(len(whole)), Filter: &whole[0]}
 	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program))); errno != 0 {
 		t.Fatal(errno)

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"justin/internal/sandbox/confine"
 )
 
 const (
@@ -63,7 +65,7 @@ func (o *output) record(data []byte) {
 func (o *output) createLog() (*os.File, error) {
 	base := filepath.Dir(o.logPath)
 	for _, dir := range o.untrusted {
-		if within(base, dir) {
+		if confine.Within(base, dir) {
 			base = dir
 		}
 	}

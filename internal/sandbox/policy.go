@@ -7,38 +7,26 @@ import (
 	"slices"
 	"strings"
 
-	"justin/internal/sandbox/network"
+	"justin/internal/sandbox/confine"
 )
 
-// policy is a Spec's confinement with its links resolved and its hidden paths
-// cut out. Landlock can only allow, so what is not listed is out of reach.
-type policy struct {
-	Kernel kernel
-	// The paths hold no symbolic link; one that does by the time it is opened is dropped.
-	Read, Write []string
-	Network     network.Rule
+var systemPaths = []string{
+	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/snap", "/home/linuxbrew",
+	"/proc", "/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm", "/var/lib/dpkg", "/var/cache/fontconfig",
+	"/etc/resolv.conf", // often a link into /run
 }
 
-var (
-	systemPaths = []string{
-		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/snap", "/home/linuxbrew",
-		"/proc", "/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm", "/var/lib/dpkg", "/var/cache/fontconfig",
-		"/etc/resolv.conf", // often a link into /run
-	}
-	// devices can be written to, though not changed.
-	devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
-)
-
-func (s Spec) policy() *policy {
+// policy is the confinement with its links resolved and its hidden paths cut out.
+func (s Spec) policy() *confine.Policy {
 	userHome, _ := os.UserHomeDir()
 	hidden := resolveAll(s.Hidden)
 	dotfiles, _ := filepath.Glob(filepath.Join(resolve(userHome), ".*"))
 	private := slices.Concat(hidden, dotfiles)
-	p := &policy{Kernel: thisKernel()}
+	p := &confine.Policy{Kernel: thisKernel()}
 
 	offLimits := slices.Concat(hidden, resolveAll([]string{userHome}), rootSecrets())
 	for _, path := range slices.Concat(systemPaths, toolchains(userHome)) {
-		if path = s.locate(path); !withinAny(path, hidden) {
+		if path = s.locate(path); !confine.Within(path, hidden...) {
 			p.Read = append(p.Read, carve(path, offLimits)...)
 		}
 	}
@@ -57,7 +45,7 @@ func (s Spec) policy() *policy {
 		return allowed
 	}
 	for _, key := range s.SSHKeys {
-		if located := s.locate(key); withinAny(filepath.Clean(key), slices.Concat(s.Hidden, hidden)) || !withinAny(located, hidden) {
+		if located := s.locate(key); confine.Within(filepath.Clean(key), slices.Concat(s.Hidden, hidden)...) || !confine.Within(located, hidden...) {
 			p.Read = append(p.Read, grant(located)...)
 		}
 	}
@@ -75,13 +63,13 @@ func (s Spec) locate(path string) string {
 	}
 	base := ""
 	for _, dir := range slices.Concat(s.Hidden, []string{s.Dir, s.Cache}) {
-		if dir = filepath.Clean(dir); within(path, dir) && len(dir) > len(base) {
+		if dir = filepath.Clean(dir); confine.Within(path, dir) && len(dir) > len(base) {
 			base = dir
 		}
 	}
 	for _, dir := range s.Writable {
 		// The outermost: a command can replace one writable folder inside another.
-		if dir = filepath.Clean(dir); dir != path && within(path, dir) && !withinAny(path, s.Hidden) && (base == "" || len(dir) < len(base)) {
+		if dir = filepath.Clean(dir); dir != path && confine.Within(path, dir) && !confine.Within(path, s.Hidden...) && (base == "" || len(dir) < len(base)) {
 			base = dir
 		}
 	}
@@ -97,7 +85,7 @@ func carve(path string, hidden []string) []string {
 	if slices.Contains(hidden, path) {
 		return nil
 	}
-	if hidden = slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !within(h, path) }); len(hidden) == 0 {
+	if hidden = slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !confine.Within(h, path) }); len(hidden) == 0 {
 		return []string{path}
 	}
 	var parts []string
@@ -152,12 +140,9 @@ func resolveAll(paths []string) []string {
 	return resolved
 }
 
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, "/"))
-	return ok && (rest == "" || rest[0] == '/')
-}
-
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+// Under reports whether an absolute path lies in one of the folders, as it is
+// written or once links are followed.
+func Under(path string, dirs []string) bool {
+	dirs = append(resolveAll(dirs), dirs...)
+	return confine.Within(path, dirs...) || confine.Within(resolve(path), dirs...)
 }

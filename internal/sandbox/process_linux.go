@@ -1,14 +1,17 @@
 package sandbox
 
 import (
-	"bytes"
 	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"slices"
-	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"justin/internal/sandbox/confine"
+	"justin/internal/sandbox/proc"
 )
 
 // ownBinary stays valid when an upgrade replaces the file.
@@ -45,6 +48,21 @@ func mountPrivate(dir, kind string) error {
 	return nil
 }
 
+// startConfined first gives the program its own /proc and /dev/shm, where it has namespaces.
+func startConfined(p *confine.Policy, program *exec.Cmd, report io.Writer) error {
+	const sharedMemory = "/dev/shm"
+	if p.Kernel.Namespaces {
+		if err := mountPrivate("/proc", "proc"); err != nil {
+			return err
+		}
+		inUse := slices.ContainsFunc(slices.Concat(p.Read, p.Write), func(path string) bool { return confine.Within(path, sharedMemory) })
+		if !inUse && mountPrivate(sharedMemory, "tmpfs") == nil {
+			p.Write = append(p.Write, sharedMemory)
+		}
+	}
+	return p.Start(program, report)
+}
+
 // adoptOrphans makes this process the parent of any descendant that loses its own.
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
@@ -63,7 +81,7 @@ func killOrphans() {
 			continue
 		}
 		killed := false
-		for _, child := range children() {
+		for _, child := range proc.Processes(func(pid int) bool { return proc.Parent(pid) == os.Getpid() }) {
 			_ = syscall.Kill(-child, syscall.SIGKILL) // its group, if it leads one
 			killed = syscall.Kill(child, syscall.SIGKILL) == nil || killed
 		}
@@ -72,26 +90,4 @@ func killOrphans() {
 		}
 		_, _ = syscall.Wait4(-1, nil, 0, nil)
 	}
-}
-
-func children() []int {
-	return slices.DeleteFunc(processIDs(), func(pid int) bool { parent, _ := lineage(pid); return parent != os.Getpid() })
-}
-
-func processIDs() (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
-// lineage is zero for a process that is gone.
-func lineage(pid int) (parent, group int) {
-	// The state, the parent and the group follow a name that may hold anything.
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	_, _ = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), new(string), &parent, &group)
-	return parent, group
 }

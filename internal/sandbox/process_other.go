@@ -4,10 +4,12 @@ package sandbox
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
 
+	"justin/internal/sandbox/confine"
 	"justin/internal/sandbox/seatbelt"
 )
 
@@ -18,9 +20,7 @@ func ownBinary() string {
 	return path
 }
 
-type kernel struct{ Namespaces bool }
-
-func thisKernel() kernel                 { return kernel{} }
+func thisKernel() confine.Kernel         { return confine.Kernel{} }
 func detached(bool) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 func mountPrivate(_, _ string) error     { return ErrUnavailable }
 func adoptOrphans() error                { return nil }
@@ -40,9 +40,9 @@ func Limits() []string {
 	return []string{"commands reach the network only through HTTP_PROXY or ssh, and their own servers only once the port is granted"}
 }
 
-// confine starts a program under Seatbelt. Its proxy lasts as long as the supervisor.
-func (p *policy) confine(program *exec.Cmd) error {
-	rules := seatbelt.Policy{Read: p.Read, Write: p.Write, Network: p.Network, Denied: os.NewFile(reportFD, "report")}
+// startConfined starts a program under Seatbelt. Its proxy lasts as long as the supervisor.
+func startConfined(p *confine.Policy, program *exec.Cmd, report io.Writer) error {
+	rules := seatbelt.Policy{Read: p.Read, Write: p.Write, Network: p.Network, Denied: report}
 	if _, err := rules.Confine(program); err != nil {
 		return err
 	}

@@ -10,13 +10,12 @@ import (
 	"time"
 
 	"justin/internal/sandbox/network"
+	"justin/internal/test/prereq"
 )
 
 // The other tests skip where the proof fails, so this one must not.
 func TestTheSandboxIsProvenWhereTheSystemHasOne(t *testing.T) {
-	if err := checkKernel(); err != nil {
-		t.Skip(err)
-	}
+	prereq.Check(t, checkKernel() == nil, checkKernel())
 	scratch := filepath.Join(t.TempDir(), "it's mine")
 	if err := os.Mkdir(scratch, 0o700); err != nil {
 		t.Fatal(err)
@@ -30,9 +29,7 @@ func TestTheSandboxIsProvenWhereTheSystemHasOne(t *testing.T) {
 }
 
 func TestAFaultySandboxOrProbeProvesNothing(t *testing.T) {
-	if err := checkKernel(); err != nil {
-		t.Skip(err)
-	}
+	prereq.Check(t, checkKernel() == nil, checkKernel())
 	var first Spec
 	for want, fault := range map[string]func(*Spec){
 		"can write to a file without":    func(s *Spec) { s.Confined = false },

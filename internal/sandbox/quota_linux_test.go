@@ -6,14 +6,14 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"justin/internal/test/prereq"
 )
 
 // Every command here takes a bounded amount, whether or not a limit stops it.
 
 func TestACommandPastItsQuotaFailsAlone(t *testing.T) {
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip(err)
-	}
+	prereq.Programs(t, "python3")
 	python := func(code string) string {
 		return "python3 -c " + Quote("import os, threading, time\n"+code+"\ntime.sleep(60)")
 	}
@@ -32,7 +32,7 @@ func TestACommandPastItsQuotaFailsAlone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			_, spec := newHome(t)
 			if name == "shared memory" && !thisKernel().Namespaces {
-				t.Skip("commands have no /dev/shm here")
+				prereq.Check(t, false, "commands have no /dev/shm here")
 			}
 			if c.key == "exec.disk" {
 				spec.Dir = smallDisk(t)
@@ -53,8 +53,8 @@ func TestACommandPastItsQuotaFailsAlone(t *testing.T) {
 // smallDisk mounts 64 MB that nothing else writes to.
 func smallDisk(t *testing.T) string {
 	dir := t.TempDir()
-	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=64m"); err != nil {
-		t.Skip("cannot mount a small disk: ", err)
+	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=64m,nr_inodes=16k"); err != nil {
+		prereq.Check(t, false, "cannot mount a small disk: ", err)
 	}
 	t.Cleanup(func() { _ = syscall.Unmount(dir, syscall.MNT_DETACH) })
 	return dir
@@ -63,12 +63,20 @@ func smallDisk(t *testing.T) string {
 func TestAFillingDiskKeepsRoom(t *testing.T) {
 	for name, command := range map[string]string{
 		"at once":      "head -c 100M /dev/zero >big",
+		"empty files":  "for i in $(seq 20); do touch $i-{1..1000}; sleep 0.15; done",
 		"file by file": "for i in $(seq 100); do head -c 1M /dev/zero >$i; sleep 0.05; done",
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, spec := newHome(t)
 			spec.Dir, spec.Quota.Disk = smallDisk(t), 1<<30
 			spec.Cache = spec.Dir + "/.home"
+			spec.Command = "sleep 600"
+			bystander := must(Start(t.Context(), spec))
+			defer func() {
+				if bystander.Stop(); bystander.Wait().Exceeded != "" {
+					t.Errorf("another command got %+v", bystander.Wait())
+				}
+			}()
 			if result := run(t, spec, command); !strings.Contains(result.Exceeded, "ran short of disk") {
 				t.Errorf("got %+v", result)
 			}
@@ -81,9 +89,7 @@ func TestAFillingDiskKeepsRoom(t *testing.T) {
 }
 
 func TestWhatIsNotHeldIsNotCharged(t *testing.T) {
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip(err)
-	}
+	prereq.Programs(t, "python3")
 	_, spec := newHome(t)
 	spec.Dir, spec.Quota = smallDisk(t), Quota{Memory: 100 << 20, Disk: 16 << 20}
 	expect(t, run(t, spec, `for i in $(seq 20); do head -c 4M /dev/zero >same; sleep 0.02; done
@@ -94,7 +100,7 @@ os.fork(); os.fork(); os.fork(); time.sleep(1)' && echo fits`), "fits")
 
 func TestACommandCannotTakeAllOfAUsersProcesses(t *testing.T) {
 	if os.Geteuid() != 0 || !Available() {
-		t.Skip("needs a sandbox, and root to become a user who has no other process")
+		prereq.Check(t, false, "needs a sandbox, and root to become a user who has no other process")
 	}
 	const user = 61234
 	dir := must(os.MkdirTemp("", "justin"))

@@ -26,14 +26,21 @@ import (
 	"time"
 
 	"justin/internal/sandbox/network"
+	"justin/internal/sandbox/quota"
 )
 
 // ErrUnavailable means that this machine cannot confine a command.
 var ErrUnavailable = errors.New("commands cannot be confined on this machine")
 
-// Spec describes a shell command. Its paths are absolute.
+// Quota is the most that one command may take.
+type Quota = quota.Limits
+
+// Spec describes a command. Its paths are absolute.
 type Spec struct {
+	// Command is for a shell. If Argv is set, that program runs instead, and Via is ignored.
 	Command string
+	Argv    []string
+	Streams
 	// Dir is where the command starts. It is always writable.
 	Dir string
 	// Env holds NAME=value pairs, added to the allow-listed environment.
@@ -81,14 +88,6 @@ type Result struct {
 	Output string
 }
 
-// Process is a started command.
-type Process struct {
-	output *output
-	cancel context.CancelFunc
-	done   chan struct{}
-	result Result
-}
-
 // Start runs a command until it exits or ctx ends. Whatever it leaves running
 // ends with it.
 func Start(ctx context.Context, spec Spec) (*Process, error) {
@@ -102,6 +101,16 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	return start(ctx, spec, plan)
 }
 
+// Spawn starts a trusted program, such as an MCP server, with no confinement or quota and
+// with spec.Env as its whole environment; see [HostEnv]. It too dies with justin.
+// If it cannot be started, it says why on Stderr and exits with 126.
+func Spawn(spec Spec) (*Process, error) {
+	if len(spec.Argv) == 0 {
+		return nil, errors.New("no program to run")
+	}
+	return start(context.Background(), spec, plan{Argv: spec.Argv, Dir: spec.Dir, Env: spec.Env})
+}
+
 // Run starts a command and waits for it.
 func Run(ctx context.Context, spec Spec) (Result, error) {
 	process, err := Start(ctx, spec)
@@ -111,59 +120,6 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	return process.Wait(), nil
 }
 
-var errTimeout = errors.New("the command timed out")
-
-func start(ctx context.Context, spec Spec, plan plan) (*Process, error) {
-	output := &output{logPath: spec.Log, untrusted: spec.writable()}
-	meter, err := admit(spec)
-	if err != nil {
-		return nil, err
-	}
-	plan.Ceilings = &meter.ceilings
-	tree, err := spawn(plan, nil, output, output)
-	if err != nil {
-		return nil, err
-	}
-	meter.watch(tree)
-	p := &Process{output: output, done: make(chan struct{})}
-	if spec.Timeout > 0 {
-		ctx, p.cancel = context.WithTimeoutCause(ctx, spec.Timeout, errTimeout)
-	} else {
-		ctx, p.cancel = context.WithCancel(ctx)
-	}
-	go func() {
-		defer close(p.done)
-		defer p.cancel()
-		select {
-		case <-tree.Done():
-		case <-ctx.Done():
-			tree.Stop()
-			p.result.TimedOut = errors.Is(context.Cause(ctx), errTimeout)
-			p.result.Stopped = !p.result.TimedOut
-		}
-		output.close()
-		p.result.Code, p.result.Output, p.result.Denied = tree.Wait(), output.String(), tree.denied
-		p.result.Exceeded = meter.close(p.result)
-	}()
-	return p, nil
-}
-
-// Wait returns once the command and all its descendants are gone.
-func (p *Process) Wait() Result {
-	<-p.done
-	return p.result
-}
-
-// Stop ends the command and all its descendants, and waits for that.
-func (p *Process) Stop() {
-	p.cancel()
-	<-p.done
-}
-
-// Output is standard output and standard error so far, as valid UTF-8. Long
-// output is cut to its head and tail, around a line that names the log.
-func (p *Process) Output() string { return p.output.String() }
-
 func (s Spec) writable() []string {
 	return slices.DeleteFunc(append([]string{s.Dir, s.Cache}, s.Writable...), func(path string) bool { return path == "" })
 }
@@ -172,8 +128,11 @@ func (s Spec) plan(ctx context.Context) (plan, error) {
 	if err := s.check(); err != nil {
 		return plan{}, err
 	}
-	p := plan{Dir: s.Dir, Argv: []string{shell()}, Script: localScript(s.Command), Env: HostEnv(), Leftovers: s.Leftovers}
-	if len(s.Via) > 0 {
+	p := plan{Dir: s.Dir, Argv: []string{shell()}, Script: localScript(s.Command), Env: HostEnv(), Leftovers: s.Leftovers, Ceilings: new(quota.Ceilings)}
+	if len(s.Argv) > 0 {
+		gate := fmt.Sprintf(`read -r _ <&%d && exec "$@" %[1]d<&-`, 3+len(s.ExtraFiles))
+		p.Argv, p.Script, p.Gated = append([]string{"/bin/sh", "-c", gate, "sh"}, s.Argv...), "\n", true
+	} else if len(s.Via) > 0 {
 		p.Leftovers = "" // the prefix's are not the command's
 		p.Dir, p.Argv, p.Script = "/", append(slices.Clone(s.Via), "sh"), remoteScript(s.Command, s.Leftovers)
 	}

@@ -14,7 +14,9 @@ import (
 	"testing"
 	"time"
 
+	"justin/internal/sandbox/confine"
 	"justin/internal/test/cputime"
+	"justin/internal/test/prereq"
 )
 
 func TestMain(m *testing.M) {
@@ -47,9 +49,7 @@ func write(t testing.TB, path, content string) {
 // newHome lays out a home with two workspaces, and returns the confinement of one.
 func newHome(t testing.TB) (home string, spec Spec) {
 	t.Helper()
-	if !Available() {
-		t.Skip(ErrUnavailable)
-	}
+	prereq.Check(t, Available(), ErrUnavailable)
 	home = filepath.Join(t.TempDir(), "home")
 	for _, name := range []string{".env", "justin.yaml", "state/journal.db", ".git/config", "workspaces/ops/MEMORY.md"} {
 		write(t, filepath.Join(home, name), "SECRET\n")
@@ -62,7 +62,7 @@ func newHome(t testing.TB) (home string, spec Spec) {
 }
 
 // launchOn starts a command as if the kernel could enforce no more than k.
-func launchOn(t *testing.T, k kernel, spec Spec, command string) *Process {
+func launchOn(t *testing.T, k confine.Kernel, spec Spec, command string) *Process {
 	t.Helper()
 	spec.Command = command
 	plan := must(spec.plan(t.Context()))

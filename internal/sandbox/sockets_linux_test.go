@@ -12,7 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"justin/internal/sandbox/confine"
 	"justin/internal/sandbox/network"
+	"justin/internal/test/prereq"
 )
 
 // serveAt answers HTTP, and echoes datagrams, at addresses of the test's own network.
@@ -58,7 +60,7 @@ for host in %q.split():
 }
 
 func TestOnlyThePublicInternetAndGrantsAreReached(t *testing.T) {
-	inEachSetting(t, func(t *testing.T, k kernel) {
+	inEachSetting(t, func(t *testing.T, k confine.Kernel) {
 		_, spec := newHome(t)
 		hosts := []string{public4, public6, lan4, lan6, ownPublic, "127.0.0.1", "::1"}
 		for _, host := range hosts {
@@ -77,13 +79,14 @@ func TestOnlyThePublicInternetAndGrantsAreReached(t *testing.T) {
 		spec.Network.Closed = must(network.Parse("localhost:80")).Open
 		expectExactly(t, launchOn(t, k, spec, reaching("127.0.0.1", "::1")).Wait(), "")
 		spec.Network.Reserved = must(network.Parse("localhost:81")).Open
-		expectExactly(t, launchOn(t, k, spec, python(`attempt(closed=lambda: create_server(("", 81)), free=lambda: create_server(("", 82)))`)).Wait(), "free")
+		expectExactly(t, launchOn(t, k, spec, python(`attempt(closed=lambda: create_server(("", 81)), held=lambda: socket().bind(("", 81)),
+    udp=lambda: socket(AF_INET, SOCK_DGRAM).bind(("", 81)), free=lambda: create_server(("", 82)))`)).Wait(), "free")
 	})
 }
 
 func TestALocalServiceIsRefusedAndReported(t *testing.T) {
-	need(t, "curl")
-	inEachSetting(t, func(t *testing.T, k kernel) {
+	prereq.Programs(t, "curl")
+	inEachSetting(t, func(t *testing.T, k confine.Kernel) {
 		_, spec := newHome(t)
 		serveAt(t, "127.0.0.1:80")
 		got := launchOn(t, k, spec, "curl -s 127.0.0.1:81 127.0.0.1/mcp 127.0.0.1/again").Wait()
@@ -96,14 +99,15 @@ udp = socket(AF_INET, SOCK_DGRAM)
 attempt(
     multipath=lambda: socket(AF_INET, SOCK_STREAM, 262).connect(to), fastopen=lambda: socket().sendto(b"x", MSG_FASTOPEN, to),
     sctp=lambda: socket(AF_INET, SOCK_STREAM, 132), ping=lambda: socket(AF_INET, SOCK_DGRAM, 1),
+    later=lambda: socket().setsockopt(IPPROTO_TCP, 30, 1), # TCP_FASTOPEN_CONNECT
     moved=lambda: udp.dup().sendto(b"x", to), interfaces=if_nameindex,
 )`)).Wait(), "interfaces")
 	})
 }
 
 func TestTheResolverAndTheProxyAreReached(t *testing.T) {
-	need(t, "curl")
-	inEachSetting(t, func(t *testing.T, k kernel) {
+	prereq.Programs(t, "curl")
+	inEachSetting(t, func(t *testing.T, k confine.Kernel) {
 		_, spec := newHome(t)
 		serveAt(t, lan4+":3128", public4+":80", resolver+":80")
 		answerDatagrams(t, resolver+":53", func(query []byte) []byte {
@@ -121,7 +125,7 @@ func TestTheResolverAndTheProxyAreReached(t *testing.T) {
 }
 
 func TestAMindsetReachesOnlyItsOwnServers(t *testing.T) {
-	inEachSetting(t, func(t *testing.T, k kernel) {
+	inEachSetting(t, func(t *testing.T, k confine.Kernel) {
 		home, spec := newHome(t)
 		other := spec
 		other.Cache += "2"

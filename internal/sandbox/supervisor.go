@@ -11,6 +11,9 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"justin/internal/sandbox/confine"
+	"justin/internal/sandbox/quota"
 )
 
 // The names under which the binary starts itself.
@@ -22,6 +25,7 @@ const (
 const (
 	lifelineFD    = 3
 	reportFD      = 4 // for the addresses that were denied, one to a line
+	firstExtraFD  = 5
 	exitCannotRun = 126
 	// grace is how long a program has between SIGTERM and SIGKILL.
 	grace = time.Second
@@ -29,13 +33,15 @@ const (
 
 // plan is what a supervisor is told to do.
 type plan struct {
-	Argv, Env []string
-	Dir       string
-	Script    string  // if set, the program's standard input
-	Leftovers string  // said if the program exits by itself and leaves others running
-	Policy    *policy // if set, the confinement
-
-	Ceilings *ceilings // set for a command, and not for a trusted program
+	Argv, Env  []string
+	Dir        string
+	Script     string          // if set, the program's standard input
+	Leftovers  string          // said if the program exits by itself and leaves others running
+	Policy     *confine.Policy // if set, the confinement
+	ExtraFiles int
+	// Gated means that Script comes on the descriptor after the extra files, and only says when to start.
+	Gated    bool
+	Ceilings *quota.Ceilings // set for a command, and not for a trusted program
 }
 
 // Main takes over the process if it was started as a supervisor or a probe, and
@@ -87,7 +93,13 @@ func supervise() (code int, err error) {
 		}
 		defer script.Close() // no sooner: closing it tells a remote shell to stop
 	}
-	leader, err := plan.launchBounded(stdin)
+	launch := func() (int, error) { return plan.launch(stdin) }
+	var leader int
+	if plan.Ceilings != nil {
+		leader, err = plan.Ceilings.Impose(launch)
+	} else {
+		leader, err = launch()
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -136,8 +148,17 @@ func (p plan) launch(stdin *os.File) (leader int, err error) {
 	program.Dir, program.Env = p.Dir, append([]string{}, p.Env...)
 	program.Stdin, program.Stdout, program.Stderr = stdin, os.Stdout, os.Stderr
 	program.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	for fd := firstExtraFD; fd < firstExtraFD+p.ExtraFiles; fd++ {
+		syscall.CloseOnExec(fd)
+		file := os.NewFile(uintptr(fd), "extra")
+		defer file.Close() // so that the far end sees the program close it
+		program.ExtraFiles = append(program.ExtraFiles, file)
+	}
+	if p.Gated {
+		program.Stdin, program.ExtraFiles = os.Stdin, append(program.ExtraFiles, stdin)
+	}
 	if p.Policy != nil {
-		err = p.Policy.confine(program)
+		err = startConfined(p.Policy, program, os.NewFile(reportFD, "report"))
 	} else {
 		err = program.Start()
 	}

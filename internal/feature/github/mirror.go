@@ -60,16 +60,16 @@ func (c *Client) openMirror(ctx context.Context, repo Repo) (*mirror, error) {
 
 func (m *mirror) git(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
 	var complaint strings.Builder
-	tree, err := sandbox.Spawn(sandbox.Program{
+	tree, err := sandbox.Spawn(sandbox.Spec{
 		// Housekeeping in the background would be killed when git exits.
 		Argv: append([]string{"git", "-c", "gc.autoDetach=false"}, args...), Dir: m.dir, Env: m.env,
-		Stdin: stdin, Stdout: stdout, Stderr: &complaint,
+		Streams: sandbox.Streams{Stdin: stdin, Stdout: stdout, Stderr: &complaint},
 	})
 	if err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, tree.Stop)()
-	switch code := tree.Wait(); {
+	switch code := tree.Wait().Code; {
 	case code == 0:
 		return nil
 	case ctx.Err() != nil:

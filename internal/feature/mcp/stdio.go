@@ -32,9 +32,9 @@ func (s *server) spawn(conn *connection) (sdk.Transport, error) {
 		env = append(env, name+"="+value)
 	}
 	stderr := &tailBuffer{}
-	tree, err := sandbox.Spawn(sandbox.Program{
+	tree, err := sandbox.Spawn(sandbox.Spec{
 		Argv: append([]string{s.config.Command}, s.config.Args...), Dir: cmp.Or(s.config.Cwd, os.Getenv("HOME")), Env: env,
-		Stdin: stdin, Stdout: stdout, Stderr: stderr,
+		Streams: sandbox.Streams{Stdin: stdin, Stdout: stdout, Stderr: stderr},
 	})
 	if err != nil {
 		return nil, errors.Join(err, requests.Close(), answers.Close(), stdout.Close())
@@ -42,7 +42,7 @@ func (s *server) spawn(conn *connection) (sdk.Transport, error) {
 	conn.stopped.Go(func() {
 		select {
 		case <-tree.Done():
-			conn.abort(fmt.Errorf("it exited with code %d: %s", tree.Wait(), strings.TrimSpace(string(stderr.text))))
+			conn.abort(fmt.Errorf("it exited with code %d: %s", tree.Wait().Code, strings.TrimSpace(string(stderr.text))))
 		case <-conn.life.Done():
 			requests.Close()
 			tree.Stop()

@@ -88,7 +88,7 @@ func (r Rule) Dialer(dial DialFunc) DialFunc {
 		rule := r.Resolve(ctx)
 		err = DeniedError{netip.AddrPortFrom(ips[0].Unmap(), uint16(port))}
 		for _, ip := range ips {
-			if to := netip.AddrPortFrom(ip.Unmap(), uint16(port)); rule.Permits(to) || rule.ListenerAt("tcp", to) == Mindset {
+			if to := netip.AddrPortFrom(ip.Unmap(), uint16(port)); rule.Judge("tcp", to) == Allowed {
 				var conn net.Conn
 				if conn, err = dial(ctx, network, to.String()); err == nil {
 					return conn, nil

@@ -19,7 +19,7 @@ type Rule struct {
 	Reserved []Place `json:",omitempty"`
 	// Own are this machine's addresses, each with its network's length. [Rule.Resolve] fills them in.
 	Own []netip.Prefix `json:",omitempty"`
-	// Servers are the mindset's own, which it reaches without a grant; see [Rule.ListenerAt].
+	// Servers are the mindset's own, which it reaches without a grant; see [Rule.Judge].
 	Servers Servers `json:",omitempty"`
 }
 

@@ -45,9 +45,9 @@ func TestGrantsOpenWhatTheyName(t *testing.T) {
 		rule.Closed = daemons.Open
 		rule = rule.Resolve(t.Context())
 		rule.Own = nil
-for own := range strings.FieldsSeq("8.8.8.8/29 192.168.0.2/24 2a02:1:2:3::10/128 2a02:1:9::1/56 fe80::2/64 169.254.0.2/16") {
-rule.Own = append(rule.Own, netip.MustParsePrefix(own))
-}
+		for own := range strings.FieldsSeq("8.8.8.8/29 192.168.0.2/24 2a02:1:2:3::10/128 2a02:1:9::1/56 fe80::2/64 169.254.0.2/16") {
+			rule.Own = append(rule.Own, netip.MustParsePrefix(own))
+		}
 		sent, _ := json.Marshal(rule)
 		var received Rule
 		if err := json.Unmarshal(sent, &received); err != nil {

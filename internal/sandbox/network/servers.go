@@ -50,40 +50,39 @@ func (s Servers) Sockets() (sockets []string) {
 	return sockets
 }
 
-// A Listener is who waits at an address.
-type Listener int
+// A Verdict is what a rule says of a connection.
+type Verdict int
 
 const (
-	// Stranger is any other program, and whatever is not on this machine.
-	Stranger Listener = iota
-	// Nobody means a free port of this machine.
-	Nobody
-	// Mindset means one of the rule's [Servers].
-	Mindset
+	// Denied means that it takes a grant.
+	Denied Verdict = iota
+	// Unused means a port of this machine that is not open, and at which nobody listens.
+	Unused
+	// Allowed means that the rule permits it, or that it leads to one of the rule's [Servers].
+	Allowed
 )
 
-// ListenerAt tells who would receive what is sent to an address by "tcp" or "udp".
-func (r Rule) ListenerAt(protocol string, to netip.AddrPort) Listener {
-	if !r.Local(to.Addr()) {
-		return Stranger
+// Judge decides on sending to an address by "tcp" or "udp".
+func (r Rule) Judge(protocol string, to netip.AddrPort) Verdict {
+	if r.Permits(to) {
+		return Allowed
+	} else if !r.Local(to.Addr()) {
+		return Denied
 	}
 	to = netip.AddrPortFrom(destination(to.Addr()), to.Port())
 	found, err := socketsAt(protocol, to)
-	if err != nil {
-		return Stranger
-	}
-	more, err := socketsAt(protocol+"6", to)
-	if err != nil && !os.IsNotExist(err) { // a kernel may lack IPv6
-		return Stranger
+	more, err6 := socketsAt(protocol+"6", to)
+	if err != nil || err6 != nil && !os.IsNotExist(err6) { // a kernel may lack IPv6
+		return Denied
 	}
 	own := r.Servers.Sockets()
 	if found = append(found, more...); len(found) == 0 {
-		return Nobody
+		return Unused
 	}
 	if slices.ContainsFunc(found, func(inode string) bool { return !slices.Contains(own, inode) }) {
-		return Stranger
+		return Denied
 	}
-	return Mindset
+	return Allowed
 }
 
 // socketsAt returns the inodes of the sockets in one of Linux's tables that may receive at an address.

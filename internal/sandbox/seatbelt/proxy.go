@@ -13,9 +13,7 @@ import (
 	"net/http/httputil"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -34,25 +32,12 @@ func proxyEnv(address netip.AddrPort) []string {
 	return env
 }
 
-const deniedLimit = 8
-
-func (p Policy) dialer() network.DialFunc {
-	var (
-		mu       sync.Mutex
-		reported []network.DeniedError
-	)
-	dial := p.Network.Dialer(nil)
-	return func(ctx context.Context, kind, address string) (net.Conn, error) {
-		conn, err := dial(ctx, kind, address)
-		mu.Lock()
-		defer mu.Unlock()
-		var denied network.DeniedError
-		if errors.As(err, &denied) && len(reported) < deniedLimit && !slices.Contains(reported, denied) {
-			reported = append(reported, denied)
-			fmt.Fprintln(p.Denied, denied.Address)
-		}
-		return conn, err
+func (p Policy) dial(ctx context.Context, kind, address string) (net.Conn, error) {
+	conn, err := p.Network.Dialer(nil)(ctx, kind, address)
+	if denied := (network.DeniedError{}); errors.As(err, &denied) {
+		fmt.Fprintln(p.Denied, denied.Address)
 	}
+	return conn, err
 }
 
 // A route returns the proxy through which a URL is reached, or nil.

@@ -32,7 +32,7 @@ type Policy struct {
 	// Read and Write are real paths. One that is missing or holds a link stays closed.
 	Read, Write []string
 	Network     network.Rule // resolved
-	// Denied is told the first addresses that the proxy refuses, one to a line.
+	// Denied is told the addresses that the proxy refuses, one to a line.
 	Denied io.Writer
 }
 
@@ -42,7 +42,7 @@ func (p Policy) Confine(command *exec.Cmd) (proxy net.Listener, err error) {
 	if proxy, err = net.Listen("tcp4", "127.0.0.1:0"); err != nil {
 		return nil, fmt.Errorf("start the sandbox's proxy: %w", err)
 	}
-	go serve(proxy, p.dialer(), ownersProxy(command.Env))
+	go serve(proxy, p.dial, ownersProxy(command.Env))
 	address := netip.MustParseAddrPort(proxy.Addr().String())
 	command.Env = append(command.Env, proxyEnv(address)...)
 	command.Args = slices.Concat([]string{Program}, p.arguments(address.Port()), []string{"--", command.Path}, command.Args[1:])

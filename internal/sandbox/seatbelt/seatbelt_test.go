@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"justin/internal/sandbox/network"
+	"justin/internal/test/prereq"
 )
 
 func must[T any](value T, err error) T {
@@ -90,18 +91,12 @@ func run(command *exec.Cmd, script string) string {
 	return string(output)
 }
 
-func need(t *testing.T, program string) {
-	if _, err := exec.LookPath(program); err != nil {
-		t.Skip(err)
-	}
-}
-
 func echo(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintf(w, "served %s %s", r.RequestURI, must(io.ReadAll(r.Body)))
 }
 
 func TestTheProxyDialsByTheRule(t *testing.T) {
-	need(t, "curl")
+	prereq.Programs(t, "curl")
 	for _, start := range []func(http.Handler) *httptest.Server{httptest.NewServer, httptest.NewTLSServer} {
 		server := start(http.HandlerFunc(echo))
 		defer server.Close()
@@ -113,7 +108,7 @@ func TestTheProxyDialsByTheRule(t *testing.T) {
 		defer report.Close()
 		closed.Denied = report
 		got := run(confined(t, closed, "NO_PROXY=127.0.0.1"), fetch+";"+fetch)
-		if denied := string(must(os.ReadFile(report.Name()))); denied != address+"\n" {
+		if denied := string(must(os.ReadFile(report.Name()))); denied != strings.Repeat(address+"\n", 2) {
 			t.Errorf("reported as denied: %q", denied)
 		}
 		if strings.Contains(got, "served") || !strings.Contains(got, "403 sandbox: "+address+" is not a public address") {
@@ -123,8 +118,8 @@ func TestTheProxyDialsByTheRule(t *testing.T) {
 }
 
 func TestSSHGetsThroughOrSaysWhyNot(t *testing.T) {
-	need(t, "ssh")
-	need(t, "nc")
+	prereq.Programs(t, "ssh")
+	prereq.Programs(t, "nc")
 	server := must(net.Listen("tcp4", "127.0.0.1:0"))
 	defer server.Close()
 	go func() {
@@ -145,7 +140,7 @@ func TestSSHGetsThroughOrSaysWhyNot(t *testing.T) {
 }
 
 func TestTheOwnersProxyIsStillUsed(t *testing.T) {
-	need(t, "curl")
+	prereq.Programs(t, "curl")
 	asked := make(chan string, 2)
 	owners := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked <- r.RequestURI + " " + r.Header.Get("Proxy-Authorization")

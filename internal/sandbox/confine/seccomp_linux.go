@@ -1,4 +1,4 @@
-package sandbox
+package confine
 
 import (
 	"maps"
@@ -31,7 +31,7 @@ type rule struct {
 type rules map[uint32]rule
 
 // rulesFor covers what a kernel's Landlock does not.
-func rulesFor(k kernel) rules {
+func rulesFor(k Kernel) rules {
 	all := rules{
 		// Programs such as ssh-agent would hide their memory from the supervisor.
 		unix.SYS_PRCTL: {filter: slices.Concat(argument(0), equal(pretend(), unix.PR_SET_DUMPABLE), allow())},
@@ -42,6 +42,7 @@ func rulesFor(k kernel) rules {
 	missing := []uint32{unix.SYS_IO_URING_SETUP, unix.SYS_OPENAT2, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY}
 	// Landlock refuses mount, but not a detached one, in which a file has another path.
 	missing = append(missing, unix.SYS_OPEN_TREE, unix.SYS_FSOPEN, unix.SYS_FSPICK, unix.SYS_FSMOUNT, unix.SYS_MOUNT_SETATTR)
+	missing = append(missing, unix.SYS_FANOTIFY_INIT) // it reports on files that Landlock has closed
 	if !k.Namespaces {
 		missing = append(missing, unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP,
 			unix.SYS_SEMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK)

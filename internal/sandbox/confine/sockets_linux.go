@@ -1,7 +1,8 @@
-package sandbox
+package confine
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"justin/internal/sandbox/network"
+	"justin/internal/sandbox/proc"
 )
 
 // To connect a socket, the supervisor must hold it. Docker forbids taking a
@@ -24,14 +26,12 @@ const (
 	socketTypeMask = 0xf
 	// sweepInterval is how long a copy can keep a port that the command has let go of.
 	sweepInterval = 200 * time.Millisecond
-	deniedLimit   = 20
 )
 
 type socket struct {
 	fd, family, kind int
 	inode            string
 	link             string // in /proc, where the command last had it
-	connecting       bool
 	recorded         bool
 	sender           *socket // of a bound UDP socket
 }
@@ -60,6 +60,8 @@ func socketRules() rules {
 		unix.SYS_SETSOCKOPT: {filter: slices.Concat(argument(1),
 			options(unix.SOL_SOCKET, pretend(), unix.SO_REUSEPORT),    // it would take a share of another server's clients
 			options(unix.SOL_IP, refuse(unix.EPERM), unix.IP_OPTIONS), // these route packets through a host of one's choice
+			options(unix.SOL_TCP, refuse(unix.EOPNOTSUPP), unix.TCP_FASTOPEN_CONNECT),
+			options(unix.SOL_UDP, refuse(unix.ENOPROTOOPT), unix.UDP_SEGMENT), // the supervisor sends each message whole
 			options(unix.SOL_IPV6, refuse(unix.EPERM), unix.IPV6_RTHDR, unix.IPV6_2292PKTOPTIONS), allow())},
 	}
 }
@@ -86,16 +88,12 @@ func (m *mediator) socket(c *call) error {
 	if err != nil {
 		return err
 	}
-	number := 0
-	if s.kind == unix.SOCK_DGRAM {
-		number = c.freeDatagramNumber()
-		// It reports that there is no peer, and takes effect all the same.
-		if err := unix.Shutdown(s.fd, unix.SHUT_WR); err != unix.ENOTCONN {
-			m.release(s)
-			return unix.EACCES
-		}
+	if closeOnExec := c.int(1)&unix.SOCK_CLOEXEC != 0; s.kind == unix.SOCK_DGRAM {
+		err = c.giveDatagramSocket(s.fd, closeOnExec)
+	} else {
+		err = c.give(s.fd, 0, closeOnExec)
 	}
-	if err := c.give(s.fd, number, c.int(1)&unix.SOCK_CLOEXEC != 0); err != nil {
+	if err != nil {
 		m.release(s)
 		return err
 	}
@@ -115,32 +113,20 @@ func (m *mediator) release(s *socket) {
 	}
 	unix.Close(s.fd)
 	delete(m.sockets, s.inode)
+	delete(m.connecting, s)
 }
 
-// tendSockets lets go of the copies that are no longer needed, and reports whether any is still connecting.
-func (m *mediator) tendSockets() (connecting bool) {
-	for _, s := range m.sockets {
-		connecting = s.connecting && m.stillConnecting(s) || connecting
-	}
-	if time.Since(m.swept) >= sweepInterval {
-		m.releaseClosed()
-	}
-	return connecting
-}
-
-// stillConnecting keeps a socket that failed, which may try again.
+// stillConnecting lets go of a socket once it is connected. One that failed may try again.
 func (m *mediator) stillConnecting(s *socket) bool {
 	info, err := unix.GetsockoptTCPInfo(s.fd, unix.SOL_TCP, unix.TCP_INFO)
-	if s.connecting = err == nil && info.State == unix.BPF_TCP_SYN_SENT; !s.connecting {
-		if _, err := unix.Getpeername(s.fd); err == nil {
-			m.release(s)
-		}
+	if _, err := unix.Getpeername(s.fd); err == nil {
+		m.release(s)
+		return false
 	}
-	return s.connecting
+	return err == nil && info.State == unix.BPF_TCP_SYN_SENT
 }
 
 func (m *mediator) releaseClosed() {
-	m.swept = time.Now()
 	var links map[string]string
 	for inode, s := range m.sockets {
 		if socketInode(s.link) == inode {
@@ -158,8 +144,8 @@ func (m *mediator) releaseClosed() {
 // commandSockets returns, by inode, a link to each socket that the command has open.
 func commandSockets() map[string]string {
 	links := map[string]string{}
-	for _, pid := range slices.DeleteFunc(processIDs(), func(pid int) bool { return !descends(pid) }) {
-		dir := fmt.Sprintf("/proc/%d/fd/", pid)
+	for _, pid := range proc.Processes(descends) {
+		dir := proc.Path(pid, "fd/")
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			links[socketInode(dir+entry.Name())] = dir + entry.Name()
@@ -171,12 +157,17 @@ func commandSockets() map[string]string {
 func (m *mediator) bind(c *call) error {
 	m.releaseClosed() // programs find a free port by binding a socket and closing it
 	s, _ := m.held(c)
-	if s == nil || s.kind != unix.SOCK_DGRAM {
-		return errProceed // any port may be taken, and Landlock judges a path
+	if s == nil || s.family == unix.AF_UNIX {
+		return errProceed // Landlock judges a path, and listen checks the port of a socket swapped in
 	}
-	address, _, err := c.address(c.args[1], c.int(2))
-	if err != nil {
+	address, at, err := c.address(c.args[1], c.int(2))
+	switch {
+	case err != nil:
 		return err
+	case slices.Contains(m.Network.ReservedPorts(), at.Port()):
+		return unix.EADDRINUSE // servers then try the next port
+	case s.kind != unix.SOCK_DGRAM:
+		return unix.Bind(s.fd, address)
 	}
 	if err := s.bindDatagrams(address); err != nil {
 		return err
@@ -213,7 +204,7 @@ func (m *mediator) listen(c *call) error {
 	return m.own(s.inode)
 }
 
-// impersonates reports whether a socket has the port of a closed service: while that is down, justin would trust it instead.
+// impersonates reports whether a socket has the port of a reserved service: while that is down, justin would trust it instead.
 func (m *mediator) impersonates(s *socket) bool {
 	name, _ := unix.Getsockname(s.fd)
 	return slices.Contains(m.Network.ReservedPorts(), addrPort(name).Port())
@@ -244,7 +235,7 @@ func (m *mediator) ownSocketFile(c *call, s *socket, path string) error {
 		return err
 	}
 	defer unix.Close(trial.fd)
-	if !m.mayWrite(fd) || unix.Connect(trial.fd, &unix.SockaddrUnix{Name: pinned(fd)}) != nil {
+	if !inside(fd, m.Write) || unix.Connect(trial.fd, &unix.SockaddrUnix{Name: pinned(fd)}) != nil {
 		return unix.EACCES
 	}
 	if peer, err := unix.GetsockoptUcred(trial.fd, unix.SOL_SOCKET, unix.SO_PEERCRED); err != nil || int(peer.Pid) != os.Getpid() {
@@ -270,6 +261,9 @@ func (m *mediator) connect(c *call) error {
 	case !isSocket:
 		return unix.ENOTSOCK
 	case s == nil:
+		if family, _ := readAs[uint16](c, c.args[1]); family == unix.AF_NETLINK {
+			return nil // it talks to the kernel already
+		}
 		return unix.EISCONN
 	case s.kind == unix.SOCK_DGRAM:
 		return s.connectDatagrams(c)
@@ -296,13 +290,19 @@ func (m *mediator) connect(c *call) error {
 	err = unix.Connect(s.fd, address)
 	restore()
 	queueFull := s.family == unix.AF_UNIX && errors.Is(err, unix.EAGAIN)
-	switch pending := queueFull || errors.Is(err, unix.EINPROGRESS) || errors.Is(err, unix.EALREADY); {
-	case err == nil:
+	pending := queueFull || errors.Is(err, unix.EINPROGRESS) || errors.Is(err, unix.EALREADY)
+	if pending && flags&unix.O_NONBLOCK == 0 {
+		limit, _ := unix.GetsockoptTimeval(s.fd, unix.SOL_SOCKET, unix.SO_SNDTIMEO)
+		if limit.Nano() == 0 || time.Since(c.received) < time.Duration(limit.Nano()) {
+			return cmp.Or(c.interruption(), c.pending(), errWait)
+		} else if !queueFull {
+			err = unix.EINPROGRESS
+		}
+	}
+	if err == nil {
 		m.release(s)
-	case pending && flags&unix.O_NONBLOCK == 0:
-		return errWait
-	case pending:
-		m.stillConnecting(s)
+	} else if pending && m.stillConnecting(s) {
+		m.connecting[s] = true
 	}
 	return err
 }
@@ -310,7 +310,7 @@ func (m *mediator) connect(c *call) error {
 // refuseSocketFile makes one in the command's own folders look stale, as it
 // mostly is: programs such as tmux then replace it.
 func (m *mediator) refuseSocketFile(fd int) error {
-	if m.mayWrite(fd) {
+	if inside(fd, m.Write) {
 		return unix.ECONNREFUSED
 	}
 	return unix.EACCES
@@ -325,21 +325,15 @@ func (s *socket) unblock() (restore func()) {
 
 // judge applies the network rule, and reports what it refuses.
 func (m *mediator) judge(protocol string, to netip.AddrPort) error {
-	if m.Network.Permits(to) {
+	switch m.Network.Judge(protocol, to) {
+	case network.Allowed:
 		return nil
-	}
-	switch m.Network.ListenerAt(protocol, to) {
-	case network.Mindset:
-		return nil
-	case network.Nobody:
+	case network.Unused:
 		return unix.ECONNREFUSED // no grant would help: its own server may still be starting
-	case network.Stranger:
-	}
-	if !m.denied[to] && len(m.denied) < deniedLimit {
-		m.denied[to] = true
+	default:
 		fmt.Fprintln(m.report, to)
+		return unix.EACCES
 	}
-	return unix.EACCES
 }
 
 // address copies a struct sockaddr, and returns an internet address in both forms.

@@ -1,13 +1,16 @@
-package sandbox
+package confine
 
 import (
 	"encoding/binary"
 	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"justin/internal/sandbox/proc"
 )
 
 // A datagram names its destination in memory, which the filter cannot see. So a
@@ -26,10 +29,11 @@ const (
 // A message is the kernel's struct msghdr, and its pieces are struct iovec.
 type (
 	message struct {
-		name               uint64
-		nameSize, _        int32
-		pieces, pieceCount uint64
-		_                  [3]uint64 // options for this message alone are ignored
+		name                 uint64
+		nameSize, _          int32
+		pieces, pieceCount   uint64
+		options, optionsSize uint64
+		_                    uint64
 	}
 	piece struct{ at, size uint64 }
 )
@@ -63,12 +67,26 @@ func datagramRules() rules {
 	}
 }
 
-func (c *call) freeDatagramNumber() int {
-	for number := datagramNumbers; ; number = (number + 1) | datagramNumbers {
-		if _, err := os.Lstat(c.descriptor(number)); err != nil {
-			return number
-		}
+// giveDatagramSocket shuts a socket for sending, and gives it a number that the filter knows.
+func (c *call) giveDatagramSocket(fd int, closeOnExec bool) error {
+	if unix.Shutdown(fd, unix.SHUT_WR) != unix.ENOTCONN { // it reports that, and takes effect all the same
+		return unix.EACCES
 	}
+	// Giving replaces what has the number. With many free below it, no other thread's file gets it meanwhile.
+	open, _ := os.ReadDir(proc.Path(int(c.thread), "fd"))
+	number := (len(open)+128)&^63 | datagramNumbers
+	for slices.ContainsFunc(open, func(e os.DirEntry) bool { return e.Name() == strconv.Itoa(number) }) {
+		number = (number + 1) | datagramNumbers
+	}
+	var limit unix.Rlimit
+	if unix.Prlimit(int(c.thread), unix.RLIMIT_NOFILE, nil, &limit) == nil && uint64(number) >= limit.Cur {
+		if uint64(number) >= limit.Max {
+			return unix.EMFILE
+		}
+		_ = unix.Prlimit(int(c.thread), unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: limit.Max, Max: limit.Max}, nil)
+		defer func() { _ = unix.Prlimit(int(c.thread), unix.RLIMIT_NOFILE, &limit, nil) }()
+	}
+	return c.give(fd, number, closeOnExec)
 }
 
 // bindDatagrams binds a socket and its sender to one port. The one bound last receives.
@@ -147,6 +165,15 @@ func (m *mediator) sendMessage(c *call, s *socket, at uint64) error {
 	header, err := readAs[message](c, at)
 	if err != nil {
 		return err
+	}
+	raw, err := c.read(header.options, header.optionsSize, maxDatagram)
+	if err != nil {
+		return err
+	}
+	// Options for one message are ignored, but for the one that would split it. EIO makes QUIC do without.
+	options, _ := unix.ParseSocketControlMessage(raw)
+	if slices.ContainsFunc(options, func(o unix.SocketControlMessage) bool { return o.Header.Level == unix.SOL_UDP }) {
+		return unix.EIO
 	}
 	return m.send(c, s, header)
 }

@@ -1,5 +1,5 @@
 //go:build linux && !amd64
 
-package sandbox
+package confine
 
 func legacyFileRules() rules { return nil }

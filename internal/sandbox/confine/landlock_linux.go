@@ -1,11 +1,12 @@
-package sandbox
+package confine
 
 import (
 	"errors"
 	"fmt"
-	"net/netip"
+	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -21,11 +22,13 @@ const (
 		landlock.AccessFSMakeSock | landlock.AccessFSMakeFifo | landlock.AccessFSMakeSym
 	// fileRights are those that apply to something other than a folder.
 	fileRights = landlock.AccessFSExecute | landlock.AccessFSReadFile | landlock.AccessFSWriteFile | landlock.AccessFSTruncate
-
-	sharedMemory = "/dev/shm"
 )
 
-func landlockABI() int {
+// devices can be written to, though not changed.
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
+
+// ABI is the version of Landlock that can be used here, or zero.
+func ABI() int {
 	abi, err := landlock.LandlockGetABIVersion()
 	if err != nil || auditArch() == 0 {
 		return 0
@@ -33,24 +36,15 @@ func landlockABI() int {
 	return abi
 }
 
-// confine starts a program from a confined thread, so that it inherits the
-// confinement while the supervisor stays outside, beyond its reach.
-func (p *policy) confine(program *exec.Cmd) error {
-	if p.Kernel.Namespaces {
-		if err := mountPrivate("/proc", "proc"); err != nil {
-			return err
-		}
-		inUse := slices.ContainsFunc(slices.Concat(p.Read, p.Write), func(path string) bool { return within(path, sharedMemory) })
-		if !inUse && mountPrivate(sharedMemory, "tmpfs") == nil {
-			p.Write = append(p.Write, sharedMemory)
-		}
-	}
+// Start starts a program from a confined thread, so that it inherits the confinement
+// while this process stays outside. Refused addresses go to report, one to a line.
+func (p *Policy) Start(program *exec.Cmd, report io.Writer) error {
 	ruleset, err := p.ruleset()
 	if err != nil {
 		return fmt.Errorf("build the sandbox: %w", err)
 	}
 	defer unix.Close(ruleset)
-	m := &mediator{policy: p, rules: rulesFor(p.Kernel), sockets: map[string]*socket{}, denied: map[netip.AddrPort]bool{}, report: os.NewFile(reportFD, "report")}
+	m := &mediator{Policy: p, rules: rulesFor(p.Kernel), sockets: map[string]*socket{}, connecting: map[*socket]bool{}, report: report}
 	return onDisposableThread(func() error {
 		if err := m.restrictThread(ruleset); err != nil {
 			return fmt.Errorf("enter the sandbox: %w", err)
@@ -113,23 +107,23 @@ func onDisposableThread(f func() error) error {
 	return err
 }
 
-func (p *policy) ruleset() (int, error) {
+func (p *Policy) ruleset() (int, error) {
 	attr := landlock.RulesetAttr{HandledAccessFS: writeRights | landlock.AccessFSMakeChar | landlock.AccessFSMakeBlock}
-	if p.Kernel.ABI < abiTruncate {
+	if p.Kernel.ABI < ABITruncate {
 		attr.HandledAccessFS &^= landlock.AccessFSTruncate
 	}
-	if p.Kernel.ABI >= abiDevices {
+	if p.Kernel.ABI >= ABIDevices {
 		attr.HandledAccessFS |= landlock.AccessFSIoctlDev
 	}
-	if p.Kernel.ABI >= abiSignals {
+	if p.Kernel.ABI >= ABISignals {
 		attr.Scoped = landlock.ScopeSignal
 	}
 	ruleset, err := landlock.LandlockCreateRuleset(&attr, 0)
 	if err != nil {
 		return 0, err
 	}
-	// /dev/tty is only ever a terminal that the command made: it starts with none.
-	ownTerminals := resolveAll([]string{"/dev/ptmx", "/dev/tty"})
+	ptmx, _ := filepath.EvalSymlinks("/dev/ptmx")
+	ownTerminals := []string{ptmx, "/dev/tty"} // a command starts with no terminal, so that is one that it made
 	return ruleset, errors.Join(
 		allowPaths(ruleset, attr.HandledAccessFS&readRights, p.Read),
 		allowPaths(ruleset, attr.HandledAccessFS&writeRights, slices.Concat(p.Write, devices)),

@@ -1,16 +1,20 @@
-package sandbox
+package confine
 
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
-	"net/netip"
+	"maps"
 	"os"
+	"runtime"
+	"slices"
+	"strconv"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"justin/internal/sandbox/proc"
 )
 
 // A mediator answers the calls that the filter cannot decide, on one thread of
@@ -21,16 +25,14 @@ import (
 // carries the call out itself. It returns [errProceed] only where the call is
 // harmless whatever those have become.
 type mediator struct {
-	*policy
+	*Policy
 	rules    rules
 	listener int
-	waiting  []*call
 
-	sockets map[string]*socket // by inode
-	swept   time.Time
-	record  *os.File // of the command's servers
-	denied  map[netip.AddrPort]bool
-	report  io.Writer // of denied addresses, one to a line
+	sockets    map[string]*socket // by inode
+	connecting map[*socket]bool
+	record     *os.File  // of the command's servers
+	report     io.Writer // of denied addresses, one to a line
 }
 
 var (
@@ -40,43 +42,55 @@ var (
 
 const retryInterval = 5 * time.Millisecond
 
-// serve returns when no confined process is left. Calls fail once it has.
+// receive takes calls as they are made, however busy the mediator is: until a call
+// is taken, a signal can make it fail with EINTR. It ends with the last confined process.
+func receive(listener int, calls chan<- *call) {
+	defer close(calls)
+	// From Linux 6.6, caller and receiver can take turns on one processor.
+	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	for state := []unix.PollFd{{Fd: int32(listener)}}; state[0].Revents == 0; {
+		c := &call{listener: listener}
+		if ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification)) != nil {
+			_, _ = unix.Poll(state, 0)
+			continue
+		}
+		c.received = time.Now()
+		calls <- c
+	}
+}
+
 func (m *mediator) serve() {
-	defer unix.Close(m.listener)
-	// From Linux 6.6, caller and mediator can take turns on one processor.
-	_ = unix.IoctlSetInt(m.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	var due time.Time // when waiting calls and held sockets are next looked at
+	runtime.GOMAXPROCS(2) // one is the receiver's
+	calls := make(chan *call, 256)
+	go receive(m.listener, calls)
+	var waiting []*call
+	var retry, sweep <-chan time.Time
 	for {
-		timeout := -1
-		if len(m.waiting) > 0 || len(m.sockets) > 0 {
-			timeout = max(0, int(time.Until(due).Milliseconds())+1)
+		select {
+		case c, open := <-calls:
+			if !open {
+				return
+			} else if !m.answer(c) {
+				waiting = append(waiting, c)
+			}
+		case <-retry:
+			waiting, retry = slices.DeleteFunc(waiting, m.answer), nil
+			maps.DeleteFunc(m.connecting, func(s *socket, _ bool) bool { return !m.stillConnecting(s) })
+		case <-sweep:
+			m.releaseClosed()
+			sweep = nil
 		}
-		ready := []unix.PollFd{{Fd: int32(m.listener), Events: unix.POLLIN}}
-		if _, _ = unix.Poll(ready, timeout); ready[0].Revents&unix.POLLIN != 0 {
-			c := &call{listener: m.listener}
-			if ioctl(m.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification)) == nil {
-				m.answer(c)
-			}
-			if soon := time.Now().Add(retryInterval); soon.Before(due) {
-				due = soon
-			}
-		} else if ready[0].Revents != 0 {
-			return
+		if retry == nil && len(waiting)+len(m.connecting) > 0 {
+			retry = time.After(retryInterval)
 		}
-		if time.Now().After(due) {
-			calls := m.waiting
-			m.waiting = nil
-			for _, c := range calls {
-				m.answer(c)
-			}
-			if due = time.Now().Add(sweepInterval); m.tendSockets() || len(m.waiting) > 0 {
-				due = time.Now().Add(retryInterval)
-			}
+		if sweep == nil && len(m.sockets) > 0 {
+			sweep = time.After(sweepInterval)
 		}
 	}
 }
 
-func (m *mediator) answer(c *call) {
+// answer reports false for a call that must wait.
+func (m *mediator) answer(c *call) bool {
 	err := m.rules[c.number].handle(m, c)
 	response := struct {
 		id     uint64
@@ -88,8 +102,7 @@ func (m *mediator) answer(c *call) {
 	case err == nil:
 		response.result = int64(c.result)
 	case errors.Is(err, errWait):
-		m.waiting = append(m.waiting, c)
-		return
+		return false
 	case errors.Is(err, errProceed):
 		response.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 	default:
@@ -97,12 +110,13 @@ func (m *mediator) answer(c *call) {
 		response.errno = -int32(errno)
 	}
 	_ = ioctl(m.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) // the caller may be dead
+	return true
 }
 
 // notification is the kernel's struct seccomp_notif.
 type notification struct {
 	id        uint64
-	thread, _ uint32
+	thread, _ int32
 	number, _ uint32
 	_         uint64
 	args      [6]uint64
@@ -112,6 +126,7 @@ type notification struct {
 type call struct {
 	notification
 	listener int
+	received time.Time
 	result   int
 }
 
@@ -121,14 +136,32 @@ func (c *call) int(n int) int { return int(int32(c.args[n])) }
 // descriptor is the link in /proc to one of the caller's open files.
 func (c *call) descriptor(fd int) string {
 	if fd == unix.AT_FDCWD {
-		return fmt.Sprintf("/proc/%d/cwd", c.thread)
+		return proc.Path(int(c.thread), "cwd")
 	}
-	return fmt.Sprintf("/proc/%d/fd/%d", c.thread, fd)
+	return proc.Path(int(c.thread), "fd/"+strconv.Itoa(fd))
 }
 
 // pending fails if the caller has died, and its number may be another process's.
 func (c *call) pending() error {
 	return ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id))
+}
+
+// interruption is how a signal that awaits its handler would end a waiting call, or nil.
+func (c *call) interruption() error {
+	status := proc.File(int(c.thread), "status")
+	signals := func(label string) uint64 {
+		set, _ := strconv.ParseUint(proc.Word(status, label), 16, 64)
+		return set
+	}
+	const restart = unix.Errno(512) // ERESTARTSYS, which becomes EINTR unless the handler has SA_RESTART
+	handled := signals("SigCgt:") &^ signals("SigBlk:")
+	switch shared := handled&signals("ShdPnd:") != 0; {
+	case handled&signals("SigPnd:") != 0, shared && proc.Number(status, "Threads:") == 1:
+		return restart
+	case shared && proc.Number(status, "Tgid:") == int64(c.thread): // most likely this thread's
+		return unix.EINTR
+	}
+	return nil
 }
 
 // read copies from the caller's memory, up to a limit that is the call's own.

@@ -1,8 +1,8 @@
-package sandbox
+package quota
 
 import (
 	"fmt"
-	"os"
+	"io/fs"
 	"os/exec"
 	"strings"
 	"time"
@@ -20,7 +20,7 @@ func (machine) gauge(r resource) gauge {
 		size, _ := unix.SysctlUint64("hw.memsize")
 		total = int64(size)
 	}
-	return gauge{total, total, int64(min(time.Since(monitor.surveyed), surveyEvery).Seconds() / 4 * float64(total))}
+	return gauge{total: total, free: total, used: int64(min(time.Since(monitor.surveyed), surveyEvery).Seconds() / 4 * float64(total))}
 }
 
 func (machine) survey() map[int][]task {
@@ -36,9 +36,10 @@ func (machine) survey() map[int][]task {
 	return children
 }
 
-func (*meter) refine(*usage, int64) {}
-func inMemory(string) bool          { return false }
-func oomKills() int64               { return 0 }
+func (*Meter) refine(*usage, int64)      {}
+func inMemory(string) bool               { return false }
+func changed(info fs.FileInfo) time.Time { return info.ModTime() }
+func oomKills() int64                    { return 0 }
 
 func userProcesses() int64 {
 	var limit unix.Rlimit
@@ -46,14 +47,12 @@ func userProcesses() int64 {
 	return int64(min(limit.Cur, 1<<20))
 }
 
-// launchBounded has a command inherit its ceilings. Threads do not count against them.
-func (p plan) launchBounded(stdin *os.File) (leader int, err error) {
-	if c := p.Ceilings; c != nil {
-		for kind, n := range map[int]uint64{unix.RLIMIT_FSIZE: c.FileSize, unix.RLIMIT_NPROC: c.UserProcesses} {
-			if n > 0 {
-				_ = unix.Setrlimit(kind, &unix.Rlimit{Cur: n, Max: n}) // fails if a lower one is in force
-			}
+// Impose has a command inherit the ceilings. Threads do not count against them.
+func (c Ceilings) Impose(start func() (pid int, err error)) (int, error) {
+	for kind, n := range map[int]uint64{unix.RLIMIT_FSIZE: c.FileSize, unix.RLIMIT_NPROC: c.UserProcesses} {
+		if n > 0 {
+			_ = unix.Setrlimit(kind, &unix.Rlimit{Cur: n, Max: n}) // fails if a lower one is in force
 		}
 	}
-	return p.launch(stdin)
+	return start()
 }

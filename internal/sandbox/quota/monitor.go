@@ -1,8 +1,9 @@
-package sandbox
+package quota
 
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"os"
 	"slices"
 	"sync"
@@ -28,38 +29,44 @@ const (
 var monitor struct {
 	sync.Mutex
 	machine
-	meters   []*meter
+	meters   []*Meter
 	running  bool
 	surveyed time.Time
 	lowest   [disk]int64 // of each gauge's used, since the survey
-	starting sync.Mutex  // see admit
+	starting sync.Mutex  // see Admit
 }
 
-// A meter is one command's account.
-type meter struct {
-	quota     Quota
-	ceilings  ceilings
+// A Meter is one command's account.
+type Meter struct {
+	Ceilings Ceilings
+
+	quota     Limits
+	dirs      []string
+	started   time.Time
 	oomKills  int64
 	volumes   []volume
 	diskLimit int64
 
-	tree     *Tree
-	usage    usage
-	exceeded string
+	supervisor int // its process ID
+	stop       func()
+	usage      usage
+	exceeded   string
 }
 
 // A volume is a file system that a command can write.
 type volume struct {
 	path          string
 	inMemory      bool
-	start, lowest int64 // its gauge's used: when the command started, and since the survey
+	freeFiles     uint64 // at the survey
+	start, lowest int64  // its gauge's used: when the command started, and since the survey
 }
 
 // usage is what a command's processes hold. For disk it is all they have written.
 type usage struct {
-	pids []int
-	of   [len(resources)]int64
-	sent int64 // to anything, pipes too: a tmpfs has no count of its own
+	pids  []int
+	of    [len(resources)]int64
+	ticks int64 // of processor time
+	sent  int64 // to anything, pipes too: a tmpfs has no count of its own
 }
 
 // written is the most that can have gone to a volume.
@@ -70,45 +77,45 @@ func (u usage) written(v volume) int64 {
 	return u.of[disk]
 }
 
-// admit opens a command's account, if there is room to start it.
-func admit(spec Spec) (*meter, error) {
+// Admit opens a command's account, if there is room to start it. It writes in dirs.
+func Admit(limits Limits, dirs []string, confined bool) (*Meter, error) {
 	monitor.starting.Lock()
 	monitor.Lock()
 	defer monitor.Unlock()
-	tasks, settle := monitor.gauge(processes), time.Duration(0)
+	tasks, delay := monitor.gauge(processes), time.Duration(0)
 	if tasks.total > 0 && tasks.free < 16*startThreads {
 		monitor.survey()
-		tasks, settle = monitor.gauge(processes), tick // so that the next start sees what this one took
+		tasks, delay = monitor.gauge(processes), tick // so that the next start sees what this one took
 	}
-	time.AfterFunc(settle, monitor.starting.Unlock)
+	time.AfterFunc(delay, monitor.starting.Unlock)
 	if tasks.total > 0 && tasks.free < startThreads {
 		return nil, errors.New("not started: " + processes.ranOut())
 	}
-	m := &meter{quota: spec.Quota, oomKills: oomKills()}
+	m := &Meter{quota: limits, dirs: dirs, started: time.Now(), oomKills: oomKills()}
 	var room int64
 	seen := map[int64]bool{}
-	for _, path := range spec.writable() {
+	for _, path := range dirs {
 		if g := diskGauge(path); g.total > 0 && !seen[g.total] {
 			seen[g.total] = true
-			m.volumes = append(m.volumes, volume{path, inMemory(path), g.used, g.used})
-			m.diskLimit, room = max(m.diskLimit, spec.Quota.limit(disk, g)), max(room, g.free-g.reserve(disk), smallWrite)
+			m.volumes = append(m.volumes, volume{path, inMemory(path), g.freeFiles, g.used, g.used})
+			m.diskLimit, room = max(m.diskLimit, limits.limit(disk, g)), max(room, g.free-g.reserve(disk), smallWrite)
 		}
 	}
 	m.diskLimit = max(m.diskLimit, smallWrite)
-	if spec.Confined { // what the owner approves may have to append to any file
-		m.ceilings.FileSize = uint64(min(m.diskLimit, room))
+	if confined { // what the owner approves may have to append to any file
+		m.Ceilings.FileSize = uint64(min(m.diskLimit, room))
 		if n := userProcesses(); n > 0 {
-			m.ceilings.UserProcesses = uint64(n - gauge{total: n}.reserve(processes)/2)
+			m.Ceilings.UserProcesses = uint64(n - gauge{total: n}.reserve(processes)/2)
 		}
 	}
 	return m, nil
 }
 
-// watch has a command monitored until [meter.close].
-func (m *meter) watch(tree *Tree) {
+// Watch monitors a supervisor's descendants until [Meter.Close]. Stop must not wait for their end.
+func (m *Meter) Watch(supervisor int, stop func()) {
 	monitor.Lock()
 	defer monitor.Unlock()
-	m.tree, monitor.meters = tree, append(monitor.meters, m)
+	m.supervisor, m.stop, monitor.meters = supervisor, stop, append(monitor.meters, m)
 	if !monitor.running {
 		monitor.running, monitor.surveyed = true, time.Time{}
 		go func() {
@@ -119,12 +126,12 @@ func (m *meter) watch(tree *Tree) {
 	}
 }
 
-// close returns the limit that made the command fail, if any.
-func (m *meter) close(result Result) string {
+// Close returns the limit for which the command was ended, if any.
+func (m *Meter) Close() string {
 	monitor.Lock()
 	defer monitor.Unlock()
-	monitor.meters = slices.DeleteFunc(monitor.meters, func(other *meter) bool { return other == m })
-	return cmp.Or(m.exceeded, m.explain(result))
+	monitor.meters = slices.DeleteFunc(monitor.meters, func(other *Meter) bool { return other == m })
+	return m.exceeded
 }
 
 // inspect enforces the limits once, and reports whether any command is left.
@@ -137,22 +144,26 @@ func inspect() bool {
 	}
 	children := monitor.survey()
 	monitor.surveyed = time.Now()
-	var writer *meter
-	var most int64
+	var writer, creator *Meter
+	var mostBytes, mostTicks int64
 	for _, m := range monitor.meters {
 		before := m.usage
 		m.usage = m.measure(children)
-		if wrote := m.checkDisk(before); wrote > most {
-			writer, most = m, wrote
+		// Nothing counts a process's new files. Of the commands whose folders have them, the busiest makes them.
+		if ticks := m.usage.ticks - before.ticks; ticks > mostTicks && slices.ContainsFunc(m.volumes, volume.losingFiles) && m.hasManyNewFiles() {
+			creator, mostTicks = m, ticks
+		}
+		if wrote := m.checkDisk(before); wrote > mostBytes {
+			writer, mostBytes = m, wrote
 		}
 	}
-	if writer != nil {
-		writer.end(disk.ranOut())
+	if culprit := cmp.Or(writer, creator); culprit != nil {
+		culprit.end(disk.ranOut())
 	}
 	for r := range disk {
 		g := monitor.gauge(r)
 		monitor.lowest[r] = g.used
-		largest := slices.MaxFunc(monitor.meters, func(a, b *meter) int { return cmp.Compare(a.usage.of[r], b.usage.of[r]) })
+		largest := slices.MaxFunc(monitor.meters, func(a, b *Meter) int { return cmp.Compare(a.usage.of[r], b.usage.of[r]) })
 		// A small command is not to blame for what other programs have taken.
 		if g.free < g.reserve(r) && largest.usage.of[r] > g.reserve(r)/2 {
 			largest.end(r.ranOut())
@@ -181,6 +192,7 @@ func surveyDue() bool {
 	}
 	for _, m := range monitor.meters {
 		for i, v := range m.volumes {
+			due = due || v.losingFiles()
 			note(disk, diskGauge(v.path), &m.volumes[i].lowest, m.diskLimit-min(m.usage.written(v), v.lowest-v.start))
 		}
 	}
@@ -190,7 +202,7 @@ func surveyDue() bool {
 // checkDisk ends a command that is past its quota, and returns what it has just
 // written while a disk is short and filling. It is charged the lesser of what it
 // wrote and what the disk lost, so that rewriting a file alone costs nothing.
-func (m *meter) checkDisk(before usage) (wrote int64) {
+func (m *Meter) checkDisk(before usage) (wrote int64) {
 	for i, v := range m.volumes {
 		g := diskGauge(v.path)
 		taken := min(m.usage.written(v), g.used-v.start)
@@ -200,19 +212,44 @@ func (m *meter) checkDisk(before usage) (wrote int64) {
 		case !short && taken > m.diskLimit:
 			m.end(disk.overLimit(m.diskLimit))
 		}
-		m.volumes[i].lowest = g.used
+		m.volumes[i].lowest, m.volumes[i].freeFiles = g.used, g.freeFiles
 	}
 	return wrote
 }
 
+// losingFiles reports whether a volume is short of inodes, and has lost more since the survey.
+func (v volume) losingFiles() bool {
+	g := diskGauge(v.path)
+	return g.fewFiles && g.freeFiles < v.freeFiles
+}
+
+// hasManyNewFiles reports whether the command's folders have gained more than tidying up takes.
+func (m *Meter) hasManyNewFiles() bool {
+	left := 256
+	for _, dir := range m.dirs {
+		_ = fs.WalkDir(os.DirFS(dir), ".", func(_ string, entry fs.DirEntry, err error) error {
+			if errors.Is(err, fs.ErrPermission) {
+				left = -1 // it could hide any number there
+			}
+			if err != nil || left < 0 {
+				return fs.SkipDir
+			} else if info, err := entry.Info(); err == nil && changed(info).After(m.started) {
+				left--
+			}
+			return nil
+		})
+	}
+	return left < 0
+}
+
 // end gives no grace, and leaves to the supervisor what was started since the survey.
-func (m *meter) end(why string) {
+func (m *Meter) end(why string) {
 	m.exceeded = cmp.Or(m.exceeded, why)
 	for _, pid := range m.usage.pids {
 		_ = syscall.Kill(-pid, syscall.SIGKILL) // its group, if it leads one
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
-	m.tree.lifeline.Close()
+	m.stop()
 }
 
 // A task is a process as a survey found it.
@@ -221,8 +258,8 @@ type task struct {
 	threads, memory, shared int64
 }
 
-func (m *meter) measure(children map[int][]task) (u usage) {
-	tasks := slices.Clone(children[m.tree.supervisor])
+func (m *Meter) measure(children map[int][]task) (u usage) {
+	tasks := slices.Clone(children[m.supervisor])
 	var shared int64
 	for i := 0; i < len(tasks); i++ {
 		t := tasks[i]
@@ -235,9 +272,4 @@ func (m *meter) measure(children map[int][]task) (u usage) {
 	}
 	m.refine(&u, shared)
 	return u
-}
-
-func readText(path string) string {
-	text, _ := os.ReadFile(path) // what is gone or closed counts as nothing
-	return string(text)
 }

@@ -1,11 +1,12 @@
-package sandbox
+package confine
 
 import (
-	"fmt"
 	"os"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"justin/internal/sandbox/proc"
 )
 
 // The owner's terminals share /dev/pts with a command's, so Landlock closes all
@@ -35,7 +36,7 @@ func (c *call) openTerminal(master string, flags int) error {
 func (c *call) openTerminalByName(n int) error {
 	path, _ := c.text(c.args[n])
 	if index, ok := strings.CutPrefix(path, terminals); ok && index != "" {
-		descriptors, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", c.thread))
+		descriptors, _ := os.ReadDir(proc.Path(int(c.thread), "fd"))
 		for _, fd := range descriptors {
 			if c.terminalIndex(fd.Name()) == index {
 				return c.openTerminal(fd.Name(), c.int(n+1))
@@ -47,7 +48,5 @@ func (c *call) openTerminalByName(n int) error {
 
 // terminalIndex is empty unless the descriptor is a master.
 func (c *call) terminalIndex(fd string) string {
-	info, _ := os.ReadFile(fmt.Sprintf("/proc/%d/fdinfo/%s", c.thread, fd))
-	_, index, _ := strings.Cut(string(info), "\ntty-index:")
-	return strings.TrimSpace(index)
+	return proc.Word(proc.File(int(c.thread), "fdinfo/"+fd), "tty-index:")
 }

@@ -1,4 +1,5 @@
-package sandbox
+// Package quota ends a command that takes too much memory, processes or disk, and says why.
+package quota
 
 import (
 	"cmp"
@@ -11,9 +12,9 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// Quota is the most that one command may take. Zero means four fifths of the
+// Limits are the most that one command may take. Zero means four fifths of the
 // memory or processes that justin can have, or of the disk that is free.
-type Quota struct {
+type Limits struct {
 	Memory, Disk int64 // bytes
 	Processes    int64 // threads count too
 }
@@ -53,6 +54,9 @@ type gauge struct {
 	total, free int64
 	// used rises at once with any command's use. Only its changes have a meaning.
 	used int64
+	// fewFiles means that a disk is running out of inodes, and freeFiles is how many are left.
+	fewFiles  bool
+	freeFiles uint64
 }
 
 // reserve is what commands must leave free for justin.
@@ -60,7 +64,7 @@ func (g gauge) reserve(r resource) int64 {
 	return [...]int64{memory: min(g.total/16, 256<<20), processes: min(g.total/5, 128), disk: min(g.total/8, 512<<20)}[r]
 }
 
-func (q Quota) limit(r resource, g gauge) int64 {
+func (q Limits) limit(r resource, g gauge) int64 {
 	return [...]int64{
 		memory:    cmp.Or(q.Memory, g.total/5*4),
 		processes: cmp.Or(q.Processes, min(g.total/5*4, 8192)),
@@ -69,31 +73,31 @@ func (q Quota) limit(r resource, g gauge) int64 {
 }
 
 func diskGauge(path string) gauge {
-	var fs syscall.Statfs_t
-	if syscall.Statfs(path, &fs) != nil {
+	var system syscall.Statfs_t
+	if syscall.Statfs(path, &system) != nil {
 		return gauge{}
 	}
-	free := int64(fs.Bavail * uint64(fs.Bsize))
-	return gauge{total: int64(fs.Blocks * uint64(fs.Bsize)), free: free, used: -free}
+	free := int64(system.Bavail * uint64(system.Bsize))
+	return gauge{total: int64(system.Blocks * uint64(system.Bsize)), free: free, used: -free,
+		fewFiles: system.Ffree < min(system.Files/8, 1<<16), freeFiles: system.Ffree}
 }
 
-// ceilings are what the kernel enforces, for bursts too quick for the monitor. Zero means none.
-type ceilings struct{ FileSize, UserProcesses uint64 }
+// Ceilings are what the kernel enforces, for bursts too quick for the monitor. Zero means none.
+type Ceilings struct{ FileSize, UserProcesses uint64 }
 
-// explain names the limit at which the kernel made a command fail, if any.
-func (m *meter) explain(result Result) string {
-	output := strings.ToLower(result.Output)
+// Explain names the limit at which the kernel made a command fail, if any.
+func (m *Meter) Explain(code int, output string) string {
+	output = strings.ToLower(output)
 	switch {
-	case result.Code == 0 || result.Stopped || result.TimedOut:
-	case (result.Code == 128+int(syscall.SIGKILL) || strings.Contains(output, "kill")) && oomKills() > m.oomKills:
+	case (code == 128+int(syscall.SIGKILL) || strings.Contains(output, "kill")) && oomKills() > m.oomKills:
 		return memory.ranOut()
 	case strings.Contains(output, "resource temporarily unavailable") && strings.Contains(output, "fork"):
 		return processes.ranOut()
 	case strings.Contains(output, "no space left on device"):
 		return disk.ranOut()
-	case m.ceilings.FileSize == 0:
-	case result.Code == 128+int(syscall.SIGXFSZ) || strings.Contains(output, "file size limit exceeded") || strings.Contains(output, "file too large"):
-		if size := int64(m.ceilings.FileSize); size == m.diskLimit {
+	case m.Ceilings.FileSize == 0:
+	case code == 128+int(syscall.SIGXFSZ) || strings.Contains(output, "file size limit exceeded") || strings.Contains(output, "file too large"):
+		if size := int64(m.Ceilings.FileSize); size == m.diskLimit {
 			return disk.overLimit(size)
 		}
 		return disk.ranOut()
@@ -101,9 +105,9 @@ func (m *meter) explain(result Result) string {
 	return ""
 }
 
-// spareThreads leaves the Go runtime n idle threads, which it keeps. It aborts
+// SpareThreads leaves the Go runtime n idle threads, which it keeps. It aborts
 // the process if it needs one while a command holds all that are allowed.
-func spareThreads(n int) {
+func SpareThreads(n int) {
 	var locked, unlocked sync.WaitGroup
 	locked.Add(n)
 	for range n {

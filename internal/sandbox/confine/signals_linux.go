@@ -1,14 +1,16 @@
-package sandbox
+package confine
 
 import (
 	"os"
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"justin/internal/sandbox/proc"
 )
 
 // processRules keep a command from signalling, slowing or limiting a process outside it.
-func processRules(k kernel) rules {
+func processRules(k Kernel) rules {
 	// aimed is for a call whose nth argument is a process, minus a group, or zero for the caller's.
 	aimed := func(n int, first ...filter) rule {
 		return rule{
@@ -26,7 +28,7 @@ func processRules(k kernel) rules {
 		unix.SYS_SETPRIORITY:        aimed(1, argument(0), unless(refuse(unix.EPERM), unix.PRIO_PROCESS)),
 		unix.SYS_IOPRIO_SET:         aimed(1, argument(0), unless(refuse(unix.EPERM), ioprioProcess)),
 	}
-	if k.ABI < abiSignals {
+	if k.ABI < ABISignals {
 		for _, number := range []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO} {
 			all[number] = aimed(0)
 		}
@@ -41,7 +43,7 @@ func processRules(k kernel) rules {
 func judgeTarget(target int) error {
 	members := []int{target}
 	if target < 0 {
-		members = slices.DeleteFunc(processIDs(), func(pid int) bool { _, group := lineage(pid); return group != -target })
+		members = proc.Processes(func(pid int) bool { group, _ := unix.Getpgid(pid); return group == -target })
 	}
 	switch {
 	case target == -1: // everyone
@@ -57,7 +59,7 @@ func judgeTarget(target int) error {
 // descends reports whether a process or thread is part of the supervisor's command.
 func descends(pid int) bool {
 	for pid > 0 {
-		if pid, _ = lineage(pid); pid == os.Getpid() {
+		if pid = proc.Parent(pid); pid == os.Getpid() {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
-package sandbox
+package confine
 
 import (
+	"errors"
 	"os"
 	"regexp"
 	"slices"
@@ -23,7 +24,7 @@ const (
 	setOwner                                 = 0x8901                             // FIOSETOWN
 )
 
-func fileRules(k kernel) rules {
+func fileRules(k Kernel) rules {
 	all := rules{
 		unix.SYS_FCHMOD:       change(byDescriptor, chmod(1)),
 		unix.SYS_FCHMODAT:     change(byPathAt(noFlags), chmod(2)),
@@ -31,6 +32,8 @@ func fileRules(k kernel) rules {
 		unix.SYS_FCHOWN:       change(byDescriptor, chown(1)),
 		unix.SYS_FCHOWNAT:     change(byPathAt(4), chown(2)),
 		unix.SYS_UTIMENSAT:    change(orDescriptor(byPathAt(3)), setTimes(2, func(t [2]unix.Timespec) []unix.Timespec { return t[:] })),
+		unix.SYS_GETXATTR:     getXattr(byPath(0)),
+		unix.SYS_LGETXATTR:    getXattr(byPath(unix.AT_SYMLINK_NOFOLLOW)),
 		unix.SYS_SETXATTR:     change(byPath(0), setXattr),
 		unix.SYS_LSETXATTR:    change(byPath(unix.AT_SYMLINK_NOFOLLOW), setXattr),
 		unix.SYS_FSETXATTR:    change(byDescriptor, setXattr),
@@ -47,7 +50,7 @@ func fileRules(k kernel) rules {
 			equal(refuse(unix.EPERM), setOwner, unix.SIOCSPGRP), // they aim signals
 			mask(ioctlFamily), equal(allow(), terminalIoctls, socketIoctls), refuse(unix.ENOTTY)), (*mediator).ioctl},
 	}
-	if k.ABI < abiTruncate {
+	if k.ABI < ABITruncate {
 		all[unix.SYS_TRUNCATE] = change(byPath(0), func(c *call, path string) error { return unix.Truncate(path, int64(c.args[1])) })
 	}
 	return all
@@ -61,7 +64,7 @@ func openRule(n int) rule {
 		argument(n+1), mask(unix.O_ACCMODE), equal(refuse(unix.EACCES), unix.O_ACCMODE),
 		argument(n+1), mask(unix.O_ACCMODE|unix.O_TRUNC), equal(refuse(unix.EACCES), unix.O_RDONLY|unix.O_TRUNC),
 		argument(n+1), anyBit(withoutSetID(n+2), unix.O_CREAT|temporary),
-		mask(unix.O_ACCMODE|unix.O_NOCTTY), equal(mediate(), unix.O_RDWR|unix.O_NOCTTY), allow(),
+		mask(unix.O_ACCMODE), equal(mediate(), unix.O_RDWR), allow(),
 	), func(_ *mediator, c *call) error { return c.openTerminalByName(n) }}
 }
 
@@ -89,19 +92,21 @@ func change(locate locator, apply operation) rule {
 			return err
 		}
 		defer unix.Close(fd)
-		if !m.mayWrite(fd) {
-			return unix.EPERM
+		if inside(fd, m.Write) {
+			return apply(c, pinned(fd))
+		} else if c.number == unix.SYS_UTIMENSAT && inside(fd, devices) {
+			return nil // without effect, for scripts that touch /dev/null
 		}
-		return apply(c, pinned(fd))
+		return unix.EPERM
 	}}
 }
 
 func pinned(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
-// mayWrite goes by where a file is now. Landlock keeps a command from moving or linking one in from outside.
-func (p *policy) mayWrite(fd int) bool {
+// inside goes by where a file is now. Landlock keeps a command from moving or linking one in from outside.
+func inside(fd int, dirs []string) bool {
 	path, err := os.Readlink(pinned(fd))
-	return err == nil && withinAny(path, p.Write)
+	return err == nil && Within(path, dirs...)
 }
 
 func byDescriptor(c *call) (int, error) { return c.locate(c.int(0), "", unix.AT_EMPTY_PATH) }
@@ -208,6 +213,28 @@ func setXattr(c *call, path string) error {
 		return err
 	}
 	return unix.Setxattr(path, name, value, c.int(4))
+}
+
+// getXattr makes what the command may not read seem to have no attributes.
+func getXattr(locate locator) rule {
+	return rule{mediate(), func(m *mediator, c *call) error {
+		fd, err := locate(c)
+		if errors.Is(err, unix.ELOOP) {
+			return unix.EOPNOTSUPP // a path through /proc
+		} else if err != nil {
+			return err
+		}
+		defer unix.Close(fd)
+		name, err := c.text(c.args[1])
+		if err != nil || !inside(fd, m.Read) && !inside(fd, m.Write) {
+			return unix.EOPNOTSUPP
+		}
+		value := make([]byte, min(c.args[3], 1<<16))
+		if c.result, err = unix.Getxattr(pinned(fd), name, value); err != nil {
+			return err
+		}
+		return c.write(c.args[2], value[:min(c.result, len(value))])
+	}}
 }
 
 func removeXattr(c *call, path string) error {

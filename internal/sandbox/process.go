@@ -1,0 +1,143 @@
+package sandbox
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"justin/internal/sandbox/quota"
+)
+
+// Streams connect a program that is started by [Spec.Argv].
+type Streams struct {
+	Stdin io.Reader
+	// What has no writer here goes to [Process.Output].
+	Stdout, Stderr io.Writer
+	// ExtraFiles become descriptors 3 to 8. The caller closes its copies.
+	ExtraFiles []*os.File
+}
+
+// Process is a started command and all its descendants.
+type Process struct {
+	output *output
+	cancel context.CancelFunc
+	done   chan struct{}
+	result Result
+}
+
+var errTimeout = errors.New("the command timed out")
+
+func start(ctx context.Context, spec Spec, plan plan) (_ *Process, err error) {
+	p := &Process{output: &output{logPath: spec.Log, untrusted: spec.writable()}, done: make(chan struct{})}
+	var meter *quota.Meter
+	if plan.Ceilings != nil {
+		if meter, err = quota.Admit(spec.Quota, spec.writable(), spec.Confined); err != nil {
+			return nil, err
+		}
+		*plan.Ceilings = meter.Ceilings
+	}
+	supervisor, lifeline, report, err := startSupervisor(plan, spec.Streams, p.output)
+	if err != nil {
+		return nil, fmt.Errorf("start the supervisor: %w", err)
+	}
+	if meter != nil {
+		quota.SpareThreads(8) // while the command cannot take them yet
+		meter.Watch(supervisor.Process.Pid, func() { lifeline.Close() })
+	}
+	if spec.Timeout > 0 {
+		ctx, p.cancel = context.WithTimeoutCause(ctx, spec.Timeout, errTimeout)
+	} else {
+		ctx, p.cancel = context.WithCancel(ctx)
+	}
+	plan.ExtraFiles = len(spec.ExtraFiles)
+	_ = json.NewEncoder(lifeline).Encode(plan) // a supervisor that lacks it fails, and says so
+	detach := context.AfterFunc(ctx, func() { lifeline.Close() })
+	go func() {
+		defer close(p.done)
+		defer p.cancel()
+		defer lifeline.Close()
+		r := &p.result
+		r.Denied = readDenied(report)
+		_ = supervisor.Wait() // the exit code says it all
+		if !detach() {
+			r.TimedOut = errors.Is(context.Cause(ctx), errTimeout)
+			r.Stopped = !r.TimedOut
+		}
+		p.output.close()
+		r.Code, r.Output = supervisor.ProcessState.ExitCode(), p.output.String()
+		if meter != nil {
+			if r.Exceeded = meter.Close(); r.Exceeded == "" && r.Code != 0 && !r.Stopped && !r.TimedOut {
+				r.Exceeded = meter.Explain(r.Code, r.Output)
+			}
+		}
+	}()
+	return p, nil
+}
+
+// startSupervisor returns two pipes. The lifeline carries the plan, and the supervisor ends
+// the command when it closes, as it does when justin dies. The report is for [readDenied].
+func startSupervisor(plan plan, streams Streams, output io.Writer) (_ *exec.Cmd, lifeline, report *os.File, err error) {
+	far, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	defer far.Close()
+	report, reporter, err := os.Pipe()
+	if err != nil {
+		return nil, nil, nil, errors.Join(err, lifeline.Close())
+	}
+	defer reporter.Close()
+	supervisor := reexec(roleSupervisor, plan.Policy != nil && plan.Policy.Kernel.Namespaces)
+	supervisor.Stdin, supervisor.Stdout, supervisor.Stderr = streams.Stdin, cmp.Or(streams.Stdout, output), cmp.Or(streams.Stderr, output)
+	supervisor.ExtraFiles = append([]*os.File{far, reporter}, streams.ExtraFiles...)
+	// Only a process that changed user can outlast the supervisor and hold a pipe.
+	supervisor.WaitDelay = time.Second
+	if err := supervisor.Start(); err != nil {
+		return nil, nil, nil, errors.Join(err, lifeline.Close(), report.Close())
+	}
+	return supervisor, lifeline, report, nil
+}
+
+// readDenied reads a report to its end, and returns the first few addresses in it.
+func readDenied(report io.ReadCloser) (addresses []netip.AddrPort) {
+	defer report.Close()
+	for lines := bufio.NewScanner(report); lines.Scan(); {
+		if address, err := netip.ParseAddrPort(lines.Text()); err == nil && len(addresses) < 20 && !slices.Contains(addresses, address) {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+// reexec prepares this binary to run again in another role.
+func reexec(role string, namespaces bool) *exec.Cmd {
+	return &exec.Cmd{Path: ownBinary(), Args: []string{role}, Env: []string{"GOMAXPROCS=1"}, SysProcAttr: detached(namespaces)}
+}
+
+// Done is closed once the command and all its descendants are gone.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait waits for [Process.Done].
+func (p *Process) Wait() Result {
+	<-p.done
+	return p.result
+}
+
+// Stop ends the command and all its descendants, and waits for that.
+func (p *Process) Stop() {
+	p.cancel()
+	<-p.done
+}
+
+// Output is standard output and standard error so far, as valid UTF-8. Long
+// output is cut to its head and tail, around a line that names the log.
+func (p *Process) Output() string { return p.output.String() }
