@@ -20,12 +20,15 @@ func TestAProgramRunsConfinedOnItsOwnStreams(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer read.Close()
+	inherited := must(unix.FcntlInt(read.Fd(), unix.F_DUPFD, 100)) // not closed by exec
+	defer unix.Close(inherited)
 	var stdout strings.Builder
-	spec.Argv = []string{"sh", "-c", `cat - "$1"; echo "$0" >&3; ls /proc/$$/fd; exit`, "$one word", home + "/.env"}
+	spec.Argv = []string{"sh", "-c", `cat - "$1"; echo "$0" >&3; ls /proc/self/fd`, "$one word", home + "/.env"}
 	spec.Streams = Streams{Stdin: strings.NewReader("asked"), Stdout: &stdout, ExtraFiles: []*os.File{written}}
 	result := must(Run(t.Context(), spec))
 	written.Close()
-	if extra := must(io.ReadAll(read)); stdout.String() != "asked0\n1\n2\n3\n" || string(extra) != "$one word\n" || !strings.Contains(result.Output, "Permission denied") {
+	// Descriptor 4 is the listing of ls itself.
+	if extra := must(io.ReadAll(read)); stdout.String() != "asked0\n1\n2\n3\n4\n" || string(extra) != "$one word\n" || !strings.Contains(result.Output, "Permission denied") {
 		t.Errorf("got %q, %q and %+v", &stdout, extra, result)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -68,8 +69,16 @@ func Main() {
 }
 
 func supervise() (code int, err error) {
-	syscall.CloseOnExec(lifelineFD)
-	syscall.CloseOnExec(reportFD)
+	// A command gets neither the supervisor's pipes nor any descriptor that justin inherited.
+	open, err := os.ReadDir("/dev/fd")
+	if err != nil {
+		return 0, err
+	}
+	for _, entry := range open {
+		if fd, _ := strconv.Atoi(entry.Name()); fd >= lifelineFD {
+			syscall.CloseOnExec(fd)
+		}
+	}
 	lifeline := os.NewFile(lifelineFD, "lifeline")
 	var plan plan
 	if err := json.NewDecoder(lifeline).Decode(&plan); err != nil {
@@ -149,7 +158,6 @@ func (p plan) launch(stdin *os.File) (leader int, err error) {
 	program.Stdin, program.Stdout, program.Stderr = stdin, os.Stdout, os.Stderr
 	program.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	for fd := firstExtraFD; fd < firstExtraFD+p.ExtraFiles; fd++ {
-		syscall.CloseOnExec(fd)
 		file := os.NewFile(uintptr(fd), "extra")
 		defer file.Close() // so that the far end sees the program close it
 		program.ExtraFiles = append(program.ExtraFiles, file)
