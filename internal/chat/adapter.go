@@ -57,7 +57,7 @@ type Doubt struct {
 	After MessageID // the last message known to have reached the address, if any
 }
 
-// Finder settles a send whose outcome is unknown by looking for it.
+// Finder resolves a send whose outcome is unknown by looking for it.
 type Finder interface {
 	// Find returns "" only after a complete search. out.Text is empty when the
 	// text has changed since the attempt, and so cannot be compared.

@@ -29,7 +29,7 @@ type Poster interface {
 	// OpenPost makes one attempt to open a post in a forum, or a thread in an
 	// ordinary channel.
 	OpenPost(ctx context.Context, post NewPost) (ThreadID, error)
-	// FindPost settles an OpenPost whose outcome is unknown. It returns ""
+	// FindPost resolves an OpenPost whose outcome is unknown. It returns ""
 	// only after a complete search.
 	FindPost(ctx context.Context, post NewPost, since time.Time) (ThreadID, error)
 	// Show gives a post exactly one status and leaves its other tags alone. It

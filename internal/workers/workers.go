@@ -8,8 +8,8 @@ import (
 )
 
 // Work does some of a key's work, and reports whether there may be more. While
-// it runs, poked signals that the key was woken again.
-type Work[K comparable] func(ctx context.Context, key K, poked <-chan struct{}) (more bool, err error)
+// it runs, woken signals that the key was woken again.
+type Work[K comparable] func(ctx context.Context, key K, woken <-chan struct{}) (more bool, err error)
 
 // Reserve keeps workers for some keys: so many of them may run at once however
 // busy the others are, even past the limit. It belongs to one [Pool].
@@ -18,10 +18,10 @@ type Reserve struct {
 	running int
 }
 
-// lane is a key that is queued or running.
-type lane[K comparable] struct {
+// entry is a key that is queued or running.
+type entry[K comparable] struct {
 	key     K
-	poked   chan struct{}
+	woken   chan struct{}
 	reserve *Reserve // or nil
 	running bool
 }
@@ -35,31 +35,31 @@ type Pool[K comparable] struct {
 	ctx     context.Context // nil until Run
 	fail    context.CancelFunc
 	failure error
-	active  map[K]*lane[K]
-	queue   []*lane[K]
+	active  map[K]*entry[K]
+	queue   []*entry[K]
 	running int
 	workers sync.WaitGroup
 }
 
-// New returns lanes of which at most limit() run at once, reserves aside.
+// New returns a pool in which at most limit() keys run at once, reserves aside.
 func New[K comparable](limit func() int, work Work[K]) *Pool[K] {
-	return &Pool[K]{work: work, limit: limit, active: map[K]*lane[K]{}}
+	return &Pool[K]{work: work, limit: limit, active: map[K]*entry[K]{}}
 }
 
 // Wake makes sure that the key's work runs after this call.
-func (l *Pool[K]) Wake(key K) { l.WakeWith(key, nil) }
+func (p *Pool[K]) Wake(key K) { p.WakeWith(key, nil) }
 
 // WakeWith is Wake for a key that may draw on a reserve until its work is done.
-func (l *Pool[K]) WakeWith(key K, reserve *Reserve) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	k, known := l.active[key]
+func (p *Pool[K]) WakeWith(key K, reserve *Reserve) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	k, known := p.active[key]
 	if !known {
-		k = &lane[K]{key: key, poked: make(chan struct{}, 1)}
-		l.active[key], l.queue = k, append(l.queue, k)
+		k = &entry[K]{key: key, woken: make(chan struct{}, 1)}
+		p.active[key], p.queue = k, append(p.queue, k)
 	}
 	select {
-	case k.poked <- struct{}{}:
+	case k.woken <- struct{}{}:
 	default:
 	}
 	if k.reserve == nil && reserve != nil {
@@ -67,82 +67,82 @@ func (l *Pool[K]) WakeWith(key K, reserve *Reserve) {
 			reserve.running++
 		}
 	}
-	l.staff()
+	p.startWorkers()
 }
 
-// Load is how busy the lanes are, as one key sees them.
+// Load is how busy the pool is, as one key sees them.
 type Load struct {
 	Running, Waiting int
 	Queued           bool // the key is among those that wait
 }
 
 // Load returns the present load.
-func (l *Pool[K]) Load(key K) Load {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	k, known := l.active[key]
-	return Load{Running: l.running, Waiting: len(l.queue), Queued: known && !k.running}
+func (p *Pool[K]) Load(key K) Load {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	k, known := p.active[key]
+	return Load{Running: p.running, Waiting: len(p.queue), Queued: known && !k.running}
 }
 
 // Full reports whether a key with no reserve that is woken now would have to wait.
-func (l *Pool[K]) Full() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.running+len(l.queue) >= l.limit()
+func (p *Pool[K]) Full() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.running+len(p.queue) >= p.limit()
 }
 
 // Run works until ctx ends or a worker fails, and waits for the workers.
-func (l *Pool[K]) Run(ctx context.Context) error {
+func (p *Pool[K]) Run(ctx context.Context) error {
 	ctx, fail := context.WithCancel(ctx)
 	defer fail()
-	l.mu.Lock()
-	l.ctx, l.fail = ctx, fail
-	l.staff()
-	l.mu.Unlock()
+	p.mu.Lock()
+	p.ctx, p.fail = ctx, fail
+	p.startWorkers()
+	p.mu.Unlock()
 
 	<-ctx.Done()
-	l.mu.Lock()
-	l.queue = nil
-	l.mu.Unlock()
-	l.workers.Wait()
-	return l.failure
+	p.mu.Lock()
+	p.queue = nil
+	p.mu.Unlock()
+	p.workers.Wait()
+	return p.failure
 }
 
-func (l *Pool[K]) staff() {
-	for l.ctx != nil && l.ctx.Err() == nil && len(l.queue) > 0 {
+func (p *Pool[K]) startWorkers() {
+	for p.ctx != nil && p.ctx.Err() == nil && len(p.queue) > 0 {
 		next := 0
-		if l.running >= l.limit() {
-			if next = slices.IndexFunc(l.queue, (*lane[K]).reserved); next < 0 {
+		if p.running >= p.limit() {
+			if next = slices.IndexFunc(p.queue, (*entry[K]).reserved); next < 0 {
 				return
 			}
 		}
-		k := l.queue[next]
-		l.queue = slices.Delete(l.queue, next, next+1)
-		l.count(k, +1)
-		l.workers.Go(func() { l.serve(k) })
+		k := p.queue[next]
+		p.queue = slices.Delete(p.queue, next, next+1)
+		p.count(k, +1)
+		p.workers.Go(func() { p.serve(k) })
 	}
 }
 
-// reserved reports whether the lane's reserve has a worker for it.
-func (k *lane[K]) reserved() bool { return k.reserve != nil && k.reserve.running < k.reserve.Size() }
+// reserved reports whether the key's reserve has a worker for it.
+func (k *entry[K]) reserved() bool { return k.reserve != nil && k.reserve.running < k.reserve.Size() }
 
-// count notes that a lane has got a worker, or with -1 given it up.
-func (l *Pool[K]) count(k *lane[K], workers int) {
+// count notes that a entry has got a worker, or with -1 given it up.
+func (p *Pool[K]) count(k *entry[K], workers int) {
 	k.running = workers > 0
-	l.running += workers
+	p.running += workers
 	if k.reserve != nil {
 		k.reserve.running += workers
 	}
 }
 
-func (l *Pool[K]) serve(k *lane[K]) {
+func (p *Pool[K]) serve(k *entry[K]) {
 	for {
 		select {
-		case <-k.poked: // the work is about to see whatever this was for
+		case <-k.woken: // the work is about to see whatever this was for
 		default:
 		}
-		more, err := l.work(l.ctx, k.key, k.poked)
-		if !l.again(k, more, err) {
+		more, err := p.work(p.ctx, k.key, k.woken)
+		if !p.again(k, more, err) {
 			return
 		}
 	}
@@ -150,22 +150,22 @@ func (l *Pool[K]) serve(k *lane[K]) {
 
 // again reports whether a worker should go on with its key. If not, its place
 // goes to the next in the queue.
-func (l *Pool[K]) again(k *lane[K], more bool, err error) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if err != nil && l.ctx.Err() == nil {
-		l.failure = err
-		l.fail()
+func (p *Pool[K]) again(k *entry[K], more bool, err error) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err != nil && p.ctx.Err() == nil {
+		p.failure = err
+		p.fail()
 	}
 	switch {
-	case l.ctx.Err() != nil || !more && len(k.poked) == 0:
-		delete(l.active, k.key)
-	case len(l.queue) == 0:
+	case p.ctx.Err() != nil || !more && len(k.woken) == 0:
+		delete(p.active, k.key)
+	case len(p.queue) == 0:
 		return true
 	default:
-		l.queue = append(l.queue, k)
+		p.queue = append(p.queue, k)
 	}
-	l.count(k, -1)
-	l.staff()
+	p.count(k, -1)
+	p.startWorkers()
 	return false
 }

@@ -35,8 +35,8 @@ type State struct {
 	Arranged bool
 	Found    chat.Surroundings
 
-	hangUp context.CancelFunc
-	done   chan struct{}
+	stop context.CancelFunc
+	done chan struct{}
 }
 
 func (st *State) stopped() bool {
@@ -54,54 +54,54 @@ type Manager struct {
 
 	mu      sync.Mutex
 	states  []*State
-	leaving []*State // hung up, and perhaps not yet stopped
+	leaving []*State // told to stop, and perhaps not yet stopped
 	changed chan struct{}
 	ctx     context.Context // nil until Run
 	running sync.WaitGroup
 }
 
-// New returns a switchboard whose adapters report to the sinks that sink makes.
+// New returns a manager whose adapters report to the sinks that sink makes.
 func New(sink func(chat.Account) chat.Sink) *Manager {
 	return &Manager{sink: sink, changed: make(chan struct{})}
 }
 
 // Set makes these the accounts. Those whose login is unchanged stay connected,
 // and are asked to look at their layout again.
-func (s *Manager) Set(lines []Config) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	old := s.states
-	s.states = nil
-	for _, line := range lines {
-		i := slices.IndexFunc(old, func(st *State) bool { return st.Account == line.Account && st.Login == line.Login && !st.Ended })
+func (m *Manager) Set(configs []Config) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	old := m.states
+	m.states = nil
+	for _, config := range configs {
+		i := slices.IndexFunc(old, func(st *State) bool { return st.Account == config.Account && st.Login == config.Login && !st.Ended })
 		if i < 0 {
-			s.states = append(s.states, &State{Config: line, Adapter: line.Open(), Problem: errors.New("connecting")})
+			m.states = append(m.states, &State{Config: config, Adapter: config.Open(), Problem: errors.New("connecting")})
 			continue
 		}
 		if arranger, ok := old[i].Adapter.(chat.Arranger); ok {
 			arranger.Rearrange()
 		}
-		s.states, old = append(s.states, old[i]), slices.Delete(old, i, i+1)
+		m.states, old = append(m.states, old[i]), slices.Delete(old, i, i+1)
 	}
-	s.connect(old)
-	s.broadcast()
+	m.connect(old)
+	m.broadcast()
 }
 
 // Run keeps the accounts connected until ctx ends, or until none is left.
-func (s *Manager) Run(ctx context.Context) (refusals error) {
+func (m *Manager) Run(ctx context.Context) (refusals error) {
 	ctx, cancel := context.WithCancel(ctx)
-	s.mu.Lock()
-	s.ctx = ctx
-	s.connect(nil)
-	s.mu.Unlock()
-	_ = s.Until(ctx, func() bool { // it fails only when ctx ends, which is no fault
-		refusals = allRefused(s.States())
+	m.mu.Lock()
+	m.ctx = ctx
+	m.connect(nil)
+	m.mu.Unlock()
+	_ = m.Until(ctx, func() bool { // it fails only when ctx ends, which is no fault
+		refusals = allRefused(m.States())
 		return refusals != nil
 	})
-	s.mu.Lock()
+	m.mu.Lock()
 	cancel()
-	s.mu.Unlock()
-	s.running.Wait()
+	m.mu.Unlock()
+	m.running.Wait()
 	return refusals
 }
 
@@ -120,71 +120,71 @@ func allRefused(states []State) error {
 }
 
 // connect starts the adapters that are new, once all that were replaced have stopped.
-func (s *Manager) connect(replaced []*State) {
-	if s.ctx == nil || s.ctx.Err() != nil {
+func (m *Manager) connect(replaced []*State) {
+	if m.ctx == nil || m.ctx.Err() != nil {
 		return
 	}
 	for _, st := range replaced {
-		st.hangUp()
+		st.stop()
 	}
-	leaving := slices.DeleteFunc(slices.Concat(s.leaving, replaced), (*State).stopped)
-	s.leaving = leaving
-	for _, st := range s.states {
+	leaving := slices.DeleteFunc(slices.Concat(m.leaving, replaced), (*State).stopped)
+	m.leaving = leaving
+	for _, st := range m.states {
 		if st.done != nil {
 			continue
 		}
-		ctx, hangUp := context.WithCancel(s.ctx)
-		st.hangUp, st.done = hangUp, make(chan struct{})
-		s.running.Go(func() {
+		ctx, stop := context.WithCancel(m.ctx)
+		st.stop, st.done = stop, make(chan struct{})
+		m.running.Go(func() {
 			defer close(st.done)
 			for _, old := range leaving {
 				<-old.done
 			}
-			if err := st.Adapter.Run(ctx, s.sink(st.Account)); ctx.Err() == nil {
+			if err := st.Adapter.Run(ctx, m.sink(st.Account)); ctx.Err() == nil {
 				slog.Error("account stopped", "account", st.Account.String(), "reason", err)
-				s.Update(st.Account, func(st *State) { st.Online, st.Ended, st.Problem = false, true, err })
+				m.Update(st.Account, func(st *State) { st.Online, st.Ended, st.Problem = false, true, err })
 			}
 		})
 	}
 }
 
 // Update changes what is known of an account.
-func (s *Manager) Update(account chat.Account, change func(*State)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if st := s.find(account); st != nil {
+func (m *Manager) Update(account chat.Account, change func(*State)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if st := m.find(account); st != nil {
 		change(st)
-		s.broadcast()
+		m.broadcast()
 	}
 }
 
 // State returns an account's state, or the zero value.
-func (s *Manager) State(account chat.Account) State {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if st := s.find(account); st != nil {
+func (m *Manager) State(account chat.Account) State {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if st := m.find(account); st != nil {
 		return *st
 	}
 	return State{}
 }
 
-// States returns the state of every account, in the order of their lines.
-func (s *Manager) States() []State {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	states := make([]State, len(s.states))
-	for i, st := range s.states {
+// States returns the state of every account, in the order of their configs.
+func (m *Manager) States() []State {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	states := make([]State, len(m.states))
+	for i, st := range m.states {
 		states[i] = *st
 	}
 	return states
 }
 
 // Until waits for a condition, which it tests after each change of state.
-func (s *Manager) Until(ctx context.Context, holds func() bool) error {
+func (m *Manager) Until(ctx context.Context, holds func() bool) error {
 	for {
-		s.mu.Lock()
-		changed := s.changed
-		s.mu.Unlock()
+		m.mu.Lock()
+		changed := m.changed
+		m.mu.Unlock()
 		if holds() {
 			return nil
 		}
@@ -197,31 +197,31 @@ func (s *Manager) Until(ctx context.Context, holds func() bool) error {
 }
 
 // Await returns an account's adapter once it is online.
-func (s *Manager) Await(ctx context.Context, account chat.Account) (chat.Adapter, error) {
+func (m *Manager) Await(ctx context.Context, account chat.Account) (chat.Adapter, error) {
 	var st State
-	err := s.Until(ctx, func() bool {
-		st = s.State(account)
+	err := m.Until(ctx, func() bool {
+		st = m.State(account)
 		return st.Online
 	})
 	return st.Adapter, err
 }
 
 // Link returns the URL of an address, or "".
-func (s *Manager) Link(at chat.Address) string {
-	if linker, ok := s.State(at.Account).Adapter.(chat.Linker); ok {
+func (m *Manager) Link(at chat.Address) string {
+	if linker, ok := m.State(at.Account).Adapter.(chat.Linker); ok {
 		return linker.Link(at)
 	}
 	return ""
 }
 
-func (s *Manager) find(account chat.Account) *State {
-	if i := slices.IndexFunc(s.states, func(st *State) bool { return st.Account == account }); i >= 0 {
-		return s.states[i]
+func (m *Manager) find(account chat.Account) *State {
+	if i := slices.IndexFunc(m.states, func(st *State) bool { return st.Account == account }); i >= 0 {
+		return m.states[i]
 	}
 	return nil
 }
 
-func (s *Manager) broadcast() {
-	close(s.changed)
-	s.changed = make(chan struct{})
+func (m *Manager) broadcast() {
+	close(m.changed)
+	m.changed = make(chan struct{})
 }

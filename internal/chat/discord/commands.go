@@ -10,6 +10,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"justin/internal/chat"
+	"justin/internal/chat/discord/api"
 )
 
 const helpLimit = 100
@@ -90,7 +91,7 @@ func (s *session) registerCommands(ctx context.Context) error {
 	if wanted == registered || registered == "" && len(items) == 0 {
 		return nil
 	}
-	if err := s.rest.do(ctx, request{method: http.MethodPut, path: path, body: items, pace: background}, nil); err != nil {
+	if err := s.rest.Do(ctx, api.Request{Method: http.MethodPut, Path: path, Body: items, Pace: api.Background}, nil); err != nil {
 		return err
 	}
 	s.store(ctx, mark(markCommands, wanted))

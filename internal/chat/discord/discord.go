@@ -11,16 +11,16 @@
 package discord
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"net"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"justin/internal/chat"
+	"justin/internal/chat/discord/api"
+	"justin/internal/chat/discord/directory"
+	"justin/internal/chat/discord/setup"
 	"justin/internal/chat/markdown"
 	"justin/internal/chat/uplink"
 )
@@ -50,8 +50,8 @@ type Config struct {
 // Adapter is one bot account.
 type Adapter struct {
 	config    Config
-	rest      *rest
-	directory *directory
+	rest      *api.Client
+	directory *directory.Directory
 	log       *slog.Logger
 	rearrange uplink.Signal
 }
@@ -72,8 +72,6 @@ var _ interface {
 
 // New returns an adapter. It makes no request.
 func New(config Config) *Adapter {
-	config.Token = "Bot " + strings.TrimPrefix(strings.TrimSpace(config.Token), "Bot ")
-	config.BaseURL = strings.TrimSuffix(cmp.Or(config.BaseURL, "https://discord.com/api/v10"), "/")
 	if config.Client == nil {
 		// All requests share one connection, so pings must notice when it has died.
 		config.Client = &http.Client{Transport: &http.Transport{
@@ -81,10 +79,11 @@ func New(config Config) *Adapter {
 			HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 		}}
 	}
+	client := api.NewClient(config.BaseURL, config.Token, config.Client, config.Dial)
 	return &Adapter{
 		config:    config,
-		rest:      &rest{base: config.BaseURL, token: config.Token, client: config.Client, dial: config.Dial, gate: newGate(), refused: uplink.NewSignal()},
-		directory: newDirectory(chat.Account{Service: Service, ID: config.Account}),
+		rest:      client,
+		directory: directory.New(chat.Account{Service: Service, ID: config.Account}, client, config.Guilds),
 		log:       slog.With("service", Service, "account", config.Account),
 		rearrange: uplink.NewSignal(),
 	}
@@ -98,56 +97,27 @@ func (a *Adapter) Split(text string) []string {
 // Rearrange implements [chat.Arranger].
 func (a *Adapter) Rearrange() { a.rearrange.Raise() }
 
+// Check implements [chat.Checker]. A directory of its own leaves that of a running adapter alone.
+func (a *Adapter) Check(ctx context.Context, layout chat.Layout) []chat.Finding {
+	return setup.New(a.rest, directory.New(chat.Account{}, a.rest, a.config.Guilds), a.log).Check(ctx, layout)
+}
+
 // Link implements [chat.Linker].
 func (a *Adapter) Link(at chat.Address) string {
 	space := "@me"
-	if c, _ := a.directory.channel(parseID(at.Chat)); c.Guild != 0 {
+	if c, _ := a.directory.Channel(api.ParseID(at.Chat)); c.Guild != 0 {
 		space = c.Guild.String()
-	} else if a.directory.bot() == 0 {
+	} else if a.directory.Bot() == 0 {
 		return "" // before the first login, a DM cannot be told from a channel
 	}
-	return "https://discord.com/channels/" + space + "/" + target(at).String()
+	return "https://discord.com/channels/" + space + "/" + api.Target(at).String()
 }
 
 // Direct implements [chat.Messenger].
 func (a *Adapter) Direct(ctx context.Context, user chat.UserID) (chat.Address, error) {
-	dm, err := a.openDM(ctx, urgent, parseID(user))
+	dm, err := a.rest.OpenDM(ctx, api.Urgent, api.ParseID(user))
 	if err != nil {
 		return chat.Address{}, err
 	}
-	return a.directory.place(dm).Address, nil
-}
-
-func (a *Adapter) openDM(ctx context.Context, p pace, user id) (dm channel, err error) {
-	body := map[string]id{"recipient_id": user}
-	err = a.rest.do(ctx, request{method: http.MethodPost, path: "/users/@me/channels", body: body, pace: p}, &dm)
-	return dm, err
-}
-
-// hears reports whether the configuration admits a server. Zero stands for DMs.
-func (a *Adapter) hears(guild id) bool {
-	return guild == 0 || len(a.config.Guilds) == 0 || slices.Contains(a.config.Guilds, chat.SpaceID(guild.String()))
-}
-
-// lookUp returns a channel or thread, asking Discord only about one that the
-// gateway has not described.
-func (a *Adapter) lookUp(ctx context.Context, p pace, which id) (channel, error) {
-	c, known := a.directory.channel(which)
-	if !known {
-		if err := a.rest.get(ctx, p, channelPath(which), &c); err != nil {
-			return c, err
-		}
-		a.directory.learn(c)
-	}
-	return c, nil
-}
-
-// locate returns the place of a channel that an event names. An event without
-// a server is from a DM.
-func (a *Adapter) locate(ctx context.Context, guild, which id) (chat.Place, error) {
-	if guild == 0 {
-		return a.directory.place(channel{ID: which}), nil
-	}
-	c, err := a.lookUp(ctx, brief, which)
-	return a.directory.place(c), err
+	return a.directory.Place(dm).Address, nil
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"justin/internal/chat"
+	"justin/internal/chat/discord/api"
+	"justin/internal/chat/discord/directory"
 )
 
 // onEvent runs on the gateway's reader, and so never waits.
@@ -57,9 +59,9 @@ func decoded[T any](data json.RawMessage, use func(*T)) error {
 	return nil
 }
 
-func (s *session) onMessage(m *message) {
-	if m.byPerson() && s.hears(m.Guild) {
-		s.rest.gate.heard()
+func (s *session) onMessage(m *api.Message) {
+	if m.ByPerson() && s.directory.Hears(m.Guild) {
+		s.rest.Heard()
 		s.enqueue(func(ctx context.Context) {
 			if heard, ok := s.describe(ctx, m); ok {
 				s.receive(ctx, heard)
@@ -68,124 +70,126 @@ func (s *session) onMessage(m *message) {
 	}
 }
 
-func (s *session) onEdit(m *message) {
+func (s *session) onEdit(m *api.Message) {
 	// A link's preview arrives as an update too, but sets no time of editing.
-	if m.byPerson() && m.Edited != "" && s.hears(m.Guild) {
+	if m.ByPerson() && m.Edited != "" && s.directory.Hears(m.Guild) {
 		s.enqueue(func(ctx context.Context) {
 			if edited, ok := s.describe(ctx, m); ok {
-				s.insist(ctx, func() error { return s.sink.Edited(ctx, edited) })
+				s.untilStored(ctx, func() error { return s.sink.Edited(ctx, edited) })
 			}
 		})
 	}
 }
 
 type deletion struct {
-	ID      id   `json:"id"`
-	IDs     []id `json:"ids"`
-	Channel id   `json:"channel_id"`
-	Guild   id   `json:"guild_id"`
+	ID      api.ID   `json:"id"`
+	IDs     []api.ID `json:"ids"`
+	Channel api.ID   `json:"channel_id"`
+	Guild   api.ID   `json:"guild_id"`
 }
 
 func (s *session) onDeletion(d *deletion) {
-	if !s.hears(d.Guild) {
+	if !s.directory.Hears(d.Guild) {
 		return
 	}
 	if d.ID != 0 {
 		d.IDs = append(d.IDs, d.ID)
 	}
 	s.enqueue(func(ctx context.Context) {
-		place, err := s.locate(ctx, d.Guild, d.Channel)
+		place, err := s.directory.Locate(ctx, d.Guild, d.Channel)
 		if err != nil {
 			return
 		}
 		for _, which := range d.IDs {
-			s.insist(ctx, func() error { return s.sink.Deleted(ctx, place.Address, chat.MessageID(which.String())) })
+			s.untilStored(ctx, func() error { return s.sink.Deleted(ctx, place.Address, chat.MessageID(which.String())) })
 		}
 	})
 }
 
-func (s *session) onThread(c *channel) {
-	if !s.hears(c.Guild) {
+func (s *session) onThread(c *api.Channel) {
+	if !s.directory.Hears(c.Guild) {
 		return
 	}
-	if c.isPrivateThread() {
+	if c.IsPrivateThread() {
 		s.enqueue(func(ctx context.Context) { s.notePrivate(ctx, *c) })
 	}
 	if c.New {
-		s.directory.learn(*c) // the answer to OpenPost, and even a Show, may have come first
+		s.directory.Learn(*c) // the answer to OpenPost, and even a Show, may have come first
 		return
 	}
-	switch post, verdict := s.directory.threadUpdated(*c); verdict {
-	case retagged:
-		s.enqueue(func(ctx context.Context) { s.tell(ctx, func() []chat.Post { return []chat.Post{post} }) })
-	case unmet:
-		s.enqueue(func(ctx context.Context) { s.tell(ctx, func() []chat.Post { return s.directory.unlessWritten(post) }) })
-	case doubtful:
+	switch post, verdict := s.directory.ThreadUpdated(*c); verdict {
+	case directory.Retagged:
+		s.enqueue(func(ctx context.Context) { s.reportPosts(ctx, func() []chat.Post { return []chat.Post{post} }) })
+	case directory.FirstSeen:
+		s.enqueue(func(ctx context.Context) {
+			s.reportPosts(ctx, func() []chat.Post { return s.directory.UnlessWritten(post) })
+		})
+	case directory.Doubtful:
 		s.enqueue(func(ctx context.Context) { s.reread(ctx, c.ID) })
-	case unchanged:
+	case directory.Unchanged:
 	}
 }
 
 // reread asks Discord whether a thread really has the tags that an event gave.
-func (s *session) reread(ctx context.Context, thread id) {
-	var c channel
+func (s *session) reread(ctx context.Context, thread api.ID) {
+	var c api.Channel
 	asked := time.Now()
-	if err := s.rest.get(ctx, brief, channelPath(thread), &c); err == nil {
-		s.tell(ctx, func() []chat.Post { return s.directory.threadsListed([]channel{c}, asked) })
+	if err := s.rest.Get(ctx, api.Brief, api.ChannelPath(thread), &c); err == nil {
+		s.reportPosts(ctx, func() []chat.Post { return s.directory.ThreadsListed([]api.Channel{c}, asked) })
 	} else if chat.Transient(err) {
 		s.sweepSoon.Raise()
 	}
 }
 
-func (s *session) onChannel(c *channel) {
-	if c.Guild != 0 && s.hears(c.Guild) {
-		s.directory.put(*c)
+func (s *session) onChannel(c *api.Channel) {
+	if c.Guild != 0 && s.directory.Hears(c.Guild) {
+		s.directory.Put(*c)
 		s.Rearrange()
 	}
 }
 
-func (s *session) onRemoval(c *channel) {
-	if !s.hears(c.Guild) {
+func (s *session) onRemoval(c *api.Channel) {
+	if !s.directory.Hears(c.Guild) {
 		return
 	}
-	removed := s.directory.remove(*c)
+	removed := s.directory.Remove(*c)
 	s.enqueue(func(ctx context.Context) {
 		for _, at := range removed {
-			s.insist(ctx, func() error { return s.sink.Gone(ctx, at) })
+			s.untilStored(ctx, func() error { return s.sink.Gone(ctx, at) })
 		}
 	})
-	if !c.isThread() {
+	if !c.IsThread() {
 		s.Rearrange()
 	}
 }
 
 type ready struct {
-	User   user    `json:"user"`
-	Guilds []guild `json:"guilds"`
+	User   api.User    `json:"user"`
+	Guilds []api.Guild `json:"guilds"`
 }
 
 func (s *session) onReady(r *ready) {
-	var expected []id
+	var expected []api.ID
 	for _, g := range r.Guilds {
-		if s.hears(g.ID) {
+		if s.directory.Hears(g.ID) {
 			expected = append(expected, g.ID)
 		}
 	}
-	s.directory.loggedIn(r.User.ID, expected)
+	s.directory.LoggedIn(r.User.ID, expected)
 	s.guildsChanged()
 }
 
-func (s *session) onGuild(g *guildState) {
-	if g.Unavailable || !s.hears(g.ID) {
+func (s *session) onGuild(g *api.GuildState) {
+	if g.Unavailable || !s.directory.Hears(g.ID) {
 		return
 	}
-	s.directory.guildArrived(g, s.began)
+	s.directory.GuildArrived(g, s.began)
 	late := s.surveyed.Load() // read first, since the next line may start the survey
 	s.guildsChanged()
 	if late {
 		s.enqueue(func(ctx context.Context) {
 			s.arrangeAgain(ctx)
-			s.tell(ctx, func() []chat.Post { return s.directory.posts(func(c channel) bool { return c.Guild == g.ID }) })
+			s.reportPosts(ctx, func() []chat.Post { return s.directory.Posts(func(c api.Channel) bool { return c.Guild == g.ID }) })
 			if !s.catchUp(ctx, onArrival) {
 				s.sweepSoon.Raise()
 			}
@@ -193,30 +197,22 @@ func (s *session) onGuild(g *guildState) {
 	}
 }
 
-func (s *session) onGuildLost(g *guild) {
-	if s.hears(g.ID) {
-		s.directory.guildLost(*g)
+func (s *session) onGuildLost(g *api.Guild) {
+	if s.directory.Hears(g.ID) {
+		s.directory.GuildLost(*g)
 		s.guildsChanged()
 		s.Rearrange()
 	}
 }
 
 func (s *session) guildsChanged() {
-	if !s.directory.awaitsGuild() {
+	if !s.directory.AwaitsGuild() {
 		s.guildsKnown.Raise()
 	}
 }
 
-// roleChange is any of the events that can change the bot's permissions.
-type roleChange struct {
-	Guild   id   `json:"guild_id"`
-	Role    role `json:"role"`
-	Deleted id   `json:"role_id"`
-	member
-}
-
-func (s *session) onRoles(change *roleChange) {
-	if s.directory.rolesChanged(change) {
+func (s *session) onRoles(change *directory.RoleChange) {
+	if s.directory.RolesChanged(change) {
 		s.Rearrange()
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"justin/internal/chat"
+	"justin/internal/chat/discord/api"
 	"justin/internal/retry"
 )
 
@@ -23,14 +24,14 @@ const (
 
 // interaction is a slash command or a button press.
 type interaction struct {
-	ID          id                        `json:"id"`
+	ID          api.ID                    `json:"id"`
 	Type        discordgo.InteractionType `json:"type"`
-	Application id                        `json:"application_id"`
+	Application api.ID                    `json:"application_id"`
 	Token       string                    `json:"token"`
-	Guild       id                        `json:"guild_id"`
-	Channel     id                        `json:"channel_id"`
-	Member      member                    `json:"member"` // in a server
-	User        user                      `json:"user"`   // in a DM
+	Guild       api.ID                    `json:"guild_id"`
+	Channel     api.ID                    `json:"channel_id"`
+	Member      api.Member                `json:"member"` // in a server
+	User        api.User                  `json:"user"`   // in a DM
 	Data        struct {
 		option
 		Button string `json:"custom_id"`
@@ -74,7 +75,7 @@ func (s *session) onInteraction(i *interaction) {
 	isCommand := i.Type == discordgo.InteractionApplicationCommand || i.Type == discordgo.InteractionMessageComponent
 	s.answering.Lock()
 	defer s.answering.Unlock()
-	if !isCommand || !s.hears(i.Guild) || slices.Contains(s.answered, i.ID) || s.life.Err() != nil {
+	if !isCommand || !s.directory.Hears(i.Guild) || slices.Contains(s.answered, i.ID) || s.life.Err() != nil {
 		return
 	}
 	s.answered = append(s.answered[max(len(s.answered)-remembered, 0):], i.ID)
@@ -103,19 +104,19 @@ func (s *session) answer(ctx context.Context, i *interaction) error {
 	select {
 	case text := <-result:
 		parts = s.parts(text)
-		err = s.acknowledge(ctx, i, callback{discordgo.InteractionResponseChannelMessageWithSource, draft{Content: parts[0], Flags: unfetched(flags)}})
+		err = s.acknowledge(ctx, i, callback{discordgo.InteractionResponseChannelMessageWithSource, draft{Content: parts[0], Flags: noPreviews(flags)}})
 	case <-slow:
 		coming := map[string]discordgo.MessageFlags{"flags": flags} // no draft, as Discord allows only this flag here
 		if err := s.acknowledge(ctx, i, callback{discordgo.InteractionResponseDeferredChannelMessageWithSource, coming}); err != nil {
 			return err
 		}
 		parts = s.parts(<-result)
-		err = s.repeat(ctx, chat.Transient, request{method: http.MethodPatch, path: webhook + "/messages/@original", body: draft{Content: parts[0]}})
+		err = s.repeat(ctx, chat.Transient, api.Request{Method: http.MethodPatch, Path: webhook + "/messages/@original", Body: draft{Content: parts[0]}})
 	}
 	// A follow-up has no nonce, so it is repeated only if it certainly failed.
 	for _, part := range parts[1:] {
 		if err == nil {
-			err = s.repeat(ctx, chat.Later.Is, request{method: http.MethodPost, path: webhook, body: draft{Content: part, Flags: unfetched(flags)}})
+			err = s.repeat(ctx, chat.Later.Is, api.Request{Method: http.MethodPost, Path: webhook, Body: draft{Content: part, Flags: noPreviews(flags)}})
 		}
 	}
 	return err
@@ -129,7 +130,7 @@ func (s *session) perform(ctx context.Context, i *interaction, line string) stri
 			return "I am still connecting. Try again in a moment."
 		}
 	}
-	place, err := s.locate(ctx, i.Guild, i.Channel)
+	place, err := s.directory.Locate(ctx, i.Guild, i.Channel)
 	if err != nil {
 		return "I cannot see this channel: " + err.Error()
 	}
@@ -137,7 +138,7 @@ func (s *session) perform(ctx context.Context, i *interaction, line string) stri
 	if i.Guild != 0 {
 		sender = i.Member.User
 	}
-	return s.sink.Command(ctx, chat.Command{Place: place, Sender: sender.person(i.Member.Roles), Line: line})
+	return s.sink.Command(ctx, chat.Command{Place: place, Sender: sender.Person(i.Member.Roles), Line: line})
 }
 
 // parts returns at least one, since Discord shows a failure for no answer.
@@ -156,17 +157,17 @@ type callback struct {
 
 func (s *session) acknowledge(ctx context.Context, i *interaction, body callback) error {
 	path := "/interactions/" + i.ID.String() + "/" + url.PathEscape(i.Token) + "/callback"
-	if err := s.repeat(ctx, chat.Transient, request{method: http.MethodPost, path: path, body: body}); !hasCode(err, codeAcknowledged) {
+	if err := s.repeat(ctx, chat.Transient, api.Request{Method: http.MethodPost, Path: path, Body: body}); !api.HasCode(err, codeAcknowledged) {
 		return err
 	}
 	return nil
 }
 
 // repeat makes a request for an interaction, up to four times.
-func (s *session) repeat(ctx context.Context, worthwhile func(error) bool, req request) error {
-	req.pace = unlimited
+func (s *session) repeat(ctx context.Context, worthwhile func(error) bool, req api.Request) error {
+	req.Pace = api.Unlimited
 	for failures := 0; ; failures++ {
-		err := s.rest.do(ctx, req, nil)
+		err := s.rest.Do(ctx, req, nil)
 		_, wait := chat.Classify(err)
 		if !worthwhile(err) || failures == 3 || retry.Sleep(ctx, max(wait, quickly.Delay(failures))) != nil {
 			return err

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"justin/internal/chat"
+	"justin/internal/chat/discord/api"
+	"justin/internal/chat/discord/setup"
 	"justin/internal/retry"
 )
 
@@ -20,6 +22,7 @@ const (
 	markChannels = chat.NameMark + "channels" // what each reference was resolved to
 	markCursors  = "cursors"                  // how far each server, and the DMs, have been read
 	markDMs      = "dms/"                     // with the bot's ID: each person's DM channel
+	markPrivate  = "private"                  // the channels in which a private thread has been seen
 	markCommands = "commands"                 // a digest of the registered commands
 )
 
@@ -48,18 +51,18 @@ type runner struct {
 	gateway string
 	// repaid is when the logins so far will have been paid for, at loginCost each.
 	repaid      time.Time
-	application application
-	bindings    map[string]binding
+	application api.Application
+	setup       *setup.Provisioner
 	warned      map[string]bool
 
 	answering sync.Mutex
-	answered  []id // the last interactions, as Discord may send one twice
+	answered  []api.ID // the last interactions, as Discord may send one twice
 }
 
 // Run implements [chat.Adapter].
 func (a *Adapter) Run(ctx context.Context, sink chat.Sink) error {
 	ctx, stop := context.WithCancel(ctx)
-	r := &runner{Adapter: a, sink: sink, life: ctx, bindings: map[string]binding{}, warned: map[string]bool{}}
+	r := &runner{Adapter: a, sink: sink, life: ctx, setup: setup.New(a.rest, a.directory, a.log), warned: map[string]bool{}}
 	defer func() {
 		r.answering.Lock() // no task starts after this
 		stop()
@@ -79,7 +82,7 @@ func (a *Adapter) Run(ctx context.Context, sink chat.Sink) error {
 		backoff := quickly
 		if loggedIn {
 			backoff = steadily
-			if time.Since(began) > steady && !errors.Is(err, errStalled) {
+			if time.Since(began) > steady && !errors.Is(err, api.ErrStalled) {
 				failures = 0
 			}
 		}
@@ -103,13 +106,13 @@ func (r *runner) attempt(ctx context.Context, failures int) (loggedIn bool, err 
 	s, ctx := newSession(ctx, r)
 	defer s.close()
 	r.countLogins(1)
-	if err = r.rest.connect(ctx, s.end, r.gateway, time.Duration(5+5*min(failures, 5))*time.Second, s.onEvent); err == nil {
+	if err = r.rest.Connect(ctx, s.end, r.gateway, time.Duration(5+5*min(failures, 5))*time.Second, s.onEvent); err == nil {
 		err = s.serve(ctx)
 	}
 	switch {
-	case errors.Is(err, errInvalid):
+	case errors.Is(err, api.ErrInvalid):
 		r.countLogins(1) // discordgo may have tried again
-	case errors.Is(err, errUndialled):
+	case errors.Is(err, api.ErrUndialled):
 		r.countLogins(-1)
 		r.gateway = ""
 		return false, err
@@ -120,32 +123,32 @@ func (r *runner) attempt(ctx context.Context, failures int) (loggedIn bool, err 
 // prepare makes sure of the floor and the gateway's URL. After the first start
 // that takes no request and no commit.
 func (r *runner) prepare(ctx context.Context) error {
-	floor := r.directory.installed()
+	floor := r.directory.Installed()
 	if floor == 0 {
 		err := errors.Join(r.load(ctx, markFloor, &floor), r.load(ctx, markGateway, &r.gateway),
-			r.load(ctx, markLogins, &r.repaid), r.load(ctx, markChannels, &r.bindings))
+			r.load(ctx, markLogins, &r.repaid), r.load(ctx, markChannels, &r.setup.Bindings))
 		if err != nil {
 			return err
 		}
-		for _, b := range r.bindings {
-			r.directory.learn(b.channel()) // so that links work from the start
+		for _, b := range r.setup.Bindings {
+			r.directory.Learn(b.Channel()) // so that links work from the start
 		}
 	}
 	if r.gateway == "" || floor == 0 {
 		var found struct{ URL string }
-		if err := r.rest.get(ctx, urgent, "/gateway", &found); err != nil {
+		if err := r.rest.Get(ctx, api.Urgent, "/gateway", &found); err != nil {
 			return err
 		}
 		if floor == 0 {
 			time.Sleep(time.Millisecond) // snowflakes tell time no more finely
-			floor = r.rest.idAt(time.Now())
+			floor = r.rest.IDAt(time.Now())
 		}
 		if err := r.sink.Receive(ctx, nil, mark(markFloor, floor), mark(markGateway, found.URL)); err != nil {
 			return err
 		}
 		r.gateway = found.URL
 	}
-	r.directory.install(floor)
+	r.directory.Install(floor)
 	return nil
 }
 
@@ -176,9 +179,9 @@ func (r *runner) load(ctx context.Context, key string, value any) error {
 	return nil
 }
 
-// insist repeats a call to the sink until it succeeds or ctx ends, so that
+// untilStored repeats a call to the sink until it succeeds or ctx ends, so that
 // nothing later is reported first.
-func (r *runner) insist(ctx context.Context, call func() error) {
+func (r *runner) untilStored(ctx context.Context, call func() error) {
 	for range steadily.Attempts(ctx) {
 		err := call()
 		if err == nil || ctx.Err() != nil {
@@ -189,5 +192,5 @@ func (r *runner) insist(ctx context.Context, call func() error) {
 }
 
 func (r *runner) store(ctx context.Context, m chat.Mark) {
-	r.insist(ctx, func() error { return r.sink.Receive(ctx, nil, m) })
+	r.untilStored(ctx, func() error { return r.sink.Receive(ctx, nil, m) })
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"justin/internal/chat"
+	"justin/internal/chat/discord/api"
 	"justin/internal/chat/uplink"
 )
 
@@ -41,10 +42,10 @@ type session struct {
 	surveyed    atomic.Bool   // set-up has begun, and may miss a server that comes now
 	scope       atomic.Pointer[scope]
 
-	// telling keeps a sweep's report of a post from overtaking a newer one.
-	telling sync.Mutex
-	// noting guards markPrivate.
-	noting sync.Mutex
+	// reportingPosts keeps a sweep's report of a post from overtaking a newer one.
+	reportingPosts sync.Mutex
+	// privateMu guards markPrivate.
+	privateMu sync.Mutex
 
 	// Only serve's goroutine uses these.
 	surroundings chat.Surroundings
@@ -99,8 +100,8 @@ func (s *session) serve(ctx context.Context) error {
 			job(ctx)
 		case <-s.rearrange:
 			s.arrangeAgain(ctx)
-		case <-s.rest.refused:
-			return errToken
+		case <-s.rest.Refused:
+			return api.ErrToken
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -111,7 +112,7 @@ func (s *session) serve(ctx context.Context) error {
 func (s *session) setUp(ctx context.Context) (err error) {
 	for range quickly.Attempts(ctx) {
 		if s.application.ID == 0 {
-			s.application, err = s.fetchApplication(ctx)
+			s.application, err = s.rest.FetchApplication(ctx)
 		}
 		if s.application.ID != 0 {
 			s.awaitGuilds(ctx)
@@ -144,8 +145,8 @@ func (s *session) awaitGuilds(ctx context.Context) {
 }
 
 // describe leaves a message to a sweep if its channel cannot be looked up now.
-func (s *session) describe(ctx context.Context, m *message) (chat.Message, bool) {
-	place, err := s.locate(ctx, m.Guild, m.Channel)
+func (s *session) describe(ctx context.Context, m *api.Message) (chat.Message, bool) {
+	place, err := s.directory.Locate(ctx, m.Guild, m.Channel)
 	if chat.Transient(err) {
 		s.sweepSoon.Raise()
 	}
@@ -154,18 +155,18 @@ func (s *session) describe(ctx context.Context, m *message) (chat.Message, bool)
 
 func (s *session) receive(ctx context.Context, messages ...chat.Message) {
 	if len(messages) > 0 {
-		s.insist(ctx, func() error { return s.sink.Receive(ctx, messages) })
+		s.untilStored(ctx, func() error { return s.sink.Receive(ctx, messages) })
 	}
 }
 
-// tell reports those of the posts that find returns which are in bound forums.
-func (s *session) tell(ctx context.Context, find func() []chat.Post) {
-	s.telling.Lock()
-	defer s.telling.Unlock()
+// reportPosts reports those of the posts that find returns which are in bound forums.
+func (s *session) reportPosts(ctx context.Context, find func() []chat.Post) {
+	s.reportingPosts.Lock()
+	defer s.reportingPosts.Unlock()
 	bound := s.scope.Load().forums
-	posts := slices.DeleteFunc(find(), func(p chat.Post) bool { return !bound[parseID(p.Chat)] })
+	posts := slices.DeleteFunc(find(), func(p chat.Post) bool { return !bound[api.ParseID(p.Chat)] })
 	if len(posts) > 0 {
-		s.insist(ctx, func() error { return s.sink.Posts(ctx, posts) })
+		s.untilStored(ctx, func() error { return s.sink.Posts(ctx, posts) })
 	}
 }
 

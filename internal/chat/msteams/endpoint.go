@@ -147,7 +147,7 @@ func (e endpoint) invoked(ctx context.Context, in activity, m chat.Message) (*in
 		answer := e.link.Command(ctx, chat.Command{Place: m.Place, Sender: m.Sender, Line: press.Action.Verb})
 		return &invokeAnswer{http.StatusOK, "application/vnd.microsoft.activity.message", answer}, nil
 	case in.Name == "fileConsent/invoke" && json.Unmarshal(in.Value, &consent) == nil:
-		return nil, e.handOver(ctx, m.Place.Address, consent)
+		return nil, e.answerConsent(ctx, m.Place.Address, consent)
 	}
 	return nil, nil
 }

@@ -26,19 +26,19 @@ const (
 	inOneDrive = "onedrive:"
 )
 
-// shelf keeps things in memory for a while.
-type shelf[T any] struct{ things sync.Map }
+// ttlCache keeps values in memory for a while.
+type ttlCache[T any] struct{ values sync.Map }
 
-func (s *shelf[T]) put(key string, thing T, life time.Duration) {
-	if _, there := s.things.Swap(key, thing); !there {
-		time.AfterFunc(life, func() { s.things.Delete(key) })
+func (s *ttlCache[T]) put(key string, value T, life time.Duration) {
+	if _, there := s.values.Swap(key, value); !there {
+		time.AfterFunc(life, func() { s.values.Delete(key) })
 	}
 }
 
-func (s *shelf[T]) get(key string) (T, bool) {
-	found, _ := s.things.Load(key)
-	thing, ok := found.(T)
-	return thing, ok
+func (s *ttlCache[T]) get(key string) (T, bool) {
+	found, _ := s.values.Load(key)
+	value, ok := found.(T)
+	return value, ok
 }
 
 // files lists pasted pictures, and the files of a DM. Teams shows a bot no others.
@@ -123,13 +123,13 @@ type fileConsent struct {
 	UploadInfo struct{ Name, UploadURL, ContentURL, UniqueID, FileType string }
 }
 
-// handOver acts on a person's answer to an offer.
-func (a *Adapter) handOver(ctx context.Context, at chat.Address, consent fileConsent) error {
+// answerConsent acts on a person's answer to an offer.
+func (a *Adapter) answerConsent(ctx context.Context, at chat.Address, consent fileConsent) error {
 	key, to := offerKey(at, consent.Context.Key), consent.UploadInfo
 	file, waiting := a.offers.get(key)
 	answer := a.message(chat.Outgoing{To: at, Text: "I no longer hold that file. Ask me for it again."})
 	if consent.Action != "accept" {
-		a.offers.things.Delete(key)
+		a.offers.values.Delete(key)
 		return nil
 	}
 	if waiting {
@@ -143,7 +143,7 @@ func (a *Adapter) handOver(ctx context.Context, at chat.Address, consent fileCon
 			return err
 		}
 		response.Body.Close()
-		a.offers.things.Delete(key)
+		a.offers.values.Delete(key)
 		answer.Text, answer.Attachments = "", []attachment{{
 			ContentType: "application/vnd.microsoft.teams.card.file.info", Name: to.Name, ContentURL: to.ContentURL,
 			Content: object{"uniqueId": to.UniqueID, "fileType": to.FileType},

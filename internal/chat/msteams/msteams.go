@@ -59,8 +59,8 @@ type Adapter struct {
 	// service is the latest verified service URL, which serviceMark also holds.
 	service atomic.Pointer[string]
 
-	offers shelf[chat.File]      // files that wait for a person's consent
-	ahead  shelf[chat.MessageID] // texts whose buttons have yet to follow, by key
+	offers ttlCache[chat.File]      // files that wait for a person's consent
+	ahead  ttlCache[chat.MessageID] // texts whose buttons have yet to follow, by key
 
 	tokenMu sync.Mutex
 	token   *oauth2.Token

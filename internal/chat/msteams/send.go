@@ -56,7 +56,7 @@ func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, 
 	if err != nil {
 		return "", err
 	}
-	a.ahead.things.Delete(out.Key)
+	a.ahead.values.Delete(out.Key)
 	return text + " " + id, nil
 }
 

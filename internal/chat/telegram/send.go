@@ -32,7 +32,7 @@ func (a *Adapter) Split(text string) []string {
 	parts := markdown.Split(text, markdown.Telegram, partLimit)
 	for i, part := range parts {
 		// A @name notifies its owner unless it is code, and markup takes no room.
-		parts[i] = namesAndShelters().ReplaceAllStringFunc(part, func(match string) string {
+		parts[i] = mentionsAndExceptions().ReplaceAllStringFunc(part, func(match string) string {
 			if match[0] == '@' {
 				return "<code>" + match + "</code>"
 			}
@@ -42,8 +42,8 @@ func (a *Adapter) Split(text string) []string {
 	return parts
 }
 
-// namesAndShelters matches a @name, or a stretch in which none is a mention.
-var namesAndShelters = sync.OnceValue(func() *regexp.Regexp {
+// mentionsAndExceptions matches a @name, or a stretch in which none is a mention.
+var mentionsAndExceptions = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)\B@\w+|<pre>.*?</pre>|<code>.*?</code>|<a .*?</a>|https?://[^\s<]+`)
 })
 

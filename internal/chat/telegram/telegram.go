@@ -122,16 +122,16 @@ func (a *Adapter) Check(ctx context.Context, _ chat.Layout) []chat.Finding {
 	return found
 }
 
-// patience bounds a request, the upload of a large file included.
-const patience = 2 * time.Minute
+// requestTimeout bounds a request, the upload of a large file included.
+const requestTimeout = 2 * time.Minute
 
 // call makes one request through the library, and classifies its error.
 func call[T any](ctx context.Context, a *Adapter, method func(*bot.Bot, context.Context) (T, error)) (result T, err error) {
-	api, err := bot.New(a.config.Token, bot.WithSkipGetMe(), bot.WithServerURL(a.config.URL), bot.WithHTTPClient(patience, a.config.Client))
+	api, err := bot.New(a.config.Token, bot.WithSkipGetMe(), bot.WithServerURL(a.config.URL), bot.WithHTTPClient(requestTimeout, a.config.Client))
 	if err != nil {
 		return result, badToken()
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	if result, err = method(api, ctx); err != nil {
 		err = a.classify(err)

@@ -1,4 +1,4 @@
-package discord
+package api
 
 import (
 	"cmp"
@@ -18,18 +18,20 @@ import (
 
 // Error codes for which discordgo has no name.
 const (
-	codeUnknownTag     = 10087
+	CodeUnknownTag     = 10087
 	codeStarterPending = 40058
 )
 
+// What the owner has to do about a refused login.
 const (
 	portal    = "https://discord.com/developers/applications"
-	tokenFix  = "open " + portal + ", choose the application, press Reset Token under Bot, and put the new token in .env"
-	intentFix = "open " + portal + `, choose the application, and turn on "Message Content Intent" under Bot, Privileged Gateway Intents`
+	TokenFix  = "open " + portal + ", choose the application, press Reset Token under Bot, and put the new token in .env"
+	IntentFix = "open " + portal + `, choose the application, and turn on "Message Content Intent" under Bot, Privileged Gateway Intents`
 )
 
 var (
-	errToken       = fmt.Errorf("%w: Discord does not accept the bot's token; %s", chat.ErrRefused, tokenFix)
+	// ErrToken is the refusal of the bot's token.
+	ErrToken       = fmt.Errorf("%w: Discord does not accept the bot's token; %s", chat.ErrRefused, TokenFix)
 	errRateLimited = errors.New("waiting for Discord's rate limit")
 )
 
@@ -56,7 +58,7 @@ func (e *apiError) failure(wait time.Duration) *chat.Failure {
 		outcome = chat.Later
 	case e.Code == discordgo.ErrCodeUnknownChannel, e.Code == discordgo.ErrCodeUnknownGuild:
 		outcome = chat.Gone
-	case e.Code == codeStarterPending, e.Code == codeUnknownTag, e.Code == discordgo.ErrCodeOpeningDirectMessagesTooFast:
+	case e.Code == codeStarterPending, e.Code == CodeUnknownTag, e.Code == discordgo.ErrCodeOpeningDirectMessagesTooFast:
 		outcome, wait = chat.Later, time.Second
 	case e.Code == discordgo.ErrCodeMaximumNumberOfActiveThreadsReached,
 		e.Code == 0 && e.status == http.StatusForbidden: // a proxy's ban, which passes
@@ -65,13 +67,14 @@ func (e *apiError) failure(wait time.Duration) *chat.Failure {
 	return &chat.Failure{Outcome: outcome, Wait: wait, Err: e}
 }
 
-// hasCode reports whether Discord answered with one of these error codes.
-func hasCode(err error, codes ...int) bool {
+// HasCode reports whether Discord answered with one of these error codes.
+func HasCode(err error, codes ...int) bool {
 	e, ok := errors.AsType[*apiError](err)
 	return ok && slices.Contains(codes, e.Code)
 }
 
-func permanent(format string, args ...any) error {
+// Permanent returns a failure that no other attempt can cure.
+func Permanent(format string, args ...any) error {
 	return uplink.Permanent(fmt.Errorf(format, args...))
 }
 
@@ -80,9 +83,9 @@ func loginError(err error) error {
 	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
 		switch closed.Code {
 		case 4004:
-			return errToken
+			return ErrToken
 		case 4014:
-			return fmt.Errorf("%w: the bot may not read messages; %s", chat.ErrRefused, intentFix)
+			return fmt.Errorf("%w: the bot may not read messages; %s", chat.ErrRefused, IntentFix)
 		case 4010, 4011:
 			return fmt.Errorf("%w: the bot is in too many servers for one connection (%d); use a bot of its own", chat.ErrRefused, closed.Code)
 		case 4012, 4013:

@@ -1,4 +1,4 @@
-package discord
+package api
 
 import (
 	"net/http"
@@ -14,7 +14,7 @@ func TestOnlyAWrongClockIsCorrectedAndNotASlowAnswer(t *testing.T) {
 		{-time.Minute, 0, -time.Minute},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			var r rest
+			var r Client
 			asked := time.Now()
 			time.Sleep(c.slow)
 			r.readClock(http.Header{"Date": {asked.Add(c.ahead).UTC().Format(http.TimeFormat)}}, asked)

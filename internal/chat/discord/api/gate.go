@@ -1,4 +1,4 @@
-package discord
+package api
 
 import (
 	"context"
@@ -88,15 +88,15 @@ func (g *gate) takeSpare(waitingSince time.Time) bool {
 	}
 }
 
-// heard keeps room for the reply to a message.
-func (g *gate) heard() {
+// Heard keeps room for the reply to a message.
+func (g *gate) Heard() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.expected = append(g.expected[max(len(g.expected)-windowLimit, 0):], time.Now())
 }
 
-// replied gives up the room that was kept for one reply.
-func (g *gate) replied() {
+// Replied gives up the room that was kept for one reply.
+func (g *gate) Replied() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.expected = g.expected[min(len(g.expected), 1):]

@@ -1,4 +1,4 @@
-package discord
+package api
 
 import (
 	"context"
@@ -39,7 +39,7 @@ func (tr *traffic) send(n int, background bool) {
 			time.Sleep(10 * time.Millisecond)
 			leave()
 			if !background {
-				tr.replied()
+				tr.Replied()
 			}
 		})
 	}
@@ -48,7 +48,7 @@ func (tr *traffic) send(n int, background bool) {
 func TestBurstOfRepliesGetsEverySlot(t *testing.T) {
 	withTraffic(t, func(tr *traffic) {
 		for range 200 {
-			tr.heard()
+			tr.Heard()
 			tr.send(1, true)
 			synctest.Wait()
 		}
@@ -83,7 +83,7 @@ func TestBackgroundLeavesRoomForReplies(t *testing.T) {
 func TestChatterDoesNotStarveTheBackground(t *testing.T) {
 	withTraffic(t, func(tr *traffic) {
 		for i := range 1000 {
-			if tr.heard(); i == 50 {
+			if tr.Heard(); i == 50 {
 				tr.send(1, true)
 			}
 			time.Sleep(20 * time.Millisecond)

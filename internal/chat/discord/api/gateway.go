@@ -1,4 +1,4 @@
-package discord
+package api
 
 import (
 	"bytes"
@@ -19,12 +19,13 @@ import (
 
 const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent
 
+// Why a connection ends.
 var (
-	errUndialled = errors.New("cannot reach Discord's gateway")
+	ErrUndialled = errors.New("cannot reach Discord's gateway")
 	errSilent    = errors.New("the gateway stopped answering heartbeats")
 	errClosed    = errors.New("the gateway closed the connection, or asked for a new one")
-	errInvalid   = errors.New("the gateway declared the session invalid")
-	errStalled   = errors.New("the gateway did not finish the login in time")
+	ErrInvalid   = errors.New("the gateway declared the session invalid")
+	ErrStalled   = errors.New("the gateway did not finish the login in time")
 )
 
 // socket is the connection beneath one discordgo session, and the means of
@@ -69,7 +70,7 @@ func (s *socket) Get() any {
 			fault = errSilent
 		}
 	} else if s.others++; s.others > 1 {
-		fault = errInvalid
+		fault = ErrInvalid
 	}
 	if fault != nil {
 		s.end(fault)
@@ -88,10 +89,10 @@ func (url knownGateway) RoundTrip(*http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(body))}, err
 }
 
-// connect logs in with a discordgo session that is never used again, and hands
+// Connect logs in with a discordgo session that is never used again, and hands
 // its events to handle, one at a time, until ctx ends. It calls end when the
 // connection is lost.
-func (r *rest) connect(ctx context.Context, end context.CancelCauseFunc, url string, patience time.Duration, handle func(*discordgo.Event)) error {
+func (r *Client) Connect(ctx context.Context, end context.CancelCauseFunc, url string, maxWait time.Duration, handle func(*discordgo.Event)) error {
 	gateway, err := discordgo.New(r.token)
 	if err != nil {
 		return err
@@ -121,7 +122,7 @@ func (r *rest) connect(ctx context.Context, end context.CancelCauseFunc, url str
 	gateway.AddHandler(func(*discordgo.Session, *discordgo.Connect) { conn.open.Store(true) })
 	gateway.AddHandler(func(_ *discordgo.Session, e *discordgo.Event) {
 		if e.Type == "READY" && conn.open.Load() { // discordgo has logged in anew, and events were missed
-			end(errInvalid)
+			end(ErrInvalid)
 		} else if ctx.Err() == nil {
 			handle(e)
 		}
@@ -133,15 +134,15 @@ func (r *rest) connect(ctx context.Context, end context.CancelCauseFunc, url str
 	go func() { opened <- gateway.Open() }()
 	select {
 	case err = <-opened:
-	case <-time.After(patience):
-		end(errStalled)
+	case <-time.After(maxWait):
+		end(ErrStalled)
 	case <-ctx.Done():
 	}
 	switch err = cmp.Or(context.Cause(ctx), err); {
 	case err == nil:
 		return nil
 	case !dialled.Load(), errors.Is(err, websocket.ErrBadHandshake):
-		return fmt.Errorf("%w: %w", errUndialled, err)
+		return fmt.Errorf("%w: %w", ErrUndialled, err)
 	}
 	return loginError(err)
 }

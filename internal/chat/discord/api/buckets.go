@@ -1,4 +1,4 @@
-package discord
+package api
 
 import (
 	"maps"
@@ -27,7 +27,7 @@ func routeOf(method, path string) string {
 	path, _, _ = strings.Cut(path, "?")
 	parts := strings.Split(path, "/")
 	for i := 3; i < len(parts); i++ {
-		if parseID(parts[i]) != 0 {
+		if ParseID(parts[i]) != 0 {
 			parts[i] = "*"
 		}
 	}
