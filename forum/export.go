@@ -10,7 +10,7 @@ import (
 	"justin/internal/journal"
 )
 
-// Snapshot is as much of a board as another journal needs to carry on.
+// Snapshot is as much of the tickets as another journal needs to carry on.
 type Snapshot struct {
 	// Highest is the highest number that any ticket has had.
 	Highest Number        `json:"highest"`
@@ -64,7 +64,7 @@ func (t Ticket) saved(tx *journal.Tx) savedTicket {
 		After: journal.Column[Number](tx, "SELECT after FROM dependencies WHERE ticket = ?", t.Number),
 		Brief: Brief(tx, t.Number), Note: t.Note, Reply: LastReply(tx, t.Number),
 		Created: t.Created.UTC(), Changed: t.Changed.UTC(),
-		Batch: t.batch, Started: t.started, Held: t.held, Reported: t.reported, Tags: t.tags,
+		Batch: t.batch, Started: t.started, Held: t.blockedByPerson, Reported: t.reported, Tags: t.knownTags,
 	}
 	if opener := tx.Conversation(t.Opener); opener.Address.Chat != "" && opener.VisibleTo(journal.Owner) {
 		saved.Opener = new(opener.Portable())
@@ -72,9 +72,9 @@ func (t Ticket) saved(tx *journal.Tx) savedTicket {
 	return saved
 }
 
-// Import puts a snapshot on an empty board. Each mindset is handed its ticket's
-// brief and last reply with its next turn, since the transcripts stay behind.
-// Call [Board.Resume] once all else that may wake a ticket is back.
+// Import puts a snapshot in a journal that has no tickets. Each mindset is
+// handed its ticket's brief and last reply with its next turn, since the transcripts stay behind.
+// Call [Tracker.Resume] once all else that may wake a ticket is back.
 func Import(tx *journal.Tx, s Snapshot) error {
 	if Any(tx) {
 		return errors.New("this home has tickets already")
@@ -100,7 +100,7 @@ func (saved savedTicket) restore(tx *journal.Tx, batch journal.TurnID) {
 	t := Ticket{
 		Number: saved.Number, Title: saved.Title, Status: saved.Status, Note: saved.Note,
 		Conversation: saved.Post.Conversation(tx), Mindset: saved.Post.Mindset, Person: saved.For.Person(tx),
-		batch: batch, started: saved.Started, held: saved.Held, reported: saved.Reported, tags: saved.Tags,
+		batch: batch, started: saved.Started, blockedByPerson: saved.Held, reported: saved.Reported, knownTags: saved.Tags,
 	}
 	if saved.Opener != nil {
 		t.Opener = saved.Opener.Conversation(tx)
@@ -121,12 +121,12 @@ func (saved savedTicket) restore(tx *journal.Tx, batch journal.TurnID) {
 
 // Resume hands each imported ticket whose work was cut off to its person. It is
 // not started again unasked, since what it had done already is not known.
-func (b *Tracker) Resume(tx *journal.Tx) {
+func (tr *Tracker) Resume(tx *journal.Tx) {
 	// Newest first, so that an opener is judged after its tickets.
 	for _, t := range tickets(tx, "WHERE status IN ('todo', 'in progress') AND tickets.started ORDER BY number DESC") {
-		b.ReviewIfIdle(tx, t.Conversation)
+		tr.ReviewIfIdle(tx, t.Conversation)
 	}
 	for _, t := range tickets(tx, "WHERE status = 'review' AND changed_at = ?", journal.Time(new(tx.Now()))) {
-		callOut(tx, t, "I was restored from a backup in the middle of this. Write here, or tag it `todo`, and I'll go on.")
+		sayWithMention(tx, t, "I was restored from a backup in the middle of this. Write here, or tag it `todo`, and I'll go on.")
 	}
 }

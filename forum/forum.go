@@ -1,4 +1,4 @@
-// Package forum holds the rules of the ticket board.
+// Package forum holds the rules of tickets.
 //
 // The journal holds a ticket's status; its tag only shows it. Everything here
 // works in the caller's transaction, so a status, what follows from it and its
@@ -7,6 +7,35 @@
 // The tickets that one turn opens are a batch. Their opener gets one report
 // when none of them can go further without a person, and one at once when any is
 // blocked. A ticket that comes after others waits until those are done.
+//
+// A ticket's status moves like this:
+//
+//	           open (M, P)
+//	               │
+//	               ▼     its turn begins (C)
+//	   ┌───────▶ todo ───────────────────────▶ in progress ◀────────────┐
+//	   │           │                               │                    │
+//	   │           │ a dependency                  │ its turn ends      │ a message (P),
+//	   │           │ is cancelled (C)              │                    │ a note (M), or a
+//	   │           ▼                               │                    │ report or reminder (C)
+//	   ├──────  blocked ◀── it says so (M), or ────┤                    │
+//	   │                    fails or hits a        │                    │
+//	   │                    limit (C)              │                    │
+//	   ├──────  review ◀─── it says so (M), or ────┤          from blocked, review,
+//	   │                    nothing is left to     │          done or cancelled
+//	   │                    wake it (C)            │
+//	   ├──────  done ◀───── it says so (M) ────────┤
+//	   └──────  cancelled ◀ it says so (M) ────────┘
+//	tagged todo, or moved (P)
+//
+// M is a mindset, P a person, and C this code. Besides these moves:
+//   - A person may set any status at any time. A mindset may set review, blocked,
+//     done or cancelled on an open ticket that it owns, opened or oversees.
+//   - A ticket stays in todo until its dependencies are done, and in progress while
+//     a reminder, a command or a ticket that it opened is due to wake it.
+//   - It is in review while its turn waits for an approval.
+//   - Cancelling a ticket, or deleting its thread, cancels the open ones under it.
+//   - Notes are refused by a closed ticket. Only a person wakes a cancelled one.
 package forum
 
 import (
@@ -20,7 +49,7 @@ import (
 // Tracker applies the rules.
 type Tracker struct {
 	Settings func() Settings
-	// OnCancel is told of each ticket that is cancelled, so that whatever was
+	// OnCancel is called for each ticket that is cancelled, so that whatever was
 	// going to wake it can be called off.
 	OnCancel func(tx *journal.Tx, id journal.ConversationID)
 	// WorkersBusy reports whether a new turn would have to wait for a worker.
@@ -50,24 +79,28 @@ type Ticket struct {
 	Changed      time.Time
 	Note         string
 
-	batch   journal.TurnID    // the turn that opened it
-	request journal.RequestID // whose allowance it was opened from
-	latest  journal.RequestID // the last that it has worked for
-	depth   int               // how many tickets of its request lead to it, itself included
+	// Where it comes from, which groups reports and is counted against the limits.
+	batch       journal.TurnID    // the turn that opened it
+	request     journal.RequestID // the request that it was opened for
+	lastRequest journal.RequestID // the newest request that it has worked for
+	depth       int               // 1, or one more than an opener from the same request
 
-	started   bool        // it no longer waits for those that it comes after
-	held      bool        // a person has blocked it
-	intent    chat.Status // what it is to become when its turn ends
-	reported  chat.Status // what its opener last heard
-	mentioned bool        // its person has been called since they last had a say
-	tags      tagSet      // confirmed on its post, or on their way there
-	retagged  time.Time   // when its status was last set from outside its own turn
+	// What decides its next status.
+	started         bool        // it no longer waits for its dependencies
+	blockedByPerson bool        // so only a message or a note starts a turn
+	nextStatus      chat.Status // what its mindset has asked for, to apply when the turn ends
+	overridden      time.Time   // when its status was last set from outside; a turn older than that cannot change it
+
+	// What others have been told, so that nothing is said twice.
+	reported  chat.Status // the status in its opener's last report
+	mentioned bool        // its person has been mentioned, and has not answered
+	knownTags tagSet      // the tags that its post has or is being given; any other was set by a person
 }
 
 // Exists tells a ticket from the zero value.
 func (t Ticket) Exists() bool { return t.Number != 0 }
 
-// Waiting reports whether the ticket has yet to be released by those it comes after.
+// Waiting reports whether the ticket still waits for its dependencies.
 func (t Ticket) Waiting() bool { return !t.started && t.Status == chat.Todo }
 
 func (t Ticket) String() string {

@@ -36,11 +36,11 @@ func (e *LimitError) Error() string {
 }
 
 // Open opens a ticket in a turn, queues its post, and starts it unless it must wait.
-func (b *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draft) (Ticket, error) {
+func (tr *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draft) (Ticket, error) {
 	opener := Of(tx, turn.Conversation.ID)
 	t := Ticket{
 		Mindset: d.Mindset, Title: clip.Line(d.Title, titleLimit), Status: chat.Todo, Person: turn.Person,
-		Opener: turn.Conversation.ID, batch: turn.ID, request: turn.Request, depth: 1, tags: tag(chat.Todo),
+		Opener: turn.Conversation.ID, batch: turn.ID, request: turn.Request, depth: 1, knownTags: tag(chat.Todo),
 	}
 	if opener.request == turn.Request {
 		t.depth += opener.depth
@@ -48,7 +48,7 @@ func (b *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draft
 	if err := d.check(); err != nil {
 		return Ticket{}, err
 	}
-	if err := b.checkAllowance(tx, t); err != nil {
+	if err := tr.checkAllowance(tx, t); err != nil {
 		return Ticket{}, err
 	}
 	if err := checkAfter(tx, viewer, opener, d.After); err != nil {
@@ -61,7 +61,7 @@ func (b *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draft
 	post(tx, t, d.Brief)
 	tx.Enqueue(journal.Input{Conversation: t.Conversation, Source: "brief", Kind: journal.Aside, Person: t.Person, Request: t.request,
 		Text: fmt.Sprintf("%s opened this ticket for you: %s\n\n%s%s", turn.Conversation.Mindset, t.Title, d.Brief, listFiles(d.Files))})
-	release(tx, t, turn.Request)
+	startIfReady(tx, t, turn.Request)
 	return Get(tx, t.Number), nil
 }
 
@@ -77,8 +77,8 @@ func (d Draft) check() error {
 	return nil
 }
 
-func (b *Tracker) checkAllowance(tx *journal.Tx, t Ticket) error {
-	switch s := b.Settings(); {
+func (tr *Tracker) checkAllowance(tx *journal.Tx, t Ticket) error {
+	switch s := tr.Settings(); {
 	case t.depth > s.Depth:
 		return &LimitError{fmt.Sprintf("tickets %d deep", s.Depth), "limits.depth"}
 	case journal.Get[int](tx, "SELECT count(*) FROM tickets WHERE request = ? AND request != 0 AND opener != 0", t.request) >= s.Tickets:

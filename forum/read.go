@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// recent is how long a closed ticket stays on the board.
+	// recent is how long a closed ticket stays in the overview.
 	recent = 7 * 24 * time.Hour
 	// columnLimit is how many tickets of one status a page of the overview lists.
 	columnLimit = 25
@@ -36,7 +36,7 @@ func (v Viewer) Overview(tx *journal.Tx, page int) (_ string, pages int) {
 		}
 		fmt.Fprintf(&text, "\n**%s** (%d)\n", status, total)
 		for _, t := range column {
-			fmt.Fprintf(&text, "- %s, %s, %s%s", v.Title(tx, t), t.Mindset, age(tx, t.Changed), waits(tx, t))
+			fmt.Fprintf(&text, "- %s, %s, %s%s", v.Title(tx, t), t.Mindset, age(tx, t.Changed), waitingSuffix(tx, t))
 			if t.Note != "" {
 				text.WriteString(": " + clip.Line(t.Note, 160))
 			}
@@ -49,7 +49,7 @@ func (v Viewer) Overview(tx *journal.Tx, page int) (_ string, pages int) {
 	return cmp.Or(strings.TrimSpace(text.String()), "The board is empty."), pages
 }
 
-// Describe gives all that the board knows of a ticket.
+// Describe gives all that is known of a ticket.
 func (v Viewer) Describe(tx *journal.Tx, t Ticket) string {
 	return fmt.Sprintf("%s\nAsked by %s %s, last changed %s. %s\nBrief: %s", outcome(tx, t), tx.Person(t.Person).Name,
 		age(tx, t.Created), age(tx, t.Changed), v.url(tx, t), clip.Middle(Brief(tx, t.Number), replyLimit))
@@ -69,8 +69,8 @@ func age(tx *journal.Tx, t time.Time) string { return humanize.RelTime(t, tx.Now
 
 // outcome says where a ticket stands and what came of it.
 func outcome(tx *journal.Tx, t Ticket) string {
-	text := fmt.Sprintf("%s: %s%s", t, t.Status, waits(tx, t))
-	if t.retagged.Equal(t.Changed) && t.Status != chat.Todo {
+	text := fmt.Sprintf("%s: %s%s", t, t.Status, waitingSuffix(tx, t))
+	if t.overridden.Equal(t.Changed) && t.Status != chat.Todo {
 		text += " (set by a person or another mindset)"
 	}
 	if t.Note != "" {
@@ -99,7 +99,7 @@ func WaitingOn(tx *journal.Tx, t Ticket) (what []string) {
 	return what
 }
 
-func waits(tx *journal.Tx, t Ticket) string {
+func waitingSuffix(tx *journal.Tx, t Ticket) string {
 	if what := WaitingOn(tx, t); len(what) > 0 {
 		return ", waiting for " + strings.Join(what, ", ")
 	}

@@ -8,8 +8,8 @@ import (
 	"justin/internal/journal"
 )
 
-// spread visits a ticket, and then each that a visit returns, once and nearest first.
-func spread(from Ticket, visit func(Ticket) (next []Ticket)) {
+// walk goes breadth first from a ticket through those that each visit returns, visiting each once.
+func walk(from Ticket, visit func(Ticket) (next []Ticket)) {
 	seen := map[Number]bool{}
 	for queue := []Ticket{from}; len(queue) > 0; queue = queue[1:] {
 		if t := queue[0]; !seen[t.Number] {
@@ -19,57 +19,57 @@ func spread(from Ticket, visit func(Ticket) (next []Ticket)) {
 	}
 }
 
-// propagate reports on each batch that a ticket's status bears on: its own, and
-// those of the tickets that wait for it.
-func (b *Tracker) propagate(tx *journal.Tx, t Ticket) {
-	spread(t, func(t Ticket) []Ticket {
+// reportBatches sends the reports that a ticket's new status has made due: for its
+// own batch, and for those of its dependents. An opener that gets none may now be idle.
+func (tr *Tracker) reportBatches(tx *journal.Tx, t Ticket) {
+	walk(t, func(t Ticket) []Ticket {
 		if t.Opener != 0 {
 			if woken := report(tx, t.Opener, t.batch); !woken {
-				b.ReviewIfIdle(tx, t.Opener)
+				tr.ReviewIfIdle(tx, t.Opener)
 			}
 		}
-		return waitingFor(tx, t.Number)
+		return dependents(tx, t.Number)
 	})
 }
 
-// propagateQuietly is settle for a standstill that must wake nobody: the ticket,
-// and those that it holds up, count as reported.
-func (b *Tracker) propagateQuietly(tx *journal.Tx, t Ticket) {
-	spread(t, func(t Ticket) []Ticket {
+// markReported takes the place of reportBatches when nobody must be woken: the
+// ticket and its dependents count as reported, and an idle opener goes to review.
+func (tr *Tracker) markReported(tx *journal.Tx, t Ticket) {
+	walk(t, func(t Ticket) []Ticket {
 		t.reported = t.Status
 		save(tx, t)
-		next := waitingFor(tx, t.Number)
-		if opener := Of(tx, t.Opener); abandoned(tx, opener) {
-			next = append(next, b.mark(tx, opener, chat.Review))
+		next := dependents(tx, t.Number)
+		if opener := Of(tx, t.Opener); isIdle(tx, opener) {
+			next = append(next, tr.storeStatus(tx, opener, chat.Review))
 		}
 		return next
 	})
 }
 
-// tellStanding lists each batch whose finished work a ticket at a limit keeps
-// from being reported. It is said to people, and calls no model.
-func tellStanding(tx *journal.Tx, stopped Ticket) {
-	motion := motion{}
+// announceStall is for a ticket that has stopped at a limit, so that no report will
+// come. It posts what is finished so far in each opener's thread, with no model call.
+func announceStall(tx *journal.Tx, stopped Ticket) {
+	progress := progressCache{}
 	for t := stopped; t.Opener != 0; t = Of(tx, t.Opener) {
 		batch := batchOf(tx, t.Opener, t.batch)
-		if !sealed(tx, t.Opener, t.batch) || motion.any(tx, batch) || Of(tx, t.Opener).Status == chat.Cancelled {
+		if !batchComplete(tx, t.Opener, t.batch) || progress.any(tx, batch) || Of(tx, t.Opener).Status == chat.Cancelled {
 			return // a report is still to come, or nobody wants one
 		}
 		if !slices.ContainsFunc(batch, func(t Ticket) bool { return t.Status == chat.Done && t.reported != t.Status }) {
 			continue
 		}
-		notice := journal.Output{Conversation: t.Opener, Key: fmt.Sprint("standing/", t.batch, "/", stopped.latest),
+		notice := journal.Output{Conversation: t.Opener, Key: fmt.Sprint("standing/", t.batch, "/", stopped.lastRequest),
 			Text: fmt.Sprintf("Ticket %d has stopped at a limit, and my report waits until it goes on. So far:", stopped.Number)}
 		for _, t := range batch {
-			notice.Text += fmt.Sprintf("\n- %s: %s%s", t, t.Status, waits(tx, t))
+			notice.Text += fmt.Sprintf("\n- %s: %s%s", t, t.Status, waitingSuffix(tx, t))
 			notice.Links = append(notice.Links, t.link())
 		}
 		tx.SayOnce(notice)
 	}
 }
 
-// sealed reports whether the turn that opened a batch has ended, so that no ticket can join it.
-func sealed(tx *journal.Tx, opener journal.ConversationID, turn journal.TurnID) bool {
+// batchComplete reports whether the turn that opened a batch has ended, so that no ticket can join it.
+func batchComplete(tx *journal.Tx, opener journal.ConversationID, turn journal.TurnID) bool {
 	return tx.Conversation(opener).Progress.Turn != turn
 }
 
@@ -77,11 +77,11 @@ func sealed(tx *journal.Tx, opener journal.ConversationID, turn journal.TurnID) 
 // and says whether it did.
 func report(tx *journal.Tx, opener journal.ConversationID, turn journal.TurnID) bool {
 	batch := batchOf(tx, opener, turn)
-	if len(batch) == 0 || !sealed(tx, opener, turn) {
+	if len(batch) == 0 || !batchComplete(tx, opener, turn) {
 		return false
 	}
-	motion := motion{}
-	atRest := !motion.any(tx, batch)
+	progress := progressCache{}
+	atRest := !progress.any(tx, batch)
 	isNews := func(t Ticket) bool {
 		switch t.Status {
 		case t.reported:
@@ -98,8 +98,8 @@ func report(tx *journal.Tx, opener journal.ConversationID, turn journal.TurnID) 
 		Text: "Report on the tickets that were opened for this:"}
 	for _, t := range batch {
 		news.Text += "\n\n" + outcome(tx, t)
-		news.Request = max(news.Request, t.latest)
-		if !motion.of(tx, t) {
+		news.Request = max(news.Request, t.lastRequest)
+		if !progress.can(tx, t) {
 			t.reported = t.Status
 			save(tx, t)
 		}

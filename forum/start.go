@@ -7,8 +7,8 @@ import (
 	"justin/internal/journal"
 )
 
-// release starts a waiting ticket if all that it comes after are done.
-func release(tx *journal.Tx, t Ticket, request journal.RequestID) {
+// startIfReady starts a waiting ticket if all that it comes after are done.
+func startIfReady(tx *journal.Tx, t Ticket, request journal.RequestID) {
 	if !slices.ContainsFunc(Dependencies(tx, t.Number), func(first Ticket) bool { return first.Status != chat.Done }) {
 		start(tx, t, max(request, t.request), "Start on it now.")
 	}
@@ -20,7 +20,7 @@ func start(tx *journal.Tx, t Ticket, request journal.RequestID, why string) {
 	t.started = true
 	save(tx, t)
 	tx.Enqueue(journal.Input{Conversation: t.Conversation, Kind: journal.Start, Person: t.Person, Request: request,
-		Text: why, Details: unread(tx, t)})
+		Text: why, Details: firstInputDetails(tx, t)})
 }
 
 func awaitedResults(tx *journal.Tx, t Ticket) (text string) {
@@ -32,8 +32,8 @@ func awaitedResults(tx *journal.Tx, t Ticket) (text string) {
 	return text
 }
 
-// QueueResults comes before a message or a note. If that will start a ticket which was
-// taken out of its wait, its mindset gets the results that there are.
+// QueueResults must be called before a message or a note is queued for a ticket. If
+// that will be its first turn, it gets the results that its dependencies have so far.
 func QueueResults(tx *journal.Tx, t Ticket) {
 	if !t.Exists() || t.Waiting() {
 		return
@@ -44,8 +44,9 @@ func QueueResults(tx *journal.Tx, t Ticket) {
 	}
 }
 
-// unread has the thread of an adopted ticket fetched with its first input.
-func unread(tx *journal.Tx, t Ticket) (d journal.Details) {
+// firstInputDetails asks for the thread's earlier messages if the ticket has had no
+// input yet, as when it was adopted.
+func firstInputDetails(tx *journal.Tx, t Ticket) (d journal.Details) {
 	if tx.Fresh(t.Conversation) {
 		d.Before = chat.Next
 	}

@@ -7,83 +7,85 @@ import (
 	"justin/internal/journal"
 )
 
-// set stores a ticket with a new status, and does all that follows from it.
-func (b *Tracker) set(tx *journal.Tx, t Ticket, status chat.Status) {
-	t = b.mark(tx, t, status)
+// transition stores a ticket with a new status, and does all that follows from it.
+func (tr *Tracker) transition(tx *journal.Tx, t Ticket, status chat.Status) {
+	t = tr.storeStatus(tx, t, status)
 	switch status {
 	case chat.Done:
-		for _, next := range waitingFor(tx, t.Number) {
-			release(tx, next, t.latest)
+		for _, next := range dependents(tx, t.Number) {
+			startIfReady(tx, next, t.lastRequest)
 		}
 	case chat.Cancelled:
-		b.cancelUnder(tx, t)
+		tr.cascadeCancel(tx, t)
 	}
-	b.propagate(tx, t)
+	tr.reportBatches(tx, t)
 }
 
-// mark stores and shows a status, and nothing more.
-func (b *Tracker) mark(tx *journal.Tx, t Ticket, status chat.Status) Ticket {
+// storeStatus stores and shows a status, and nothing more.
+func (tr *Tracker) storeStatus(tx *journal.Tx, t Ticket, status chat.Status) Ticket {
 	t.Status, t.Changed = status, tx.Now()
-	t.tags |= tag(status)
+	t.knownTags |= tag(status)
 	if status != chat.InProgress {
-		t.intent = ""
+		t.nextStatus = ""
 	}
-	t.held = t.held && status == chat.Blocked
+	t.blockedByPerson = t.blockedByPerson && status == chat.Blocked
 	save(tx, t)
-	b.show(tx, t)
+	tr.showStatus(tx, t)
 	return t
 }
 
-func (b *Tracker) show(tx *journal.Tx, t Ticket) {
-	tx.Show(t.Conversation, chat.Look{Status: t.Status, Locked: t.Status.Closed() && b.Settings().LockDone})
+func (tr *Tracker) showStatus(tx *journal.Tx, t Ticket) {
+	tx.Show(t.Conversation, chat.Look{Status: t.Status, Locked: t.Status.Closed() && tr.Settings().LockDone})
 }
 
-// impose gives a ticket a status from outside, over whatever its turn intends.
-func (b *Tracker) impose(tx *journal.Tx, t Ticket, status chat.Status) {
+// override sets a status for a person or another mindset. It wins over whatever the
+// ticket's running turn would set, and stops that turn if no work is to go on.
+func (tr *Tracker) override(tx *journal.Tx, t Ticket, status chat.Status) {
 	if status.Closed() || status == chat.Blocked {
 		tx.Stop(t.Conversation)
 	}
-	t.retagged = tx.Now()
-	b.set(tx, t, status)
+	t.overridden = tx.Now()
+	tr.transition(tx, t, status)
 }
 
-// restart sets a ticket going again for a person, on a new allowance.
-func (b *Tracker) restart(tx *journal.Tx, t Ticket, why string) {
-	t.retagged, t.mentioned = tx.Now(), false
+// restart starts a ticket again for a person, as a new request with fresh limits.
+func (tr *Tracker) restart(tx *journal.Tx, t Ticket, why string) {
+	t.overridden, t.mentioned = tx.Now(), false
 	if t.reported != "" {
 		t.reported = chat.Todo
 	}
-	start(tx, b.mark(tx, t, chat.Todo), 0, why)
+	start(tx, tr.storeStatus(tx, t, chat.Todo), 0, why)
 }
 
-func (b *Tracker) cancelUnder(tx *journal.Tx, t Ticket) {
-	b.OnCancel(tx, t.Conversation)
+// cascadeCancel cancels the tickets that a cancelled one opened, and blocks its dependents.
+func (tr *Tracker) cascadeCancel(tx *journal.Tx, t Ticket) {
+	tr.OnCancel(tx, t.Conversation)
 	// Newest first, so that none is blocked by a sibling on its way to being cancelled.
 	for _, child := range OpenedBy(tx, t.Conversation) {
 		if child = Get(tx, child.Number); !child.Status.Closed() {
 			child.Note = fmt.Sprintf("Cancelled along with ticket %d.", t.Number)
 			tx.Say(journal.Output{Conversation: child.Conversation, Text: child.Note})
-			b.impose(tx, child, chat.Cancelled)
+			tr.override(tx, child, chat.Cancelled)
 		}
 	}
 	var stranded []Ticket
-	for _, next := range waitingFor(tx, t.Number) {
-		next.Note = strandedBy(t)
-		next = callPerson(tx, next, chat.Blocked, next.Note)
-		stranded = append(stranded, b.mark(tx, next, chat.Blocked))
+	for _, next := range dependents(tx, t.Number) {
+		next.Note = cancelledDependencyNote(t)
+		next = askPerson(tx, next, chat.Blocked, next.Note)
+		stranded = append(stranded, tr.storeStatus(tx, next, chat.Blocked))
 	}
 	for _, next := range stranded {
-		b.propagate(tx, next)
+		tr.reportBatches(tx, next)
 	}
 }
 
-func strandedBy(cancelled Ticket) string {
+func cancelledDependencyNote(cancelled Ticket) string {
 	return fmt.Sprintf("It comes after ticket %d, which was cancelled. Tag it `todo` to start it anyway.", cancelled.Number)
 }
 
-// callPerson tells the person who asked that a ticket needs them, and mentions
+// askPerson tells the person who asked that a ticket needs them, and mentions
 // them unless that has been done since they last had a say.
-func callPerson(tx *journal.Tx, t Ticket, status chat.Status, why string) Ticket {
+func askPerson(tx *journal.Tx, t Ticket, status chat.Status, why string) Ticket {
 	if t.mentioned {
 		return t
 	}
@@ -92,11 +94,11 @@ func callPerson(tx *journal.Tx, t Ticket, status chat.Status, why string) Ticket
 	if status == chat.Blocked {
 		state = "is blocked"
 	}
-	callOut(tx, t, fmt.Sprintf("Ticket %d %s. %s", t.Number, state, why))
+	sayWithMention(tx, t, fmt.Sprintf("Ticket %d %s. %s", t.Number, state, why))
 	return t
 }
 
-// callOut says something in a ticket's thread, with a mention of its person.
-func callOut(tx *journal.Tx, t Ticket, text string) {
+// sayWithMention says something in a ticket's thread, with a mention of its person.
+func sayWithMention(tx *journal.Tx, t Ticket, text string) {
 	tx.Say(journal.Output{Conversation: t.Conversation, Text: text, Extras: journal.Extras{Mention: t.Person}})
 }

@@ -16,8 +16,8 @@ func ticketFields(t *Ticket) []any {
 	return []any{
 		&t.Number, &t.Conversation, &t.Mindset, &t.Title, &t.Status, &t.Person, &t.Opener,
 		journal.Time(&t.Created), journal.Time(&t.Changed), &t.Note,
-		&t.batch, &t.request, &t.latest, &t.depth, &t.started, &t.held, &t.intent, &t.reported, &t.mentioned, &t.tags,
-		journal.Time(&t.retagged),
+		&t.batch, &t.request, &t.lastRequest, &t.depth, &t.started, &t.blockedByPerson, &t.nextStatus, &t.reported, &t.mentioned, &t.knownTags,
+		journal.Time(&t.overridden),
 	}
 }
 
@@ -132,8 +132,8 @@ func addDependencies(tx *journal.Tx, n Number, after []Number) {
 	}
 }
 
-// waitingFor lists the tickets that have not started because of this one.
-func waitingFor(tx *journal.Tx, n Number) []Ticket {
+// dependents lists the tickets that still wait for this one.
+func dependents(tx *journal.Tx, n Number) []Ticket {
 	return tickets(tx, "WHERE number IN (SELECT ticket FROM dependencies WHERE after = ?) AND NOT tickets.started AND +status = 'todo'", n)
 }
 
@@ -142,21 +142,21 @@ func batchOf(tx *journal.Tx, opener journal.ConversationID, turn journal.TurnID)
 }
 
 func insert(tx *journal.Tx, t Ticket, brief string) Ticket {
-	t.Created, t.Changed, t.latest = tx.Now(), tx.Now(), t.request
+	t.Created, t.Changed, t.lastRequest = tx.Now(), tx.Now(), t.request
 	t.Number = journal.Insert[Number](tx, `INSERT INTO tickets (number, conversation, title, status, person, opener, batch, request, latest, depth,
 		started, tags, created_at, changed_at, brief) VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		t.Number, t.Conversation, t.Title, t.Status, t.Person, t.Opener, t.batch, t.request, t.latest, t.depth,
-		t.started, t.tags, journal.Time(&t.Created), journal.Time(&t.Changed), brief)
+		t.Number, t.Conversation, t.Title, t.Status, t.Person, t.Opener, t.batch, t.request, t.lastRequest, t.depth,
+		t.started, t.knownTags, journal.Time(&t.Created), journal.Time(&t.Changed), brief)
 	tx.Announce(journal.Changed, t.Conversation)
 	return t
 }
 
 // save stores what can change about a ticket. Since a change can set off
-// others, a ticket must be read again after any of the board's rules has run.
+// others, a ticket must be read again after any of the rules has run.
 func save(tx *journal.Tx, t Ticket) {
 	tx.Exec(`UPDATE tickets SET status = ?, changed_at = ?, note = ?, latest = ?, started = ?, held = ?, intent = ?, reported = ?,
 		mentioned = ?, tags = ?, retagged_at = ? WHERE number = ?`,
-		t.Status, journal.Time(&t.Changed), t.Note, t.latest, t.started, t.held, t.intent, t.reported,
-		t.mentioned, t.tags, journal.Time(&t.retagged), t.Number)
+		t.Status, journal.Time(&t.Changed), t.Note, t.lastRequest, t.started, t.blockedByPerson, t.nextStatus, t.reported,
+		t.mentioned, t.knownTags, journal.Time(&t.overridden), t.Number)
 	tx.Announce(journal.Changed, t.Conversation)
 }

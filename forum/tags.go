@@ -32,14 +32,14 @@ func (set tagSet) last() chat.Status {
 // SyncTags takes in the status tags found on a ticket's post. A service does not
 // say who changed a tag, so one that is neither confirmed nor in flight is taken
 // for a person's, and wins. Any other departure is put right.
-func (b *Tracker) SyncTags(tx *journal.Tx, t Ticket, statuses []chat.Status) {
+func (tr *Tracker) SyncTags(tx *journal.Tx, t Ticket, statuses []chat.Status) {
 	found := tagsOf(statuses)
-	switch theirs := found &^ t.tags; {
+	switch theirs := found &^ t.knownTags; {
 	case theirs != 0:
-		t.tags |= found
-		b.SetByPerson(tx, t, theirs.last())
+		t.knownTags |= found
+		tr.SetByPerson(tx, t, theirs.last())
 	case found != tag(t.Status):
-		b.show(tx, t)
+		tr.showStatus(tx, t)
 	}
 }
 

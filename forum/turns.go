@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// attention is how long a person is taken to watch a thread after writing in it.
-	attention = 5 * time.Minute
+	// watchWindow is how long a person is taken to watch a thread after writing in it.
+	watchWindow = 5 * time.Minute
 	// replyLimit bounds how much of a reply is passed on in reports.
 	replyLimit = 6000
 )
@@ -22,69 +22,70 @@ const (
 var ErrHalted = errors.New("the ticket has been halted")
 
 // Admit says whether a turn may start. Its errors are [ErrHalted] and [*LimitError].
-func (b *Tracker) Admit(tx *journal.Tx, turn journal.Turn) error {
+func (tr *Tracker) Admit(tx *journal.Tx, turn journal.Turn) error {
 	if turn.Cause == journal.Message {
 		return nil
 	}
-	if t := Of(tx, turn.Conversation.ID); t.Status == chat.Cancelled || t.held && turn.Cause != journal.Note {
+	if t := Of(tx, turn.Conversation.ID); t.Status == chat.Cancelled || t.blockedByPerson && turn.Cause != journal.Note {
 		return ErrHalted
 	}
-	if limit := b.Settings().Turns; turn.Request != journal.RequestID(turn.ID) && tx.TurnsFor(turn.Request) >= limit {
+	if limit := tr.Settings().Turns; turn.Request != journal.RequestID(turn.ID) && tx.TurnsFor(turn.Request) >= limit {
 		return &LimitError{fmt.Sprintf("%d turns", limit), "limits.turns"}
 	}
 	return nil
 }
 
 // Begin puts a turn's ticket in progress, which reopens a closed one.
-func (b *Tracker) Begin(tx *journal.Tx, turn journal.Turn) {
-	if t := Of(tx, turn.Conversation.ID); t.Exists() && !t.Waiting() && !t.retagged.After(turn.At) {
-		t.started, t.latest = true, max(t.latest, turn.Request)
-		b.mark(tx, t, chat.InProgress)
+func (tr *Tracker) Begin(tx *journal.Tx, turn journal.Turn) {
+	if t := Of(tx, turn.Conversation.ID); t.Exists() && !t.Waiting() && !t.overridden.After(turn.At) {
+		t.started, t.lastRequest = true, max(t.lastRequest, turn.Request)
+		tr.storeStatus(tx, t, chat.InProgress)
 	}
 }
 
 // InputTaken notes that a turn has taken in a message or a note, which overrides
-// the status that it had in mind and any that was set before.
-func (b *Tracker) InputTaken(tx *journal.Tx, turn journal.Turn, in journal.Input) {
+// the status that the mindset asked for and any that was set before.
+func (tr *Tracker) InputTaken(tx *journal.Tx, turn journal.Turn, in journal.Input) {
 	t := Of(tx, turn.Conversation.ID)
 	if !t.Exists() {
 		return
 	}
-	if t.started && turn.Request > t.latest {
-		t.latest = turn.Request
+	if t.started && turn.Request > t.lastRequest {
+		t.lastRequest = turn.Request
 		save(tx, t)
 	}
-	nothingToOverride := t.intent == "" && !t.mentioned && t.retagged.IsZero()
-	if nothingToOverride || t.retagged.After(in.At) {
+	nothingToOverride := t.nextStatus == "" && !t.mentioned && t.overridden.IsZero()
+	if nothingToOverride || t.overridden.After(in.At) {
 		return
 	}
-	t.intent, t.mentioned, t.retagged = "", false, time.Time{}
+	t.nextStatus, t.mentioned, t.overridden = "", false, time.Time{}
 	save(tx, t)
 	if t.Status == chat.Review {
-		b.mark(tx, t, chat.InProgress)
+		tr.storeStatus(tx, t, chat.InProgress)
 	}
 }
 
 // Pause leaves a ticket with its person while its turn waits for an approval,
 // or puts it back in progress. Its opener is not woken for that.
-func (b *Tracker) Pause(tx *journal.Tx, id journal.ConversationID, paused bool) {
+func (tr *Tracker) Pause(tx *journal.Tx, id journal.ConversationID, paused bool) {
 	switch t := Of(tx, id); {
 	case paused && t.Status == chat.InProgress:
-		intent := t.intent
-		t = b.mark(tx, t, chat.Review)
-		t.intent = intent
+		intent := t.nextStatus
+		t = tr.storeStatus(tx, t, chat.Review)
+		t.nextStatus = intent
 		save(tx, t)
 	case !paused && t.Status == chat.Review:
-		b.mark(tx, t, chat.InProgress)
+		tr.storeStatus(tx, t, chat.InProgress)
 	}
 }
 
-// End posts a turn's reply, gives its ticket a status, and seals its batch.
-func (b *Tracker) End(tx *journal.Tx, turn journal.Turn, end journal.Ending) {
+// End posts a turn's reply, gives its ticket a status, and reports on the tickets that
+// it opened if they have finished already.
+func (tr *Tracker) End(tx *journal.Tx, turn journal.Turn, end journal.Ending) {
 	id := turn.Conversation.ID
 	t, opened := Of(tx, id), batchOf(tx, id, turn.ID)
 	reply := end.Reply
-	if reply.Text == "" && t.intent != "" && end.Said == "" {
+	if reply.Text == "" && t.nextStatus != "" && end.Said == "" {
 		reply.Text = t.Note
 	}
 	for _, child := range opened {
@@ -102,8 +103,8 @@ func (b *Tracker) End(tx *journal.Tx, turn journal.Turn, end journal.Ending) {
 		if end.Said != "" {
 			tx.Exec("UPDATE tickets SET reply = ? WHERE number = ?", clip.Middle(end.Said, replyLimit), t.Number)
 		}
-		b.conclude(tx, turn, t, end)
-		b.releaseNotes(tx, turn)
+		tr.setStatusAfterTurn(tx, turn, t, end)
+		tr.deliverDeferredNotes(tx, turn)
 	}
 }
 
@@ -112,39 +113,61 @@ func isFinalReport(tx *journal.Tx, turn journal.Turn, t Ticket, opened []Ticket)
 	if turn.Cause != journal.Report || t.Opener != 0 || len(opened) > 0 {
 		return false
 	}
-	return !anyMoving(tx, tickets(tx, "WHERE opener = ? AND opener != 0 AND latest = ?", turn.Conversation.ID, turn.Request))
+	return !anyCanProgress(tx, tickets(tx, "WHERE opener = ? AND opener != 0 AND latest = ?", turn.Conversation.ID, turn.Request))
 }
 
-// conclude gives a ticket the status that its turn has earned.
-func (b *Tracker) conclude(tx *journal.Tx, turn journal.Turn, t Ticket, end journal.Ending) {
+// setStatusAfterTurn applies the status that the mindset asked for, or else the one
+// that follows from how the turn ended.
+func (tr *Tracker) setStatusAfterTurn(tx *journal.Tx, turn journal.Turn, t Ticket, end journal.Ending) {
 	var status chat.Status
 	switch {
-	case t.retagged.After(turn.At), t.Waiting() && !t.intent.Closed(), end.Outcome == journal.Halted:
-		t.intent = ""
+	case t.overridden.After(turn.At), t.Waiting() && !t.nextStatus.Closed(), end.Outcome == journal.Halted:
+		t.nextStatus = ""
 		save(tx, t)
-		b.ReviewIfIdle(tx, t.Conversation)
+		tr.ReviewIfIdle(tx, t.Conversation)
 		return
 	case end.Outcome != journal.Answered:
 		status, t.Note = chat.Blocked, end.Reason
 	case tx.HasPending(t.Conversation):
 		return
 	default:
-		status = cmp.Or(t.intent, idleStatus(tx, t))
+		status = cmp.Or(t.nextStatus, idleStatus(tx, t))
 	}
-	watching := turn.Cause == journal.Message && turn.Person == t.Person && tx.Now().Sub(turn.At) < attention
+	watching := turn.Cause == journal.Message && turn.Person == t.Person && tx.Now().Sub(turn.At) < watchWindow
 	needsPerson := status == chat.Review || status == chat.Blocked
-	silent := end.Reply.Text == "" && t.intent == ""
+	silent := end.Reply.Text == "" && t.nextStatus == ""
 	if needsPerson && !watching && !silent {
 		why := t.Note
-		if t.intent == "" || end.Outcome != journal.Answered {
+		if t.nextStatus == "" || end.Outcome != journal.Answered {
 			why = "" // the note is stale, or stands in the reply already
 		}
-		t = callPerson(tx, t, status, why)
+		t = askPerson(tx, t, status, why)
 	}
 	if end.Outcome == journal.Limited && !end.TimedOut {
-		b.propagateQuietly(tx, b.mark(tx, t, status))
-		tellStanding(tx, t)
+		tr.markReported(tx, tr.storeStatus(tx, t, status))
+		announceStall(tx, t)
 		return
 	}
-	b.set(tx, t, status)
+	tr.transition(tx, t, status)
+}
+
+// Instigators lists the people whose words have led to a turn. One that carries a
+// person's authority may still have been set off by someone else, as when they
+// write in that person's ticket and its report wakes the opener.
+func Instigators(tx *journal.Tx, turn journal.Turn) []journal.PersonID {
+	behind := []journal.PersonID{turn.Person, tx.Input(journal.InputID(turn.Request)).Person}
+	// A message that joins the turn renews its allowance, but does not undo who set it off.
+	if first := tx.Input(journal.InputID(turn.ID)).Request; first != 0 && first != turn.Request {
+		behind = append(behind, tx.Input(journal.InputID(first)).Person)
+	}
+	if id := turn.Conversation.ID; turn.Cause != journal.Message && Of(tx, id).Exists() {
+		behind = append(behind, peopleSince(tx, id, turn.Person)...)
+	}
+	return behind
+}
+
+// peopleSince lists whose inputs a conversation has taken in since a person last wrote there.
+func peopleSince(tx *journal.Tx, id journal.ConversationID, person journal.PersonID) []journal.PersonID {
+	return journal.Column[journal.PersonID](tx, `SELECT DISTINCT person FROM inbox WHERE conversation = ?1 AND person != 0 AND turn > 0
+		AND turn >= (SELECT coalesce(max(turn), 0) FROM inbox WHERE conversation = ?1 AND kind = 'message' AND person = ?2)`, id, person)
 }

@@ -24,7 +24,7 @@ type Change struct {
 }
 
 // Update applies a mindset's change, and says what it has done.
-func (b *Tracker) Update(tx *journal.Tx, turn journal.Turn, viewer Viewer, c Change) (string, error) {
+func (tr *Tracker) Update(tx *journal.Tx, turn journal.Turn, viewer Viewer, c Change) (string, error) {
 	switch {
 	case c.Status != "" && !slices.Contains(chat.Statuses, c.Status):
 		return "", fmt.Errorf("%q is not a status: use done, review, blocked or cancelled", c.Status)
@@ -39,7 +39,7 @@ func (b *Tracker) Update(tx *journal.Tx, turn journal.Turn, viewer Viewer, c Cha
 		if err != nil {
 			return "", err
 		}
-		return b.updateOther(tx, turn, viewer, t, c)
+		return tr.updateOther(tx, turn, viewer, t, c)
 	case !own.Exists():
 		return "", errors.New("this conversation is not a ticket: give the ticket's number")
 	}
@@ -55,19 +55,19 @@ func updateOwn(tx *journal.Tx, own Ticket, c Change) string {
 	switch c.Status {
 	case "":
 	case chat.Todo, chat.InProgress:
-		own.intent = ""
+		own.nextStatus = ""
 	default:
-		own.intent = c.Status
+		own.nextStatus = c.Status
 	}
 	save(tx, own)
-	if own.intent == "" {
+	if own.nextStatus == "" {
 		return "noted"
 	}
-	return fmt.Sprintf("ticket %d will be %s after your reply", own.Number, own.intent)
+	return fmt.Sprintf("ticket %d will be %s after your reply", own.Number, own.nextStatus)
 }
 
 // updateOther passes a note to another ticket, and either stops it or sets it going.
-func (b *Tracker) updateOther(tx *journal.Tx, turn journal.Turn, viewer Viewer, t Ticket, c Change) (string, error) {
+func (tr *Tracker) updateOther(tx *journal.Tx, turn journal.Turn, viewer Viewer, t Ticket, c Change) (string, error) {
 	from := turn.Conversation.Mindset
 	resumes := c.Status == "" || c.Status == chat.Todo || c.Status == chat.InProgress
 	switch {
@@ -82,7 +82,7 @@ func (b *Tracker) updateOther(tx *journal.Tx, turn journal.Turn, viewer Viewer, 
 		said = fmt.Sprintf("Set to %s. %s", c.Status, c.Note)
 	}
 	note := journal.Input{Conversation: t.Conversation, Kind: journal.Aside, Person: turn.Person, Request: turn.Request,
-		Text: fmt.Sprintf("Note from %s: %s", from, said), Details: unread(tx, t)}
+		Text: fmt.Sprintf("Note from %s: %s", from, said), Details: firstInputDetails(tx, t)}
 	tx.Say(journal.Output{Conversation: t.Conversation, Text: fmt.Sprintf("**Note from %s:** %s", from, said)})
 
 	switch {
@@ -92,19 +92,19 @@ func (b *Tracker) updateOther(tx *journal.Tx, turn journal.Turn, viewer Viewer, 
 		t.Note = cmp.Or(c.Note, t.Note)
 		if t.Opener == turn.Conversation.ID {
 			t.reported = c.Status
-			result += b.holdUp(tx, t, c.Status)
+			result += tr.stopDependents(tx, t, c.Status)
 		}
-		b.impose(tx, t, c.Status)
+		tr.override(tx, t, c.Status)
 		return result, nil
 	case t.Waiting():
 		tx.Enqueue(note)
 		return fmt.Sprintf("ticket %d will read the note when it starts", t.Number), nil
 	case awaitsReport(t, Of(tx, turn.Conversation.ID)):
-		note.Source = heldNotes(turn) + rand.Text()
+		note.Source = deferredNotePrefix(turn) + rand.Text()
 		tx.Enqueue(note)
 		return fmt.Sprintf("ticket %d will read the note after this turn. If you need an answer, set `blocked` and end your turn", t.Number), nil
 	}
-	b.wake(tx, t, note)
+	tr.wake(tx, t, note)
 	if t.Opener != turn.Conversation.ID {
 		return fmt.Sprintf("%s has the note on ticket %d. It was not opened here, so no report will come here", t.Mindset, t.Number), nil
 	}
@@ -117,53 +117,54 @@ func awaitsReport(t, opened Ticket) bool {
 	return t.Status == chat.InProgress && opened.Opener == t.Conversation && opened.reported == ""
 }
 
-// heldNotes begins the source of each note that a turn has left for its opener to read with a report.
-func heldNotes(turn journal.Turn) string { return turn.Key("note/") }
+// deferredNotePrefix starts the source of a turn's notes that do not wake the opener,
+// which reads them with the coming report.
+func deferredNotePrefix(turn journal.Turn) string { return turn.Key("note/") }
 
-// releaseNotes wakes an opener for the notes of a turn that leaves its ticket in
+// deliverDeferredNotes wakes an opener for the notes of a turn that leaves its ticket in
 // progress, since the report that they were held for may be months away.
-func (b *Tracker) releaseNotes(tx *journal.Tx, turn journal.Turn) {
+func (tr *Tracker) deliverDeferredNotes(tx *journal.Tx, turn journal.Turn) {
 	t := Of(tx, turn.Conversation.ID)
 	if t.Status != chat.InProgress || Of(tx, t.Opener).Status != chat.InProgress {
 		return
 	}
 	for _, note := range tx.Pending(t.Opener) {
-		if strings.HasPrefix(note.Source, heldNotes(turn)) {
+		if strings.HasPrefix(note.Source, deferredNotePrefix(turn)) {
 			tx.Withdraw(note)
 			note.Source = ""
-			b.wake(tx, Of(tx, t.Opener), note)
+			tr.wake(tx, Of(tx, t.Opener), note)
 		}
 	}
 }
 
 // wake gives a ticket a turn for a note, and has its opener told of what comes of it.
-func (b *Tracker) wake(tx *journal.Tx, t Ticket, note journal.Input) {
+func (tr *Tracker) wake(tx *journal.Tx, t Ticket, note journal.Input) {
 	note.Kind, t.reported = journal.Note, ""
 	QueueResults(tx, t)
 	tx.Enqueue(note)
 	if t.Status == chat.Review || t.Status == chat.Blocked {
 		t.started = true
-		b.mark(tx, t, chat.InProgress)
+		tr.storeStatus(tx, t, chat.InProgress)
 	} else {
 		save(tx, t)
 	}
 }
 
-// holdUp deals with an opener's other tickets that wait for one which it is
-// stopping. It is told at once, since it may be about to cancel them too, and
-// by then a report or a call for the person would be out of date.
-func (b *Tracker) holdUp(tx *journal.Tx, t Ticket, status chat.Status) (told string) {
-	for _, next := range waitingFor(tx, t.Number) {
+// stopDependents is for an opener that stops one of its tickets while others of its
+// own depend on it. It returns what the tool's result should add. No report or
+// mention is sent, since the opener may be about to cancel those too.
+func (tr *Tracker) stopDependents(tx *journal.Tx, t Ticket, status chat.Status) (told string) {
+	for _, next := range dependents(tx, t.Number) {
 		if status == chat.Done || next.Opener != t.Opener {
 			continue
 		}
 		if status == chat.Cancelled {
-			next.Note = strandedBy(t)
+			next.Note = cancelledDependencyNote(t)
 			tx.Say(journal.Output{Conversation: next.Conversation, Text: next.Note})
-			next = b.mark(tx, next, chat.Blocked)
+			next = tr.storeStatus(tx, next, chat.Blocked)
 			told += fmt.Sprintf(". That blocks ticket %d: cancel it too, or send a note to start it anyway", next.Number)
 		}
-		b.propagateQuietly(tx, next)
+		tr.markReported(tx, next)
 	}
 	return told
 }

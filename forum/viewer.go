@@ -7,8 +7,8 @@ import (
 	"justin/internal/journal"
 )
 
-// Viewer is who is looking at the board, and from where. The zero value sees all
-// of it. A ticket involves its own mindset and its opener's.
+// Viewer is who is looking at the tickets, and from where. The zero value sees
+// them all. A ticket involves its own mindset and its opener's.
 type Viewer struct {
 	// Here is the conversation that looks. Its own ticket is always in view.
 	Here journal.ConversationID

@@ -12,7 +12,7 @@ import (
 
 const (
 	longestText = 8000 // characters
-	// Each slot of a repeating job renews the allowance of its request, so
+	// Each slot of a repeating job is a new request with fresh limits, so
 	// these are what stop a job from multiplying itself. They are per person.
 	mostRepeatingWork  = 25
 	mostRepeatingPlain = 200

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,13 +44,16 @@ func (s *Scheduler) Import(tx *journal.Tx, data []byte) (added int, err error) {
 	}
 	err = tx.Try(func() error {
 		for i, entry := range all {
-			isNew, err := s.restore(tx, entry, present)
-			if err != nil {
+			r, err := entry.reminder(tx)
+			if err == nil && present[r.identity()] > 0 {
+				present[r.identity()]--
+				continue
+			}
+			if err := cmp.Or(err, r.check(tx)); err != nil {
 				return fmt.Errorf("entry %d of the backup of reminders: %w", i+1, err)
 			}
-			if isNew {
-				added++
-			}
+			s.store(tx, r)
+			added++
 		}
 		return nil
 	})
@@ -57,23 +61,6 @@ func (s *Scheduler) Import(tx *journal.Tx, data []byte) (added int, err error) {
 		return 0, err
 	}
 	return added, nil
-}
-
-// restore sets a saved reminder, unless one of those present can stand for it.
-func (s *Scheduler) restore(tx *journal.Tx, entry saved, present map[identity]int) (isNew bool, err error) {
-	r, err := entry.reminder(tx)
-	if err != nil {
-		return false, err
-	}
-	if present[r.identity()] > 0 {
-		present[r.identity()]--
-		return false, nil
-	}
-	if err := r.check(tx); err != nil {
-		return false, err
-	}
-	s.store(tx, r)
-	return true, nil
 }
 
 // identity is what tells a reminder from another, apart from its number.

@@ -42,7 +42,7 @@ func (s Slot) record(tx *journal.Tx, outcome Outcome) {
 }
 
 // RecordTurn notes how a turn ended, and costs nothing unless a job's slot started it.
-// A job that fails rests for longer each time. Quiet means that its thread has
+// A job that fails is put off for longer each time. The result says that its thread has
 // been told of an earlier failure, with no success since, and need not be again.
 func RecordTurn(tx *journal.Tx, turn journal.Turn, failed bool) (quiet bool) {
 	if turn.Cause != journal.Job {
@@ -60,8 +60,8 @@ func RecordTurn(tx *journal.Tx, turn journal.Turn, failed bool) (quiet bool) {
 	r, outcome, failures := found[0], Done, 0
 	if failed {
 		outcome, failures = Failed, r.Failures+1
-		if rested := tx.Now().Add(rest(failures)); r.Rule.Repeats() && !r.Next.IsZero() && r.Next.Before(rested) {
-			plan(tx, id, r.Rule.next(r.Next, rested))
+		if retry := tx.Now().Add(backoff(failures)); r.Rule.Repeats() && !r.Next.IsZero() && r.Next.Before(retry) {
+			plan(tx, id, r.Rule.next(r.Next, retry))
 		}
 	}
 	tx.Exec("UPDATE reminders SET failures = ? WHERE id = ?", failures, id)
@@ -70,6 +70,6 @@ func RecordTurn(tx *journal.Tx, turn journal.Turn, failed bool) (quiet bool) {
 	return failures > 1
 }
 
-// rest grows fourfold from 5 minutes to just over 21 hours, so that even a job
+// backoff grows fourfold from 5 minutes to just over 21 hours, so that even a job
 // that always fails is tried daily, and a daily one loses no slot.
-func rest(failures int) time.Duration { return 5 * time.Minute << (2 * min(failures-1, 4)) }
+func backoff(failures int) time.Duration { return 5 * time.Minute << (2 * min(failures-1, 4)) }

@@ -6,22 +6,19 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
 const longestYears = 100
 
-var delayTerm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*([a-z]+)[\s,]*(?:and\s+)?`)
-})
+var delayTerm = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*([a-z]+)[\s,]*(?:and\s+)?`)
 
 // parseDelay returns the time that lies "1h30m" or "2 weeks" after now. Days and
 // longer units follow the calendar in now's zone, and so keep the time of day.
 func parseDelay(text string, now time.Time) (time.Time, error) {
 	var months, days, seconds float64
 	for rest := strings.TrimPrefix(strings.ToLower(text), "in "); rest != ""; {
-		term := delayTerm().FindStringSubmatch(rest)
+		term := delayTerm.FindStringSubmatch(rest)
 		if term == nil {
 			return time.Time{}, notADelay(text)
 		}

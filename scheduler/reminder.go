@@ -13,16 +13,16 @@ import (
 type ID int64
 
 // Reminder is something that is scheduled: a person's reminder, or the state of
-// a standing job.
+// a configured job.
 type Reminder struct {
 	ID           ID
-	Key          string // set for a standing job, which has no conversation, person or text
+	Key          string // set for a configured job, which has no conversation, person or text
 	Conversation journal.ConversationID
 	Person       journal.PersonID
 	Text         string
 	Work         bool // it starts a turn, rather than only being posted
 	Rule         Rule
-	Next         time.Time // zero once a standing job has no slot left
+	Next         time.Time // zero once a configured job has no slot left
 	Failures     int       // how many of its latest turns have failed
 
 	request   journal.RequestID

@@ -1,7 +1,8 @@
-// Package scheduler keeps reminders and standing jobs, and fires them.
+// Package scheduler keeps reminders and configured jobs, and fires them.
 //
-// Firing a slot and planning the next are one commit, so each happens once
-// whatever is killed when. What fell due while justin was down or the host was
+// A slot is one time at which a reminder or a job is due. Firing it and
+// planning the next are one commit, so each happens once whenever justin is killed.
+// What fell due while justin was down or the host was
 // asleep arrives once, marked late. A job never has two slots in flight, and one
 // that keeps failing alerts once and runs less often.
 //
@@ -33,7 +34,7 @@ type Settings struct {
 	WorkPerRequest int            // how many work reminders one request may set
 }
 
-// Fire acts on a standing job's slot. If it is not done, because its
+// Fire acts on a configured job's slot. If it is not done, because its
 // destination is not known yet, it is given the same slot again shortly.
 type Fire func(tx *journal.Tx, key string, slot Slot) (done bool)
 
@@ -41,13 +42,13 @@ type Fire func(tx *journal.Tx, key string, slot Slot) (done bool)
 type Scheduler struct {
 	journal  *journal.Journal
 	settings func() Settings
-	standing Fire
+	fireJob  Fire
 	changed  chan struct{}
 }
 
 // New returns a scheduler, which fires nothing until it is run.
 func New(j *journal.Journal, settings func() Settings, standing Fire) *Scheduler {
-	return &Scheduler{journal: j, settings: settings, standing: standing, changed: make(chan struct{}, 1)}
+	return &Scheduler{journal: j, settings: settings, fireJob: standing, changed: make(chan struct{}, 1)}
 }
 
 // Run fires what falls due until ctx ends or the journal fails. With nothing
@@ -86,7 +87,7 @@ func (s *Scheduler) fireDue(tx *journal.Tx) {
 	}
 	for _, r := range find(tx, "WHERE wake != 0 AND wake <= ? ORDER BY wake, r.id LIMIT ?", micros(tx.Now()), batch) {
 		if r.Key != "" {
-			s.fireStanding(tx, r)
+			s.fireConfigured(tx, r)
 		} else {
 			r.fire(tx)
 		}

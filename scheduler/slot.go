@@ -86,7 +86,7 @@ func (r Reminder) fire(tx *journal.Tx) {
 	case !r.Work:
 		r.post(tx, slot)
 	case tx.Conversation(r.Conversation).Gone:
-		r.handBack(tx, slot)
+		r.returnToPerson(tx, slot)
 		next = time.Time{}
 	case r.Rule.Repeats():
 		slot.Start(tx, r.Conversation, r.Person, fmt.Sprintf("Repeating reminder %d is due. Do this now: %s", r.ID, r.Text))
@@ -122,8 +122,8 @@ func (r Reminder) post(tx *journal.Tx, slot Slot) {
 	}
 }
 
-// handBack gives a person the work that has no thread left to be done in.
-func (r Reminder) handBack(tx *journal.Tx, slot Slot) {
+// returnToPerson gives a person the work that has no thread left to be done in.
+func (r Reminder) returnToPerson(tx *journal.Tx, slot Slot) {
 	why := "The thread where I was to work on this is gone, so I have not started."
 	if r.Rule.Repeats() {
 		why += fmt.Sprintf(" It repeated `%s`, and has now ended; ask again to keep it going.", r.Rule.pattern())

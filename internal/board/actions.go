@@ -157,20 +157,20 @@ func (s *site) readDraft(r *http.Request, d *draft) error {
 	return refuse("That is too many files for one message: send them in an archive.")
 }
 
-func (b *Server) uploads() string { return filepath.Join(b.config.StateDir, "uploads") }
+func (srv *Server) uploads() string { return filepath.Join(srv.config.StateDir, "uploads") }
 
 // storeUpload stores an upload where [Server.Download] will find it, and clears away old ones.
-func (b *Server) storeUpload(part *multipart.Part, d *draft) error {
-	if err := os.MkdirAll(b.uploads(), 0o700); err != nil {
+func (srv *Server) storeUpload(part *multipart.Part, d *draft) error {
+	if err := os.MkdirAll(srv.uploads(), 0o700); err != nil {
 		return err
 	}
-	old, _ := os.ReadDir(b.uploads()) // clearing can wait for the next upload
+	old, _ := os.ReadDir(srv.uploads()) // clearing can wait for the next upload
 	for _, entry := range old {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > uploadLife {
-			_ = os.Remove(filepath.Join(b.uploads(), entry.Name()))
+			_ = os.Remove(filepath.Join(srv.uploads(), entry.Name()))
 		}
 	}
-	file, err := os.CreateTemp(b.uploads(), "")
+	file, err := os.CreateTemp(srv.uploads(), "")
 	if err != nil {
 		return err
 	}
@@ -180,8 +180,8 @@ func (b *Server) storeUpload(part *multipart.Part, d *draft) error {
 }
 
 // Download implements [chat.Downloader].
-func (b *Server) Download(_ context.Context, file chat.Attachment) (io.ReadCloser, error) {
-	body, err := os.OpenInRoot(b.uploads(), file.Ref)
+func (srv *Server) Download(_ context.Context, file chat.Attachment) (io.ReadCloser, error) {
+	body, err := os.OpenInRoot(srv.uploads(), file.Ref)
 	if err != nil {
 		return nil, errors.New("the board no longer has it")
 	}

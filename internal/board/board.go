@@ -5,7 +5,7 @@
 // same sink as any chat's messages, and pages are read from the journal, so they
 // also show the tickets that live on other services. They show only what the
 // owner may read, need the token from the printed link, and load nothing from
-// elsewhere. Until a page is asked for, the board costs one listening socket.
+// elsewhere.
 //
 // This package is the adapter, the server and its handlers. Package page reads
 // what a page shows, and package view draws it.
@@ -91,7 +91,7 @@ func New(c Config) *Server {
 
 // Run serves the pages. If it cannot, and there is another account to say so on,
 // the board's tickets go on without them and each new setting is cause to try again.
-func (b *Server) Run(ctx context.Context, sink chat.Sink) error {
+func (srv *Server) Run(ctx context.Context, sink chat.Sink) error {
 	var server *http.Server
 	defer func() {
 		if server != nil {
@@ -99,14 +99,14 @@ func (b *Server) Run(ctx context.Context, sink chat.Sink) error {
 		}
 	}()
 	for online := false; ; online = true {
-		if err := sink.Arranged(ctx, b.surroundings(sink.Layout())); err != nil {
+		if err := sink.Arranged(ctx, srv.surroundings(sink.Layout())); err != nil {
 			return err
 		}
 		if server == nil {
 			var err error
-			if server, err = b.serve(sink); err != nil {
-				b.port.Store(0)
-				if b.alone() {
+			if server, err = srv.serve(sink); err != nil {
+				srv.port.Store(0)
+				if srv.alone() {
 					return err
 				}
 				if err := sink.Warn(ctx, "Chat works, but "+err.Error()+"."); err != nil {
@@ -118,31 +118,31 @@ func (b *Server) Run(ctx context.Context, sink chat.Sink) error {
 			sink.Online()
 		}
 		select {
-		case <-b.rearranged:
+		case <-srv.rearranged:
 		case <-ctx.Done():
 			return nil
 		}
 	}
 }
 
-func (b *Server) serve(sink chat.Sink) (*http.Server, error) {
-	pass, err := loadCredentials(b.config.StateDir)
+func (srv *Server) serve(sink chat.Sink) (*http.Server, error) {
+	creds, err := loadCredentials(srv.config.StateDir)
 	if err != nil {
 		return nil, fmt.Errorf("%w without its token: %w", ErrNoBoard, err)
 	}
-	b.config.Secrets.Add(pass.token, pass.prefix)
-	listener, err := b.config.listen()
+	srv.config.Secrets.Add(creds.token, creds.prefix)
+	listener, err := srv.config.listen()
 	if err != nil {
 		return nil, err
 	}
-	b.port.Store(int64(listener.Addr().(*net.TCPAddr).Port))
-	server := &http.Server{Handler: newSite(b, sink, pass), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	srv.port.Store(int64(listener.Addr().(*net.TCPAddr).Port))
+	server := &http.Server{Handler: newSite(srv, sink, creds), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			slog.Error("the board has stopped listening", "reason", err)
 		}
 	}()
-	b.config.Listening(b.origin() + "/?token=" + pass.token)
+	srv.config.Listening(srv.origin() + "/?token=" + creds.token)
 	return server, nil
 }
 
@@ -177,31 +177,31 @@ func (c Config) listen() (net.Listener, error) {
 }
 
 // alone reports whether the board is the only way to reach justin.
-func (b *Server) alone() bool {
-	return !slices.ContainsFunc(b.config.Accounts.States(), func(st accounts.State) bool { return !st.Local })
+func (srv *Server) alone() bool {
+	return !slices.ContainsFunc(srv.config.Accounts.States(), func(st accounts.State) bool { return !st.Local })
 }
 
-func (b *Server) surroundings(layout chat.Layout) chat.Surroundings {
+func (srv *Server) surroundings(layout chat.Layout) chat.Surroundings {
 	found := chat.Surroundings{Owner: owner, Channels: map[string]chat.Place{}}
 	for _, want := range layout.Channels {
-		found.Channels[want.Ref] = b.place(chat.ChatID(want.Ref))
+		found.Channels[want.Ref] = srv.place(chat.ChatID(want.Ref))
 	}
 	return found
 }
 
 // place describes a mindset's chat: #justin for the default one, and else a forum.
-func (b *Server) place(id chat.ChatID) chat.Place {
+func (srv *Server) place(id chat.ChatID) chat.Place {
 	at := chat.Address{Account: Account, Chat: id}
-	if string(id) == string(b.config.Settings().Roster.Default) {
+	if string(id) == string(srv.config.Settings().Roster.Default) {
 		return chat.Place{Address: at, Kind: chat.Channel, Name: "justin"}
 	}
 	return chat.Place{Address: at, Kind: chat.Forum, Name: string(id)}
 }
 
 // Rearrange implements [chat.Arranger].
-func (b *Server) Rearrange() {
-	b.hasModels.Store(false)
-	notify(b.rearranged)
+func (srv *Server) Rearrange() {
+	srv.hasModels.Store(false)
+	notify(srv.rearranged)
 }
 
 func notify(signal chan<- struct{}) {
@@ -211,21 +211,21 @@ func notify(signal chan<- struct{}) {
 	}
 }
 
-func (b *Server) origin() string {
-	host := b.config.Host
+func (srv *Server) origin() string {
+	host := srv.config.Host
 	if anyHost(host) {
 		host = "127.0.0.1"
 	}
-	return "http://" + net.JoinHostPort(host, strconv.FormatInt(b.port.Load(), 10))
+	return "http://" + net.JoinHostPort(host, strconv.FormatInt(srv.port.Load(), 10))
 }
 
 // Link implements [chat.Linker]. A link holds no secret, so it opens only in a
 // browser that has had the token.
-func (b *Server) Link(at chat.Address) string {
-	if b.port.Load() == 0 {
+func (srv *Server) Link(at chat.Address) string {
+	if srv.port.Load() == 0 {
 		return ""
 	}
-	return b.origin() + "/at/" + url.PathEscape(string(at.Chat)) + "/" + url.PathEscape(string(at.Thread))
+	return srv.origin() + "/at/" + url.PathEscape(string(at.Chat)) + "/" + url.PathEscape(string(at.Thread))
 }
 
 // PageURL returns the link to any conversation's page, or "" if the board is not listening.
@@ -258,8 +258,8 @@ func (*Server) OpenPost(_ context.Context, post chat.NewPost) (chat.ThreadID, er
 }
 
 // FindPost implements [chat.Poster].
-func (b *Server) FindPost(ctx context.Context, post chat.NewPost, _ time.Time) (chat.ThreadID, error) {
-	return b.OpenPost(ctx, post)
+func (srv *Server) FindPost(ctx context.Context, post chat.NewPost, _ time.Time) (chat.ThreadID, error) {
+	return srv.OpenPost(ctx, post)
 }
 
 // Show implements [chat.Poster].

@@ -27,7 +27,7 @@ const (
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
-// credentials is what opens the board.
+// credentials are what opens the board.
 type credentials struct {
 	token string
 	// prefix is the folder that the pages are in, and the cookie's path. A browser
@@ -47,15 +47,15 @@ func loadCredentials(dir string) (credentials, error) {
 	return credentials{token, digest(token)}, err
 }
 
-func (p credentials) root() string { return "/" + p.prefix }
+func (c credentials) root() string { return "/" + c.prefix }
 
-func (p credentials) is(token string) bool {
-	return subtle.ConstantTimeCompare([]byte(token), []byte(p.token)) == 1
+func (c credentials) is(token string) bool {
+	return subtle.ConstantTimeCompare([]byte(token), []byte(c.token)) == 1
 }
 
-func (p credentials) heldBy(r *http.Request) bool {
-	return p.is(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) ||
-		slices.ContainsFunc(r.CookiesNamed(cookieName), func(c *http.Cookie) bool { return p.is(c.Value) })
+func (c credentials) heldBy(r *http.Request) bool {
+	return c.is(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) ||
+		slices.ContainsFunc(r.CookiesNamed(cookieName), func(cookie *http.Cookie) bool { return c.is(cookie.Value) })
 }
 
 // ServeHTTP checks who is asking, before any page.
@@ -82,7 +82,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			MaxAge: int(cookieLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode})
 		s.redirect(w, r, "/")
 	case held:
-		s.pages().ServeHTTP(w, r)
+		s.pages.ServeHTTP(w, r)
 	default:
 		// In a browser that has been let in, this page's script knows the way on.
 		handler(func(w http.ResponseWriter, _ *http.Request) error {

@@ -169,3 +169,30 @@ func (s *site) sendResult(w http.ResponseWriter, r *http.Request) error {
 	_, err = io.WriteString(w, text)
 	return err
 }
+
+// stream tells a page each time that it may be out of date, and once at the
+// start. An event says no more than that, so one stands for any that were missed.
+func (s *site) stream(w http.ResponseWriter, r *http.Request) error {
+	changed := make(chan struct{}, 1)
+	s.watchers.Store(changed, nil)
+	defer s.watchers.Delete(changed)
+	go func() {
+		_ = s.Accounts.Until(r.Context(), func() bool { notify(changed); return false }) // until the page goes
+	}()
+	w.Header().Set("Content-Type", "text/event-stream")
+	for {
+		select {
+		case <-changed:
+			_, _ = io.WriteString(w, "retry: 1000\ndata: changed\n\n") // if it fails, the context ends
+			_ = http.NewResponseController(w).Flush()
+		case <-r.Context().Done():
+			return nil
+		}
+	}
+}
+
+func (s *site) wakeWatchers(journal.Event) {
+	for changed := range s.watchers.Range {
+		notify(changed.(chan struct{}))
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"justin/internal/assistant/assistanttest"
 	"justin/internal/board/page"
 	"justin/internal/chat"
+	"justin/internal/feature/terminal"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/model"
@@ -265,4 +266,42 @@ func TestANewMindsetGetsAForumWithoutARestart(t *testing.T) {
 	w.Main.Say("Tend the garden")
 	link := regexp.MustCompile(`/at/gardener/\w+`).FindString(w.Main.Hear("Water it").Text)
 	holds(t, w.get(link).url, "/tickets/1")
+}
+
+func TestATerminalConversationIsListedByItsFirstWords(t *testing.T) {
+	t.Parallel()
+	w := start(t, modeltest.Sequence(modeltest.Say("unused")))
+	w.Do(func(tx *journal.Tx) {
+		c := tx.AddConversation(journal.Conversation{Address: chat.Address{Account: terminal.Account, Chat: "main/x"}, Kind: chat.Channel, Name: "terminal"})
+		for _, text := range []string{"How full\nis the disk?", "And now?"} {
+			tx.Record(journal.Input{Conversation: c.ID, Kind: journal.Message, Person: journal.Owner, Text: text})
+		}
+	})
+	holds(t, w.page("/board"), "Elsewhere", "<span>How full is the disk?</span>")
+}
+
+func TestAQueuedTurnIsNotSaidToBeWorking(t *testing.T) {
+	t.Parallel()
+	finish := make(chan struct{})
+	defer close(finish)
+	w := start(t, func(r modeltest.Request) modeltest.Reply {
+		reply := modeltest.Say("Working on it.")
+		reply.Pause = finish
+		return reply
+	})
+	attach := w.Adjust
+	w.Adjust = func(s *assistant.Settings) { attach(s); s.MaxConcurrent = 1 }
+	w.Reconfigure()
+	var ids []journal.ConversationID
+	for _, name := range []chat.ChatID{"first", "second"} {
+		w.Do(func(tx *journal.Tx) {
+			c := tx.AddConversation(journal.Conversation{Address: chat.Address{Account: Account, Chat: name}, Kind: chat.Channel, Mindset: "main"})
+			tx.Enqueue(journal.Input{Conversation: c.ID, Kind: journal.Wake, Person: journal.Owner, Text: "Go on"})
+			ids = append(ids, c.ID)
+		})
+	}
+	holds(t, w.page(strings.TrimPrefix(PageURL(w.Accounts, ids[0]), w.origin)), "is working")
+	queued := w.page(fmt.Sprint("/threads/", ids[1]))
+	holds(t, queued, "is waiting for another turn to end", `value="stop"`)
+	lacks(t, queued, "is working")
 }

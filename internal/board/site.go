@@ -23,13 +23,14 @@ type site struct {
 	sink        chat.Sink
 	credentials credentials
 	started     time.Time
-	pages       func() http.Handler
-	watchers    watchers
+	pages       http.Handler
+	watchers    sync.Map // its keys are the open pages, each a chan struct{}
 }
 
-func newSite(b *Server, sink chat.Sink, pass credentials) *site {
-	s := &site{Services: b.config.Services, board: b, sink: sink, credentials: pass, started: time.Now()}
-	s.pages = sync.OnceValue(s.route)
+func newSite(b *Server, sink chat.Sink, creds credentials) *site {
+	s := &site{Services: b.config.Services, board: b, sink: sink, credentials: creds, started: time.Now()}
+	s.pages = s.route()
+	s.Journal.Subscribe(s.wakeWatchers)
 	return s
 }
 

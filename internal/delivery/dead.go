@@ -17,25 +17,25 @@ var errUnreachable = errors.New("there is nowhere to reach this person")
 // giveUp frees the queue of a row that can never be delivered, and passes it to
 // the person that it was for, or to the owner. A question that was refused with
 // a file is first tried without one.
-func (e *attempt) giveUp(tx *journal.Tx, outcome chat.Outcome, reason error) {
-	c, out := tx.Conversation(tx.OutputConversation(e.out.ID)), e.out
+func (w *worker) giveUp(tx *journal.Tx, outcome chat.Outcome, reason error) {
+	c, out := tx.Conversation(tx.OutputConversation(w.out.ID)), w.out
 	reached := !errors.Is(reason, errUnreachable)
 	if reached && outcome == chat.Permanent && out.File != nil && len(out.Buttons) > 0 {
-		tx.RewriteOutput(spelledOut(out))
+		tx.RewriteOutput(inlineFile(out))
 		return
 	}
 	if reached && c.Recipient != 0 {
-		e.tried++
+		w.tried++
 		return
 	}
 	if !tx.FinishOutput(out, reason.Error()) {
 		return
 	}
-	e.doubts.Delete(out.ID)
+	w.unconfirmed.Delete(out.ID)
 	slog.Warn("undeliverable", "conversation", c.ID, "reason", reason)
 	switch {
 	case c.Recipient == journal.Owner:
-		e.directory.Missed(tx)
+		w.directory.Missed(tx)
 		return
 	case c.Recipient != 0:
 		tx.Warn(journal.Owner, fmt.Sprintf("I have notices for %s, and no DM in which to give them.", tx.Person(c.Recipient).Name))
@@ -43,14 +43,14 @@ func (e *attempt) giveUp(tx *journal.Tx, outcome chat.Outcome, reason error) {
 	case out.Post != nil && len(out.Sent) == 0:
 		tx.SetGone(c.ID) // the work goes on, and what it says is passed along
 	case outcome == chat.Gone && !c.Gone:
-		e.tracker.ThreadDeleted(tx, c.ID)
+		w.tracker.ThreadDeleted(tx, c.ID)
 	}
-	e.passOn(tx, c, outcome, reason)
+	w.forwardDead(tx, c, outcome, reason)
 }
 
-// spelledOut moves a row's file into its text. Lines are folded here, with a
+// inlineFile moves a row's file into its text. Lines are folded here, with a
 // mark, since one that was cut between two messages would read as two.
-func spelledOut(out journal.Output) journal.Output {
+func inlineFile(out journal.Output) journal.Output {
 	const longestLine = 300 // fits any message, however it is escaped
 	var text strings.Builder
 	for line := range strings.SplitSeq(strings.TrimSuffix(string(out.File.Data), "\n"), "\n") {
@@ -67,11 +67,11 @@ func spelledOut(out journal.Output) journal.Output {
 	return out
 }
 
-// passOn tells someone of a dead row, with as much of it as they may see.
-func (e *attempt) passOn(tx *journal.Tx, c journal.Conversation, outcome chat.Outcome, reason error) {
-	out := e.out
+// forwardDead tells someone of a dead row, with as much of it as they may see.
+func (w *worker) forwardDead(tx *journal.Tx, c journal.Conversation, outcome chat.Outcome, reason error) {
+	out := w.out
 	notice, person := journal.Output{Key: fmt.Sprint("dead/", out.ID)}, journal.Owner
-	where := journal.Link{Label: cmp.Or(c.Name, "a conversation")}.Markdown(e.directory.Link(c.Address))
+	where := journal.Link{Label: cmp.Or(c.Name, "a conversation")}.Markdown(w.directory.Link(c.Address))
 	switch {
 	case out.Look != nil && outcome != chat.Gone:
 		notice.Text = fmt.Sprintf("I could not tag %s as `%s`: %v", where, out.Look.Status, reason)

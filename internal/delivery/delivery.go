@@ -48,10 +48,10 @@ type Sender struct {
 	journal   *journal.Journal
 	directory Directory
 	tracker   Tracker
-	lanes     *workers.Pool[journal.ConversationID]
+	pool      *workers.Pool[journal.ConversationID]
 	install   string
-	// doubts holds the rows whose next part may have been sent already.
-	doubts sync.Map
+	// unconfirmed holds the rows whose next part may have been sent already.
+	unconfirmed sync.Map
 
 	// busy holds the rows that a worker is on, each with a channel that is closed
 	// when it lets go. A row in flight changes hands when its ticket is moved.
@@ -62,42 +62,42 @@ type Sender struct {
 	opened chan struct{} // closed, and replaced, when a post has been opened
 }
 
-// New returns a courier.
+// New returns a sender, which does nothing until it is run.
 func New(j *journal.Journal, directory Directory, tracker Tracker) *Sender {
-	c := &Sender{journal: j, directory: directory, tracker: tracker, busy: map[journal.OutputID]chan struct{}{}, opened: make(chan struct{})}
-	c.lanes = workers.New(func() int { return math.MaxInt }, c.work)
+	s := &Sender{journal: j, directory: directory, tracker: tracker, busy: map[journal.OutputID]chan struct{}{}, opened: make(chan struct{})}
+	s.pool = workers.New(func() int { return math.MaxInt }, s.work)
 	j.Subscribe(func(e journal.Event) {
 		if e.Topic == journal.Queued {
-			c.lanes.Wake(e.Conversation)
+			s.pool.Wake(e.Conversation)
 		}
 	})
-	return c
+	return s
 }
 
 // Run delivers until ctx ends.
-func (c *Sender) Run(ctx context.Context) error {
-	err := c.journal.Read(func(tx *journal.Tx) {
-		c.install = tx.InstallID()
+func (s *Sender) Run(ctx context.Context) error {
+	err := s.journal.Read(func(tx *journal.Tx) {
+		s.install = tx.InstallID()
 		woken := map[journal.ConversationID]bool{}
 		for _, o := range tx.Undelivered() {
-			// A row keeps its place until it is settled, so only the first can have been in flight.
+			// A row keeps its place until it is finished, so only the first can have been in flight.
 			if !woken[o.Conversation] {
 				woken[o.Conversation] = true
-				c.doubts.Store(tx.NextOutput(o.Conversation).ID, true)
-				c.lanes.Wake(o.Conversation)
+				s.unconfirmed.Store(tx.NextOutput(o.Conversation).ID, true)
+				s.pool.Wake(o.Conversation)
 			}
 		}
 	})
 	if err != nil {
 		return err
 	}
-	return c.lanes.Run(ctx)
+	return s.pool.Run(ctx)
 }
 
-// attempt is one conversation's worker, and the row that it is on.
-type attempt struct {
+// worker delivers one conversation's outbox, a row at a time.
+type worker struct {
 	*Sender
-	poked        <-chan struct{}
+	woken        <-chan struct{}
 	conversation journal.Conversation
 	out          journal.Output
 	// taken is set if another worker is still on the row.
@@ -111,109 +111,109 @@ type attempt struct {
 // errSuperseded means that the conversation's next row should be looked up again.
 var errSuperseded = errors.New("superseded")
 
-func (c *Sender) work(ctx context.Context, id journal.ConversationID, poked <-chan struct{}) (bool, error) {
-	e := &attempt{Sender: c, poked: poked, conversation: journal.Conversation{ID: id}}
-	e.fault = c.journal.Read(e.next)
-	for failures := 0; e.fault == nil && e.out.ID != 0 && ctx.Err() == nil; {
-		err := e.deliver(ctx)
+func (s *Sender) work(ctx context.Context, id journal.ConversationID, woken <-chan struct{}) (bool, error) {
+	w := &worker{Sender: s, woken: woken, conversation: journal.Conversation{ID: id}}
+	w.fault = s.journal.Read(w.next)
+	for failures := 0; w.fault == nil && w.out.ID != 0 && ctx.Err() == nil; {
+		err := w.deliver(ctx)
 		outcome, wait := chat.Classify(err)
 		switch {
 		case err == nil:
 			failures = 0
 			continue
-		case errors.Is(err, errSuperseded) || e.fault != nil || ctx.Err() != nil:
+		case errors.Is(err, errSuperseded) || w.fault != nil || ctx.Err() != nil:
 		case outcome.Final():
-			e.write(func(tx *journal.Tx) { e.giveUp(tx, outcome, err) })
+			w.write(func(tx *journal.Tx) { w.giveUp(tx, outcome, err) })
 		default:
 			slog.Warn("delivery put off", "conversation", id, "reason", err)
 			if wait == 0 {
 				wait, failures = backoff.Delay(failures), failures+1
 			}
-			e.sleep(ctx, wait)
+			w.sleep(ctx, wait)
 		}
-		e.fault = errors.Join(e.fault, c.journal.Read(e.next))
+		w.fault = errors.Join(w.fault, s.journal.Read(w.next))
 	}
-	return false, e.fault
+	return false, w.fault
 }
 
 // next lets go of the current row, and takes up the first of the queue.
-func (e *attempt) next(tx *journal.Tx) {
-	previous := e.out.ID
-	if previous != 0 && e.taken == nil {
-		close(e.busy[previous])
-		delete(e.busy, previous)
+func (w *worker) next(tx *journal.Tx) {
+	previous := w.out.ID
+	if previous != 0 && w.taken == nil {
+		close(w.busy[previous])
+		delete(w.busy, previous)
 	}
-	e.out = tx.NextOutput(e.conversation.ID)
-	if e.out.ID != 0 {
-		e.conversation = tx.Conversation(e.conversation.ID)
-		e.taken = e.busy[e.out.ID]
-		if e.taken == nil {
-			e.busy[e.out.ID] = make(chan struct{})
+	w.out = tx.NextOutput(w.conversation.ID)
+	if w.out.ID != 0 {
+		w.conversation = tx.Conversation(w.conversation.ID)
+		w.taken = w.busy[w.out.ID]
+		if w.taken == nil {
+			w.busy[w.out.ID] = make(chan struct{})
 		}
 	}
-	if e.out.ID != previous {
-		e.tried = 0
+	if w.out.ID != previous {
+		w.tried = 0
 	}
 }
 
-func (e *attempt) deliver(ctx context.Context) error {
+func (w *worker) deliver(ctx context.Context) error {
 	switch {
-	case e.taken != nil:
+	case w.taken != nil:
 		select {
-		case <-e.taken:
+		case <-w.taken:
 		case <-ctx.Done():
 		}
 		return errSuperseded
-	case e.conversation.Gone:
+	case w.conversation.Gone:
 		return &chat.Failure{Outcome: chat.Gone, Err: errors.New("the thread is gone")}
-	case e.out.Look != nil:
-		return e.show(ctx)
-	case len(e.out.Links) > 0 || e.out.Post != nil && e.out.Post.In == chat.Address{}:
-		return e.resolve(ctx)
+	case w.out.Look != nil:
+		return w.show(ctx)
+	case len(w.out.Links) > 0 || w.out.Post != nil && w.out.Post.In == chat.Address{}:
+		return w.resolve(ctx)
 	}
-	return e.reconcile(ctx)
+	return w.reconcile(ctx)
 }
 
 // await returns where the row goes, and that account's adapter once it is online,
 // unless the queue has changed meanwhile: what was superseded during an outage
 // is never sent.
-func (e *attempt) await(ctx context.Context) (chat.Address, chat.Adapter, error) {
-	at, err := e.address(ctx)
+func (w *worker) await(ctx context.Context) (chat.Address, chat.Adapter, error) {
+	at, err := w.address(ctx)
 	if err != nil {
 		return at, nil, err
 	}
-	adapter, err := e.directory.Await(ctx, at.Account)
+	adapter, err := w.directory.Await(ctx, at.Account)
 	select {
-	case <-e.poked:
+	case <-w.woken:
 		return at, nil, errSuperseded
 	default:
 		return at, adapter, err
 	}
 }
 
-func (e *attempt) write(do func(*journal.Tx)) {
-	e.fault = errors.Join(e.fault, e.journal.Update(do))
+func (w *worker) write(do func(*journal.Tx)) {
+	w.fault = errors.Join(w.fault, w.journal.Update(do))
 }
 
 // finish takes the row off the queue, and moves on to the next in the same commit.
-func (e *attempt) finish(tx *journal.Tx) bool {
-	e.doubts.Delete(e.out.ID)
-	settled := tx.FinishOutput(e.out, "")
-	e.next(tx)
-	return settled
+func (w *worker) finish(tx *journal.Tx) bool {
+	w.unconfirmed.Delete(w.out.ID)
+	finished := tx.FinishOutput(w.out, "")
+	w.next(tx)
+	return finished
 }
 
 // sleep waits, and reports whether it did so to the end. A status gives way to
 // whatever is queued meanwhile.
-func (e *attempt) sleep(ctx context.Context, wait time.Duration) bool {
-	var poked <-chan struct{}
-	if e.out.Look != nil {
-		poked = e.poked
+func (w *worker) sleep(ctx context.Context, wait time.Duration) bool {
+	var woken <-chan struct{}
+	if w.out.Look != nil {
+		woken = w.woken
 	}
 	select {
 	case <-time.After(wait):
 		return true
-	case <-poked:
+	case <-woken:
 	case <-ctx.Done():
 	}
 	return false

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"justin/internal/chat"
 	"justin/internal/journal"
@@ -43,20 +44,20 @@ func (c Command) Offers() bool { return c.Offered == nil || c.Offered() }
 
 // typed returns the command that a message is, if it is one. It may be pasted
 // as justin shows it: as code, or after the program's name.
-func (d *Receiver) typed(text string) (*Command, string) {
+func (rc *Receiver) typed(text string) (*Command, string) {
 	text = strings.TrimSpace(text)
 	if strings.Count(text, "`") == 2 && strings.HasPrefix(text, "`") && strings.HasSuffix(text, "`") {
 		text = strings.Trim(text, "`")
 	}
 	if line, slashed := strings.CutPrefix(text, "/"); slashed {
-		return d.lookUp(strings.TrimPrefix(line, "justin "))
+		return rc.lookUp(strings.TrimPrefix(line, "justin "))
 	}
 	return nil, ""
 }
 
 // lookUp returns the command that a line begins with, or nil, and the rest of the line.
-func (d *Receiver) lookUp(line string) (*Command, string) {
-	for i, command := range d.Commands {
+func (rc *Receiver) lookUp(line string) (*Command, string) {
+	for i, command := range rc.Commands {
 		rest, matched := line, true
 		for word := range strings.FieldsSeq(command.Name) {
 			var first string
@@ -64,19 +65,19 @@ func (d *Receiver) lookUp(line string) (*Command, string) {
 			matched = matched && strings.EqualFold(first, word)
 		}
 		if matched && command.Offers() {
-			return &d.Commands[i], rest
+			return &rc.Commands[i], rest
 		}
 	}
 	first, _ := nextWord(line)
-	return d.group(strings.ToLower(first)), ""
+	return rc.group(strings.ToLower(first)), ""
 }
 
 // group returns a command that lists those which begin with a word, if any do.
 // A menu without subcommands sends just that word, and a slip after it must not
 // take an invitation's code to a model.
-func (d *Receiver) group(word string) *Command {
+func (rc *Receiver) group(word string) *Command {
 	var list strings.Builder
-	for _, command := range d.Commands {
+	for _, command := range rc.Commands {
 		if strings.HasPrefix(command.Name, word+" ") && command.Offers() {
 			fmt.Fprintf(&list, "\n- `/%s`: %s", command.Name, command.Help)
 		}
@@ -124,9 +125,9 @@ func (s sink) Command(_ context.Context, c chat.Command) (answer string) {
 	if command == nil {
 		return "I do not know that command."
 	}
-	gate := s.gate(s.account)
+	policy := s.policyOf(s.account)
 	err := s.Journal.Update(func(tx *journal.Tx) {
-		switch a := gate.arrive(tx, c.Place, c.Sender); {
+		switch a := policy.arrive(tx, c.Place, c.Sender); {
 		case a.barred:
 			answer = notShared
 		case a.heard || command.Open:
@@ -174,4 +175,21 @@ func (c *Command) run(tx *journal.Tx, caller Caller, line string) (answer string
 		return "That was not done: " + err.Error()
 	}
 	return answer
+}
+
+// clickGap outlasts a double click, and is too short for reading a question.
+const clickGap = 2 * time.Second
+
+// Debounce refuses a click that closely follows a decision in the same
+// conversation: by then another question may have moved under the pointer.
+// A typed command names its question, and so cannot miss.
+func (c Caller) Debounce(tx *journal.Tx, question string) error {
+	const scope = "decided"
+	place := fmt.Sprint(c.Conversation.ID)
+	last, err := time.Parse(time.RFC3339Nano, tx.Mark(scope, place))
+	if err == nil && c.Clicked && tx.Now().Sub(last).Abs() < clickGap {
+		return fmt.Errorf("it came right after another decision, like a double click. %s is still open: read it, and decide again", question)
+	}
+	tx.SetMark(scope, place, tx.Now().Format(time.RFC3339Nano))
+	return nil
 }

@@ -1,5 +1,7 @@
-// Package intake decides who is heard and who answers, and puts what they say
-// in the inbox. Whatever a call reports is stored in one commit before it
+// Package intake decides who is heard (whose messages are accepted) and which
+// mindset answers, and puts what they say in the inbox.
+//
+// Whatever a call reports is stored in one commit before it
 // returns, and reporting it again changes nothing. People who are not heard
 // start nothing, and nothing that they write is stored.
 package intake
@@ -36,7 +38,7 @@ type Receiver struct {
 }
 
 // Sink returns the sink for one account's adapter.
-func (d *Receiver) Sink(account chat.Account) chat.Sink { return sink{d, account} }
+func (rc *Receiver) Sink(account chat.Account) chat.Sink { return sink{rc, account} }
 
 type sink struct {
 	*Receiver
@@ -44,25 +46,25 @@ type sink struct {
 }
 
 // Hears reports whether what a user wrote in a place may enter a prompt.
-func (d *Receiver) Hears(tx *journal.Tx, place chat.Place, user chat.User) bool {
-	gate := d.gate(place.Account)
-	_, heard := gate.hears(tx, gate.access.Rule(place, gate.found), user)
+func (rc *Receiver) Hears(tx *journal.Tx, place chat.Place, user chat.User) bool {
+	policy := rc.policyOf(place.Account)
+	_, heard := policy.hears(tx, policy.access.Rule(place, policy.found), user)
 	return heard
 }
 
 func (s sink) Layout() chat.Layout { return s.Receiver.Layout(s.account) }
 
 func (s sink) Arranged(_ context.Context, found chat.Surroundings) error {
-	gate := s.gate(s.account)
-	gate.found = found
+	policy := s.policyOf(s.account)
+	policy.found = found
 	err := s.Journal.Update(func(tx *journal.Tx) {
 		if found.Owner.ID != "" {
-			gate.knowOwner(tx, found.Owner)
+			policy.linkOwner(tx, found.Owner)
 		}
-		for _, id := range gate.access.Owners {
-			gate.knowOwner(tx, chat.User{ID: id})
+		for _, id := range policy.access.Owners {
+			policy.linkOwner(tx, chat.User{ID: id})
 		}
-		gate.welcome(tx)
+		policy.welcome(tx)
 	})
 	if err == nil {
 		s.Accounts.Update(s.account, func(st *accounts.State) { st.Arranged, st.Found = true, found })
@@ -77,15 +79,15 @@ const welcome = `Hello, I'm justin. Tell me what you need here, and I'll open ti
 You can also post in a forum yourself. A post's tag is its status, and ` + "`/board`" + ` lists them all.`
 
 // welcome says what to try, once, in the default mindset's channel.
-func (d gate) welcome(tx *journal.Tx) {
+func (ap accountPolicy) welcome(tx *journal.Tx) {
 	if tx.Restored() {
 		return
 	}
-	for _, b := range d.Roster.Bindings {
-		if !b.Makes || b.Mindset != d.Roster.Default || !b.Covers(d.account) {
+	for _, b := range ap.Roster.Bindings {
+		if !b.Makes || b.Mindset != ap.Roster.Default || !b.Covers(ap.account) {
 			continue
 		}
-		if place := d.found.Channels[b.Chat]; place.Kind == chat.Channel {
+		if place := ap.found.Channels[b.Chat]; place.Kind == chat.Channel {
 			c := ConversationAt(tx, place, b.Mindset, journal.Everyone)
 			tx.SayOnce(journal.Output{Conversation: c.ID, Key: "welcome", Text: welcome})
 			return

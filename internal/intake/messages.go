@@ -22,10 +22,10 @@ const (
 func source(id chat.MessageID) string { return "message/" + string(id) }
 
 func (s sink) Receive(_ context.Context, messages []chat.Message, marks ...chat.Mark) error {
-	gate := s.gate(s.account)
+	policy := s.policyOf(s.account)
 	return s.Journal.Update(func(tx *journal.Tx) {
 		for _, m := range messages {
-			s.receive(tx, gate.arrive(tx, m.Place, m.Sender), m)
+			s.receive(tx, policy.arrive(tx, m.Place, m.Sender), m)
 		}
 		for _, mark := range marks {
 			tx.SetMark(s.account.String(), mark.Key, mark.Value)
@@ -68,7 +68,7 @@ func (s sink) enqueue(tx *journal.Tx, a arrival, m chat.Message) {
 		return
 	}
 	switch {
-	case a.visiting():
+	case a.crossAccount():
 		tx.Say(journal.Output{Conversation: c.ID, Text: fmt.Sprintf("**%s, from %s:** %s", a.person.Name, a.account.Service, in.Text)})
 	case a.opensTickets() && !a.ticket.Exists():
 		title := in.Text

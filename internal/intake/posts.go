@@ -10,10 +10,10 @@ import (
 )
 
 func (s sink) Posts(_ context.Context, posts []chat.Post) error {
-	gate := s.gate(s.account)
+	policy := s.policyOf(s.account)
 	return s.Journal.Update(func(tx *journal.Tx) {
 		for _, p := range posts {
-			route := gate.Roster.Route(p.Place, chat.User{}, gate.found)
+			route := policy.Roster.Route(p.Place, chat.User{}, policy.found)
 			c, t := find(tx, p.Place, route.Mindset)
 			adoptable := c.ID == 0 && p.Old && !p.Archived && route.Tier >= mindsets.ByChat
 			switch {

@@ -24,7 +24,7 @@ type Conversation struct {
 	Audience PersonID
 	// Recipient is set if it only carries notices to that person.
 	Recipient PersonID
-	// Job is set if it belongs to a standing job, which posts at the address but hears nobody there.
+	// Job is set if it belongs to a configured job, which posts at the address but hears nobody there.
 	Job      string
 	Model    model.Ref // chosen by a person in place of the mindset's
 	Gone     bool      // nothing can be delivered to it
@@ -73,7 +73,7 @@ func (tx *Tx) Chats(audience PersonID, limit int) []Conversation {
 		AND audience IN (0, ?) ORDER BY thread != '', id DESC LIMIT ?`, audience, limit)
 }
 
-// AllAt is ConversationsAt with those of standing jobs.
+// AllAt is ConversationsAt with those of configured jobs.
 func (tx *Tx) AllAt(at chat.Address) []Conversation {
 	return All(tx, conversationFields, selectConversation+"WHERE chat = ? AND thread = ? AND service = ? AND recipient = 0",
 		at.Chat, at.Thread, at.Account.Service)

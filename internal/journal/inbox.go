@@ -18,13 +18,13 @@ type RequestID int64
 type InputKind string
 
 // The kinds of input. A message or a note may join a running turn; an aside
-// starts none and rides along with the next; each other kind gets its own.
+// starts none and is read with the next; each other kind gets its own.
 const (
 	Message InputKind = "message" // from a person
 	Note    InputKind = "note"    // from another mindset
 	Aside   InputKind = "aside"
 	Start   InputKind = "start"  // a ticket may begin
-	Report  InputKind = "report" // tickets have come to rest
+	Report  InputKind = "report" // the tickets opened here can go no further
 	Wake    InputKind = "wake"   // something that was waited for has happened
 	Job     InputKind = "job"    // a repeating job's slot
 )
@@ -115,7 +115,7 @@ func (tx *Tx) Unanswered(in Input) bool {
 	return in.ID != 0 && (in.Turn == 0 || in.Turn == tx.Conversation(in.Conversation).Progress.Turn)
 }
 
-// Take gives an input to a turn, unless it was reworded or withdrawn since it was read.
+// Take gives an input to a turn, or for 0 to none, unless it was edited or withdrawn since it was read.
 func (tx *Tx) Take(in Input, turn TurnID) bool {
 	return tx.Exec("UPDATE inbox SET turn = ? WHERE id = ? AND turn = 0 AND text = ?", cmp.Or(turn, noTurn), in.ID, in.Text)
 }

@@ -47,7 +47,7 @@ type Journal struct {
 	conn        *sql.Conn
 	statements  map[string]*sql.Stmt
 	subscribers []func(Event)
-	whispers    map[string]string // by their outputs' keys
+	unstored    map[string]string // by their outputs' keys
 	fault       error
 	broken      chan error
 }
@@ -74,7 +74,7 @@ func Open(dir string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{db: db, statements: map[string]*sql.Stmt{}, whispers: map[string]string{}, broken: make(chan error, 1)}
+	j := &Journal{db: db, statements: map[string]*sql.Stmt{}, unstored: map[string]string{}, broken: make(chan error, 1)}
 	if j.conn, err = db.Conn(context.Background()); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, j.classify(err)), db.Close())
 	}

@@ -35,5 +35,5 @@ func Records[T any](tx *Tx, scope string) []Record[T] {
 	return All(tx, func(r *Record[T]) []any { return []any{&r.Key, JSON(&r.Value)} }, "SELECT key, value FROM marks WHERE scope = ?", scope)
 }
 
-// InstallID tells this journal from any other.
+// InstallID is a random ID that no other journal has.
 func (tx *Tx) InstallID() string { return tx.Mark("journal", "install") }

@@ -15,7 +15,7 @@ type OutputID int64
 
 // Output is what people should see in a conversation. It is a desired state:
 // saying its key again edits it, and a revision that is superseded before its
-// turn comes is never sent. It keeps its place in the queue until it is settled,
+// turn comes is never sent. It keeps its place in the queue until it is delivered or dead,
 // and a later revision joins the end.
 type Output struct {
 	ID           OutputID
@@ -87,7 +87,7 @@ type SentMessage struct {
 	Deleting bool `json:"doomed,omitempty"`
 }
 
-// lookKey sorts a conversation's status after its messages.
+// lookKey is the key of a conversation's status, which is sent after its messages.
 const lookKey = "look"
 
 // Empty reports whether there is nothing to show.
@@ -103,7 +103,7 @@ func (tx *Tx) SayOnce(o Output) bool { return tx.queue(insertOutput+"DO NOTHING"
 // ends before it is delivered, the conversation is told to ask again.
 func (tx *Tx) SayUnstored(id ConversationID, text string) {
 	key := "whisper/" + rand.Text()
-	tx.journal.whispers[key] = text
+	tx.journal.unstored[key] = text
 	tx.Say(Output{Conversation: id, Key: key, Text: "(A secret, which I do not keep. If you did not get it, ask again.)"})
 }
 

@@ -12,7 +12,7 @@ const (
 	Owner PersonID = 1
 )
 
-// Role is a person's standing. Someone who is only on an allowlist has none.
+// Role says what a person may do. Someone who is only on an allowlist has none.
 type Role string
 
 // The roles.
@@ -71,7 +71,7 @@ func (tx *Tx) Link(who Identity, person PersonID) {
 	tx.Exec("REPLACE INTO identities (service, user, person) VALUES (?, ?, ?)", who.Service, who.User, person)
 }
 
-// Vouch is Link for an identity that holds whatever an account's settings say.
+// Vouch is Link for an identity that stays the person's even if an account's settings change.
 func (tx *Tx) Vouch(who Identity, person PersonID) {
 	tx.Exec("REPLACE INTO identities VALUES (?, ?, ?, 1)", who.Service, who.User, person)
 }

@@ -52,7 +52,7 @@ func (c Conversation) Portable() PortableConversation {
 	return PortableConversation{at.Account.Service, at.Account.ID, at.Chat, at.Thread, c.Kind, c.Name, c.Mindset}
 }
 
-// Conversation returns the venue's conversation, which is made if it is new or
+// Conversation returns this journal's conversation for it, which is made if it is new or
 // has no address yet. A new DM is the owner's: no other is ever backed up.
 func (v PortableConversation) Conversation(tx *Tx) ConversationID {
 	c := Conversation{Address: chat.Address{Account: chat.Account{Service: v.Service, ID: v.Account}, Chat: v.Chat, Thread: v.Thread},
@@ -81,7 +81,7 @@ func (tx *Tx) PortablePerson(id PersonID) *PortablePerson {
 	return &PortablePerson{tx.Person(id).Name, tx.Identities(id)}
 }
 
-// Person returns who the contact is. Someone unknown is added without a role:
+// Person returns this journal's ID for the person. Someone unknown is added without a role:
 // being named in a ticket or a reminder grants no authority.
 func (c *PortablePerson) Person(tx *Tx) PersonID {
 	if c == nil {

@@ -32,7 +32,7 @@ func (tx *Tx) NextOutput(id ConversationID) Output {
 	o := tx.output(`WHERE id = coalesce(
 			(SELECT id FROM outbox INDEXED BY outbox_pending WHERE conversation = ?1 AND pending AND key != ?2 ORDER BY place),
 			(SELECT id FROM outbox WHERE conversation = ?1 AND key = ?2 AND pending))`, id, lookKey)
-	o.Text = cmp.Or(tx.journal.whispers[o.Key], o.Text)
+	o.Text = cmp.Or(tx.journal.unstored[o.Key], o.Text)
 	return o
 }
 
@@ -65,7 +65,7 @@ func (tx *Tx) SetLastSent(id ConversationID, message chat.MessageID) {
 // FinishOutput takes an output off the queue, as delivered or as dead with a reason.
 // It reports false, and does nothing, if it was revised since it was read.
 func (tx *Tx) FinishOutput(o Output, failure string) bool {
-	delete(tx.journal.whispers, o.Key)
+	delete(tx.journal.unstored, o.Key)
 	tx.Announce(Dequeued, o.Conversation)
 	return tx.Exec("UPDATE outbox SET pending = 0, failure = ? WHERE id = ? AND revision = ?", failure, o.ID, o.Revision)
 }

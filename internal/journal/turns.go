@@ -111,7 +111,7 @@ const (
 	Limited
 )
 
-// Ending is the last of a turn.
+// Ending is how a turn ended, and what it leaves to post.
 type Ending struct {
 	Outcome Outcome
 	Reason  string // why it failed or was limited, in words for people

@@ -17,7 +17,7 @@ type Job struct {
 	Rule Rule
 }
 
-// Declare makes these the standing jobs. One whose rule has not changed keeps
+// Declare makes these the configured jobs. One whose rule has not changed keeps
 // its next slot, or stays fired, and is not written. Call it before Run, so that
 // a job which was removed meanwhile does not fire. On an error nothing changes.
 func (s *Scheduler) Declare(tx *journal.Tx, jobs []Job) error {
@@ -51,15 +51,15 @@ func (s *Scheduler) Declare(tx *journal.Tx, jobs []Job) error {
 	return nil
 }
 
-// Declared returns the state of each standing job, by key.
+// Declared returns the state of each configured job, by key.
 func Declared(tx *journal.Tx) []Reminder { return find(tx, "WHERE key != '' ORDER BY key") }
 
-func (s *Scheduler) fireStanding(tx *journal.Tx, r Reminder) {
+func (s *Scheduler) fireConfigured(tx *journal.Tx, r Reminder) {
 	now := tx.Now()
 	switch slot := r.slot(now); {
 	case r.Rule.Repeats() && !r.Rule.Hours.include(now.In(r.Rule.zone())):
 		slot.record(tx, Skipped)
-	case s.standing(tx, r.Key, slot):
+	case s.fireJob(tx, r.Key, slot):
 		slot.record(tx, Done)
 	default:
 		pause := min(max(now.Sub(r.Next)/2, time.Second), 15*time.Second)
