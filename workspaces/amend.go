@@ -7,10 +7,13 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"justin/workspaces/internal/disk"
+	"justin/workspaces/internal/layout"
 )
 
 // SharedMemory is the file of what all mindsets know of the owner.
-const SharedMemory = sharedUser
+const SharedMemory = layout.SharedUser
 
 // Amendment puts one whole entry of a shared memory in the place of another.
 // Either may be empty, and swapping them takes it back. It can be stored as JSON.
@@ -24,18 +27,18 @@ type Amendment struct {
 // such as team/ID/TEAM_MEMORY.md, and changes nothing.
 func (h *Home) DraftAmendment(name, text, replaces string) (Amendment, error) {
 	a := Amendment{Name: name}
-	if !isMarkdown(name) || sharedLayout(name)&asFile == 0 {
+	if !layout.IsMarkdown(name) || !h.shared.layout.Keeps(name) {
 		return a, fmt.Errorf("%s is not a shared markdown file", name)
 	}
 	entry, err := h.entry(text, replaces)
 	if err != nil {
 		return a, err
 	}
-	raw, err := h.shared.read(name)
+	raw, err := disk.ReadIn(h.shared.dir, name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return a, err
 	}
-	before := strings.TrimSuffix(h.plain(raw), "\n") + "\n"
+	before := strings.TrimSuffix(h.disk.Plain(raw), "\n") + "\n"
 	if !hasEntry(before, entry) {
 		a.New = entry
 	}
@@ -43,20 +46,20 @@ func (h *Home) DraftAmendment(name, text, replaces string) (Amendment, error) {
 		return a, nil
 	}
 	after, err := h.correct(before, entry, gist(replaces))
-	a.Old = strings.Join(minus(entries(before), entries(after)), "")
+	a.Old = strings.Join(disk.Minus(entries(before), entries(after)), "")
 	return a, err
 }
 
 // Amend makes an amendment as a commit of its own, and is safe to repeat.
 func (h *Home) Amend(a Amendment, by Change) error {
-	return h.shared.change(by, func(root *os.Root) error {
+	return h.shared.Edit(by, func(root *os.Root) error {
 		if a.Old == "" {
 			return appendEntry(root, a.Name, a.New)
 		}
-		return rewrite(root, a.Name, func(raw string) (string, error) {
-			text := decode(raw)
+		return disk.Rewrite(root, a.Name, func(raw string) (string, error) {
+			text := disk.Decode(raw)
 			switch all := entries(text); {
-			case slices.ContainsFunc(all, func(e string) bool { return gist(h.redact(e)) == gist(a.Old) }):
+			case slices.ContainsFunc(all, func(e string) bool { return gist(h.disk.Redact(e)) == gist(a.Old) }):
 				return h.correct(text, a.New, gist(a.Old))
 			case a.New != "" && hasEntry(text, a.New):
 				return raw, nil

@@ -2,10 +2,11 @@ package workspaces
 
 import (
 	"fmt"
-	"path"
+	"maps"
 	"slices"
-	"strings"
 	"time"
+
+	"justin/workspaces/internal/disk"
 )
 
 // Document is a versioned markdown file, for a search index.
@@ -18,25 +19,18 @@ type Document struct {
 
 // Text returns the whole file, redacted.
 func (d Document) Text() (string, error) {
-	raw, err := d.area.read(d.Name)
-	return d.area.home.plain(raw), err
+	raw, err := disk.ReadIn(d.area.dir, d.Name)
+	return d.area.home.disk.Plain(raw), err
 }
 
-// Markdown lists the workspace's versioned markdown by name.
-func (w *Workspace) Markdown() []Document { return w.markdown() }
-
 // Markdown lists the shared markdown by name: personality, skills, team memory.
-func (h *Home) Markdown() []Document { return h.shared.markdown() }
+func (h *Home) Markdown() []Document { return h.shared.Markdown() }
 
-func (a *area) markdown() []Document {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	var documents []Document
-	for name, seen := range a.scan() {
-		if isMarkdown(path.Base(name)) {
-			documents = append(documents, Document{name, seen.Modified(), fmt.Sprint(seen.Stamp), a})
-		}
+// Markdown lists the versioned markdown by name.
+func (a *area) Markdown() (documents []Document) {
+	stamps := a.MarkdownStamps()
+	for _, name := range slices.Sorted(maps.Keys(stamps)) {
+		documents = append(documents, Document{name, stamps[name].Modified(), fmt.Sprint(stamps[name]), a})
 	}
-	slices.SortFunc(documents, func(a, b Document) int { return strings.Compare(a.Name, b.Name) })
 	return documents
 }

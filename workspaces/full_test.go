@@ -8,52 +8,53 @@ import (
 	"testing"
 
 	"justin/workspaces"
+	"justin/workspaces/internal/hometest"
 )
 
 func TestAFullDiskLeavesNoHalfEntry(t *testing.T) {
 	inOwnProcess(t, func() {
-		w := newWorld(t)
-		w.remember(w.dev, "first")
-		w.refused(w.withRoomFor(30, func() error { return w.dev.Remember("Restart the database, but never in office hours", "") }), "too large")
-		w.equal(w.read(memory), "- first\n")
+		w := hometest.New(t)
+		w.Remember(w.Dev, "first")
+		w.Refused(withRoomFor(w, 30, func() error { return w.Dev.Remember("Restart the database, but never in office hours", "") }), "too large")
+		w.Equal(w.Read(hometest.Memory), "- first\n")
 	})
 }
 
 func TestAFullDiskDoesNotLeaveTheIndexBehind(t *testing.T) {
 	inOwnProcess(t, func() {
-		w := newWorld(t)
-		w.must(w.dev.Remember("a fact", ""))
-		w.refused(w.withRoomFor(0, func() error { return w.home.Flush(t.Context()) }), "too large")
-		w.restart().flush()
-		w.equal(w.git("show", "HEAD:"+memory), "- a fact\n")
-		w.equal(w.git("status", "--porcelain"), "")
+		w := hometest.New(t)
+		w.Must(w.Dev.Remember("a fact", ""))
+		w.Refused(withRoomFor(w, 0, func() error { return w.Home.Flush(t.Context()) }), "too large")
+		w.Restart().Flush()
+		w.Equal(w.Git("show", "HEAD:"+hometest.Memory), "- a fact\n")
+		w.Equal(w.Git("status", "--porcelain"), "")
 	})
 }
 
 func TestStarterFilesComeOnceThereIsRoom(t *testing.T) {
 	inOwnProcess(t, func() {
-		home, err := workspaces.Open(filepath.Join(t.TempDir(), "home"), redact)
-		w := &world{TB: t, home: home}
-		w.must(err)
-		w.refused(w.withRoomFor(0, home.Seed), "too large")
-		w.must(home.Seed())
-		w.read("workspaces/SOUL.md")
+		home, err := workspaces.Open(filepath.Join(t.TempDir(), "home"), hometest.Redact)
+		w := &hometest.World{TB: t, Home: home}
+		w.Must(err)
+		w.Refused(withRoomFor(w, 0, home.Seed), "too large")
+		w.Must(home.Seed())
+		w.Read("workspaces/SOUL.md")
 
 		dev, err := home.Workspace("dev", "")
-		w.must(err)
+		w.Must(err)
 		seed := func() error { return dev.SeedWith(map[string]string{"IDENTITY.md": "fits", "SOUL.md": "does not fit"}) }
-		w.refused(w.withRoomFor(5, seed), "too large")
-		w.must(seed())
-		w.equal(w.read("workspaces/dev/SOUL.md"), "does not fit")
+		w.Refused(withRoomFor(w, 5, seed), "too large")
+		w.Must(seed())
+		w.Equal(w.Read("workspaces/dev/SOUL.md"), "does not fit")
 	})
 }
 
 // withRoomFor cuts do's writes off where a file reaches size, as a full disk would.
-func (w *world) withRoomFor(size uint64, do func() error) error {
+func withRoomFor(w *hometest.World, size uint64, do func() error) error {
 	var usual syscall.Rlimit
-	w.must(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
-	w.must(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: size, Max: usual.Max}))
-	defer func() { w.must(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual)) }()
+	w.Must(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
+	w.Must(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: size, Max: usual.Max}))
+	defer func() { w.Must(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual)) }()
 	return do()
 }
 

@@ -8,26 +8,28 @@ import (
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
+
+	"justin/workspaces/history"
+	"justin/workspaces/internal/disk"
+	"justin/workspaces/internal/layout"
 )
 
 // A hold keeps a mindset from changing its name and role, which are in the
 // others' prompts. The system does not say who wrote a file, so IDENTITY.md is
 // the owner's word only while no mindset can write it. At other times a copy in
 // state/ stands in for it, and the copy goes only once the file agrees with it.
-// Its fields and the copy are guarded by [Home.edit].
+// Its fields and the copy are guarded by [disk.Home.Edit].
 type hold struct {
 	holders int
 	text    string // of the copy, in case it could not be saved
 }
 
-var byHold = Change{Author: "justin", Subject: "Put back a name and role that the owner has not accepted"}
-
 // Hold comes before work that could write IDENTITY.md, and release after it.
 // [Workspace.RevertIdentity] follows, also after a crash.
 func (w *Workspace) Hold() (release func()) {
 	h := w.home
-	h.editing.Lock()
-	defer h.editing.Unlock()
+	h.disk.Editing.Lock()
+	defer h.disk.Editing.Unlock()
 	text, held := w.acceptedIdentity()
 	w.hold = hold{w.hold.holders + 1, text}
 	if !held {
@@ -36,8 +38,8 @@ func (w *Workspace) Hold() (release func()) {
 		}
 	}
 	return func() {
-		h.editing.Lock()
-		defer h.editing.Unlock()
+		h.disk.Editing.Lock()
+		defer h.disk.Editing.Unlock()
 		w.hold.holders--
 	}
 }
@@ -46,27 +48,27 @@ func (w *Workspace) Hold() (release func()) {
 // hold. It first hands the change to offer, so that a crash cannot lose it.
 func (w *Workspace) RevertIdentity(offer func(Proposal) error) error {
 	h := w.home
-	h.editing.Lock()
+	h.disk.Editing.Lock()
 	accepted, held := w.acceptedIdentity()
 	now := accepted
 	if held {
 		now = w.identityText()
 	}
-	h.editing.Unlock()
+	h.disk.Editing.Unlock()
 	if !held {
 		return nil
 	}
 	if !h.sameIdentity(now, accepted) {
-		err := offer(Proposal{Mindset: w.id, Name: identityFile, Content: h.plain(now), Base: digestOf(accepted),
+		err := offer(Proposal{Mindset: w.id, Name: layout.IdentityFile, Content: h.disk.Plain(now), Base: digestOf(accepted),
 			Diff: h.identityLines("- ", accepted) + h.identityLines("+ ", now)})
 		if err == nil {
-			err = w.change(byHold, w.putBackIdentity)
+			err = w.Edit(history.RevertingIdentity, w.putBackIdentity)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return h.edit(w.dir, func(*os.Root) error {
+	return h.disk.Edit(w.dir, func(*os.Root) error {
 		if accepted, held := w.acceptedIdentity(); held && w.hold.holders == 0 && h.sameIdentity(accepted, w.identityText()) {
 			return os.Remove(h.heldCopy(w.dir))
 		}
@@ -80,10 +82,10 @@ func (a *area) putBackIdentity(root *os.Root) error {
 		return nil
 	}
 	// It may have become a link, or unreadable.
-	if err := root.Remove(identityFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := root.Remove(layout.IdentityFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return writeAtomic(root, identityFile, accepted)
+	return disk.Write(root, layout.IdentityFile, accepted)
 }
 
 // acceptedIdentity returns IDENTITY.md as the owner last had it.
@@ -97,17 +99,33 @@ func (a *area) acceptedIdentity() (text string, held bool) {
 	return a.identityText(), false
 }
 
-// acceptEdit lets a change that the owner has asked for through a hold, in any
-// process, unless it was made to a name or role that they have not accepted.
-func (h *Home) acceptEdit(dir, name, from, to string) error {
-	saved, err := os.ReadFile(h.heldCopy(dir))
-	if name != identityFile || err != nil || !h.sameIdentity(string(saved), from) {
-		return nil //nolint:nilerr // without a copy there is no hold
+// heldIdentities shows the history the holds of every process.
+type heldIdentities struct{ *Home }
+
+func (h heldIdentities) saved(file string) (text string, held bool) {
+	if filepath.Base(file) != layout.IdentityFile {
+		return "", false
 	}
-	return renameio.WriteFile(h.heldCopy(dir), []byte(to), 0o600)
+	saved, err := os.ReadFile(h.heldCopy(filepath.Dir(file)))
+	return string(saved), err == nil
+}
+
+func (h heldIdentities) Accepted(file, content string) string {
+	if saved, held := h.saved(file); held && !h.sameIdentity(saved, content) {
+		return saved
+	}
+	return content
+}
+
+// Accept lets the change through a hold, unless it was made to a name or role that the owner has not accepted.
+func (h heldIdentities) Accept(file, from, to string) error {
+	if saved, held := h.saved(file); !held || !h.sameIdentity(saved, from) {
+		return nil
+	}
+	return renameio.WriteFile(h.heldCopy(filepath.Dir(file)), []byte(to), 0o600)
 }
 
 func (h *Home) heldCopy(dir string) string {
-	inHome, _ := filepath.Rel(h.dir, dir) // so that the home can be moved
-	return filepath.Join(h.dir, "state", "identity-"+digestOf(inHome)[:16]+".md")
+	inHome, _ := filepath.Rel(h.Dir(), dir) // so that the home can be moved
+	return filepath.Join(h.Dir(), "state", "identity-"+digestOf(inHome)[:16]+".md")
 }

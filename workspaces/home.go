@@ -1,16 +1,14 @@
 // Package workspaces keeps what the assistant knows: markdown files in the
-// home and in each mindset's workspace, and their history in git.
+// home and in each mindset's workspace. Package history versions them.
 //
 // It guarantees that:
 //   - a file is reached only through an [os.Root], and only if it is regular;
 //   - an edit made with any tool shows on the next turn;
-//   - no secret known to the redactor reaches a prompt, a tool's result or git;
-//   - a mindset's changes and people's are separate commits, made off the
-//     reply's path, and what a crash leaves uncommitted is committed later;
-//   - a private workspace shares no git object with the home or its backup.
+//   - no secret known to the redactor reaches a prompt or a tool's result.
 package workspaces
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -18,29 +16,39 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
-	"justin/workspaces/internal/git"
+	"justin/workspaces/history"
+	"justin/workspaces/internal/disk"
+	"justin/workspaces/internal/layout"
 )
 
-// Home is the user's home. It is safe for concurrent use, and several
-// processes may have one home open.
+// Change says who changed files and why.
+type Change = history.Change
+
+// Home is the user's home, with its history. It is safe for concurrent use, and
+// several processes may have one home open.
 type Home struct {
-	dir    string
-	redact func(string) string
+	*history.Store
+	disk   *disk.Home
 	shared *area
 
 	mu         sync.Mutex
 	workspaces map[string]*Workspace
+}
 
-	editing sync.Mutex    // see edit
-	clock   atomic.Uint64 // orders turns and changes
-	committer
+// An area is a workspace's folder, or the part of the home that all mindsets share.
+type area struct {
+	*history.Folder
+	home    *Home
+	dir     string
+	layout  layout.Layout
+	hold    hold
+	prompts sync.Map // of name to cachedPrompt
 }
 
 // Open makes the home if it is missing. It starts no process.
 func Open(dir string, redact func(string) string) (*Home, error) {
-	dir, err := realPath(dir)
+	dir, err := disk.RealPath(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -49,14 +57,11 @@ func Open(dir string, redact func(string) string) (*Home, error) {
 	}
 	// A mounted home may belong to someone else, who then decides its mode.
 	_ = os.Chmod(dir, 0o700)
-	h := &Home{dir: dir, redact: redact, workspaces: map[string]*Workspace{}}
-	h.wake, h.unpushed = make(signal, 1), make(signal, 1)
-	h.shared = &area{home: h, dir: dir, layout: sharedLayout, repo: git.Repo{Dir: filepath.Join(dir, ".git")}}
+	h := &Home{disk: &disk.Home{Dir: dir, Redact: redact}, workspaces: map[string]*Workspace{}}
+	h.shared = &area{home: h, dir: dir, layout: layout.Shared}
+	h.Store, h.shared.Folder = history.New(h.disk, heldIdentities{h})
 	return h, nil
 }
-
-// Dir returns the home's absolute path, with links resolved.
-func (h *Home) Dir() string { return h.dir }
 
 // Workspace is one mindset's folder.
 type Workspace struct {
@@ -67,9 +72,6 @@ type Workspace struct {
 // ID returns the mindset's ID.
 func (w *Workspace) ID() string { return w.id }
 
-// Dir returns the workspace's absolute path, with links resolved.
-func (w *Workspace) Dir() string { return w.dir }
-
 // Workspace returns a mindset's workspace and has it versioned from now on;
 // [Workspace.Seed] creates it. The folder is absolute, relative to the home, or
 // empty for workspaces/ID. One at team/TEAM/members/ID is private. Mindsets may
@@ -78,6 +80,7 @@ func (w *Workspace) Dir() string { return w.dir }
 func (h *Home) Workspace(id, dir string) (*Workspace, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	defer h.track()
 	return h.add(h.workspaces, id, dir)
 }
 
@@ -90,7 +93,7 @@ type Spec struct{ ID, Dir string }
 func (h *Home) Prepare(specs []Spec) (opened []*Workspace, accept func(), err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	isShared := func(_ string, w *Workspace) bool { return w.repo.Dir == h.shared.repo.Dir }
+	isShared := func(_ string, w *Workspace) bool { return !w.Private() }
 	next := maps.Clone(h.workspaces)
 	maps.DeleteFunc(next, isShared)
 	for _, spec := range specs {
@@ -107,6 +110,7 @@ func (h *Home) Prepare(specs []Spec) (opened []*Workspace, accept func(), err er
 		for _, w := range opened {
 			h.workspaces[w.id] = w
 		}
+		h.track()
 	}, nil
 }
 
@@ -119,27 +123,27 @@ func (h *Home) add(set map[string]*Workspace, id, dir string) (*Workspace, error
 		dir = filepath.Join("workspaces", id)
 	}
 	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(h.dir, dir)
+		dir = filepath.Join(h.Dir(), dir)
 	}
-	dir, err := realPath(dir)
+	dir, err := disk.RealPath(dir)
 	if err != nil {
 		return nil, err
 	}
 	refuse := func(why error) error {
 		return fmt.Errorf("the workspace of %s: %w; give it a folder of its own, such as workspaces/%[1]s", id, why)
 	}
-	if err := h.guard(dir); err != nil {
+	if err := h.disk.Guard(dir); err != nil {
 		return nil, refuse(err)
 	}
-	if rel, ok := within(h.dir, dir); ok && (sharedLayout(rel) != ignored || strings.HasSuffix(rel, "/members")) {
+	if rel, ok := disk.Within(h.Dir(), dir); ok && (layout.Shared(rel, true).Omit == "" || h.shared.layout.Keeps(rel) || strings.HasSuffix(rel, "/members")) {
 		return nil, refuse(fmt.Errorf("%s holds what others rely on", dir))
 	}
 	for _, other := range set {
-		if other.id != id && (encloses(dir, other.dir) || encloses(other.dir, dir)) {
+		if other.id != id && (disk.Encloses(dir, other.dir) || disk.Encloses(other.dir, dir)) {
 			return nil, refuse(fmt.Errorf("%s overlaps the workspace of %s, %s", dir, other.id, other.dir))
 		}
 	}
-	w := &Workspace{id, h.newArea(id, dir)}
+	w := &Workspace{id, &area{Folder: h.NewFolder(id, dir), home: h, dir: dir, layout: layout.Workspace}}
 	for _, other := range slices.AppendSeq(slices.Collect(maps.Values(set)), maps.Values(h.workspaces)) {
 		if other.dir == dir {
 			w.area = other.area
@@ -149,60 +153,35 @@ func (h *Home) add(set map[string]*Workspace, id, dir string) (*Workspace, error
 	return w, nil
 }
 
-// outsideBranches prefixes the branch of each workspace outside the home.
-const outsideBranches = "outside/"
-
-// newArea decides where a workspace's history goes. It is never in the
-// workspace itself, where the mindset could rewrite it.
-func (h *Home) newArea(id, dir string) *area {
-	a := &area{home: h, dir: dir, layout: workspaceLayout, repo: h.shared.repo}
-	switch rel, inHome := within(h.dir, dir); {
-	case !inHome:
-		a.repo.Branch = outsideBranches + id
-	case isPrivate(rel):
-		a.repo = git.Repo{Dir: filepath.Join(a.repo.Dir, "private", rel+".git"), Branch: "main"}
-	default:
-		a.prefix = rel + "/"
+// track has the present workspaces versioned. The caller holds h.mu.
+func (h *Home) track() {
+	var folders []*history.Folder
+	for _, id := range slices.Sorted(maps.Keys(h.workspaces)) {
+		if f := h.workspaces[id].Folder; !slices.Contains(folders, f) {
+			folders = append(folders, f)
+		}
 	}
-	return a
+	h.Track(folders)
 }
 
-func isPrivate(rel string) bool {
-	parts := strings.Split(rel, "/")
-	return len(parts) > 2 && parts[0] == "team" && parts[2] == "members"
+// History returns the newest n commits of a mindset's workspace or, with no mindset, of the home.
+func (h *Home) History(ctx context.Context, mindset string, n int) ([]history.Commit, error) {
+	a, err := h.areaOf(mindset)
+	if err != nil {
+		return nil, err
+	}
+	return a.Log(ctx, n)
 }
 
-// areas returns the shared files and every workspace.
-func (h *Home) areas() []*area {
+// areaOf returns a mindset's workspace or, for no mindset, the shared files.
+func (h *Home) areaOf(mindset string) (*area, error) {
+	if mindset == "" {
+		return h.shared, nil
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	areas := []*area{h.shared}
-	for _, id := range slices.Sorted(maps.Keys(h.workspaces)) {
-		if a := h.workspaces[id].area; !slices.Contains(areas, a) {
-			areas = append(areas, a)
-		}
+	if w, ok := h.workspaces[mindset]; ok {
+		return w.area, nil
 	}
-	return areas
-}
-
-// A checkout is a line of history and the folder that its paths start from.
-type checkout struct {
-	repo git.Repo
-	dir  string
-}
-
-// checkouts returns the home's, then those of outside and private workspaces.
-func (h *Home) checkouts() []checkout {
-	var all []checkout
-	for _, a := range h.areas() {
-		if a.prefix == "" {
-			all = append(all, checkout{a.repo, a.dir})
-		}
-	}
-	return all
-}
-
-// sharedCheckouts leaves out the private workspaces.
-func (h *Home) sharedCheckouts() []checkout {
-	return slices.DeleteFunc(h.checkouts(), func(c checkout) bool { return c.repo.Dir != h.shared.repo.Dir })
+	return nil, fmt.Errorf("there is no mindset %q", mindset)
 }

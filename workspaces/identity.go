@@ -6,6 +6,8 @@ import (
 
 	"justin/internal/stamp"
 	"justin/internal/text/clip"
+	"justin/workspaces/internal/disk"
+	"justin/workspaces/internal/layout"
 )
 
 // maxRoleRunes keeps a role short: it is in every other mindset's prompt.
@@ -15,22 +17,22 @@ const maxRoleRunes = 140
 // Either is empty if the file does not say. A change that a mindset may have
 // made does not show: see [Workspace.Hold].
 func (w *Workspace) Identity() (name, role string) {
-	w.home.editing.Lock()
+	w.home.disk.Editing.Lock()
 	text, _ := w.acceptedIdentity()
-	w.home.editing.Unlock()
+	w.home.disk.Editing.Unlock()
 	return w.home.identityIn(text)
 }
 
 // identityText takes a link, or a file that cannot be read, for an empty one.
 func (a *area) identityText() (raw string) {
-	if stamp.Of(a.dir + "/" + identityFile).Regular() {
-		raw, _ = a.read(identityFile)
+	if stamp.Of(a.dir + "/" + layout.IdentityFile).Regular() {
+		raw, _ = disk.ReadIn(a.dir, layout.IdentityFile)
 	}
 	return raw
 }
 
 func (h *Home) identityIn(raw string) (name, role string) {
-	return parseIdentity(strings.TrimSpace(clip.End(h.plain(raw), MaxPromptBytes)))
+	return parseIdentity(strings.TrimSpace(clip.End(h.disk.Plain(raw), MaxPromptBytes)))
 }
 
 func (h *Home) identityLines(prefix, raw string) string {

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"justin/workspaces/internal/disk"
+	"justin/workspaces/internal/layout"
 )
 
 // maxEntryBytes stops one entry from pushing all others out of the prompt.
@@ -15,31 +18,33 @@ const maxEntryBytes = 8000
 
 // Remember appends an entry to MEMORY.md. With replaces, it corrects the one
 // entry that holds those words instead, or removes it if text is empty.
-// Repeating a call changes nothing. The turn's End commits it.
+// Old text is protected as by [Reach.Write]. Repeating a call changes nothing.
 func (w *Workspace) Remember(text, replaces string) error {
-	return w.home.edit(w.dir, w.home.remembering(memoryFile, text, replaces))
+	if gist(replaces) == "" {
+		return w.add(layout.MemoryFile, text)
+	}
+	entry, err := w.home.entry(text, replaces)
+	if err != nil {
+		return err
+	}
+	return w.replace(place{w.dir, layout.MemoryFile}, true, func(raw string) (string, error) { return w.home.correct(disk.Decode(raw), entry, gist(replaces)) })
 }
 
 // Note appends an entry to memory/YYYY-MM-DD.md, for the date in day's zone.
 func (w *Workspace) Note(day time.Time, text string) error {
-	return w.home.edit(w.dir, w.home.remembering("memory/"+day.Format(time.DateOnly)+".md", text, ""))
+	return w.add("memory/"+day.Format(time.DateOnly)+".md", text)
 }
 
-func (h *Home) remembering(name, text, replaces string) func(*os.Root) error {
-	return func(root *os.Root) error {
-		entry, err := h.entry(text, replaces)
-		switch {
-		case err != nil:
-			return err
-		case gist(replaces) != "":
-			return rewrite(root, name, func(raw string) (string, error) { return h.correct(decode(raw), entry, gist(replaces)) })
-		}
-		return appendEntry(root, name, entry)
+func (w *Workspace) add(name, text string) error {
+	entry, err := w.home.entry(text, "")
+	if err != nil {
+		return err
 	}
+	return w.home.disk.Edit(w.dir, func(root *os.Root) error { return appendEntry(root, name, entry) })
 }
 
 func (h *Home) entry(text, replaces string) (string, error) {
-	entry := newEntry(h.redact(unixLines(text)))
+	entry := newEntry(h.disk.Redact(disk.UnixLines(text)))
 	switch {
 	case len(entry) > maxEntryBytes:
 		return "", fmt.Errorf("an entry can have %d bytes; keep the gist here and the detail in a file under notes/", maxEntryBytes)
@@ -92,8 +97,8 @@ func appendEntry(root *os.Root, name, entry string) error {
 		return err
 	}
 	for range 5 {
-		raw, err := readOrEmpty(root, name)
-		text := decode(raw)
+		raw, err := disk.ReadOrEmpty(root, name)
+		text := disk.Decode(raw)
 		if err != nil || hasEntry(text, entry) {
 			return err
 		}
@@ -101,11 +106,11 @@ func appendEntry(root *os.Root, name, entry string) error {
 		if text != "" && !strings.HasSuffix(text, "\n") {
 			addition = "\n" + entry
 		}
-		addition = linesLike(text, addition)
+		addition = disk.LinesLike(text, addition)
 		if text == raw {
 			err = appendTo(root, name, addition)
 		} else { // it has a byte order mark, and becomes plain UTF-8
-			err = writeAtomic(root, name, text+addition)
+			err = disk.Write(root, name, text+addition)
 		}
 		if err != nil {
 			return err
@@ -116,7 +121,7 @@ func appendEntry(root *os.Root, name, entry string) error {
 
 // appendTo adds all of text or, on a full disk, none: half an entry may say the opposite.
 func appendTo(root *os.Root, name, text string) error {
-	f, before, err := openRegular(root, name, os.O_WRONLY|os.O_APPEND|os.O_CREATE)
+	f, before, err := disk.OpenRegular(root, name, os.O_WRONLY|os.O_APPEND|os.O_CREATE)
 	if err != nil {
 		return err
 	}
@@ -131,7 +136,7 @@ func (h *Home) correct(text, entry, old string) (string, error) {
 	all := entries(text)
 	var exact, partial []int
 	for i, e := range all {
-		switch seen := gist(h.redact(e)); { // as the model saw it
+		switch seen := gist(h.disk.Redact(e)); { // as the model saw it
 		case seen == old:
 			exact = append(exact, i)
 		case strings.Contains(seen, old):
@@ -147,9 +152,9 @@ func (h *Home) correct(text, entry, old string) (string, error) {
 	}
 	switch {
 	case len(exact) > 0:
-		all[exact[0]] = linesLike(text, entry)
+		all[exact[0]] = disk.LinesLike(text, entry)
 	case len(partial) == 1:
-		all[partial[0]] = linesLike(text, entry)
+		all[partial[0]] = disk.LinesLike(text, entry)
 	case len(partial) == 0:
 		return "", errors.New("no entry holds the words in replaces; quote part of one exactly, or leave replaces out to add an entry")
 	default:

@@ -4,28 +4,21 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
-	"justin/workspaces"
+	"justin/workspaces/internal/hometest"
 )
 
-func prompt(files []workspaces.PromptFile) string {
-	var all strings.Builder
-	for _, file := range files {
-		fmt.Fprintf(&all, "<%s>%s", file.Name, file.Text)
-	}
-	return all.String()
-}
-
 func TestRememberIsSafeToRepeat(t *testing.T) {
-	w := openWorld(t, t.TempDir())
+	w := hometest.Open(t, t.TempDir())
 	for _, c := range []struct{ name, file, text, replaces, want string }{
 		{"appends", "# Notes\n- a", "b", "", "# Notes\n- a\n- b\n"},
 		{"keeps lines together", "", "- one\ntwo", "", "- one\n  two\n"},
 		{"keeps CRLF", "- a\r\n", "b", "", "- a\r\n- b\r\n"},
-		{"reads UTF-16", utf16("- é\r\n"), "b", "", "- é\r\n- b\r\n"},
+		{"reads UTF-16", hometest.UTF16("- é\r\n"), "b", "", "- é\r\n- b\r\n"},
 		{"tells part from whole", "- port 8080\n", "port 80", "", "- port 8080\n- port 80\n"},
 		{"corrects", "- uses npm\n  always\n- b\n", "uses yarn", "npm", "- uses yarn\n- b\n"},
 		{"corrects to a longer text", "- uses npm\n", "uses npm 10", "uses npm", "- uses npm 10\n"},
@@ -33,111 +26,111 @@ func TestRememberIsSafeToRepeat(t *testing.T) {
 		{"corrects only one of two alike", "- port 80\n- port 8080\n", "port 443", "port 80", "- port 443\n- port 8080\n"},
 	} {
 		t.Log(c.name)
-		w.write(memory, c.file)
+		w.Write(hometest.Memory, c.file)
 		for range 2 {
-			w.must(w.dev.Remember(c.text, c.replaces))
-			w.equal(w.read(memory), c.want)
+			w.Must(w.Dev.Remember(c.text, c.replaces))
+			w.Equal(w.Read(hometest.Memory), c.want)
 		}
 	}
 }
 
 func TestRememberSaysWhatToChange(t *testing.T) {
-	w := openWorld(t, t.TempDir())
-	w.write(memory, "- host a\n- host b\n")
-	w.refused(w.dev.Remember("x", "host"), "2 entries")
-	w.refused(w.dev.Remember("x", "nowhere"), "no entry")
-	w.refused(w.dev.Remember(" ", ""), "nothing to remember")
-	w.refused(w.dev.Remember(strings.Repeat("x", 9000), ""), "notes/")
-	w.refused(w.home.RememberIn(".env", "x", "", byDev), "not a shared markdown file")
-	w.must(w.dev.Remember("", "host a"))
-	w.equal(w.read(memory), "- host b\n")
+	w := hometest.Open(t, t.TempDir())
+	w.Write(hometest.Memory, "- host a\n- host b\n")
+	w.Refused(w.Dev.Remember("x", "host"), "2 entries")
+	w.Refused(w.Dev.Remember("x", "nowhere"), "no entry")
+	w.Refused(w.Dev.Remember(" ", ""), "nothing to remember")
+	w.Refused(w.Dev.Remember(strings.Repeat("x", 9000), ""), "notes/")
+	w.Refused(w.RememberIn(".env", "x"), "not a shared markdown file")
+	w.Must(w.Dev.Remember("", "host a"))
+	w.Equal(w.Read(hometest.Memory), "- host b\n")
 }
 
 func TestOverwritingMemoryCommitsTheOldContentFirst(t *testing.T) {
-	w := newWorld(t)
-	before := w.dev.Begin()
-	w.must(w.dev.Note(time.Date(2027, 1, 2, 0, 0, 0, 0, time.UTC), "this morning"))
-	w.write("workspaces/dev/SOUL.md", "changed first\n")
-	w.must(w.dev.Reach().Write(t.Context(), "memory/2027-01-02.md", "only this\n"))
-	w.equal(w.git("show", "HEAD:workspaces/dev/memory/2027-01-02.md"), "- this morning\n")
-	w.equal(fmt.Sprint(w.dev.End(before, byDev)), "[SOUL.md]")
+	w := hometest.New(t)
+	before := w.Dev.Begin()
+	w.Must(w.Dev.Note(time.Date(2027, 1, 2, 0, 0, 0, 0, time.UTC), "this morning"))
+	w.Write("workspaces/dev/SOUL.md", "changed first\n")
+	w.Must(w.Dev.Reach().Write(t.Context(), "memory/2027-01-02.md", "only this\n"))
+	w.Equal(w.Git("show", "HEAD:workspaces/dev/memory/2027-01-02.md"), "- this morning\n")
+	w.Equal(fmt.Sprint(w.Dev.End(before, hometest.ByDev)), "[SOUL.md]")
 }
 
 func TestAnEditShowsOnTheNextTurnHoweverItWasSaved(t *testing.T) {
-	w := openWorld(t, t.TempDir())
-	for _, saved := range []string{"a\nb\n", "\ufeffa\r\nb\r\n", utf16("a\r\nb")} {
-		w.write(memory, "x\ny\n")
-		w.holds(prompt(w.dev.PromptFiles()), "<MEMORY.md>x\ny")
-		w.write(memory, saved)
-		w.equal(w.dev.PromptFile("MEMORY.md").Text, "a\nb")
+	w := hometest.Open(t, t.TempDir())
+	for _, saved := range []string{"a\nb\n", "\ufeffa\r\nb\r\n", hometest.UTF16("a\r\nb")} {
+		w.Write(hometest.Memory, "x\ny\n")
+		w.Holds(hometest.Prompt(w.Dev.PromptFiles()), "<MEMORY.md>x\ny")
+		w.Write(hometest.Memory, saved)
+		w.Equal(w.Dev.PromptFile("MEMORY.md").Text, "a\nb")
 	}
-	w.write(memory, secret)
-	w.equal(w.dev.PromptFile("MEMORY.md").Text, "[secret]")
+	w.Write(hometest.Memory, hometest.Secret)
+	w.Equal(w.Dev.PromptFile("MEMORY.md").Text, "[secret]")
 }
 
 func TestLinksAndPipesStayOutOfThePrompt(t *testing.T) {
-	w := openWorld(t, t.TempDir())
-	w.write(".env", "HIDDEN")
-	w.must(os.Symlink("../../.env", w.path("workspaces/dev/AGENTS.md")))
-	w.must(syscall.Mkfifo(w.path("workspaces/dev/TOOLS.md"), 0o600))
-	w.lacks(prompt(w.dev.PromptFiles()), "HIDDEN")
-	w.holds(w.dev.PromptFile("AGENTS.md").Problem, "regular file")
-	w.holds(w.dev.PromptFile("TOOLS.md").Problem, "regular file")
+	w := hometest.Open(t, t.TempDir())
+	w.Write(".env", "HIDDEN")
+	w.Must(os.Symlink("../../.env", w.Path("workspaces/dev/AGENTS.md")))
+	w.Must(syscall.Mkfifo(w.Path("workspaces/dev/TOOLS.md"), 0o600))
+	w.Lacks(hometest.Prompt(w.Dev.PromptFiles()), "HIDDEN")
+	w.Holds(w.Dev.PromptFile("AGENTS.md").Problem, "regular file")
+	w.Holds(w.Dev.PromptFile("TOOLS.md").Problem, "regular file")
 }
 
 func TestALongFileIsNeverCutSilently(t *testing.T) {
-	w := openWorld(t, t.TempDir())
+	w := hometest.Open(t, t.TempDir())
 	long := "- OLDEST\n" + strings.Repeat("- 日本語の記録\n", 5000) + "- NEWEST\n"
-	w.write(memory, long)
-	w.write("workspaces/dev/AGENTS.md", long)
+	w.Write(hometest.Memory, long)
+	w.Write("workspaces/dev/AGENTS.md", long)
 
-	kept := w.dev.PromptFile("MEMORY.md")
-	w.holds(kept.Text, "older entries, up to line 3478,", "`read` or `search` MEMORY.md.]\n- 日本語", "NEWEST")
-	w.lacks(kept.Text, "OLDEST")
-	w.holds(kept.Problem, w.path(memory), "newest entries")
-	w.holds(w.dev.PromptFile("AGENTS.md").Text, "OLDEST", "the rest, from line 1525,")
-	w.equal(w.read(memory), long)
+	kept := w.Dev.PromptFile("MEMORY.md")
+	w.Holds(kept.Text, "older entries, up to line 3478,", "`read` or `search` MEMORY.md.]\n- 日本語", "NEWEST")
+	w.Lacks(kept.Text, "OLDEST")
+	w.Holds(kept.Problem, w.Path(hometest.Memory), "newest entries")
+	w.Holds(w.Dev.PromptFile("AGENTS.md").Text, "OLDEST", "the rest, from line 1525,")
+	w.Equal(w.Read(hometest.Memory), long)
 
-	w.must(w.dev.Remember("one more", ""))
-	w.equal(w.dev.PromptFile("MEMORY.md").Problem, kept.Problem)
+	w.Must(w.Dev.Remember("one more", ""))
+	w.Equal(w.Dev.PromptFile("MEMORY.md").Problem, kept.Problem)
 }
 
 func TestMarkdownIsListedWithStamps(t *testing.T) {
-	w := openWorld(t, t.TempDir())
-	w.write("workspaces/dev/dist/README.md", "build output")
-	before := w.dev.Markdown()
-	w.write(memory, utf16("key "+secret))
-	after := w.dev.Markdown()
+	w := hometest.Open(t, t.TempDir())
+	w.Write("workspaces/dev/dist/README.md", "build output")
+	before := w.Dev.Markdown()
+	w.Write(hometest.Memory, hometest.UTF16("key "+hometest.Secret))
+	after := w.Dev.Markdown()
 	if len(after) != 3 || after[1].Name != "MEMORY.md" || after[1].Stamp == before[1].Stamp {
 		t.Fatalf("before %v, after %v", before, after)
 	}
 	text, err := after[1].Text()
-	w.must(err)
-	w.equal(text, "key [secret]")
+	w.Must(err)
+	w.Equal(text, "key [secret]")
 }
 
 func TestStarterFilesGoOnlyWhereThereAreNone(t *testing.T) {
-	w := openWorld(t, t.TempDir())
-	w.holds(prompt(w.home.PromptFiles()), "<workspaces/SOUL.md>You are Justin")
-	w.holds(prompt(w.workspace("main", "").PromptFiles()), "never implement", "Name: Main")
-	w.write("workspaces/pa/SOUL.md", "mine")
-	w.equal(prompt(w.workspace("pa", "").PromptFiles()), "<SOUL.md>mine")
+	w := hometest.Open(t, t.TempDir())
+	w.Holds(hometest.Prompt(w.Home.PromptFiles()), "<workspaces/SOUL.md>You are Justin")
+	w.Holds(hometest.Prompt(w.Workspace("main", "").PromptFiles()), "never implement", "Name: Main")
+	w.Write("workspaces/pa/SOUL.md", "mine")
+	w.Equal(hometest.Prompt(w.Workspace("pa", "").PromptFiles()), "<SOUL.md>mine")
 
 	for _, name := range []string{"SOUL.md", "dev/SOUL.md", "dev/IDENTITY.md"} {
-		w.must(os.Remove(w.path("workspaces/" + name)))
+		w.Must(os.Remove(w.Path("workspaces/" + name)))
 	}
-	w = w.restart()
-	w.equal(prompt(w.home.PromptFiles())+prompt(w.dev.PromptFiles()), "")
+	w = w.Restart()
+	w.Equal(hometest.Prompt(w.Home.PromptFiles())+hometest.Prompt(w.Dev.PromptFiles()), "")
 
-	job, err := w.home.Workspace("day-job", "")
-	w.must(err)
-	w.must(job.Seed("", "Payments\nat work"))
+	job, err := w.Home.Workspace("day-job", "")
+	w.Must(err)
+	w.Must(job.Seed("", "Payments\nat work"))
 	name, role := job.Identity()
-	w.equal(name+"|"+role, "Day Job|Payments at work")
+	w.Equal(name+"|"+role, "Day Job|Payments at work")
 }
 
 func TestIdentityInItsUsualForms(t *testing.T) {
-	w := openWorld(t, t.TempDir())
+	w := hometest.Open(t, t.TempDir())
 	for text, want := range map[string]string{
 		"# IDENTITY.md - Who Am I?\n\n- **Name:** Ada\n- **Creature:** build robot\n- **Vibe:** dry\n":              "Ada|build robot",
 		"# IDENTITY.md\n\n_Fill this in._\n\n- **Name:**\n  _(pick one)_\n- **Vibe:**\n  _(how you come across)_\n": "|",
@@ -145,8 +138,35 @@ func TestIdentityInItsUsualForms(t *testing.T) {
 		"## Name\nAda\n\n## Role\nReviews code\n":                                                                   "Ada|Reviews code",
 		"**Name**: Ada\r\n**Role**: " + strings.Repeat("é", 200):                                                    "Ada|" + strings.Repeat("é", 139) + "…",
 	} {
-		w.write("workspaces/dev/IDENTITY.md", text)
-		name, role := w.dev.Identity()
-		w.equal(name+"|"+role, want)
+		w.Write("workspaces/dev/IDENTITY.md", text)
+		name, role := w.Dev.Identity()
+		w.Equal(name+"|"+role, want)
 	}
+}
+
+func TestACorrectionDestroysNoTextThatIsInNoCommit(t *testing.T) {
+	w := hometest.New(t)
+	w.Dev.During(hometest.ByDev, func() {
+		w.Must(w.Dev.Remember("uses npm", ""))
+		w.Must(w.Dev.Remember("uses yarn", "npm"))
+	})
+	w.Equal(w.Git("show", "HEAD:"+hometest.Memory), "- uses npm\n")
+
+	w.Write(".git/MERGE_HEAD", "")
+	w.Refused(w.Dev.Remember("", "yarn"), "could not be undone")
+	w.Equal(w.Read(hometest.Memory), "- uses yarn\n")
+}
+
+func TestRewritesAtOnceAllApply(t *testing.T) {
+	w := hometest.Open(t, t.TempDir())
+	var writers sync.WaitGroup
+	for range 20 {
+		writers.Go(func() {
+			if err := w.Dev.Rewrite("USER.md", func(text string) string { return text + "x" }); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	writers.Wait()
+	w.Equal(w.Read("workspaces/dev/USER.md"), strings.Repeat("x", 20))
 }

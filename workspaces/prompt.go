@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"justin/internal/stamp"
+	"justin/workspaces/internal/disk"
+	"justin/workspaces/internal/layout"
 )
 
 // MaxPromptBytes is how much of one file goes into a prompt.
@@ -21,10 +23,12 @@ type PromptFile struct {
 
 // PromptFiles returns those of SOUL.md, IDENTITY.md, AGENTS.md, USER.md,
 // TOOLS.md and MEMORY.md that are not blank, in that order.
-func (w *Workspace) PromptFiles() []PromptFile { return w.promptFiles(promptNames...) }
+func (w *Workspace) PromptFiles() []PromptFile { return w.promptFiles(layout.PromptFiles...) }
 
 // PromptFiles returns the shared SOUL.md and USER.md, unless they are blank.
-func (h *Home) PromptFiles() []PromptFile { return h.shared.promptFiles(sharedSoul, sharedUser) }
+func (h *Home) PromptFiles() []PromptFile {
+	return h.shared.promptFiles(layout.SharedSoul, layout.SharedUser)
+}
 
 // PromptFile returns any file of the workspace, such as HEARTBEAT.md. A missing
 // one has no text.
@@ -53,7 +57,7 @@ type cachedPrompt struct {
 func (a *area) promptFile(name string, limit int) PromptFile {
 	file, abs := PromptFile{Name: name}, a.dir+"/"+name
 	now := stamp.Of(abs)
-	if !now.Exists() || a.layout(name)&asFile == 0 {
+	if !now.Exists() || !a.layout.Keeps(name) {
 		return file
 	}
 	if entry, ok := a.prompts.Load(name); ok {
@@ -64,14 +68,14 @@ func (a *area) promptFile(name string, limit int) PromptFile {
 	// Through a link, a prompt could change with no commit to show for it.
 	raw, err := "", fmt.Errorf("%s is a link or a special file; put a regular file in its place", name)
 	if now.Regular() {
-		raw, err = a.read(name)
+		raw, err = disk.ReadIn(a.dir, name)
 	}
 	if err != nil {
 		file.Text = fmt.Sprintf("[Left out: %v.]", err)
 		file.Problem = fmt.Sprintf("%s is left out of the prompt: %v.", abs, err)
 		return file
 	}
-	file.Text = strings.TrimRight(a.home.plain(raw), " \t\n")
+	file.Text = strings.TrimRight(a.home.disk.Plain(raw), " \t\n")
 	if len(file.Text) > limit {
 		file.Text, file.Problem = shorten(name, file.Text, limit)
 		file.Problem = abs + file.Problem
@@ -89,7 +93,7 @@ func shorten(name, text string, limit int) (short, problem string) {
 	if strings.Contains(name, "/") { // shared files are beyond a mindset's read
 		how = "`search`"
 	}
-	if strings.HasSuffix(name, memoryFile) {
+	if strings.HasSuffix(name, layout.MemoryFile) {
 		cut := len(text) - limit
 		if i := strings.IndexByte(text[cut:], '\n'); i >= 0 {
 			cut += i + 1

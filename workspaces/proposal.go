@@ -11,6 +11,9 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
+
+	"justin/workspaces/internal/disk"
+	"justin/workspaces/internal/layout"
 )
 
 // Proposal is a change to a skill or a personality that awaits the owner's
@@ -31,26 +34,26 @@ func (h *Home) Propose(mindset, name, content string) (Proposal, error) {
 	if err != nil {
 		return Proposal{}, err
 	}
-	raw, err := a.read(name)
+	raw, err := disk.ReadIn(a.dir, name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Proposal{}, err
 	}
 	// A diff from a role that the mindset has just written would hide that role.
-	if name == identityFile {
-		h.editing.Lock()
+	if name == layout.IdentityFile {
+		h.disk.Editing.Lock()
 		accepted, _ := a.acceptedIdentity()
-		h.editing.Unlock()
+		h.disk.Editing.Unlock()
 		if !h.sameIdentity(raw, accepted) {
 			return Proposal{}, errors.New("the name or role in that file was changed without the owner, who will be asked about that first")
 		}
 	}
-	content = strings.TrimRight(h.plain(content), "\n") + "\n"
+	content = strings.TrimRight(h.disk.Plain(content), "\n") + "\n"
 	// Reading a skill shows its body alone, so a revision of it comes without the front matter.
-	if isSkillFile(name) && frontMatter(content) == "" {
-		content = frontMatter(h.plain(raw)) + content
+	if layout.IsSkillFile(name) && frontMatter(content) == "" {
+		content = frontMatter(h.disk.Plain(raw)) + content
 	}
 	label := path.Join(mindset, name)
-	changes := diff.Diff("a/"+label, []byte(h.plain(raw)), "b/"+label, []byte(content))
+	changes := diff.Diff("a/"+label, []byte(h.disk.Plain(raw)), "b/"+label, []byte(content))
 	if len(changes) == 0 {
 		return Proposal{}, fmt.Errorf("%s already reads that way", label)
 	}
@@ -64,9 +67,9 @@ func (h *Home) Apply(p Proposal, by Change) error {
 	if err != nil {
 		return err
 	}
-	return a.change(by, func(root *os.Root) error {
+	return a.Edit(by, func(root *os.Root) error {
 		var old string
-		err := rewrite(root, p.Name, func(raw string) (string, error) {
+		err := disk.Rewrite(root, p.Name, func(raw string) (string, error) {
 			if raw != p.Content && digestOf(raw) != p.Base {
 				return "", fmt.Errorf("%s has changed since this was proposed; propose it again", p.Name)
 			}
@@ -76,7 +79,7 @@ func (h *Home) Apply(p Proposal, by Change) error {
 		if err != nil {
 			return err
 		}
-		return h.acceptEdit(a.dir, p.Name, old, p.Content)
+		return heldIdentities{h}.Accept(path.Join(a.dir, p.Name), old, p.Content)
 	})
 }
 
@@ -86,11 +89,11 @@ func (h *Home) proposable(mindset, name string) (*area, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case mindset != "" && !slices.Contains([]string{"SOUL.md", identityFile, "AGENTS.md"}, name):
+	case mindset != "" && !slices.Contains([]string{"SOUL.md", layout.IdentityFile, "AGENTS.md"}, name):
 		return nil, errors.New("for a mindset, propose SOUL.md, IDENTITY.md or AGENTS.md")
-	case mindset == "" && !isSkill && name != sharedSoul && name != sharedUser, name != path.Clean(name):
-		return nil, fmt.Errorf("propose skills/NAME/SKILL.md or another file of a skill, %s or %s", sharedSoul, sharedUser)
-	case !h.mayWrite(a.dir, name):
+	case mindset == "" && !isSkill && name != layout.SharedSoul && name != layout.SharedUser, name != path.Clean(name):
+		return nil, fmt.Errorf("propose skills/NAME/SKILL.md or another file of a skill, %s or %s", layout.SharedSoul, layout.SharedUser)
+	case !h.disk.MayWrite(a.dir, name):
 		return nil, fmt.Errorf("%s is hidden, a link or a folder; name a regular file", name)
 	}
 	return a, nil

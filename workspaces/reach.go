@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"justin/internal/stamp"
+	"justin/workspaces/internal/disk"
 )
 
 // Grant is a folder or a single file that a mindset may use.
@@ -25,15 +26,15 @@ type Grant struct {
 // that would expose the home's secrets, configuration, journal or repository,
 // or the user's dotfiles, which hold keys and run at each login.
 func (h *Home) Grant(path string, writable bool) (Grant, error) {
-	resolved, err := realPath(path)
+	resolved, err := disk.RealPath(path)
 	if err != nil {
 		return Grant{}, err
 	}
-	if err := h.guard(resolved); err != nil {
+	if err := h.disk.Guard(resolved); err != nil {
 		return Grant{}, err
 	}
 	user, _ := filepath.EvalSymlinks(os.Getenv("HOME"))
-	if _, holds := within(resolved, user); holds {
+	if _, holds := disk.Within(resolved, user); holds {
 		return Grant{}, fmt.Errorf("%s holds your home directory, with its keys and dotfiles", resolved)
 	}
 	return Grant{resolved, writable}, nil
@@ -48,9 +49,8 @@ var (
 // Reach is what a mindset's file tools can touch. Paths are absolute or
 // relative to the workspace, and errors are written for the model.
 type Reach struct {
-	workspace  *Workspace
-	grants     []Grant
-	generating bool
+	workspace *Workspace
+	grants    []Grant
 }
 
 // Reach returns the workspace together with the grants. It does no I/O.
@@ -71,16 +71,16 @@ func (r Reach) locate(path string, write bool) (place, error) {
 		abs = filepath.Join(r.workspace.dir, path)
 	}
 	// Resolving only picks the grant: the root is what confines.
-	if resolved, err := realPath(abs); err == nil {
+	if resolved, err := disk.RealPath(abs); err == nil {
 		abs = resolved
 	}
 	others := r.workspace.others()
 	refusal := fmt.Errorf("%s is %w", path, ErrOutside)
 	for _, grant := range r.grants {
-		name, ok := within(grant.Path, abs)
+		name, ok := disk.Within(grant.Path, abs)
 		switch {
-		case !ok || r.workspace.home.guard(grant.Path) != nil:
-		case slices.ContainsFunc(others, func(other string) bool { return encloses(grant.Path, other) && liesIn(other, abs) }):
+		case !ok || r.workspace.home.disk.Guard(grant.Path) != nil:
+		case slices.ContainsFunc(others, func(other string) bool { return disk.Encloses(grant.Path, other) && disk.LiesIn(other, abs) }):
 		case write && !grant.Writable:
 			refusal = fmt.Errorf("%s is %w", path, ErrReadOnly)
 		case stamp.Of(grant.Path).Folder():
@@ -95,9 +95,11 @@ func (r Reach) locate(path string, write bool) (place, error) {
 // others returns the folders of the other workspaces. A grant opens one only by
 // naming it or something in it, and not by naming a folder around it.
 func (w *Workspace) others() (dirs []string) {
-	for _, a := range w.home.areas() {
-		if a != w.area && a != w.home.shared {
-			dirs = append(dirs, a.dir)
+	w.home.mu.Lock()
+	defer w.home.mu.Unlock()
+	for _, other := range w.home.workspaces {
+		if other.dir != w.dir {
+			dirs = append(dirs, other.dir)
 		}
 	}
 	return dirs
@@ -106,7 +108,7 @@ func (w *Workspace) others() (dirs []string) {
 // clearOf moves down to the first folder on the way that holds none of the
 // workspaces, so that no link below it can lead into one.
 func (p place) clearOf(workspaces []string) place {
-	for p.name != "." && slices.ContainsFunc(workspaces, func(dir string) bool { return encloses(p.dir, dir) }) {
+	for p.name != "." && slices.ContainsFunc(workspaces, func(dir string) bool { return disk.Encloses(p.dir, dir) }) {
 		first, rest, nested := strings.Cut(p.name, "/")
 		next := filepath.Join(p.dir, first)
 		if now := stamp.Of(next); !now.Link() && (!nested || !now.Folder()) {
@@ -123,7 +125,7 @@ func (r Reach) inspect(path string, do func(root *os.Root, name string) error) e
 	if err != nil {
 		return err
 	}
-	root, err := openReal(at.dir)
+	root, err := disk.OpenRoot(at.dir)
 	if err == nil {
 		defer root.Close()
 		err = do(root, at.name)
@@ -145,11 +147,14 @@ func (r Reach) Resolve(path string) (resolved string, err error) {
 	return resolved, err
 }
 
+// ErrTooLarge means that a file is past the size that the operation allows.
+var ErrTooLarge = disk.ErrTooLarge
+
 // Bytes returns a whole file, with any secret taken out, or [ErrTooLarge].
 func (r Reach) Bytes(path string, limit int64) (content []byte, err error) {
 	err = r.inspect(path, func(root *os.Root, name string) error {
-		raw, err := readRegular(root, name, limit)
-		content = []byte(r.workspace.home.scrub(raw))
+		raw, err := disk.Read(root, name, limit)
+		content = []byte(r.workspace.home.disk.Scrub(raw))
 		return err
 	})
 	return content, err

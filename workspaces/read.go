@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/transform"
+
+	"justin/workspaces/internal/disk"
 )
 
 // maxReadBytes is about how much one Read returns.
@@ -29,7 +31,7 @@ func (r Reach) Read(path string, offset, limit int) (text string, err error) {
 			return err
 		}
 		defer source.Close()
-		text, err = r.workspace.home.page(transform.NewReader(source, decoder()), max(offset, 1), limit)
+		text, err = r.workspace.home.page(transform.NewReader(source, disk.Decoder()), max(offset, 1), limit)
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
@@ -41,10 +43,10 @@ func (r Reach) Read(path string, offset, limit int) (text string, err error) {
 // openText opens a file, or a folder as a list of its entries.
 func openText(root *os.Root, name string) (io.ReadCloser, error) {
 	if info, err := root.Stat(name); err != nil || !info.IsDir() {
-		f, _, err := openRegular(root, name, os.O_RDONLY)
+		f, _, err := disk.OpenRegular(root, name, os.O_RDONLY)
 		return f, err
 	}
-	entries, err := readFolderIn(root, name)
+	entries, err := disk.ReadDir(root, name)
 	lines := make([]string, len(entries))
 	for i, entry := range entries {
 		lines[i] = entry.Name()
@@ -73,12 +75,12 @@ func (h *Home) page(source io.Reader, offset, limit int) (string, error) {
 		case len(line) == 0 && n <= offset:
 			return "", fmt.Errorf("offset %d is past the last line, %d", offset, n-1)
 		case len(line) == 0:
-			return h.redact(unixLines(page.String())), nil
+			return h.disk.Redact(disk.UnixLines(page.String())), nil
 		case n < offset:
 		case n > offset && (n-offset == limit || page.Len()+len(line) > maxReadBytes):
-			return h.redact(unixLines(page.String())) + fmt.Sprintf("[More follows: read again with offset %d.]", n), nil
+			return h.disk.Redact(disk.UnixLines(page.String())) + fmt.Sprintf("[More follows: read again with offset %d.]", n), nil
 		case len(line) > maxReadBytes:
-			start := h.redact(string(line))
+			start := h.disk.Redact(string(line))
 			page.WriteString(strings.ToValidUTF8(start[:min(len(start), maxReadBytes)], ""))
 			fmt.Fprintf(&page, "\n[Line %d is cut here; use a command to see the rest.]\n", n)
 		default:

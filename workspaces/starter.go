@@ -14,6 +14,8 @@ import (
 	"unicode"
 
 	"justin/internal/stamp"
+	"justin/workspaces/internal/disk"
+	"justin/workspaces/internal/layout"
 )
 
 //go:embed starter
@@ -24,7 +26,7 @@ var byStarter = Change{Author: "justin", Subject: "Add the starter files"}
 // Seed writes the shared SOUL.md and USER.md into a home that has no
 // workspaces folder yet.
 func (h *Home) Seed() error {
-	if stamp.Of(filepath.Join(h.dir, "workspaces")).Exists() {
+	if stamp.Of(filepath.Join(h.Dir(), "workspaces")).Exists() {
 		return nil
 	}
 	return h.shared.seed("workspaces", starterFiles("shared"))
@@ -34,7 +36,7 @@ func (h *Home) Seed() error {
 // files for its ID. An ID that has none, or is given a role, starts from a
 // template; name and role may be empty.
 func (w *Workspace) Seed(name, role string) error {
-	if w.reopen(); w.seeded() {
+	if disk.Reopen(w.dir); w.seeded() {
 		return w.home.Seed()
 	}
 	name, role = gist(name), gist(role)
@@ -54,7 +56,7 @@ func (w *Workspace) Seed(name, role string) error {
 // MEMORY.md. Like Seed it leaves alone a workspace that has any prompt file, so
 // what an owner wrote or deleted stays that way.
 func (w *Workspace) SeedWith(files map[string]string) error {
-	w.reopen()
+	disk.Reopen(w.dir)
 	if err := w.home.Seed(); err != nil || w.seeded() {
 		return err
 	}
@@ -62,7 +64,7 @@ func (w *Workspace) SeedWith(files map[string]string) error {
 	if err := os.MkdirAll(w.dir, 0o700); err != nil {
 		return err
 	}
-	err := w.seed(".", files, memoryFile)
+	err := w.seed(".", files, layout.MemoryFile)
 	if err != nil && existed { // a command may have emptied it and filled its disk
 		slog.Warn("a workspace has no starter files", "dir", w.dir, "error", err)
 		return nil
@@ -70,25 +72,17 @@ func (w *Workspace) SeedWith(files map[string]string) error {
 	return err
 }
 
-// reopen undoes a chmod with which a command has locked justin, and its own
-// mindset, out of the whole folder.
-func (a *area) reopen() {
-	if info, err := os.Lstat(a.dir); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
-		_ = os.Chmod(a.dir, info.Mode()|0o700) // another user's folder stays as it is
-	}
-}
-
 func (w *Workspace) seeded() bool {
-	return slices.ContainsFunc(promptNames, func(name string) bool { return stamp.Of(w.dir + "/" + name).Exists() })
+	return slices.ContainsFunc(layout.PromptFiles, func(name string) bool { return stamp.Of(w.dir + "/" + name).Exists() })
 }
 
 // seed takes back what it wrote if it cannot write all, as the next start would
 // take the rest for deleted by the owner.
 func (a *area) seed(dir string, files map[string]string, empty ...string) error {
-	return a.change(byStarter, func(root *os.Root) error {
+	return a.Edit(byStarter, func(root *os.Root) error {
 		names := slices.Sorted(maps.Keys(files))
 		for i, name := range names {
-			if err := writeAtomic(root, path.Join(dir, name), files[name]); err != nil {
+			if err := disk.Write(root, path.Join(dir, name), files[name]); err != nil {
 				for _, written := range names[:i] {
 					_ = root.Remove(path.Join(dir, written))
 				}

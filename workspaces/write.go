@@ -13,7 +13,8 @@ import (
 
 	"justin/internal/stamp"
 	"justin/internal/text/clip"
-	"justin/workspaces/internal/git"
+	"justin/workspaces/internal/disk"
+	"justin/workspaces/internal/layout"
 )
 
 // Write replaces or creates a file, and its folders. Text that should have
@@ -24,39 +25,32 @@ func (r Reach) Write(ctx context.Context, name, content string) error {
 		return err
 	}
 	h := r.workspace.home
-	old, _ := at.read() // what cannot be read has no history
-	if at.dir == r.workspace.dir && isMemory(at.name) {
-		content = h.redact(content)
+	old, _ := disk.ReadIn(at.dir, at.name) // what cannot be read has no history
+	if at.dir == r.workspace.dir && layout.IsMemory(at.name) {
+		content = h.disk.Redact(content)
 	} else if h.savesMask(old, content) {
 		return fmt.Errorf("not written: %s holds a secret that was masked when you read it, "+
 			"and this would save the mask in its place. Use edit on the other lines", name)
 	}
-	if err := r.preserve(ctx, at, old, content); err != nil {
-		return err
+	if !strings.Contains(content, old) {
+		if err := h.Preserve(ctx, path.Join(at.dir, at.name), r.workspace.id); err != nil {
+			return err
+		}
 	}
-	return h.edit(at.dir, func(root *os.Root) error {
-		if now, err := readOrEmpty(root, at.name); err != nil && isMemory(at.name) {
+	return h.disk.Edit(at.dir, func(root *os.Root) error {
+		if now, err := disk.ReadOrEmpty(root, at.name); err != nil && layout.IsMemory(at.name) {
 			return err
 		} else if now != old {
 			return fmt.Errorf("%s has just been changed by someone else; read it again", name)
 		}
-		return writeAtomic(root, at.name, content)
+		return disk.Write(root, at.name, content)
 	})
-}
-
-func (p place) read() (string, error) {
-	root, err := openReal(p.dir)
-	if err != nil {
-		return "", err
-	}
-	defer root.Close()
-	return readRegular(root, p.name, maxFileBytes)
 }
 
 // savesMask reports whether content repeats a line of old as it was shown with a secret masked.
 func (h *Home) savesMask(old, content string) bool {
-	text := asText(old)
-	shown := h.redact(text)
+	text := disk.Text(old)
+	shown := h.disk.Redact(text)
 	if shown == text {
 		return false
 	}
@@ -75,56 +69,6 @@ func (h *Home) savesMask(old, content string) bool {
 	return false
 }
 
-func isMemory(name string) bool {
-	return strings.EqualFold(name, memoryFile) || strings.HasPrefix(name, "memory/") && isMarkdown(name)
-}
-
-// Generating returns a reach for replacing text that justin made itself, which
-// needs no commit first. So its writes start no process.
-func (r Reach) Generating() Reach {
-	r.generating = true
-	return r
-}
-
-// preserve sees to it that a file's old text is in a commit before it is lost,
-// if it is memory or has history. Without git only memory is protected.
-func (r Reach) preserve(ctx context.Context, at place, old, next string) error {
-	if r.generating || strings.Contains(next, old) {
-		return nil
-	}
-	h := r.workspace.home
-	for _, a := range h.areas() {
-		name, inside := within(a.dir, path.Join(at.dir, at.name))
-		if !inside || a.layout(name)&asFile == 0 {
-			continue
-		}
-		a.mu.Lock()
-		a.noticeOwner()
-		a.record(Change{Author: r.workspace.id, Subject: "Save " + name + " before it is overwritten"})
-		a.queueOpen()
-		kept := a.known[name].kept
-		a.mu.Unlock()
-		if !kept && !isMemory(name) || a.layout(name)&working != 0 { // work goes on while git cannot
-			continue
-		}
-		file, _ := h.versionOf(a.prefix+name, old, stamp.Stamp{})
-		if a.repo.Holds(ctx, a.prefix+name, file.Content) {
-			continue
-		}
-		err := h.withGit(ctx, func() error { return nil })
-		switch {
-		case a.repo.Holds(ctx, a.prefix+name, file.Content), errors.Is(err, git.ErrMissing) && !isMemory(name):
-			continue
-		case err == nil && kept:
-			return fmt.Errorf("%s has just been changed by someone else; read it again", name)
-		case err == nil:
-			err = errors.New("it has no history, as when its folder holds a repository of its own")
-		}
-		return fmt.Errorf("%s is not changed, as that could not be undone (%w); add to it, or write another file", name, err)
-	}
-	return nil
-}
-
 // Edit replaces the one occurrence of old in a file. Line endings need not
 // match, and the file keeps its own. Old text is protected as by [Reach.Write].
 func (r Reach) Edit(name, old, replacement string) error {
@@ -135,36 +79,46 @@ func (r Reach) Edit(name, old, replacement string) error {
 	if old == "" {
 		return errors.New("old is empty; quote the text to replace, or use write for a whole file")
 	}
-	if raw, err := at.read(); errors.Is(err, fs.ErrNotExist) {
+	if !stamp.Of(path.Join(at.dir, at.name)).Exists() {
 		return fmt.Errorf("%s: %w; use write to create it", name, fs.ErrNotExist)
-	} else if !strings.Contains(replacement, old) {
-		if err := r.preserve(context.Background(), at, raw, ""); err != nil {
+	}
+	return r.workspace.replace(at, !strings.Contains(replacement, old), func(raw string) (string, error) {
+		text := disk.Decode(raw)
+		match := disk.LinesLike(text, old)
+		if !strings.Contains(text, match) {
+			match = disk.UnixLines(old) // the file's endings are mixed
+		}
+		switch first := strings.Index(text, match); {
+		case first < 0:
+			return "", fmt.Errorf("old is not in %s; read the file and quote it exactly, spaces included", name)
+		case first != strings.LastIndex(text, match):
+			return "", fmt.Errorf("old is in %s more than once; quote more of the text around it", name)
+		}
+		return strings.Replace(text, match, disk.LinesLike(text, replacement), 1), nil
+	})
+}
+
+// Rewrite changes a file's text in one step, whoever else is doing so. It is for
+// text that justin made itself, which needs no commit first, and starts no process.
+func (w *Workspace) Rewrite(name string, change func(text string) string) error {
+	return w.replace(place{w.dir, name}, false, func(raw string) (string, error) { return disk.LinesLike(disk.Decode(raw), change(disk.Text(raw))), nil })
+}
+
+// replace rewrites a file. If the change removes text, that is committed first.
+func (w *Workspace) replace(at place, removes bool, change func(raw string) (string, error)) error {
+	if removes {
+		if err := w.home.Preserve(context.Background(), path.Join(at.dir, at.name), w.id); err != nil {
 			return err
 		}
 	}
-	return r.workspace.home.edit(at.dir, func(root *os.Root) error {
-		return rewrite(root, at.name, func(raw string) (string, error) {
-			text := decode(raw)
-			match := linesLike(text, old)
-			if !strings.Contains(text, match) {
-				match = unixLines(old) // the file's endings are mixed
-			}
-			switch first := strings.Index(text, match); {
-			case first < 0:
-				return "", fmt.Errorf("old is not in %s; read the file and quote it exactly, spaces included", name)
-			case first != strings.LastIndex(text, match):
-				return "", fmt.Errorf("old is in %s more than once; quote more of the text around it", name)
-			}
-			return strings.Replace(text, match, linesLike(text, replacement), 1), nil
-		})
-	})
+	return w.home.disk.Edit(at.dir, func(root *os.Root) error { return disk.Rewrite(root, at.name, change) })
 }
 
 // SaveAttachment stores a file that someone sent under files/, by a name that
 // is safe in a shell and not taken, and returns its path in the workspace. The
 // caller bounds content.
 func (w *Workspace) SaveAttachment(name string, content io.Reader) (string, error) {
-	root, err := openReal(w.dir)
+	root, err := disk.OpenRoot(w.dir)
 	if err != nil {
 		return "", err
 	}

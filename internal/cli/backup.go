@@ -12,7 +12,7 @@ import (
 	"justin/internal/config"
 	"justin/internal/daemon"
 	"justin/internal/feature/github"
-	"justin/workspaces"
+	"justin/workspaces/backup"
 )
 
 func (c *cli) backupCommand() *cobra.Command {
@@ -36,7 +36,7 @@ first time, creates a private repository with GITHUB_TOKEN.`,
 				ctx, out, b := cmd.Context(), cmd.OutOrStdout(), a.Backup()
 				switch {
 				case off:
-					if err = a.Workspaces.SetRemote(ctx, "", b); err == nil {
+					if err = b.SetRemote(ctx, ""); err == nil {
 						fmt.Fprintln(out, "The backup is off. What was pushed stays where it is.")
 					}
 					return err
@@ -44,14 +44,14 @@ first time, creates a private repository with GITHUB_TOKEN.`,
 					err = errors.New("the URL is empty")
 				case len(args) > 0:
 					err = backUpTo(ctx, a, args[0])
-				case a.Workspaces.Remote() == "" || cmd.Flags().Changed("create"):
+				case b.Remote() == "" || cmd.Flags().Changed("create"):
 					err = createBackup(ctx, a, out, name)
 				default:
-					err = a.Workspaces.Sync(ctx, b)
+					err = b.Sync(ctx)
 				}
 				if err == nil {
-					fmt.Fprintf(out, "Backed up to %s. While justin runs, changes follow by themselves.\n", a.Workspaces.Remote())
-					fmt.Fprint(out, "Left out:\n", a.Workspaces.Omissions())
+					fmt.Fprintf(out, "Backed up to %s. While justin runs, changes follow by themselves.\n", b.Remote())
+					fmt.Fprint(out, "Left out:\n", b.Omissions())
 				}
 				return err
 			})
@@ -74,10 +74,10 @@ func backUpTo(ctx context.Context, a *daemon.App, address string) error {
 		}
 		// A token that cannot see it is no objection: git may have another login.
 		if private, err := client.IsPrivate(ctx, repo); err == nil && !private {
-			return workspaces.ErrPublic
+			return backup.ErrPublic
 		}
 	}
-	return a.Workspaces.SetRemote(ctx, address, a.Backup())
+	return a.Backup().SetRemote(ctx, address)
 }
 
 func createBackup(ctx context.Context, a *daemon.App, out io.Writer, name string) error {
@@ -101,7 +101,7 @@ func createBackup(ctx context.Context, a *daemon.App, out io.Writer, name string
 	}
 	address := client.RemoteURL(repo)
 	fmt.Fprintf(out, "Created the private repository %s.\n", repo)
-	if err := a.Workspaces.SetRemote(ctx, address, a.Backup()); err != nil {
+	if err := a.Backup().SetRemote(ctx, address); err != nil {
 		return fmt.Errorf("%w\nTry again with: justin backup %s", err, address)
 	}
 	return nil

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/internal/daemon"
-	"justin/workspaces"
+	"justin/workspaces/history"
 )
 
-type commitLog []workspaces.Commit
+type commitLog []history.Commit
 
 func (commits commitLog) String() string {
 	var text strings.Builder

@@ -49,8 +49,12 @@ func (c *cli) restore(ctx context.Context, out io.Writer, address, revision stri
 	if err != nil {
 		return err
 	}
+	home, err := workspaces.Open(c.Dir, c.Redactor.Redact)
+	if err != nil {
+		return err
+	}
 	if !resumed {
-		if err := workspaces.CheckVacant(ctx, c.Dir); err != nil {
+		if err := home.CheckVacant(ctx); err != nil {
 			return err
 		}
 	}
@@ -67,8 +71,8 @@ func (c *cli) restore(ctx context.Context, out io.Writer, address, revision stri
 		return err
 	}
 	var imported backup.Imported
-	source := backup.For(j, func() string { return daemon.PublicGitHubToken(cfg) })
-	restored, err := workspaces.Restore(ctx, address, revision, c.Dir, source, func(snapshot []byte) error {
+	source := backup.For(home.Store, j, c.Redactor.Redact, func() string { return daemon.PublicGitHubToken(cfg) })
+	restored, err := source.Restore(ctx, address, revision, func(snapshot []byte) error {
 		cfg, err := c.loadUnfinished() // now with the restored zone
 		if err == nil {
 			imported, err = backup.Import(j, snapshot, cfg.Zone)
@@ -78,14 +82,17 @@ func (c *cli) restore(ctx context.Context, out io.Writer, address, revision stri
 		}
 		return err
 	})
-	if errors.Is(err, workspaces.ErrUntouched) && !resumed {
-		return errors.Join(err, c.FinishFill())
+	if err != nil && !restored.Begun && !resumed {
+		return errors.Join(err, errors.New("nothing is restored"), c.FinishFill())
 	} else if err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "Restored %s. Tickets: %d. Reminders: %d.\n", c.Dir, imported.Tickets, imported.Reminders)
 	for _, loss := range imported.Losses {
 		fmt.Fprintln(out, loss)
+	}
+	for _, commit := range restored.Lost {
+		fmt.Fprintf(out, "An earlier snapshot has what this one lacks. To take it instead, restore into a new home with --snapshot %s\n", commit)
 	}
 	if len(restored.Omissions) > 0 {
 		fmt.Fprint(out, "Left out of the backup:\n", restored.Omissions)

@@ -8,7 +8,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/turn"
 	"justin/mindsets"
-	"justin/workspaces"
+	"justin/workspaces/history"
 )
 
 const watches = "watches"
@@ -19,7 +19,7 @@ const watches = "watches"
 type watch struct {
 	Conversation journal.ConversationID `json:"conversation"`
 	Mindset      journal.MindsetID      `json:"mindset"`
-	Before       workspaces.Digests     `json:"before"`
+	Before       history.Digests        `json:"before"`
 }
 
 // Watch comes before a command that may change files. Its result must be called when

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"justin/internal/journal"
-	"justin/workspaces"
+	"justin/workspaces/history"
 )
 
 const (
@@ -25,7 +25,7 @@ type Memory struct {
 
 // Commit is a commit with its diff parsed.
 type Commit struct {
-	workspaces.Commit
+	history.Commit
 	Files          []string
 	Lines          []DiffLine
 	Added, Removed int
@@ -61,7 +61,7 @@ func ReadMemory(ctx context.Context, s Services, only journal.MindsetID, commits
 	return p, nil
 }
 
-func readDiff(source workspaces.Commit) Commit {
+func readDiff(source history.Commit) Commit {
 	c := Commit{Commit: source}
 	inHunk := false
 	for text := range strings.Lines(source.Diff) {

@@ -6,8 +6,9 @@
 package backup
 
 import (
-	"bytes"
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,30 +16,35 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"justin/forum"
 	"justin/internal/feature/github"
 	"justin/internal/feature/team"
 	"justin/internal/journal"
 	"justin/scheduler"
-	"justin/workspaces"
+	"justin/workspaces/backup"
+	"justin/workspaces/history"
 )
 
 const (
 	version = 1
-	// settle lets the accounts log in before the first sync, and a burst of
-	// changes share one look at the journal.
-	settle = 3 * time.Second
+	// The journal's marks: its random ID, and a digest of the snapshot that it was given.
+	markScope, idMark, importMark = "backup", "journal", "imported"
 )
 
 type snapshot struct {
 	Version   int                `json:"version"`
+	Journal   string             `json:"journal,omitempty"` // its ID, which a restored one keeps
 	Team      []team.Saved       `json:"team,omitempty"`
 	Board     forum.Snapshot     `json:"board"`
 	Reminders json.RawMessage    `json:"reminders"`
 	Pulls     []github.SavedWait `json:"pulls,omitempty"`
 	Names     []journal.Name     `json:"names,omitempty"`
+}
+
+func (s snapshot) reminders() int {
+	var list []json.RawMessage
+	_ = json.Unmarshal(s.Reminders, &list) // the scheduler refuses what is no list
+	return len(list)
 }
 
 // audience is who reads the backup: the owner alone, unless there is a team to share it with.
@@ -52,8 +58,11 @@ func audience(tx *journal.Tx) journal.PersonID {
 // Export returns a journal's snapshot. The same state gives the same bytes.
 func Export(j *journal.Journal) ([]byte, error) {
 	s := snapshot{Version: version}
-	var refusal error
-	err := j.Read(func(tx *journal.Tx) {
+	err := j.Write(func(tx *journal.Tx) (err error) {
+		if s.Journal = tx.Mark(markScope, idMark); s.Journal == "" {
+			s.Journal = rand.Text()
+			tx.SetMark(markScope, idMark, s.Journal)
+		}
 		var reminded []journal.ConversationID
 		for _, r := range scheduler.List(tx, journal.Everyone) {
 			reminded = append(reminded, r.Conversation)
@@ -61,15 +70,16 @@ func Export(j *journal.Journal) ([]byte, error) {
 		s.Team, s.Board = team.Export(tx), forum.Export(tx, reminded)
 		reader := audience(tx)
 		s.Pulls, s.Names = github.ExportWaits(tx, reader), tx.Names()
-		s.Reminders, refusal = scheduler.Export(tx, reader)
+		s.Reminders, err = scheduler.Export(tx, reader)
+		return err
 	})
-	if err = errors.Join(err, refusal); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return json.MarshalIndent(s, "", "  ")
 }
 
-// ErrRestored means that a journal has been given a snapshot already.
+// ErrRestored means that a journal has been given this snapshot already.
 var ErrRestored = errors.New("this home's journal was restored before; move state/ aside")
 
 // Imported is what came back from a snapshot.
@@ -83,10 +93,8 @@ type Imported struct {
 // configuration, whose secrets a new machine may not have yet; zone stands in
 // for any that is damaged. The result holds with [ErrRestored] too.
 func Import(j *journal.Journal, data []byte, zone *time.Location) (Imported, error) {
-	var (
-		s         snapshot
-		reminders []json.RawMessage
-	)
+	var s snapshot
+	digest := fmt.Sprintf("%x", sha256.Sum256(data))
 	data, losses, err := salvage(data, zone)
 	if err == nil {
 		err = json.Unmarshal(data, &s)
@@ -94,15 +102,16 @@ func Import(j *journal.Journal, data []byte, zone *time.Location) (Imported, err
 	if err != nil {
 		return Imported{}, fmt.Errorf("the snapshot is damaged: %w", err)
 	}
-	_ = json.Unmarshal(s.Reminders, &reminders) // the scheduler refuses what is no list
 	if s.Version != version {
 		return Imported{}, fmt.Errorf("the snapshot has format %d, and this build reads %d: install the justin that made it", s.Version, version)
 	}
 	tracker := forum.Tracker{Settings: func() forum.Settings { return forum.Settings{} }}
 	clock := scheduler.New(j, func() scheduler.Settings { return scheduler.Settings{Zone: time.UTC} }, nil)
 	err = j.Write(func(tx *journal.Tx) (err error) {
-		if tx.Restored() {
+		if tx.Mark(markScope, importMark) == digest {
 			return ErrRestored
+		} else if tx.Restored() {
+			return errors.New("this home's journal was restored from another snapshot; name that one, or restore into a new home")
 		}
 		// The team comes first, so that tickets and reminders find their people in it.
 		if err = team.Restore(tx, s.Team); err != nil {
@@ -114,36 +123,39 @@ func Import(j *journal.Journal, data []byte, zone *time.Location) (Imported, err
 			tx.SetNames(s.Names)
 			tracker.Resume(tx)
 			tx.SetRestored()
+			tx.SetMark(markScope, idMark, s.Journal)
+			tx.SetMark(markScope, importMark, digest)
 		}
 		return err
 	})
-	return Imported{len(s.Board.Tickets), len(reminders), losses}, err
+	return Imported{len(s.Board.Tickets), s.reminders(), losses}, err
 }
 
-func compare(previous, next []byte) workspaces.Succession {
+func compare(previous, next []byte) backup.Succession {
 	var before, after snapshot
 	if json.Unmarshal(previous, &before) != nil || json.Unmarshal(next, &after) != nil {
-		return workspaces.Succession{}
+		return backup.Succession{}
 	}
-	return workspaces.Succession{
-		Poorer: after.Board.Highest < before.Board.Highest, // a number is never used again
+	another := before.Journal != "" && before.Journal != after.Journal // the first release named none
+	empty := before.Board.Highest == 0 && len(before.Team) == 0 && before.reminders() == 0
+	return backup.Succession{
+		Poorer: another && !empty || after.Board.Highest < before.Board.Highest, // a number is never used again
 		// Until there is a team, a snapshot holds the reminders in the owner's DMs.
 		MoreReaders: len(before.Team) == 0 && len(after.Team) > 0,
 	}
 }
 
-// For returns the backup of a journal, whose problems go to the owner.
-func For(j *journal.Journal, gitHubToken func() string) workspaces.Backup {
-	return workspaces.Backup{
-		GitHubToken: gitHubToken,
-		Snapshot: func(redact func(string) string) ([]byte, error) {
+// For returns the backup of a home and its journal, whose problems go to the owner.
+func For(home *history.Store, j *journal.Journal, redact func(string) string, gitHubToken func() string) backup.Backup {
+	return backup.Backup{
+		History: home, Redact: redact, GitHubToken: gitHubToken, Compare: compare,
+		Snapshot: func() ([]byte, error) {
 			data, err := Export(j)
 			if err != nil {
 				return nil, err
 			}
 			return mask(data, redact)
 		},
-		Compare: compare,
 		Report: func(problem string) {
 			if err := j.Update(func(tx *journal.Tx) { tx.Warn(journal.Owner, problem) }); err != nil {
 				slog.Error("the owner was not told of a problem with the backup", "reason", err)
@@ -154,7 +166,7 @@ func For(j *journal.Journal, gitHubToken func() string) workspaces.Backup {
 
 // Run backs a home up until ctx ends. Talk that changes no ticket, reminder or member
 // causes no push, and without a remote the journal is not even read.
-func Run(ctx context.Context, home *workspaces.Home, j *journal.Journal, b workspaces.Backup) error {
+func Run(ctx context.Context, j *journal.Journal, b backup.Backup) error {
 	changed := make(chan struct{}, 1)
 	j.Subscribe(func(event journal.Event) {
 		if event.Topic == journal.Changed {
@@ -164,46 +176,6 @@ func Run(ctx context.Context, home *workspaces.Home, j *journal.Journal, b works
 			}
 		}
 	})
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		if settled(ctx) {
-			home.BackUp(ctx, b)
-		}
-		return nil
-	})
-	group.Go(func() error { return follow(ctx, home, j, changed) })
-	return group.Wait()
-}
-
-func follow(ctx context.Context, home *workspaces.Home, j *journal.Journal, changed <-chan struct{}) error {
-	var last []byte
-	for {
-		select {
-		case <-ctx.Done():
-		case <-changed:
-		}
-		if !settled(ctx) {
-			return nil
-		}
-		if home.Remote() == "" {
-			continue
-		}
-		now, err := Export(j)
-		if err != nil {
-			return err
-		}
-		if !bytes.Equal(now, last) {
-			last = now
-			home.SnapshotChanged()
-		}
-	}
-}
-
-func settled(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(settle):
-		return true
-	}
+	b.Run(ctx, changed)
+	return nil
 }

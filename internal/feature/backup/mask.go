@@ -15,7 +15,7 @@ import (
 // structural are the keys whose values identify or schedule something. They are
 // never masked. The value of any other key is taken for what somebody wrote.
 var structural = []string{
-	"service", "account", "chat", "thread", "kind", "mindset", "Service", "User", "handle", "role", "key", "value",
+	"journal", "service", "account", "chat", "thread", "kind", "mindset", "Service", "User", "handle", "role", "key", "value",
 	"status", "reported", "created", "changed", "since", "at", "cron", "tz", "repo", "head", "lastReview",
 }
 

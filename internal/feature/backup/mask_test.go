@@ -14,7 +14,7 @@ import (
 	"justin/scheduler"
 )
 
-const whole = `{"version":1,"team":[{"handle":"christopher","name":"Chris","role":"owner"},
+const whole = `{"version":1,"journal":"J","team":[{"handle":"christopher","name":"Chris","role":"owner"},
 	{"handle":"ann","name":"Ann","role":"member","identities":[{"Service":"telegram","User":"55555555"}]}],
 	"board":{"highest":4,"tickets":[{"number":4,"title":"Host","brief":"Use pass<&>word","status":"blocked","created":"2026-01-01T00:00:00Z",
 		"post":{"service":"discord","chat":"11111111","thread":"22222222","mindset":"sysadmin"}}]},
@@ -28,7 +28,7 @@ func TestMaskingTouchesOnlyWhatSomebodyWrote(t *testing.T) {
 	j := restored(t, []byte(whole))
 	var secrets secret.Redactor
 	secrets.Set("pass<&>word", "Europe/Berlin", "11111111", "55555555", "86400000", "sysadmin", "telegram", "reminders", "christopher", "2026-01-01")
-	data, err := backup.For(j, nil).Snapshot(secrets.Redact)
+	data, err := backup.For(nil, j, secrets.Redact, nil).Snapshot()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"justin/internal/journal"
@@ -74,16 +75,16 @@ func (t *Team) templates(s Settings) map[string]string {
 func introduce(workspace *workspaces.Workspace, line string) error {
 	line = strings.Join(strings.Fields(line), " ") + generated
 	file := workspace.PromptFile(userFile)
-	for old := range strings.SplitSeq(file.Text, "\n") {
-		if old == line {
-			return nil
-		}
-		if strings.HasSuffix(old, generated) {
-			return workspace.Reach().Generating().Edit(userFile, old, line)
-		}
+	// With a problem the text is not the whole file, and the member is told so.
+	if slices.Contains(strings.Split(file.Text, "\n"), line) || file.Problem != "" && !strings.Contains(file.Text, generated) {
+		return nil
 	}
-	if file.Problem != "" {
-		return nil // the text is not the whole file, and the member is told so
-	}
-	return workspace.Reach().Generating().Write(context.Background(), userFile, strings.TrimSpace(line+"\n\n"+file.Text)+"\n")
+	return workspace.Rewrite(userFile, func(text string) string {
+		for old := range strings.SplitSeq(text, "\n") {
+			if strings.HasSuffix(strings.TrimSpace(old), generated) {
+				return strings.Replace(text, old, line, 1)
+			}
+		}
+		return strings.TrimSpace(line+"\n\n"+text) + "\n"
+	})
 }

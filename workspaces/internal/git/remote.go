@@ -125,6 +125,9 @@ type Update struct {
 
 // Push sends the updates and nothing else.
 func (r Repo) Push(ctx context.Context, remote Remote, updates []Update) error {
+	if len(updates) == 0 {
+		return nil
+	}
 	args := []string{"push", "--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no", "--", remote.URL}
 	for _, u := range updates {
 		refspec := fmt.Sprintf("%s:refs/heads/%s", u.To, u.Branch)
@@ -156,7 +159,8 @@ func (r Repo) CommitOn(ctx context.Context, parent Hash, c Commit) (Hash, error)
 }
 
 // Keep holds on to a commit and its history, in this repository only.
-func (r Repo) Keep(ctx context.Context, commit Hash) error {
-	_, err := r.run(ctx, nil, "update-ref", "refs/justin/kept/"+string(commit), string(commit))
-	return err
+func (r Repo) Keep(ctx context.Context, commit Hash) (ref string, err error) {
+	ref = "refs/justin/kept/" + string(commit)
+	_, err = r.run(ctx, nil, "update-ref", ref, string(commit))
+	return ref, err
 }

@@ -1,4 +1,4 @@
-package workspaces
+package history
 
 import (
 	"context"
@@ -9,27 +9,29 @@ import (
 
 	"justin/internal/stamp"
 	"justin/workspaces/internal/git"
+	"justin/workspaces/internal/layout"
 )
 
-// pull brings a fetched commit into a checkout, and describes the conflicts.
+// Pull brings a fetched commit into a checkout, and describes the conflicts.
 // The files change first: after a crash, the same merge finds them done.
-func (h *Home) pull(ctx context.Context, c checkout, theirs git.Hash, isBackup bool) (conflicts []string, err error) {
-	ours, err := c.repo.Tip(ctx)
+// With related set it refuses an unrelated history. It needs [Store.WithGit].
+func (s *Store) Pull(ctx context.Context, c Checkout, theirs git.Hash, related bool) (conflicts []string, err error) {
+	ours, err := c.Repo.Tip(ctx)
 	if err != nil || theirs == "" || theirs == ours {
 		return nil, err
 	}
-	base, err := c.repo.MergeBase(ctx, ours, theirs)
-	if err := errors.Join(err, c.repo.Ready(ctx)); err != nil || base == theirs {
+	base, err := c.Repo.MergeBase(ctx, ours, theirs)
+	if err := errors.Join(err, c.Repo.Ready(ctx)); err != nil || base == theirs {
 		return nil, err
 	}
-	if isBackup && base == "" && ours != "" {
+	if related && base == "" && ours != "" {
 		return nil, errors.New("that repository is the backup of another home; restore it into a new home, or use an empty repository")
 	}
-	merges, err := h.planMerges(ctx, c.repo, c.dir, base, theirs)
+	merges, err := s.planMerges(ctx, c.Repo, c.Dir, base, theirs)
 	if err != nil {
 		return nil, err
 	}
-	commit := h.newCommit(Change{Author: "justin", Subject: "Merge edits made in the backup"})
+	commit := s.NewCommit(Change{Author: "justin", Subject: "Merge edits made in the backup"})
 	commit.Merges = theirs
 	for _, m := range merges {
 		writes := []fileMerge{m}
@@ -40,29 +42,29 @@ func (h *Home) pull(ctx context.Context, c checkout, theirs git.Hash, isBackup b
 		}
 		for _, w := range writes {
 			if w.abs != "" {
-				if err := h.applyMerge(w); err != nil {
+				if err := s.applyMerge(w); err != nil {
 					return conflicts, err
 				}
 			}
 			// What is not versioned here must not be deleted there.
-			if w.abs == "" || !h.capture(commit.Files, w) {
+			if w.abs == "" || !s.capture(commit.Files, w) {
 				commit.Files[w.path] = git.File{Mode: w.to.Mode, Blob: w.to.Blob}
 			}
 		}
 	}
 	if base == ours {
-		return conflicts, c.repo.FastForward(ctx, ours, theirs)
+		return conflicts, c.Repo.FastForward(ctx, ours, theirs)
 	}
-	_, err = c.repo.Commit(ctx, commit)
+	_, err = c.Repo.Commit(ctx, commit)
 	return conflicts, err
 }
 
-// keepBoth settles a conflict with no marker in a file that a model may read.
+// keepBoth resolves a conflict with no marker in a file that a model may read.
 func keepBoth(m fileMerge) (writes []fileMerge, outcome string) {
 	switch {
 	case !m.to.Regular() || !stamp.Of(m.abs).Exists():
 		return []fileMerge{m}, "One side deleted it; the edited file is kept."
-	case isList(m.path):
+	case layout.IsList(m.path):
 		return []fileMerge{m}, "It now has the entries of both; check that they agree."
 	}
 	extension := path.Ext(m.path)

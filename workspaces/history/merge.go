@@ -1,16 +1,15 @@
-package workspaces
+package history
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"justin/internal/stamp"
+	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
 )
 
@@ -29,7 +28,7 @@ type fileMerge struct {
 
 // planMerges works out how each difference between two commits applies to the
 // files below dir. It changes nothing.
-func (h *Home) planMerges(ctx context.Context, repo git.Repo, dir string, from, to git.Hash) ([]fileMerge, error) {
+func (s *Store) planMerges(ctx context.Context, repo git.Repo, dir string, from, to git.Hash) ([]fileMerge, error) {
 	before, errBefore := repo.Tree(ctx, from)
 	after, errAfter := repo.Tree(ctx, to)
 	if err := errors.Join(errBefore, errAfter); err != nil {
@@ -38,7 +37,7 @@ func (h *Home) planMerges(ctx context.Context, repo git.Repo, dir string, from, 
 	var merges []fileMerge
 	for _, name := range slices.Sorted(slices.Values(git.Differences(before, after))) {
 		m := fileMerge{path: name, from: before[name], to: after[name]}
-		if abs := filepath.Join(dir, name); h.mayWrite(dir, name) && (m.to.Regular() || m.to == git.Entry{}) {
+		if abs := filepath.Join(dir, name); s.disk.MayWrite(dir, name) && (m.to.Regular() || m.to == git.Entry{}) {
 			m.abs = abs
 			if err := m.resolve(ctx, repo); err != nil {
 				return nil, err
@@ -49,27 +48,18 @@ func (h *Home) planMerges(ctx context.Context, repo git.Repo, dir string, from, 
 	return merges, nil
 }
 
-// mayWrite keeps a commit, which can come from anywhere, to ordinary files.
-func (h *Home) mayWrite(dir, name string) bool {
-	abs := filepath.Join(dir, name)
-	resolved, _ := realPath(abs)
-	onDisk := stamp.Of(abs)
-	return !isClutter(name) && (dir != h.dir || !isPrivate(name)) && resolved == abs && (onDisk.Regular() || !onDisk.Exists()) &&
-		(name == configFile || h.guard(abs) == nil)
-}
-
 func (m *fileMerge) resolve(ctx context.Context, repo git.Repo) error {
 	var errBase, errTheirs, err error
 	m.base, errBase = repo.Content(ctx, m.from)
 	m.theirs, errTheirs = repo.Content(ctx, m.to)
 	exists := stamp.Of(m.abs).Exists()
 	if exists {
-		m.ours, err = readIn(filepath.Dir(m.abs), filepath.Base(m.abs))
+		m.ours, err = disk.ReadIn(filepath.Dir(m.abs), filepath.Base(m.abs))
 	}
 	if err := errors.Join(errBase, errTheirs, err); err != nil {
 		return err
 	}
-	ours, base, theirs := asText(m.ours), asText(m.base), asText(m.theirs)
+	ours, base, theirs := disk.Text(m.ours), disk.Text(m.base), disk.Text(m.theirs)
 	switch deleted := !m.to.Regular(); {
 	case deleted:
 		m.remove = !exists || ours == base
@@ -78,14 +68,14 @@ func (m *fileMerge) resolve(ctx context.Context, repo git.Repo) error {
 		m.merged, m.conflict = m.theirs, !exists && m.from.Regular()
 	default:
 		merged, clean, err := repo.MergeText(ctx, ours, base, theirs)
-		m.merged, m.conflict = linesLike(decode(m.ours), merged), !clean
+		m.merged, m.conflict = disk.LinesLike(disk.Decode(m.ours), merged), !clean
 		return err
 	}
 	return nil
 }
 
 // applyMerge changes the file, unless it has changed since the merge was planned.
-func (h *Home) applyMerge(m fileMerge) error {
+func (s *Store) applyMerge(m fileMerge) error {
 	dir, name := filepath.Dir(m.abs), filepath.Base(m.abs)
 	if m.remove && !stamp.Of(m.abs).Exists() {
 		return nil
@@ -93,16 +83,16 @@ func (h *Home) applyMerge(m fileMerge) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return h.edit(dir, func(root *os.Root) error {
-		if now, err := readOrEmpty(root, name); err != nil {
+	return s.disk.Edit(dir, func(root *os.Root) error {
+		if now, err := disk.ReadOrEmpty(root, name); err != nil {
 			return err
 		} else if now != m.ours {
 			return fmt.Errorf("%s has just been changed; try again", m.path)
 		}
 		if m.remove {
-			return errors.Join(h.acceptEdit(dir, name, m.ours, ""), root.Remove(name))
+			return errors.Join(s.identities.Accept(m.abs, m.ours, ""), root.Remove(name))
 		}
-		if err := errors.Join(h.acceptEdit(dir, name, m.ours, m.merged), writeAtomic(root, name, m.merged)); err != nil {
+		if err := errors.Join(s.identities.Accept(m.abs, m.ours, m.merged), disk.Write(root, name, m.merged)); err != nil {
 			return err
 		}
 		switch {
@@ -117,23 +107,17 @@ func (h *Home) applyMerge(m fileMerge) error {
 
 // capture adds to files what git may hold of a merge's file as it is on disk
 // now, and reports whether it may hold it at all.
-func (h *Home) capture(files map[string]git.File, m fileMerge) bool {
+func (s *Store) capture(files map[string]git.File, m fileMerge) bool {
 	now := stamp.Of(m.abs)
 	if !now.Exists() {
 		files[m.path] = git.File{}
 		return true
 	}
-	raw, err := readIn(filepath.Dir(m.abs), filepath.Base(m.abs))
-	file, ok := h.versionOf(m.path, raw, now)
+	raw, err := disk.ReadIn(filepath.Dir(m.abs), filepath.Base(m.abs))
+	file, ok := s.versionOf(m.path, s.identities.Accepted(m.abs, raw), now)
 	if !ok || err != nil {
 		return false
 	}
 	files[m.path] = file
 	return true
-}
-
-// isList reports whether a file is entries that stand alone, in any order.
-func isList(name string) bool {
-	base := path.Base(name)
-	return strings.HasSuffix(base, memoryFile) || base == "USER.md" || path.Base(path.Dir(name)) == "memory"
 }

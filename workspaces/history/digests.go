@@ -1,10 +1,11 @@
-package workspaces
+package history
 
 import (
 	"encoding/hex"
 	"slices"
 
 	"justin/workspaces/internal/git"
+	"justin/workspaces/internal/layout"
 )
 
 // Digests stand for the content of files, by name. Unlike a [Mark], they mean
@@ -13,20 +14,20 @@ type Digests map[string]string
 
 // Digests covers the files that a mindset can put in a prompt without asking:
 // its own, and the shared lists. They are as the last scan found them.
-func (w *Workspace) Digests() Digests {
+func (f *Folder) Digests() Digests {
 	digests := Digests{}
-	w.digest(digests, entersPrompt)
-	w.home.shared.digest(digests, isList)
+	f.digest(digests, layout.EntersPrompt)
+	f.store.shared.digest(digests, layout.IsList)
 	return digests
 }
 
-func (a *area) digest(into Digests, wanted func(name string) bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.known == nil {
-		a.record(byUnknown)
+func (f *Folder) digest(into Digests, wanted func(name string) bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.known == nil {
+		f.record(byUnknown)
 	}
-	for name, file := range a.known {
+	for name, file := range f.known {
 		if wanted(name) {
 			into[name] = hex.EncodeToString(file.digest[:])
 		}
