@@ -115,7 +115,7 @@ func (r *reader) account(v value, service chat.Service, id chat.AccountID) (a Ac
 		}
 		return text
 	}
-	a.APIURL = v.Get("apiUrl").URL()
+	a.APIURL = serviceURL(v, service)
 	switch service {
 	case Discord:
 		a.Token = strings.TrimPrefix(credential("token", "DISCORD_BOT_TOKEN", value.Secret), "Bot ")

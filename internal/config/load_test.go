@@ -155,6 +155,11 @@ jobs:
 	}})
 }
 
+func TestAnEmptyAPIURLGivesWayToOpenClawsKey(t *testing.T) {
+	c := parse(t, `channels: {telegram: {botToken: t, apiUrl: "", apiRoot: "http://proxy.test"}}`)
+	equal(t, c.Accounts[0].APIURL, "http://proxy.test")
+}
+
 func TestTZInDotEnvIsTheMachinesZone(t *testing.T) {
 	const job = "jobs: [{id: a, every: 1h, tz: local, text: b}]\n"
 	for _, test := range []struct {

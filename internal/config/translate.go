@@ -1,17 +1,19 @@
 package config
 
 import (
+	"cmp"
 	_ "embed"
 	"slices"
 	"strings"
 
+	"justin/internal/chat"
 	"justin/internal/config/schema"
 	"justin/internal/feature/shell"
 	"justin/internal/model/providers"
 )
 
-// This file holds all that OpenClaw spells differently from justin. The readers
-// ask for justin's names, and a problem still names the key as it was written.
+// This file translates OpenClaw's keys and choices. The readers ask for justin's
+// names, and a problem still names the key as it was written.
 
 //go:embed openclaw.txt
 var openClawNames string
@@ -25,9 +27,7 @@ func openClaw() schema.Dialect {
 		"room.users":                   {"allowFrom"},
 		"servers.cwd":                  {"workingDirectory"},
 		"servers.transport":            {"type"},
-		"signal.apiUrl":                {"httpUrl", "transport.url"},
 		"skills.extraDirs":             {"load.extraDirs"},
-		"telegram.apiUrl":              {"apiRoot"},
 	}
 	for _, service := range Services {
 		keys[string(service)+".allowFrom"], keys[string(service)+".dmPolicy"] = []string{"dm.allowFrom"}, []string{"dm.policy"}
@@ -54,6 +54,18 @@ func openClawHas(kind, name string) bool {
 		}
 	}
 	return false
+}
+
+// serviceURL reads an account's apiUrl. Unlike other keys, an empty one gives way to OpenClaw's.
+func serviceURL(v value, service chat.Service) string {
+	switch url := v.Get("apiUrl").URL(); service {
+	case Telegram:
+		return cmp.Or(url, v.Get("apiRoot").URL())
+	case Signal:
+		return cmp.Or(url, v.Get("httpUrl").URL(), v.Get("transport").Get("url").URL())
+	default:
+		return url
+	}
 }
 
 // teamSection returns the team's settings, over those of the team-mode plugin.
