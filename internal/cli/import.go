@@ -84,20 +84,9 @@ func (c *cli) importMembers(plan *openclaw.Plan) error {
 	if len(plan.Members) == 0 {
 		return nil
 	}
-	members := make([]team.Member, len(plan.Members))
-	for i, m := range plan.Members {
-		members[i].Person = journal.Person{Name: m.Name, Handle: m.ID, Role: journal.Role(m.Role)}
-		for _, who := range m.Identities {
-			members[i].Identities = append(members[i].Identities, journal.Identity(who))
-		}
-	}
-	var owners []journal.Identity
-	for _, who := range plan.Owners() {
-		owners = append(owners, journal.Identity(who))
-	}
 	j, err := journal.Open(c.StateDir())
 	if err != nil {
 		return err
 	}
-	return errors.Join(j.Write(func(tx *journal.Tx) error { return team.Import(tx, members, owners...) }), j.Close())
+	return errors.Join(j.Write(func(tx *journal.Tx) error { return team.Import(tx, plan.Members, plan.Owners()...) }), j.Close())
 }

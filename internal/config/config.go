@@ -18,6 +18,7 @@ import (
 	"justin/internal/chat/msteams"
 	"justin/internal/config/document"
 	"justin/internal/config/env"
+	"justin/internal/feature/github"
 	"justin/internal/feature/grants"
 	"justin/internal/feature/mcp"
 	"justin/internal/feature/schedules"
@@ -35,11 +36,11 @@ const (
 	EnvFile = env.File
 )
 
-// A Problem is a fault or a warning, and an Error lists the faults.
-type (
-	Problem = document.Problem
-	Error   = document.Error
-)
+// Problem is a fault or a warning.
+type Problem = document.Problem
+
+// Error lists all that is wrong with a configuration.
+type Error = document.Error
 
 // Config is everything that an owner has set.
 type Config struct {
@@ -59,7 +60,7 @@ type Config struct {
 	MCP       map[string]mcp.Server // the enabled ones
 	Jobs      []schedules.Job       // the enabled ones, with the heartbeats and the digest
 	Team      team.Settings         // its ID is empty when there is no team
-	GitHub    GitHub
+	GitHub    github.Options        // its Token and APIURL
 	Web       Web
 	Skills    Skills
 
@@ -131,9 +132,6 @@ type Account struct {
 	// where none does, nobody is heard.
 	Rules []chat.Rule
 }
-
-// GitHub is the login that the github tool uses.
-type GitHub struct{ Token, APIURL string }
 
 // Web configures web_search and web_fetch.
 type Web struct {

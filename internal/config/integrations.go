@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"justin/internal/config/schema"
+	"justin/internal/feature/github"
 	"justin/internal/feature/mcp"
 	"justin/internal/feature/team"
 	"justin/internal/journal"
@@ -59,7 +60,7 @@ func (r *reader) grantedServers(list value) []string {
 }
 
 func (r *reader) readGitHub(v value) {
-	r.GitHub = GitHub{Token: v.Get("token").SecretOr("GITHUB_TOKEN"), APIURL: v.Get("apiUrl").URL()}
+	r.GitHub = github.Options{Token: v.Get("token").SecretOr("GITHUB_TOKEN"), APIURL: v.Get("apiUrl").URL()}
 }
 
 func (r *reader) readWeb(v value) {

@@ -170,12 +170,13 @@ func (r *reader) readGrants(v value) grants.Set {
 
 func (r *reader) grantedVariable(v value) string {
 	name := v.Raw()
-	if env.CheckName(name) != nil {
+	switch text := r.Getenv(name); {
+	case env.CheckName(name) != nil:
 		v.Fail("expected a variable's name alone, such as DEPLOY_TOKEN; its value belongs in .env")
-	} else if r.Getenv(name) == "" {
+	case text == "":
 		v.Warn("%s is granted but not set; add it to .env", name)
-	} else if env.IsSecret(name, r.Getenv(name)) {
-		r.file.Hide(r.Getenv(name))
+	case env.IsSecret(name, text):
+		r.file.Hide(text)
 	}
 	return name
 }

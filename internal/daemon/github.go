@@ -28,9 +28,9 @@ func (a *App) gitHubFeature() assistant.Feature {
 }
 
 func (h *Home) GitHub(cfg *config.Config) (*github.Client, error) {
-	return github.New(github.Options{
-		Token: cfg.GitHub.Token, APIURL: cfg.GitHub.APIURL, HTTP: h.Net.Client, Mirrors: filepath.Join(h.StateDir(), "github"),
-	})
+	options := cfg.GitHub
+	options.HTTP, options.Mirrors = h.Net.Client, filepath.Join(h.StateDir(), "github")
+	return github.New(options)
 }
 
 // PublicGitHubToken is empty if the token is an Enterprise server's, which github.com must not see.

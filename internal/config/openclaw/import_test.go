@@ -14,6 +14,8 @@ import (
 	"justin/internal/config"
 	"justin/internal/config/openclaw"
 	"justin/internal/feature/schedules"
+	"justin/internal/feature/team"
+	"justin/internal/journal"
 	"justin/internal/test/cputime"
 	"justin/mindsets"
 )
@@ -244,9 +246,9 @@ func TestATeamKeepsItsMembersAndTheirPrivacy(t *testing.T) {
 		INSERT INTO channel_identities VALUES ('a1', 'telegram', 'tg:1'), ('b2', 'whatsapp', '+2');`)
 	got := bring(t, source, t.TempDir())
 
-	equal(t, got.plan.Members, []openclaw.Member{
-		{ID: "a1", Name: "A", Role: "admin", Identities: []openclaw.Identity{{Service: "telegram", User: "1"}}},
-		{ID: "b2", Name: "B", Role: "member"},
+	equal(t, got.plan.Members, []team.Member{
+		{Person: journal.Person{Handle: "a1", Name: "A", Role: "admin"}, Identities: []journal.Identity{{Service: "telegram", User: "1"}}},
+		{Person: journal.Person{Handle: "b2", Name: "B", Role: "member"}},
 	})
 	equal(t, fmt.Sprintln(got.Team.Name, len(got.Mindsets), len(got.Bindings), got.Accounts[0].Rules[0].Anyone), "Acme 1 0 false\n")
 	equal(t, contents(t, got.Home+"/team/acme"), files{

@@ -18,8 +18,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/feature/team"
+	"justin/internal/journal"
 )
 
 // BesideFile takes the imported settings in a home that has its own.
@@ -36,7 +37,7 @@ type Plan struct {
 	// Members are the team-mode plugin's, for the caller to store. Their files
 	// go to team/TeamID/members/ID.
 	TeamID  string
-	Members []Member
+	Members []team.Member
 	// Changed lists what works differently, and Skipped what is left behind.
 	Changed, Skipped []Note
 
@@ -51,24 +52,11 @@ type Note struct {
 	Why  string `json:"why"`
 }
 
-// Member is a person in a team.
-type Member struct {
-	ID, Name   string
-	Role       string // "admin" or "member"
-	Identities []Identity
-}
-
-// Identity is a member on one service.
-type Identity struct {
-	Service chat.Service
-	User    chat.UserID
-}
-
 // Owners returns whom the imported settings name as the owner.
-func (p *Plan) Owners() (owners []Identity) {
+func (p *Plan) Owners() (owners []journal.Identity) {
 	for _, account := range p.loaded.Accounts {
 		for _, user := range account.Owners {
-			owners = append(owners, Identity{account.Service, user})
+			owners = append(owners, journal.Identity{Service: account.Service, User: user})
 		}
 	}
 	return owners
@@ -104,7 +92,7 @@ func (p *Plan) String() string {
 		}
 	}
 	row("Jobs", jobs)
-	row("Team", names(p.Members, func(m Member) string { return m.Name }))
+	row("Team", names(p.Members, func(m team.Member) string { return m.Name }))
 	row("To .env", slices.Sorted(maps.Keys(p.variables)))
 	row("New files", []string{fmt.Sprint(len(p.files))})
 	section := func(heading string, notes []Note) {

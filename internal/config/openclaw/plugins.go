@@ -8,6 +8,8 @@ import (
 	"justin/internal/chat"
 	"justin/internal/config"
 	"justin/internal/config/document"
+	"justin/internal/feature/team"
+	"justin/internal/journal"
 )
 
 // teamSettings returns the team-mode plugin's settings, if it is in use.
@@ -34,10 +36,10 @@ func (im *importer) carryTeam() {
 		im.copyTree(filepath.Join(from, name), filepath.Join(to, name), true)
 	}
 	database := filepath.Join(from, "members.db")
-	identities := map[string][]Identity{}
+	identities := map[string][]journal.Identity{}
 	for _, row := range im.query(database, `SELECT member_id, channel, sender_id FROM channel_identities ORDER BY 2, 3`) {
 		if service := chat.Service(row[1]); connects(row[1]) {
-			identities[row[0]] = append(identities[row[0]], Identity{service, config.SenderID(service, row[2])})
+			identities[row[0]] = append(identities[row[0]], journal.Identity{Service: service, User: config.SenderID(service, row[2])})
 		} else {
 			im.skip("members' identities on "+row[1], "justin does not connect to it")
 		}
@@ -45,7 +47,8 @@ func (im *importer) carryTeam() {
 	workspaces := map[string]string{}
 	for _, row := range im.query(database, `SELECT id, name, role FROM members ORDER BY created_at, rowid`) {
 		id := slug(row[0])
-		im.Members = append(im.Members, Member{ID: id, Name: row[1], Role: row[2], Identities: identities[row[0]]})
+		person := journal.Person{Handle: id, Name: row[1], Role: journal.Role(row[2])}
+		im.Members = append(im.Members, team.Member{Person: person, Identities: identities[row[0]]})
 		workspaces[id] = filepath.Join(im.Source, "agents", "tm-"+id, "workspace")
 	}
 	// Former members are still among the agents, and their files are kept too.
