@@ -3,7 +3,6 @@ package markdown
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -31,25 +30,23 @@ func HTML(source string) string {
 
 func toHTML(source []byte) string {
 	var out strings.Builder
-	_ = htmlMarkdown().Convert(source, &out) // fails only when the writer does
+	_ = htmlMarkdown.Convert(source, &out) // fails only when the writer does
 	return out.String()
 }
 
-var htmlMarkdown = sync.OnceValue(func() goldmark.Markdown {
-	return goldmark.New(
-		goldmark.WithParser(newParser()),
-		goldmark.WithParserOptions(
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-			parser.WithASTTransformers(util.Prioritized(linkGuard{}, 1000)),
-		),
-		goldmark.WithExtensions(
-			// An align attribute needs no exception in a content security policy.
-			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-			extension.Strikethrough, extension.TaskList, extension.Linkify,
-		),
-		goldmark.WithRendererOptions(html.WithHardWraps()),
-	)
-})
+var htmlMarkdown = goldmark.New(
+	goldmark.WithParser(newParser()),
+	goldmark.WithParserOptions(
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		parser.WithASTTransformers(util.Prioritized(linkGuard{}, 1000)),
+	),
+	goldmark.WithExtensions(
+		// An align attribute needs no exception in a content security policy.
+		extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+		extension.Strikethrough, extension.TaskList, extension.Linkify,
+	),
+	goldmark.WithRendererOptions(html.WithHardWraps()),
+)
 
 // linkGuard makes each link, autolink and image a safe link, or else text.
 type linkGuard struct{}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"iter"
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -38,12 +37,10 @@ func newParser() parser.Parser {
 	)
 }
 
-var chatParser = sync.OnceValue(func() parser.Parser {
-	return goldmark.New(
-		goldmark.WithParser(newParser()),
-		goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList),
-	).Parser()
-})
+var chatParser = goldmark.New(
+	goldmark.WithParser(newParser()),
+	goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList),
+).Parser()
 
 // A locator notes what goldmark's tree leaves out: exactly where a block's
 // marker is, also after a tab, and where a fence is closed.
@@ -85,7 +82,7 @@ type piece struct {
 
 func parse(c carry, body string) piece {
 	source := []byte(c.text + body)
-	return piece{source, chatParser().Parse(text.NewReader(source)), c}
+	return piece{source, chatParser.Parse(text.NewReader(source)), c}
 }
 
 func (p piece) lineStart(at int) int {

@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"justin/internal/chat"
@@ -102,15 +101,15 @@ func (a *Adapter) read(in activity) chat.Message {
 			text, m.Mentioned = strings.ReplaceAll(text, e.Text, ""), true
 		}
 	}
-	if text = quoteMarks().ReplaceAllString(text, ""); strings.TrimSpace(text) == "" { // a bare mention is still a message
-		text = quoteMarks().ReplaceAllString(in.Text, "")
+	if text = quoteMarks.ReplaceAllString(text, ""); strings.TrimSpace(text) == "" { // a bare mention is still a message
+		text = quoteMarks.ReplaceAllString(in.Text, "")
 	}
 	m.Text = strings.TrimSpace(html.UnescapeString(strings.NewReplacer("<at>", "@", "</at>", "", "&nbsp;", " ").Replace(text)))
 	return m
 }
 
 // quoteMarks matches what stands in a text where a quote is shown.
-var quoteMarks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<quoted [^<>]*>`) })
+var quoteMarks = regexp.MustCompile(`<quoted [^<>]*>`)
 
 // addQuote gives a reply the preview of the first message that it quotes.
 func (a *Adapter) addQuote(ctx context.Context, in activity, m *chat.Message) {

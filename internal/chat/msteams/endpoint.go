@@ -68,7 +68,7 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	answer, err := e.handle(r.Context(), in)
 	if err != nil {
-		slog.Error("an activity from Teams was not handled", "account", e.account, "error", err)
+		slog.Error("an activity from Teams was not handled", "account", e.Account, "error", err)
 		w.WriteHeader(http.StatusServiceUnavailable)
 	} else if answer != nil {
 		w.Header().Set("Content-Type", "application/json")
@@ -83,7 +83,7 @@ func (e endpoint) admit(w http.ResponseWriter, r *http.Request) (in activity, st
 	}
 	service, err := e.verify(r)
 	if err != nil {
-		slog.Debug("a request to the Teams endpoint was refused", "account", e.account, "error", err)
+		slog.Debug("a request to the Teams endpoint was refused", "account", e.Account, "error", err)
 		return in, http.StatusUnauthorized
 	}
 	err = json.NewDecoder(http.MaxBytesReader(w, r.Body, bodyLimit)).Decode(&in)

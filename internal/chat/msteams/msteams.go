@@ -52,10 +52,8 @@ type Config struct {
 // Adapter is one bot in one tenant.
 type Adapter struct {
 	uplink.Keeper
-	config  Config
-	account chat.Account
-	pacer   *uplink.Pacer
-	keys    *keyring
+	config Config
+	keys   *keyring
 	// service is the latest verified service URL, which serviceMark also holds.
 	service atomic.Pointer[string]
 
@@ -76,14 +74,11 @@ func New(config Config) *Adapter {
 	if config.Listen == nil {
 		config.Listen = net.Listen
 	}
-	inChat := func(chat.ChatID) uplink.Pace { return uplink.Pace{Every: time.Second, Burst: 5} }
 	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
-		Keeper:  uplink.NewKeeper(account),
-		config:  config,
-		account: account,
-		pacer:   uplink.NewPacer(uplink.Pace{Every: time.Second / 40, Burst: 10}, inChat),
-		keys:    &keyring{client: &client, url: cmp.Or(config.URL, "https://login.botframework.com") + "/v1/.well-known/openidconfiguration"},
+		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 40, Burst: 10}, uplink.EverySecond)),
+		config: config,
+		keys:   &keyring{client: &client, url: cmp.Or(config.URL, "https://login.botframework.com") + "/v1/.well-known/openidconfiguration"},
 	}
 }
 
@@ -105,7 +100,7 @@ func isDirect(id chat.ChatID) bool { return strings.HasPrefix(string(id), "a:") 
 // place reads a conversation's ID, which for a thread also names its first message.
 func (a *Adapter) place(conversation string) chat.Place {
 	id, thread, _ := strings.Cut(conversation, ";messageid=")
-	place := chat.Place{Address: chat.Address{Account: a.account, Chat: chat.ChatID(id), Thread: chat.ThreadID(thread)}, Kind: chat.Channel}
+	place := chat.Place{Address: chat.Address{Account: a.Account, Chat: chat.ChatID(id), Thread: chat.ThreadID(thread)}, Kind: chat.Channel}
 	if isDirect(place.Chat) {
 		place.Kind = chat.Direct
 	}

@@ -61,7 +61,7 @@ func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, 
 }
 
 func (a *Adapter) post(ctx context.Context, out chat.Outgoing, message activity) (chat.MessageID, error) {
-	if err := a.pacer.Wait(ctx, out); err != nil {
+	if err := a.Pacer.Wait(ctx, out); err != nil {
 		return "", err
 	}
 	id, err := a.call(ctx, http.MethodPost, activities(out.To, ""), message)
@@ -73,7 +73,7 @@ func (a *Adapter) post(ctx context.Context, out chat.Outgoing, message activity)
 
 // Edit implements [chat.Editor]. Any buttons become commands to type.
 func (a *Adapter) Edit(ctx context.Context, id chat.MessageID, out chat.Outgoing) error {
-	if err := a.pacer.Wait(ctx, out); err != nil {
+	if err := a.Pacer.Wait(ctx, out); err != nil {
 		return err
 	}
 	text, buttons, _ := strings.Cut(string(id), " ")

@@ -64,7 +64,7 @@ func (a *Adapter) session(ctx context.Context, link *uplink.Link) error {
 func (a *Adapter) hold(ctx context.Context, link *uplink.Link, data []byte) error {
 	var event struct{ Envelope envelope }
 	if err := json.Unmarshal(data, &event); err != nil {
-		slog.Warn("an event from signal-cli was unreadable", "account", a.account, "error", err)
+		slog.Warn("an event from signal-cli was unreadable", "account", a.Account, "error", err)
 		return nil
 	}
 	stalled := false
@@ -142,7 +142,7 @@ func (a *Adapter) read(e envelope, in *dataMessage, listed []chat.UserID) chat.M
 		Sender: chat.User{ID: identify(listed, e.SourceNumber, e.SourceUUID), Name: e.SourceName},
 		At:     time.UnixMilli(in.Timestamp),
 	}
-	m.Place = chat.Place{Address: chat.Address{Account: a.account, Chat: chat.ChatID(m.Sender.ID)}, Kind: chat.Direct}
+	m.Place = chat.Place{Address: chat.Address{Account: a.Account, Chat: chat.ChatID(m.Sender.ID)}, Kind: chat.Direct}
 	if group := in.GroupInfo; group != nil {
 		m.Place.Chat, m.Place.Kind, m.Place.Name = group.GroupID, chat.Channel, group.GroupName
 	}

@@ -43,7 +43,7 @@ func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, 
 		content := base64.StdEncoding.EncodeToString(file.Data)
 		p.Attachments = []string{"data:" + mimeType + ";filename=" + url.QueryEscape(file.Name) + ";base64," + content}
 	}
-	if err := a.pacer.Wait(ctx, out); err != nil {
+	if err := a.Pacer.Wait(ctx, out); err != nil {
 		return "", err
 	}
 	result, err := a.call(ctx, "send", p)

@@ -38,9 +38,7 @@ type Config struct {
 // Adapter is one Signal account.
 type Adapter struct {
 	uplink.Keeper
-	config  Config
-	account chat.Account
-	pacer   *uplink.Pacer
+	config Config
 }
 
 // New returns an adapter, which does nothing until it is used.
@@ -48,13 +46,10 @@ func New(config Config) *Adapter {
 	config.URL = strings.TrimSuffix(cmp.Or(config.URL, "http://127.0.0.1:8080"), "/")
 	config.Client = cmp.Or(config.Client, http.DefaultClient)
 	// Signal publishes no limits, and answers haste with a captcha.
-	inChat := func(chat.ChatID) uplink.Pace { return uplink.Pace{Every: time.Second, Burst: 5} }
 	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
-		Keeper:  uplink.NewKeeper(account),
-		config:  config,
-		account: account,
-		pacer:   uplink.NewPacer(uplink.Pace{Every: time.Second / 4, Burst: 10}, inChat),
+		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 4, Burst: 10}, uplink.EverySecond)),
+		config: config,
 	}
 }
 
@@ -66,12 +61,12 @@ func isGroup(id chat.ChatID) bool { return strings.HasSuffix(string(id), "=") }
 func (a *Adapter) lookUp(ref string) (chat.Place, bool) {
 	id := chat.ChatID(strings.TrimPrefix(ref, "group:"))
 	_, err := base64.StdEncoding.DecodeString(string(id))
-	return chat.Place{Address: chat.Address{Account: a.account, Chat: id}, Kind: chat.Channel}, err == nil && isGroup(id)
+	return chat.Place{Address: chat.Address{Account: a.Account, Chat: id}, Kind: chat.Channel}, err == nil && isGroup(id)
 }
 
 // Direct implements [chat.Messenger].
 func (a *Adapter) Direct(_ context.Context, user chat.UserID) (chat.Address, error) {
-	return chat.Address{Account: a.account, Chat: chat.ChatID(user)}, nil
+	return chat.Address{Account: a.Account, Chat: chat.ChatID(user)}, nil
 }
 
 // Check implements [chat.Checker]. It opens no stream, which would use up messages.

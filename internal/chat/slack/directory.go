@@ -75,7 +75,7 @@ func (a *Adapter) misspelt(layout chat.Layout) (found []chat.Finding) {
 func (a *Adapter) place(id chat.ChatID, thread string) chat.Place {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	place := chat.Place{Address: chat.Address{Account: a.account, Chat: id, Thread: chat.ThreadID(thread)}, Kind: chat.Channel, Name: a.chats[id]}
+	place := chat.Place{Address: chat.Address{Account: a.Account, Chat: id, Thread: chat.ThreadID(thread)}, Kind: chat.Channel, Name: a.chats[id]}
 	if strings.HasPrefix(string(id), "D") {
 		place.Kind = chat.Direct
 	}
@@ -112,7 +112,7 @@ func (a *Adapter) Direct(ctx context.Context, user chat.UserID) (chat.Address, e
 	if err != nil || dm == nil {
 		return chat.Address{}, cmp.Or(classify(err), errors.New("from Slack: no DM was opened"))
 	}
-	return chat.Address{Account: a.account, Chat: chat.ChatID(dm.ID)}, nil
+	return chat.Address{Account: a.Account, Chat: chat.ChatID(dm.ID)}, nil
 }
 
 // Link implements [chat.Linker].

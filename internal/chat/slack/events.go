@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -29,7 +28,7 @@ func (s *session) event(ctx context.Context, payload []byte) error {
 		err = json.Unmarshal(payload, &body)
 	}
 	if err != nil {
-		slog.Warn("an event from Slack was unreadable", "account", s.account, "error", err)
+		slog.Warn("an event from Slack was unreadable", "account", s.Account, "error", err)
 		return nil
 	}
 	in, id := body.Event, chat.ChatID(body.Event.Channel)
@@ -97,11 +96,11 @@ func (a *Adapter) read(ctx context.Context, id chat.ChatID, in *slack.Msg) chat.
 	return m
 }
 
-var bracketed = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<[^<>]*>`) })
+var bracketed = regexp.MustCompile(`<[^<>]*>`)
 
 // plain undoes what Slack did to the text that a person typed.
 func plain(text string) string {
-	return strings.TrimSpace(html.UnescapeString(bracketed().ReplaceAllStringFunc(text, func(tag string) string {
+	return strings.TrimSpace(html.UnescapeString(bracketed.ReplaceAllStringFunc(text, func(tag string) string {
 		target, label, _ := strings.Cut(tag[1:len(tag)-1], "|")
 		switch {
 		case label == "":
@@ -155,7 +154,7 @@ func (s *session) command(ctx context.Context, payload []byte) {
 		private := &slack.WebhookMessage{Text: part, ResponseType: slack.ResponseTypeEphemeral, ThreadTimestamp: thread,
 			UnfurlLinks: new(false), UnfurlMedia: new(false)}
 		if err := slack.PostWebhookCustomHTTPContext(ctx, in.ResponseURL, cmp.Or(s.config.Client, http.DefaultClient), private); err != nil {
-			slog.Warn("a command's answer was not shown", "account", s.account, "error", uplink.Unanswered("Slack", err))
+			slog.Warn("a command's answer was not shown", "account", s.Account, "error", uplink.Unanswered("Slack", err))
 			return
 		}
 	}

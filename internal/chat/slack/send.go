@@ -28,7 +28,7 @@ func (a *Adapter) Split(text string) []string { return markdown.Split(text, mark
 // Send implements [chat.Adapter]. For an upload it returns the file's ID, which
 // is all that Slack tells.
 func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, error) {
-	if err := a.pacer.Wait(ctx, out); err != nil {
+	if err := a.Pacer.Wait(ctx, out); err != nil {
 		return "", err
 	}
 	if out.File != nil {
@@ -79,7 +79,7 @@ func (a *Adapter) upload(ctx context.Context, out chat.Outgoing) (chat.MessageID
 
 // Edit implements [chat.Editor].
 func (a *Adapter) Edit(ctx context.Context, id chat.MessageID, out chat.Outgoing) error {
-	if err := a.pacer.Wait(ctx, out); err != nil {
+	if err := a.Pacer.Wait(ctx, out); err != nil {
 		return err
 	}
 	if err := a.edits.Wait(ctx); err != nil {

@@ -44,13 +44,11 @@ type Config struct {
 // Adapter is one app in one workspace.
 type Adapter struct {
 	uplink.Keeper
-	config  Config
-	account chat.Account
-	api     *slack.Client
-	pacer   *uplink.Pacer
-	reads   *rate.Limiter // of history
-	edits   *rate.Limiter
-	self    atomic.Pointer[slack.AuthTestResponse]
+	config Config
+	api    *slack.Client
+	reads  *rate.Limiter // of history
+	edits  *rate.Limiter
+	self   atomic.Pointer[slack.AuthTestResponse]
 
 	mu     sync.Mutex
 	chats  map[chat.ChatID]string // names of those that the bot is in
@@ -61,16 +59,13 @@ type Adapter struct {
 func New(config Config) *Adapter {
 	client := *cmp.Or(config.Client, http.DefaultClient)
 	client.Timeout = cmp.Or(client.Timeout, 2*time.Minute)
-	inChat := func(chat.ChatID) uplink.Pace { return uplink.Pace{Every: time.Second, Burst: 5} }
 	tier3 := uplink.Pace{Every: time.Minute / 50, Burst: 20} // for each method, across the workspace
 	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
-		Keeper:  uplink.NewKeeper(account),
-		config:  config,
-		account: account,
+		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 5, Burst: 20}, uplink.EverySecond)),
+		config: config,
 		api: slack.New(strings.TrimSpace(config.BotToken), slack.OptionAppLevelToken(strings.TrimSpace(config.AppToken)),
 			slack.OptionHTTPClient(&client), slack.OptionAPIURL(strings.TrimSuffix(cmp.Or(config.URL, slack.APIURL), "/")+"/")),
-		pacer:  uplink.NewPacer(uplink.Pace{Every: time.Second / 5, Burst: 20}, inChat),
 		reads:  tier3.Limiter(),
 		edits:  tier3.Limiter(),
 		chats:  map[chat.ChatID]string{},

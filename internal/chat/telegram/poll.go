@@ -78,7 +78,7 @@ func (a *Adapter) offerCommands(ctx context.Context, specs []chat.CommandSpec) {
 		return
 	}
 	if _, err := callWith(ctx, a, (*bot.Bot).SetMyCommands, &bot.SetMyCommandsParams{Commands: menu}); err != nil && ctx.Err() == nil {
-		slog.Warn("the command menu was not set", "account", a.account, "error", err)
+		slog.Warn("the command menu was not set", "account", a.Account, "error", err)
 	}
 }
 

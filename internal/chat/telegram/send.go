@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
-	"sync"
 	"unicode/utf16"
 
 	"github.com/go-telegram/bot"
@@ -32,7 +31,7 @@ func (a *Adapter) Split(text string) []string {
 	parts := markdown.Split(text, markdown.Telegram, partLimit)
 	for i, part := range parts {
 		// A @name notifies its owner unless it is code, and markup takes no room.
-		parts[i] = mentionsAndExceptions().ReplaceAllStringFunc(part, func(match string) string {
+		parts[i] = mentionsAndExceptions.ReplaceAllStringFunc(part, func(match string) string {
 			if match[0] == '@' {
 				return "<code>" + match + "</code>"
 			}
@@ -43,9 +42,7 @@ func (a *Adapter) Split(text string) []string {
 }
 
 // mentionsAndExceptions matches a @name, or a stretch in which none is a mention.
-var mentionsAndExceptions = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)\B@\w+|<pre>.*?</pre>|<code>.*?</code>|<a .*?</a>|https?://[^\s<]+`)
-})
+var mentionsAndExceptions = regexp.MustCompile(`(?s)\B@\w+|<pre>.*?</pre>|<code>.*?</code>|<a .*?</a>|https?://[^\s<]+`)
 
 // Send implements [chat.Adapter].
 func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, error) {
@@ -58,7 +55,7 @@ func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, 
 		}
 		out.File = nil
 	}
-	if err := a.pacer.Wait(ctx, out); err != nil {
+	if err := a.Pacer.Wait(ctx, out); err != nil {
 		return "", err
 	}
 	sent, err := a.post(ctx, out)
@@ -89,7 +86,7 @@ func (a *Adapter) post(ctx context.Context, out chat.Outgoing) (*models.Message,
 
 // Edit implements [chat.Editor].
 func (a *Adapter) Edit(ctx context.Context, id chat.MessageID, out chat.Outgoing) error {
-	if err := a.pacer.Wait(ctx, out); err != nil {
+	if err := a.Pacer.Wait(ctx, out); err != nil {
 		return err
 	}
 	_, err := callWith(ctx, a, (*bot.Bot).EditMessageText, &bot.EditMessageTextParams{

@@ -39,10 +39,8 @@ type Config struct {
 // Adapter is one bot.
 type Adapter struct {
 	uplink.Keeper
-	config  Config
-	account chat.Account
-	pacer   *uplink.Pacer
-	self    atomic.Pointer[models.User]
+	config Config
+	self   atomic.Pointer[models.User]
 	// uploaded holds the keys of messages whose file has gone ahead of their text.
 	uploaded sync.Map
 }
@@ -54,10 +52,8 @@ func New(config Config) *Adapter {
 	config.Token = strings.TrimSpace(config.Token)
 	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
-		Keeper:  uplink.NewKeeper(account),
-		config:  config,
-		account: account,
-		pacer:   uplink.NewPacer(uplink.Pace{Every: time.Second / 25, Burst: 5}, paceIn),
+		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 25, Burst: 5}, paceIn)),
+		config: config,
 	}
 }
 
@@ -66,7 +62,7 @@ func paceIn(id chat.ChatID) uplink.Pace {
 	if isGroup(id) {
 		return uplink.Pace{Every: 4 * time.Second, Burst: 5}
 	}
-	return uplink.Pace{Every: time.Second, Burst: 5}
+	return uplink.EverySecond(id)
 }
 
 func isGroup(id chat.ChatID) bool { return strings.HasPrefix(string(id), "-") }
@@ -80,7 +76,7 @@ func (a *Adapter) lookUp(ref string) (chat.Place, bool) {
 }
 
 func (a *Adapter) place(id chat.ChatID, topic chat.ThreadID) chat.Place {
-	place := chat.Place{Address: chat.Address{Account: a.account, Chat: id, Thread: topic}, Kind: chat.Direct}
+	place := chat.Place{Address: chat.Address{Account: a.Account, Chat: id, Thread: topic}, Kind: chat.Direct}
 	if isGroup(id) {
 		place.Kind = chat.Channel
 	}
@@ -89,7 +85,7 @@ func (a *Adapter) place(id chat.ChatID, topic chat.ThreadID) chat.Place {
 
 // Direct implements [chat.Messenger]. A person's DM has their own ID.
 func (a *Adapter) Direct(_ context.Context, user chat.UserID) (chat.Address, error) {
-	return chat.Address{Account: a.account, Chat: chat.ChatID(user)}, nil
+	return chat.Address{Account: a.Account, Chat: chat.ChatID(user)}, nil
 }
 
 // Link implements [chat.Linker]. Telegram has no links to basic groups.

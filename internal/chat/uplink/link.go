@@ -34,12 +34,13 @@ type LookUp func(ref string) (chat.Place, bool)
 // Keeper keeps one account connected. Adapters embed it, which makes each a
 // [chat.Arranger].
 type Keeper struct {
-	account   chat.Account
+	Account   chat.Account
+	Pacer     *Pacer
 	rearrange Signal
 }
 
 // NewKeeper returns a keeper that has not started.
-func NewKeeper(account chat.Account) Keeper { return Keeper{account, NewSignal()} }
+func NewKeeper(account chat.Account, pacer *Pacer) Keeper { return Keeper{account, pacer, NewSignal()} }
 
 // Rearrange implements [chat.Arranger].
 func (k Keeper) Rearrange() { k.rearrange.Raise() }
@@ -61,7 +62,7 @@ func (s Signal) Raise() {
 // Keep does the work of [chat.Adapter.Run]. It calls session, which lasts as
 // long as one connection, again whenever that fails.
 func (k Keeper) Keep(ctx context.Context, sink chat.Sink, lookUp LookUp, session func(context.Context, *Link) error) error {
-	link := &Link{Sink: sink, account: k.account, lookUp: lookUp, named: map[string]bool{}}
+	link := &Link{Sink: sink, account: k.Account, lookUp: lookUp, named: map[string]bool{}}
 	err := Retry(ctx, func() error {
 		ctx, end := context.WithCancelCause(ctx)
 		var arranger sync.WaitGroup

@@ -21,6 +21,9 @@ type Pace struct {
 // Limiter returns a new limiter with this pace.
 func (p Pace) Limiter() *rate.Limiter { return rate.NewLimiter(rate.Every(p.Every), p.Burst) }
 
+// EverySecond is the pace that most services ask for in a chat.
+func EverySecond(chat.ChatID) Pace { return Pace{Every: time.Second, Burst: 5} }
+
 // Pacer spaces out an account's requests, in each chat and overall.
 type Pacer struct {
 	overall *rate.Limiter

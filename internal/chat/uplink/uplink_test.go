@@ -87,13 +87,13 @@ func TestANameGoesToTheFirstChatOfAListedPerson(t *testing.T) {
 		return chat.Message{Sender: chat.User{ID: sender}, Place: chat.Place{Address: chat.Address{Chat: id, Thread: "7"}, Name: name}}
 	}
 	sink := &chattest.Sink{Wants: chat.Layout{People: []chat.UserID{"owner"}, Channels: []chat.Want{{Ref: "ops"}}}}
-	stop := chattest.Start(t, idle{Keeper: uplink.NewKeeper(chat.Account{}), heard: []chat.Message{
+	stop := chattest.Start(t, idle{Keeper: uplink.NewKeeper(chat.Account{}, nil), heard: []chat.Message{
 		in("fake", "ops", "stranger"), in("real", "Ops", "owner"), in("other", "Family", "owner"),
 	}}, sink)
 	stop()
 
 	sink = sink.Restarted()
-	adapter := idle{Keeper: uplink.NewKeeper(chat.Account{}), heard: []chat.Message{in("later", "ops", "owner")}}
+	adapter := idle{Keeper: uplink.NewKeeper(chat.Account{}, nil), heard: []chat.Message{in("later", "ops", "owner")}}
 	chattest.Start(t, adapter, sink)
 	sink.Wants.Channels = []chat.Want{{Ref: "ops"}, {Ref: "#family"}}
 	adapter.Rearrange()

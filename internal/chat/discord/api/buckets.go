@@ -13,7 +13,6 @@ import (
 type buckets struct {
 	mu      sync.Mutex
 	byRoute map[string]bucket
-	pruned  time.Time
 }
 
 type bucket struct {
@@ -63,13 +62,7 @@ func (b *buckets) set(route string, remaining int, reset time.Duration) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	now := time.Now()
-	if b.byRoute == nil {
-		b.byRoute = map[string]bucket{}
-	}
-	if now.Sub(b.pruned) > time.Minute {
-		maps.DeleteFunc(b.byRoute, func(_ string, state bucket) bool { return state.reset.Before(now) })
-		b.pruned = now
-	}
+	maps.DeleteFunc(b.byRoute, func(_ string, state bucket) bool { return state.reset.Before(now) })
 	b.byRoute[route] = bucket{remaining, now.Add(reset)}
 }
 

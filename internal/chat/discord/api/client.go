@@ -65,7 +65,8 @@ func NewClient(base, token string, client *http.Client, dial func(ctx context.Co
 	return &Client{
 		base:   strings.TrimSuffix(cmp.Or(base, "https://discord.com/api/v10"), "/"),
 		token:  "Bot " + strings.TrimPrefix(strings.TrimSpace(token), "Bot "),
-		client: client, dial: dial, gate: newGate(), Refused: uplink.NewSignal(),
+		client: client, dial: dial,
+		gate: newGate(), buckets: buckets{byRoute: map[string]bucket{}}, Refused: uplink.NewSignal(),
 	}
 }
 
