@@ -236,6 +236,7 @@ func TestMistakesAreRefusedWithoutQuotingSecrets(t *testing.T) {
 		"limits: {steps: '${TOKEN}'}":                                     `"${TOKEN}" is not a number`,
 		"limits: {steps: 1}\nlimits: {depth: 1}":                          "already set on line 1",
 		"limits: {steps: 1}\n---\nbudget: {}":                             "second document",
+		"limits:\n  steps:\u00a05":                                        "non-breaking space",
 		"- main":                                                          "expected settings",
 		"budget: {dailyUsd: $5}":                                          "only digits",
 		"budget: {dailyUsd: 0}":                                           "at least",

@@ -197,6 +197,9 @@ func (v Value) lookup(key string) *document.Node {
 
 func (v Value) mapping() bool {
 	if v.node != nil && v.node.Kind != yaml.MappingNode {
+		if strings.Contains(v.node.Value, ":\u00a0") {
+			v.Fail("replace the non-breaking space after the colon, which came with pasted text")
+		}
 		v.Fail(`expected settings here, each as "key: value"`)
 		return false
 	}
