@@ -20,7 +20,7 @@ type health struct {
 	coolDown  time.Duration
 	until     time.Time   // other models are preferred
 	notBefore time.Time   // the provider asked to be left alone
-	announced []model.Ref // announced since the model last answered
+	announced []model.Ref // the fallbacks, since the model last answered
 }
 
 func (h *health) cooling() (last fault, notBefore time.Time, ok bool) {

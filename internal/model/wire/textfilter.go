@@ -12,7 +12,7 @@ type textFilter struct {
 	closer       string          // the tag that ends the reasoning being read
 	thought      strings.Builder // that reasoning, from its opening tag
 	inCode       bool
-	sawReasoning bool // reasoning has been seen
+	sawReasoning bool
 }
 
 func (p *textFilter) write(piece string) {
