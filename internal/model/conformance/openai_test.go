@@ -70,7 +70,7 @@ func TestTranscriptionIsTheSDKs(t *testing.T) {
 		}
 		forms = append(forms, form)
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(w, `{"text":"Buy milk","usage":{"type":"tokens","input_tokens":40,"output_tokens":3,"total_tokens":43}}`)
+		fmt.Fprint(w, `{"text":"Buy milk","usage":{"type":"duration","seconds":120}}`)
 	})}
 	text, used, err := catalog(transport).Transcribe(t.Context(), "note.ogg", []byte("sound"))
 	if err != nil {
@@ -80,7 +80,7 @@ func TestTranscriptionIsTheSDKs(t *testing.T) {
 
 	service := openai.NewAudioTranscriptionService(openaiOptions(&http.Client{Transport: transport})...)
 	transcript, err := service.New(t.Context(), openai.AudioTranscriptionNewParams{
-		Model: openai.AudioModelGPT4oMiniTranscribe, File: openai.File(strings.NewReader("sound"), "audio.ogg", "application/octet-stream"),
+		Model: openai.AudioModelGPTTranscribe, File: openai.File(strings.NewReader("sound"), "audio.ogg", "application/octet-stream"),
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -88,5 +88,5 @@ func TestTranscriptionIsTheSDKs(t *testing.T) {
 	openaiCompletions.sameEnvelope(t, transport.last, ours)
 	same(t, "form", forms[1], forms[0])
 	same(t, "text", transcript.Text, text)
-	same(t, "tokens", []int{int(transcript.Usage.InputTokens), int(transcript.Usage.OutputTokens)}, []int{used.Input, used.Output})
+	same(t, "cost", transcript.Usage.Seconds/60*0.0045, used.Cost)
 }

@@ -93,10 +93,8 @@ func (l *Link) diagnoseRefusal(f *fault, refusal *model.Error) {
 
 // summary is the start of a provider's explanation, before any part of the request that it quotes.
 func summary(refusal *model.Error) string {
-	detail := refusal.Detail
-	if at := strings.IndexAny(detail, "{\n"); at >= 0 {
-		detail = detail[:at]
-	}
+	detail, _, _ := strings.Cut(refusal.Detail, "\n")
+	detail, _, _ = strings.Cut(detail, "{")
 	if detail = strings.TrimRight(detail, " .:["); detail == "" {
 		return ""
 	}

@@ -130,12 +130,15 @@ func TestVertexFindsItsCredentialsOnFirstUse(t *testing.T) {
 }
 
 func TestVoiceNotesAreTranscribedWhereAProviderCan(t *testing.T) {
-	for variable, c := range map[string]struct{ answer, url, sent string }{
-		"OPENAI_API_KEY": {`{"text":"Buy milk","usage":{"input_tokens":40,"output_tokens":3}}`, "/v1/audio/transcriptions", `filename="audio.ogg"`},
-		"GEMINI_API_KEY": {`{"candidates":[{"content":{"parts":[{"text":"Buy milk\n"}]}}],"usageMetadata":{"promptTokenCount":40,"candidatesTokenCount":3}}`, "/v1beta/models/gemini-3.8-flash:generateContent", `"audio/ogg"`},
+	for variable, c := range map[string]struct {
+		answer, url, sent string
+		tokens            int
+	}{
+		"OPENAI_API_KEY": {`{"text":"Buy milk","usage":{"type":"duration","seconds":4}}`, "/v1/audio/transcriptions", `filename="audio.ogg"`, 0},
+		"GEMINI_API_KEY": {`{"candidates":[{"content":{"parts":[{"text":"Buy milk\n"}]}}],"usageMetadata":{"promptTokenCount":40,"candidatesTokenCount":3}}`, "/v1beta/models/gemini-3.8-flash:generateContent", `"audio/ogg"`, 43},
 	} {
 		w := newWorld(respond(http.StatusOK, c.answer), respond(http.StatusUnauthorized, "{}")).withOnly(map[string]string{variable: "key"})
-		if text, used, err := w.Transcribe(t.Context(), "note.oga", []byte("sound")); text != "Buy milk" || used.Tokens() != 43 || used.Cost == 0 || !w.CanTranscribe() {
+		if text, used, err := w.Transcribe(t.Context(), "note.oga", []byte("sound")); text != "Buy milk" || used.Tokens() != c.tokens || !used.Priced || used.Cost == 0 || !w.CanTranscribe() {
 			t.Fatalf("got %q, %+v, %v", text, used, err)
 		}
 		same(t, w.requests[0].URL.Path, c.url)

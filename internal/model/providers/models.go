@@ -98,7 +98,6 @@ var prices = [...]struct {
 	{0.4, 1.6, 0.1, 0, "gpt-4.1-mini"},
 	{2.5, 10, 1.25, 0, "gpt-4o"},
 	{0.15, 0.6, 0.075, 0, "gpt-4o-mini"},
-	{1.25, 5, 0, 0, "gpt-4o-mini-transcribe"},
 
 	{2, 10, 0.1, 0, "gemini-4-argon"},
 	{0.75, 3.75, 0.075, 0, "gemini-3.8-flash gemini-3.7-flash"},

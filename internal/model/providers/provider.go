@@ -36,12 +36,12 @@ const (
 
 // builtin is a provider that needs no settings but a key.
 type builtin struct {
-	api          API
-	baseURL      string
-	timeout      time.Duration
-	keyVariable  string
-	defaultModel string
-	dialect      openai.Dialect
+	defaultAPI     API
+	defaultURL     string
+	defaultTimeout time.Duration
+	keyVariable    string
+	defaultModel   string
+	dialect        openai.Dialect
 }
 
 var builtins = map[string]builtin{
@@ -65,10 +65,10 @@ func (c *Catalog) provider(name string) (provider, error) {
 	case "gemini":
 		p.builtin = builtins["google"]
 	case "ollama":
-		p.builtin.baseURL = OllamaURL(c.lookup("OLLAMA_HOST"))
+		p.defaultURL = OllamaURL(c.lookup("OLLAMA_HOST"))
 	}
-	p.BaseURL = strings.TrimRight(cmp.Or(own.BaseURL, p.builtin.baseURL), "/")
-	p.API, p.Timeout = cmp.Or(own.API, p.builtin.api, OpenAI), cmp.Or(own.Timeout, p.builtin.timeout, time.Minute)
+	p.BaseURL = strings.TrimRight(cmp.Or(own.BaseURL, p.defaultURL), "/")
+	p.API, p.Timeout = cmp.Or(own.API, p.defaultAPI, OpenAI), cmp.Or(own.Timeout, p.defaultTimeout, time.Minute)
 	p.Headers, p.Models = own.Headers, own.Models
 	if p.APIKey = strings.TrimSpace(own.APIKey); p.APIKey == "" && p.keyVariable != "" {
 		p.APIKey = c.lookup(p.keyVariable)
@@ -88,13 +88,10 @@ func (c *Catalog) provider(name string) (provider, error) {
 	case p.APIKey == "" && p.keyVariable != "" && own.BaseURL == "":
 		return p, fmt.Errorf("there is no key: set %s in the environment or .env, or set %s.apiKey", p.keyVariable, setting)
 	}
-	switch p.API {
-	case Anthropic, Ollama:
+	if p.API != OpenAI {
 		p.BaseURL = strings.TrimSuffix(p.BaseURL, "/v1")
-	case OpenAI:
-		if name == "ollama" {
-			p.BaseURL = strings.TrimSuffix(p.BaseURL, "/v1") + "/v1"
-		}
+	} else if name == "ollama" {
+		p.BaseURL = strings.TrimSuffix(p.BaseURL, "/v1") + "/v1"
 	}
 	return p, nil
 }
@@ -147,7 +144,7 @@ func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
 		link.KeyHint = "Run `gcloud auth application-default login` or set GOOGLE_APPLICATION_CREDENTIALS, and set GOOGLE_CLOUD_PROJECT."
 	case p.API == Anthropic:
 		endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.Version}}
-		if p.BaseURL != builtins["anthropic"].baseURL {
+		if p.BaseURL != builtins["anthropic"].defaultURL {
 			endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.GatewayVersion}, "X-Api-Key": {p.APIKey}}
 		}
 		caller.Protocol = anthropic.Protocol{Endpoint: endpoint}

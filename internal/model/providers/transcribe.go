@@ -49,7 +49,7 @@ func (c *Catalog) Transcribe(ctx context.Context, name string, audio []byte) (te
 	defer cancel()
 	id := p.defaultModel
 	if p.name == "openai" {
-		id = "gpt-4o-mini-transcribe"
+		id = "gpt-transcribe"
 		text, used, err = askOpenAI(ctx, c.endpoint(p, id), format, audio)
 	} else {
 		text, used, err = c.askGemini(ctx, p, format, audio)
@@ -59,11 +59,14 @@ func (c *Catalog) Transcribe(ctx context.Context, name string, audio []byte) (te
 	if err != nil {
 		return "", used, c.build(used.Model, p, m).Explain(err)
 	}
-	if m.Cost != nil {
+	if m.Cost != nil && !used.Priced {
 		used.Cost, used.Priced = m.Cost.Of(used), true
 	}
 	return strings.TrimSpace(text), used, nil
 }
+
+// perMinute is the price of gpt-transcribe, which is billed by time, in US dollars.
+const perMinute = 0.0045
 
 func askOpenAI(ctx context.Context, endpoint wire.Endpoint, format string, audio []byte) (string, model.Usage, error) {
 	var body bytes.Buffer // writes to which cannot fail
@@ -76,12 +79,14 @@ func askOpenAI(ctx context.Context, endpoint wire.Endpoint, format string, audio
 	var response struct {
 		Text  string
 		Usage struct {
-			Input  int `json:"input_tokens"`
-			Output int `json:"output_tokens"`
+			Seconds float64
+			Input   int `json:"input_tokens"` // from a gateway that uses another model
+			Output  int `json:"output_tokens"`
 		}
 	}
 	err := endpoint.Fetch(ctx, http.MethodPost, "/audio/transcriptions", body.Bytes(), &response)
-	return response.Text, model.Usage{Input: response.Usage.Input, Output: response.Usage.Output}, err
+	u := response.Usage
+	return response.Text, model.Usage{Input: u.Input, Output: u.Output, Cost: u.Seconds / 60 * perMinute, Priced: u.Seconds > 0}, err
 }
 
 // askGemini uses Gemini's own endpoint, as the OpenAI-style one takes no Ogg.
