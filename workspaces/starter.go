@@ -36,9 +36,6 @@ func (h *Home) Seed() error {
 // files for its ID. An ID that has none, or is given a role, starts from a
 // template; name and role may be empty.
 func (w *Workspace) Seed(name, role string) error {
-	if disk.Reopen(w.dir); w.seeded() {
-		return w.home.Seed()
-	}
 	name, role = gist(name), gist(role)
 	files := starterFiles("mindsets/" + w.id)
 	if len(files) == 0 || role != "" {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"justin/internal/retry"
 	"justin/workspaces/history"
 	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
@@ -87,7 +88,7 @@ func (b Backup) saveRemote(remote git.Remote) error {
 // no remote it sets no timer; one set later is noticed at the next change.
 func (b Backup) Run(ctx context.Context, changed <-chan struct{}) {
 	failures, reported := 0, false
-	for pause := gatherFor; sleep(ctx, pause); {
+	for pause := gatherFor; retry.Sleep(ctx, pause) == nil; {
 		if b.Remote() == "" {
 			b.awaitChange(ctx, changed, nil, nil)
 			continue
@@ -99,9 +100,8 @@ func (b Backup) Run(ctx context.Context, changed <-chan struct{}) {
 			b.awaitChange(ctx, changed, last, time.After(fetchEvery))
 			continue
 		}
-		failures++
-		pause += min(time.Second<<min(failures, 20)/2, fetchEvery)
-		if !reported && ctx.Err() == nil && (failures >= reportAfter || errors.Is(err, ErrPublic)) {
+		pause += retry.Backoff{First: time.Second, Max: fetchEvery}.Delay(failures)
+		if failures++; !reported && ctx.Err() == nil && (failures >= reportAfter || errors.Is(err, ErrPublic)) {
 			reported = true
 			b.report("The backup is failing, and is being retried: %v", err)
 		}
@@ -114,7 +114,7 @@ func (b Backup) awaitChange(ctx context.Context, changed <-chan struct{}, last [
 	for now := last; bytes.Equal(now, last); now, _ = b.Snapshot() {
 		select {
 		case <-changed:
-			if last != nil && sleep(ctx, gatherFor) {
+			if last != nil && retry.Sleep(ctx, gatherFor) == nil {
 				continue
 			}
 		case <-b.History.Committed():
@@ -123,14 +123,6 @@ func (b Backup) awaitChange(ctx context.Context, changed <-chan struct{}, last [
 		}
 		return
 	}
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
 }
 
 // Sync takes in the edits made at the remote, and commits and pushes what is new here.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"justin/internal/retry"
 	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
 )
@@ -64,7 +65,15 @@ func (s *Store) Run(ctx context.Context) {
 	var patrol <-chan time.Time
 	s.Sweep()
 	s.wake.raise()
-	for await(ctx, s.wake, patrol) && await(ctx, nil, time.After(gatherFor)) {
+	for {
+		select {
+		case <-s.wake:
+		case <-patrol:
+		case <-ctx.Done():
+		}
+		if retry.Sleep(ctx, gatherFor) != nil {
+			break
+		}
 		patrol = nil
 		for _, f := range s.folders() {
 			if f.patrol() {
@@ -76,13 +85,13 @@ func (s *Store) Run(ctx context.Context) {
 		}
 		err := s.WithGit(work, nil)
 		note(err)
-		retry := err != nil && !errors.Is(err, git.ErrMissing)
-		if (!retry || failures == stoppedAfter) && ctx.Err() == nil && s.OnCommit != nil {
+		again := err != nil && !errors.Is(err, git.ErrMissing)
+		if (!again || failures == stoppedAfter) && ctx.Err() == nil && s.OnCommit != nil {
 			s.OnCommit(err)
 		}
-		if retry {
-			await(ctx, nil, time.After(min(time.Second<<min(failures, 20)/2, time.Minute)))
-			s.Sweep() // what was queued during a merge must not be the last word
+		if again {
+			_ = retry.Sleep(ctx, retry.Backoff{First: time.Second, Max: time.Minute}.Delay(failures-1)) // the loop sees the context
+			s.Sweep()                                                                                   // what was queued during a merge must not be the last word
 			s.enqueue(s.shared.repo)
 		}
 	}
@@ -171,14 +180,4 @@ func (s *Store) WithGit(ctx context.Context, do func() error) (failure error) {
 		return failure
 	}
 	return do()
-}
-
-// await waits for a signal or a timer, and returns false once ctx has ended.
-func await(ctx context.Context, s signal, timer <-chan time.Time) bool {
-	select {
-	case <-ctx.Done():
-	case <-s:
-	case <-timer:
-	}
-	return ctx.Err() == nil
 }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxScanned bounds the files and folders of memory and skills that one folder's scan looks at.
+	// maxScanned bounds the files and folders of memory and skills that one scan looks at.
 	maxScanned = 20_000
 	// maxWorking does the same for working files. A folder with more than
 	// maxWorkingInFolder is passed over, so that it cannot crowd out the others.
@@ -24,7 +24,7 @@ const (
 	maxWorkingBytes = 256 << 10
 )
 
-// maxFolderBytes bounds what a start reads of one folder. Sparse or linked files cost
+// maxFolderBytes bounds what a start reads of one workspace. Sparse or linked files cost
 // a command nothing to make.
 const maxFolderBytes = 1 << 30
 
@@ -119,7 +119,7 @@ func (f *Folder) MarkdownStamps() map[string]stamp.Stamp {
 	return stamps
 }
 
-// sight follows a link only among skills, and only within the folder.
+// sight follows a link only among skills, and only within the workspace.
 func (f *Folder) sight(name string) sighting {
 	abs := f.dir + "/" + name
 	now := stamp.Of(abs)

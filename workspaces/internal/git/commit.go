@@ -86,27 +86,16 @@ func (r Repo) Commit(ctx context.Context, commits ...Commit) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	tree, err := r.Tree(ctx, tip)
+	stream, err := r.stream(ctx, ref, tip, commits...)
 	if err != nil {
 		return false, err
 	}
-	var stream bytes.Buffer
-	if tip != "" {
-		fmt.Fprintf(&stream, "reset %s\nfrom %s\n", ref, tip)
-	}
-	empty := stream.Len()
-	for _, c := range commits {
-		c.Files = c.applyTo(tree, tip)
-		if len(c.Files) > 0 || c.Merges != "" {
-			c.write(&stream, ref)
-		}
-	}
-	changed := stream.Len() > empty
+	changed := stream != nil
 	if changed {
 		if err := r.markIndex(tip); err != nil {
 			return false, err
 		}
-		if err := r.fastImport(ctx, &stream); err != nil {
+		if _, err := r.run(ctx, stream, "fast-import", "--quiet", "--done"); err != nil {
 			return false, err
 		}
 	}
@@ -118,10 +107,22 @@ func (r Repo) Commit(ctx context.Context, commits ...Commit) (bool, error) {
 	return changed, nil
 }
 
-func (r Repo) fastImport(ctx context.Context, stream *bytes.Buffer, flags ...string) error {
-	stream.WriteString("done\n") // a stream that is cut off commits nothing
-	_, err := r.run(ctx, stream.Bytes(), append([]string{"fast-import", "--quiet", "--done"}, flags...)...)
-	return err
+// stream returns what git fast-import needs to make the commits after parent, or nil if none changes anything.
+func (r Repo) stream(ctx context.Context, ref string, parent Hash, commits ...Commit) ([]byte, error) {
+	tree, err := r.Tree(ctx, parent)
+	var stream bytes.Buffer
+	for _, c := range commits {
+		if c.Files = c.applyTo(tree, parent); len(c.Files) == 0 && c.Merges == "" {
+			continue
+		} else if stream.Len() == 0 && parent != "" {
+			fmt.Fprintf(&stream, "reset %s\nfrom %s\n", ref, parent)
+		}
+		c.write(&stream, ref)
+	}
+	if err != nil || stream.Len() == 0 {
+		return nil, err
+	}
+	return append(stream.Bytes(), "done\n"...), nil // a stream that is cut off commits nothing
 }
 
 // applyTo updates tree and returns the files that make a difference to it.

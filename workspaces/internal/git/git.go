@@ -77,11 +77,9 @@ func isolated(extra ...string) []string {
 	}, extra...)
 }
 
-// location points git at the repository, and away from the real working tree.
-func (r Repo) location() []string { return []string{"GIT_DIR=" + r.Dir, "GIT_WORK_TREE=" + r.Dir} }
-
+// run points git at the repository, and away from the real working tree.
 func (r Repo) run(ctx context.Context, stdin []byte, args ...string) (string, error) {
-	return r.exec(ctx, isolated(r.location()...), stdin, args...)
+	return r.exec(ctx, isolated("GIT_DIR="+r.Dir, "GIT_WORK_TREE="+r.Dir), stdin, args...)
 }
 
 // exec runs a local command, which is brief and best left to finish if justin dies.

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -62,8 +61,8 @@ func inherited(keep func(name string) bool) []string {
 	})
 }
 
-// reach runs a command with the user's credential helpers, proxy and ssh keys.
-func (r Repo) reach(ctx context.Context, remote Remote, args ...string) error {
+// runRemote runs a command with the user's credential helpers, proxy and ssh keys.
+func (r Repo) runRemote(ctx context.Context, remote Remote, args ...string) error {
 	env := inherited(func(name string) bool {
 		return !strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "GIT_SS") || // GIT_SSH and GIT_SSL
 			name == "GIT_CONFIG_GLOBAL" || name == "GIT_CONFIG_NOSYSTEM"
@@ -102,7 +101,7 @@ func (r Repo) IsPublic(ctx context.Context, remote Remote) (bool, error) {
 
 // Fetch gets the remote's branches and returns their tips by name.
 func (r Repo) Fetch(ctx context.Context, remote Remote) (map[string]Hash, error) {
-	err := r.reach(ctx, remote, "fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules",
+	err := r.runRemote(ctx, remote, "fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules",
 		"--", remote.URL, "+refs/heads/*:"+fetched+"*")
 	if err != nil {
 		return nil, err
@@ -136,23 +135,18 @@ func (r Repo) Push(ctx context.Context, remote Remote, updates []Update) error {
 		}
 		args = append(args, refspec)
 	}
-	return r.reach(ctx, remote, args...)
+	return r.runRemote(ctx, remote, args...)
 }
 
 // CommitOn makes a commit on no branch, after parent if there is one. If that
 // would change nothing, it returns parent.
 func (r Repo) CommitOn(ctx context.Context, parent Hash, c Commit) (Hash, error) {
 	const ref = "refs/justin/detached"
-	tree, err := r.Tree(ctx, parent)
-	if c.Files = c.applyTo(tree, parent); err != nil || len(c.Files) == 0 {
+	stream, err := r.stream(ctx, ref, parent, c)
+	if stream == nil {
 		return parent, err
 	}
-	var stream bytes.Buffer
-	if parent != "" {
-		fmt.Fprintf(&stream, "reset %s\nfrom %s\n", ref, parent)
-	}
-	c.write(&stream, ref)
-	if err := r.fastImport(ctx, &stream, "--force"); err != nil {
+	if _, err := r.run(ctx, stream, "fast-import", "--quiet", "--done", "--force"); err != nil {
 		return "", err
 	}
 	return r.Resolve(ctx, ref)
