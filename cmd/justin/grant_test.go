@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -160,7 +161,8 @@ func TestASecretIsTypedIntoTheBoardOrATerminalAndWakesItsTicketOnce(t *testing.T
 		askFor("secret", "ANTHROPIC_API_KEY")))
 	post := p.ticketFor(threeMindsets)
 	d := p.discord
-	if question := d.AwaitMessage(post, "justin grant sysadmin --env DEPLOY_TOKEN"); len(question.Buttons) != 1 {
+	question := d.AwaitMessage(post, "justin grant sysadmin --env DEPLOY_TOKEN")
+	if len(question.Buttons) != 1 {
 		t.Errorf("only Deny should be offered: %+v", question)
 	}
 	d.Say(post, p.owner, "/approve 1")
@@ -181,7 +183,7 @@ func TestASecretIsTypedIntoTheBoardOrATerminalAndWakesItsTicketOnce(t *testing.T
 		return response.Request.URL, string(page)
 	}
 	board, _ := open(http.MethodGet, link, nil)
-	_, page := open(http.MethodGet, board.JoinPath("../tickets/1").String(), nil)
+	_, page := open(http.MethodGet, board.JoinPath("..", regexp.MustCompile(`/threads/\d+`).FindString(question.Text)).String(), nil)
 	wantIn(t, page, `type="password" name="value" placeholder="DEPLOY_TOKEN"`, "/secrets/1")
 	for _, c := range [][2]string{{" ", "Paste a value"}, {deployToken + "\r\n", ""}, {"again", "no longer asked for"}} {
 		_, answer := open(http.MethodPost, board.JoinPath("../secrets/1").String(), url.Values{"value": {c[0]}})

@@ -134,7 +134,7 @@ func restoredTeam(members []team.Member) string {
 	}
 	names := make([]string, len(members))
 	for i, m := range members {
-		names[i] = fmt.Sprintf("%s (%s)", m.Name, team.Standing(m.Person))
+		names[i] = fmt.Sprintf("%s (%s)", m.Name, team.RoleOf(m.Person))
 	}
 	return "The team: " + strings.Join(names, ", ") + ". Check their IDs with: justin team members\n" +
 		"No backup holds their private notes: to keep those, copy team/*/members from the old home before you start.\n" +

@@ -115,7 +115,7 @@ func listMembers(a *daemon.App, cmd *cobra.Command, _ []string) error {
 	members, err := journal.View(a.Journal, team.Members)
 	list := make(memberList, len(members))
 	for i, m := range members {
-		list[i] = listedMember{m.Handle, m.Name, team.Standing(m.Person), m.ID == journal.Owner, []string{}}
+		list[i] = listedMember{m.Handle, m.Name, team.RoleOf(m.Person), m.ID == journal.Owner, []string{}}
 		for _, who := range m.Identities {
 			list[i].Identities = append(list[i].Identities, fmt.Sprintf("%s:%s", who.Service, who.User))
 		}

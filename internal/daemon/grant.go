@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"justin/internal/assistant"
+	"justin/internal/board"
 	"justin/internal/config"
 	"justin/internal/config/env"
 	"justin/internal/feature/grants"
@@ -70,5 +71,6 @@ func (a *App) grantsFeature() assistant.Feature {
 	return grants.Requests{Journal: a.Journal, Secrets: a.Secrets, Give: a.give,
 		Config:  func() grants.Settings { return a.Config().Grants() },
 		Folders: func(id journal.MindsetID) []workspaces.Grant { return a.Settings().Folders[id] },
+		PageURL: func(id journal.ConversationID) string { return board.PageURL(a.Accounts, id) },
 	}.Feature()
 }

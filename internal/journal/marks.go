@@ -30,6 +30,11 @@ func GetRecord[T any](tx *Tx, scope, key string) T {
 	return One(tx, func(value *T) []any { return []any{JSON(value)} }, "SELECT value FROM marks WHERE scope = ? AND key = ?", scope, key)
 }
 
+// FindRecord returns the key of a record that has a value, or "".
+func FindRecord[T any](tx *Tx, scope string, value T) string {
+	return Get[string](tx, "SELECT key FROM marks WHERE scope = ? AND value = ?", scope, JSON(&value))
+}
+
 // Records returns all of a scope's records.
 func Records[T any](tx *Tx, scope string) []Record[T] {
 	return All(tx, func(r *Record[T]) []any { return []any{&r.Key, JSON(&r.Value)} }, "SELECT key, value FROM marks WHERE scope = ?", scope)

@@ -49,6 +49,11 @@ func (tx *Tx) Person(id PersonID) Person {
 	return One(tx, personFields, selectPerson+"WHERE id = ?", id)
 }
 
+// PersonByHandle returns a present or former member of the team, or the zero value.
+func (tx *Tx) PersonByHandle(handle string) Person {
+	return One(tx, personFields, selectPerson+"WHERE handle = ? AND handle != ''", handle)
+}
+
 // People lists everyone who has been heard.
 func (tx *Tx) People() []Person { return All(tx, personFields, selectPerson+"ORDER BY id") }
 

@@ -35,6 +35,8 @@ type Question struct {
 	Awaits any
 	// Typed means that only its arrival answers the question, which can be denied but not approved.
 	Typed bool
+	// PageURL, if set, is where on the board it can be answered. A change of it does not make a new question.
+	PageURL string
 	// Always, if set, offers the owner "Always allow", and says in markdown what that allows. See [Always].
 	Always string
 }

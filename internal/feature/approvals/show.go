@@ -41,6 +41,9 @@ func (q *Question) post(tx *journal.Tx, t journal.Turn, a approval) {
 		out.File = &chat.File{Name: fmt.Sprintf("approval-%d.%s", a.id, cmp.Or(q.Format, "txt")), Data: []byte(detail)}
 		out.Text += fmt.Sprintf(". It is too long for one message: read all of `%s` before you decide.", out.File.Name)
 	}
+	if q.PageURL != "" {
+		out.Text += "\n" + journal.Link{Label: "Open the page"}.Markdown(q.PageURL)
+	}
 	if q.Always != "" {
 		a.offerAlways(tx, &out, q.Always)
 	}

@@ -96,7 +96,7 @@ func (c commands) here(tx *journal.Tx, caller intake.Caller) mindsets.Mindset {
 	return m
 }
 
-// viewer is the board as a command's audience may see it. In private the owner's
+// viewer says which tickets a command's audience may see. In private the owner's
 // includes the separate agents' own work, since no model reads the answer.
 func (c commands) viewer(tx *journal.Tx, caller intake.Caller) forum.Viewer {
 	from := caller.Conversation

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"justin/forum"
@@ -22,7 +21,7 @@ import (
 func (c commands) stop(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
 	var stopped bool
 	var running []forum.Ticket
-	for _, there := range together(tx, caller.Conversation) {
+	for _, there := range sharingPlace(tx, caller.Conversation) {
 		// What earlier turns have left running is stopped only between turns.
 		if tx.Stop(there) || c.stopBackground(tx, there) {
 			stopped = true
@@ -48,8 +47,8 @@ func (c commands) stop(tx *journal.Tx, caller intake.Caller, args []string) (str
 	return "Stopped, and these are now `blocked`:" + c.list(tx, caller, running), nil
 }
 
-// together lists the conversations that share one's place, itself included.
-func together(tx *journal.Tx, own journal.Conversation) []journal.ConversationID {
+// sharingPlace lists the conversations that share one's place, itself included.
+func sharingPlace(tx *journal.Tx, own journal.Conversation) []journal.ConversationID {
 	ids := []journal.ConversationID{own.ID}
 	if own.Address.Chat == "" {
 		return ids
@@ -82,7 +81,7 @@ func (c commands) fresh(tx *journal.Tx, caller intake.Caller, _ []string) (strin
 	answer := "Starting afresh: I no longer see what was said here. Memory, tickets and reminders stay."
 	tx.Forget(id)
 	if tx.Stop(id) {
-		tx.SetMark(forgetScope, fmt.Sprint(id), fmt.Sprint(tx.Stopping(id)))
+		journal.SetRecord(tx, forgetScope, fmt.Sprint(id), tx.Stopping(id))
 		answer = "Stopped. " + answer
 	}
 	return answer, nil
@@ -95,7 +94,7 @@ func forgetAfterTurn(tx *journal.Tx, turn journal.Turn, end *journal.Ending) {
 		return
 	}
 	key := fmt.Sprint(turn.Conversation.ID)
-	if stop, err := strconv.ParseInt(tx.Mark(forgetScope, key), 10, 64); err == nil && int64(turn.ID) <= stop {
+	if turn.ID <= journal.GetRecord[journal.TurnID](tx, forgetScope, key) {
 		tx.Forget(turn.Conversation.ID)
 	}
 	tx.SetMark(forgetScope, key, "")

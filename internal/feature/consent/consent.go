@@ -37,7 +37,7 @@ func key(number string) string { return "change/" + number }
 
 // show stores the change and posts it, unless that has been done, and returns its number.
 func (c change) show(tx *journal.Tx, text, diff string) (number string) {
-	if open := journal.Get[string](tx, "SELECT key FROM marks WHERE scope = ? AND value = ?", changes, journal.JSON(&c)); open != "" {
+	if open := journal.FindRecord(tx, changes, c); open != "" {
 		return open
 	}
 	// A number is never used again, because an old button may still carry it.
@@ -89,7 +89,7 @@ func Commands(home func() *workspaces.Home) []intake.Command {
 
 // open returns the change with a number, if it is the caller's to decide now.
 func open(tx *journal.Tx, caller intake.Caller, number string, undo bool) (change, error) {
-	c := journal.One(tx, func(c *change) []any { return []any{journal.JSON(c)} }, "SELECT value FROM marks WHERE scope = ? AND key = ?", changes, number)
+	c := journal.GetRecord[change](tx, changes, number)
 	switch by := caller.Person; {
 	case !by.Admin() || by.ID != journal.Owner && by.ID != cmp.Or(c.Person, by.ID):
 		return c, errors.New("that is not yours to decide")

@@ -30,6 +30,8 @@ type Requests struct {
 	Config  func() Settings
 	// Give writes a grant to justin.yaml, and puts it into effect.
 	Give func(Grant) error
+	// PageURL returns the link to a conversation on the board, or "".
+	PageURL func(journal.ConversationID) string
 }
 
 // Feature offers the tool, and tells each mindset what it holds. It needs [approvals.Feature] beside it.
@@ -94,7 +96,7 @@ func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		scope.Folders = r.Folders(scope.Mindset.ID)
 		return tools.Text("Granted, from now on: "+shown.String(), nil)
 	})
-	tool.Gate = approvals.Gate(r.Secrets, tools.WithArgs(func(_ *journal.Tx, _ turn.Call, asked request) (_ *approvals.Question, err error) {
+	tool.Gate = approvals.Gate(r.Secrets, tools.WithArgs(func(_ *journal.Tx, call turn.Call, asked request) (_ *approvals.Question, err error) {
 		if offered[asked.Kind] == "" {
 			return nil, errors.New("choose a " + choices)
 		}
@@ -105,7 +107,7 @@ func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		if held = shown.HeldIn(cfg); held {
 			return nil, nil
 		}
-		return shown.question(cfg)
+		return shown.question(cfg, r.PageURL(call.Turn.Conversation.ID))
 	}))
 	return []turn.Tool{tool}
 }
@@ -117,7 +119,7 @@ func vet(scope *tools.Scope, kind Kind, name string) (Grant, error) {
 	return Grant{string(scope.Mindset.ID), kind, name}.Vet(scope.Roster.Home)
 }
 
-func (g Grant) question(cfg Settings) (q *approvals.Question, err error) {
+func (g Grant) question(cfg Settings, pageURL string) (q *approvals.Question, err error) {
 	q = &approvals.Question{Detail: g.What, Reach: approvals.OnlyOnce, OwnerOnly: true, Awaits: g}
 	switch g.Kind {
 	case ReadOnly:
@@ -135,6 +137,7 @@ func (g Grant) question(cfg Settings) (q *approvals.Question, err error) {
 			q.Action = "be given a secret, which its commands can send anywhere. **Do not write it in chat.** " +
 				"Type it on this conversation's page of the board, or run this in a terminal"
 			q.Detail, q.Format, q.Typed = fmt.Sprintf("justin grant %s --env %s", g.Mindset, g.What), "sh", true
+			q.PageURL = pageURL
 		}
 	}
 	return q, err

@@ -9,7 +9,7 @@ import (
 	"justin/internal/journal"
 )
 
-// digest returns the board, or "" if nothing is open or has been closed in the last day.
+// digest returns the overview of tickets, or "" if nothing is open or has been closed in the last day.
 func (j *Jobs) digest(tx *journal.Tx, job Job) string {
 	m, _ := j.assistant.Settings().Roster.Get(job.Mindset)
 	viewer := j.assistant.Viewer(m, journal.Conversation{}) // as if in the open, since it may be posted there
@@ -24,6 +24,6 @@ func (j *Jobs) digest(tx *journal.Tx, job Job) string {
 	if !slices.ContainsFunc(chat.Statuses, hasNews) {
 		return ""
 	}
-	board, _ := viewer.Overview(tx, 1)
-	return "The board today. Tickets in `review` and `blocked` wait for you.\n\n" + board
+	overview, _ := viewer.Overview(tx, 1)
+	return "The board today. Tickets in `review` and `blocked` wait for you.\n\n" + overview
 }

@@ -57,14 +57,14 @@ func (f *dmFinder) run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case wanted := <-f.asked:
-			if a, settled := f.lookUp(ctx, wanted); settled {
+			if a, final := f.lookUp(ctx, wanted); final {
 				f.answers.Store(wanted, a)
 			}
 		}
 	}
 }
 
-func (f *dmFinder) lookUp(ctx context.Context, wanted dm) (a answer, settled bool) {
+func (f *dmFinder) lookUp(ctx context.Context, wanted dm) (a answer, final bool) {
 	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
 	defer cancel()
 	a.by = f.manager.State(wanted.account).Adapter

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"justin/internal/journal"
@@ -35,15 +34,15 @@ func (j *Jobs) checklist(tx *journal.Tx, job Job) string {
 	case job.Text == "" || strings.Contains(job.Text, checklistFile):
 		return ""
 	}
-	if last := lastEcho(tx, job.Name); tx.Now().Sub(last.At) < repeatAfter {
+	if last := lastCopy(tx, job.Name); tx.Now().Sub(last.At) < repeatAfter {
 		text += fmt.Sprintf("\n\n# Already said, %v ago; do not repeat it\n%s", tx.Now().Sub(last.At).Round(time.Minute), last.Text)
 	}
 	return text + "\n\nOnly your last message is posted. Unless a person should know something now, answer just " + silence + "."
 }
 
-// hush takes the model's words out of a reply if they are to go nowhere. What
-// the program has added stays.
-func hush(end *journal.Ending, silent bool) {
+// dropUnsentText takes the model's text out of a reply if the job is silent, or if
+// the model chose to say nothing. What the program has added stays.
+func dropUnsentText(end *journal.Ending, silent bool) {
 	if added, spoke := strings.CutPrefix(end.Reply.Text, end.Said); silent || !spoke {
 		end.Said, end.Reply.Text = "", strings.TrimSpace(added)
 	}
@@ -51,21 +50,17 @@ func hush(end *journal.Ending, silent bool) {
 
 // scaffolding matches what a checklist has before anyone fills it in: comments,
 // headings, rules, fences, and list items or boxes with no text.
-var scaffolding = sync.OnceValue(func() *regexp.Regexp {
-	const (
-		comment   = `(?s:<!--.*?-->)`
-		heading   = `#+(?:[ \t].*)?`
-		rule      = `[-*_=]{3,}`
-		fence     = "```" + `\w*`
-		emptyItem = `(?:[-*+]|\d+[.)])[ \t]*(?:\[[ xX]?\])?`
-	)
-	return regexp.MustCompile(comment + `|(?m:^[ \t]*(?:` + heading + "|" + rule + "|" + fence + "|" + emptyItem + `)[ \t\r]*$)`)
-})
+var scaffolding = regexp.MustCompile(`(?s:<!--.*?-->)|(?m:^[ \t]*(?:` + strings.Join([]string{
+	`#+(?:[ \t].*)?`,                         // a heading
+	`[-*_=]{3,}`,                             // a rule
+	"```" + `\w*`,                            // a fence
+	`(?:[-*+]|\d+[.)])[ \t]*(?:\[[ xX]?\])?`, // an empty item
+}, "|") + `)[ \t\r]*$)`)
 
 // emptyChecklist reports whether a HEARTBEAT.md asks for nothing, so that a
 // heartbeat needs no model call.
 func emptyChecklist(markdown string) bool {
 	// The second pass is for what shared its line with a comment.
-	rest := scaffolding().ReplaceAllString(strings.TrimPrefix(markdown, "\ufeff"), "")
-	return strings.TrimSpace(scaffolding().ReplaceAllString(rest, "")) == ""
+	rest := scaffolding.ReplaceAllString(strings.TrimPrefix(markdown, "\ufeff"), "")
+	return strings.TrimSpace(scaffolding.ReplaceAllString(rest, "")) == ""
 }

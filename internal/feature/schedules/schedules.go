@@ -11,7 +11,6 @@ package schedules
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"sync/atomic"
 
 	"justin/forum"
@@ -34,7 +33,7 @@ const (
 	Work      Action = "work"      // start a turn with the text
 	Ticket    Action = "ticket"    // open a ticket with the text as its brief
 	Heartbeat Action = "heartbeat" // start a turn with HEARTBEAT.md, and the text if there is one
-	Digest    Action = "digest"    // send the board
+	Digest    Action = "digest"    // send the overview of tickets
 )
 
 // Job is something that happens on a schedule, with the owner's authority.
@@ -141,7 +140,7 @@ func (j *Jobs) act(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 		return err
 	case job.Action == Post || job.Action == Digest:
 		tx.Say(journal.Output{Conversation: c.ID, Key: slot.Source, Text: slot.WithLateNote(text)})
-		echo(tx, c, text)
+		copyPost(tx, c, text)
 	default:
 		if !tx.Busy(c.ID) {
 			tx.Forget(c.ID)
@@ -153,7 +152,7 @@ func (j *Jobs) act(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 
 // openTicket opens a ticket that reports to nobody, unless the last is still being worked on.
 func (j *Jobs) openTicket(tx *journal.Tx, job Job, slot scheduler.Slot) error {
-	last := forum.Get(tx, recall[forum.Number](tx, job.Name, "ticket"))
+	last := forum.Get(tx, latest[forum.Number](tx, job.Name, "ticket"))
 	if last.Status == chat.Todo || last.Status == chat.InProgress {
 		return nil
 	}
@@ -163,7 +162,7 @@ func (j *Jobs) openTicket(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 	if err != nil {
 		return err
 	}
-	keep(tx, job.Name, "ticket", t.Number)
+	setLatest(tx, job.Name, "ticket", t.Number)
 	if nowhere := (Destination{Account: job.To.Account}); job.To == nowhere {
 		return nil
 	}
@@ -184,12 +183,12 @@ func (j *Jobs) conversation(tx *journal.Tx, job Job) (journal.Conversation, erro
 	if err != nil {
 		return journal.Conversation{}, err
 	}
-	c := tx.Conversation(recall[journal.ConversationID](tx, job.Name, "conversation"))
+	c := tx.Conversation(latest[journal.ConversationID](tx, job.Name, "conversation"))
 	if c.Gone || c.Address != place.Address || c.Mindset != job.Mindset || c.Audience != audience {
 		c = tx.AddConversation(journal.Conversation{
 			Address: place.Address, Kind: place.Kind, Name: place.Name, Mindset: job.Mindset, Audience: audience, Job: job.Name,
 		})
-		keep(tx, job.Name, "conversation", c.ID)
+		setLatest(tx, job.Name, "conversation", c.ID)
 	}
 	return c, nil
 }
@@ -201,37 +200,36 @@ func (j *Jobs) ending(tx *journal.Tx, turn journal.Turn, end *journal.Ending) {
 	}
 	if turn.Cause == journal.Job {
 		job := (*j.declared.Load())[c.Job]
-		hush(end, job.Silent)
+		dropUnsentText(end, job.Silent)
 	}
 	if end.Said != "" && end.Reply.Text != "" {
-		echo(tx, c, end.Said)
+		copyPost(tx, c, end.Said)
 	}
 }
 
-// echoLimit bounds what a job adds to the transcript of the place where it posts.
-const echoLimit = 4000
+// copyLimit bounds what a job adds to the transcript of the place where it posts.
+const copyLimit = 4000
 
-// echo lets the next turn in a job's destination see its latest post, and no earlier one.
-func echo(tx *journal.Tx, from journal.Conversation, text string) {
-	tx.Take(lastEcho(tx, from.Job), 0)
+// copyPost lets the next turn in a job's destination see its latest post, and no earlier one.
+func copyPost(tx *journal.Tx, from journal.Conversation, text string) {
+	tx.Take(lastCopy(tx, from.Job), 0)
 	there := intake.ConversationAt(tx, chat.Place{Address: from.Address, Kind: from.Kind, Name: from.Name}, from.Mindset, from.Audience)
 	id := tx.Enqueue(journal.Input{Conversation: there.ID, Kind: journal.Aside, Person: journal.Owner,
-		Text: fmt.Sprintf("The %s posted this:\n%s", from.Job, clip.Middle(text, echoLimit))})
-	keep(tx, from.Job, "echo", id)
+		Text: fmt.Sprintf("The %s posted this:\n%s", from.Job, clip.Middle(text, copyLimit))})
+	setLatest(tx, from.Job, "echo", id)
 }
 
-func lastEcho(tx *journal.Tx, job string) journal.Input {
-	return tx.Input(recall[journal.InputID](tx, job, "echo"))
+func lastCopy(tx *journal.Tx, job string) journal.Input {
+	return tx.Input(latest[journal.InputID](tx, job, "echo"))
 }
 
 const markScope = "standing"
 
-// keep notes a job's latest row of some sort.
-func keep[ID ~int64](tx *journal.Tx, job, what string, id ID) {
-	tx.SetMark(markScope, what+"/"+job, strconv.FormatInt(int64(id), 10))
+// setLatest stores the ID of a job's latest ticket, conversation or copied post.
+func setLatest[ID ~int64](tx *journal.Tx, job, what string, id ID) {
+	journal.SetRecord(tx, markScope, what+"/"+job, id)
 }
 
-func recall[ID ~int64](tx *journal.Tx, job, what string) ID {
-	id, _ := strconv.ParseInt(tx.Mark(markScope, what+"/"+job), 10, 64) // zero if there is none
-	return ID(id)
+func latest[ID ~int64](tx *journal.Tx, job, what string) ID {
+	return journal.GetRecord[ID](tx, markScope, what+"/"+job)
 }

@@ -34,7 +34,7 @@ func (t *Team) agent(s Settings, pattern mindsets.Mindset, person journal.Person
 		err = workspace.SeedWith(t.templates(s))
 	}
 	if err == nil {
-		err = introduce(workspace, fmt.Sprintf("You work for %s, whose role in the team %s is %s.", person.Name, s.Name, Standing(person)))
+		err = introduce(workspace, fmt.Sprintf("You work for %s, whose role in the team %s is %s.", person.Name, s.Name, RoleOf(person)))
 	}
 	if err != nil {
 		return mindsets.Mindset{}, fmt.Errorf("the workspace of %s: %w", id, err)
@@ -45,9 +45,9 @@ func (t *Team) agent(s Settings, pattern mindsets.Mindset, person journal.Person
 	}, nil
 }
 
-// catchUp has the changes that a crash left in members' workspaces committed,
+// commitLeftovers has the changes that a crash left in members' workspaces committed,
 // without waiting for each of them to write again.
-func (t *Team) catchUp(context.Context) error {
+func (t *Team) commitLeftovers(context.Context) error {
 	agent := t.Assistant.Settings().Member
 	if agent == nil {
 		return nil

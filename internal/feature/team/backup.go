@@ -37,7 +37,7 @@ func Restore(tx *journal.Tx, saved []Saved) error {
 		if s.Role == journal.RoleOwner {
 			person.ID = journal.Owner
 		}
-		if withHandle(tx, s.Handle).ID != 0 || tx.Person(person.ID).Handle != "" {
+		if tx.PersonByHandle(s.Handle).ID != 0 || tx.Person(person.ID).Handle != "" {
 			return fmt.Errorf("the member %q would take another's place: restore into a home that has no team", s.Handle)
 		}
 		person, err := enrol(tx, Member{person, s.Identities})

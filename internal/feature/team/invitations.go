@@ -90,7 +90,7 @@ func (t *Team) join(tx *journal.Tx, caller intake.Caller, args []string) (string
 	}
 	own, all := guesses(tx, who)
 	switch {
-	case belongs(caller.Person) || caller.Person.ID == journal.Owner:
+	case isMember(caller.Person) || caller.Person.ID == journal.Owner:
 		return "You are in the team already.", nil
 	case own >= guessesEach || all >= guessesForAll:
 		return tooMany(tx, caller), nil

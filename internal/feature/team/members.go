@@ -24,19 +24,14 @@ type Member struct {
 // Members lists the team, its owner first, and none who has been removed.
 func Members(tx *journal.Tx) (members []Member) {
 	for _, person := range tx.People() {
-		if belongs(person) {
+		if isMember(person) {
 			members = append(members, Member{person, tx.Identities(person.ID)})
 		}
 	}
 	return members
 }
 
-func belongs(person journal.Person) bool { return person.Handle != "" && !person.Removed }
-
-// withHandle returns a present or former member, or the zero value.
-func withHandle(tx *journal.Tx, handle string) journal.Person {
-	return tx.Person(journal.Get[journal.PersonID](tx, "SELECT id FROM people WHERE handle = ? AND handle != ''", handle))
-}
+func isMember(person journal.Person) bool { return person.Handle != "" && !person.Removed }
 
 // Import stores members who have their handles already: it reads each one's
 // Name, Handle, Role and Identities. The owner is the one who has one of the
@@ -50,7 +45,7 @@ func Import(tx *journal.Tx, members []Member, owners ...journal.Identity) error 
 	}
 	return tx.Try(func() error {
 		for i, m := range members {
-			if known := withHandle(tx, m.Handle); known.ID != 0 {
+			if known := tx.PersonByHandle(m.Handle); known.ID != 0 {
 				if known.Name != cleanName(m.Name, m.Handle) && !m.hasAny(tx.Identities(known.ID)) {
 					return fmt.Errorf("%s cannot have the handle %q, which is %s's: import into a home that has no team", m.Name, m.Handle, known.Name)
 				}
@@ -97,7 +92,7 @@ func cleanName(name, fallback string) string { return cmp.Or(clip.Line(name, nam
 
 // Link gives a member one more identity, unless it is another member's.
 func Link(tx *journal.Tx, member journal.Person, who journal.Identity) error {
-	if other := tx.Identify(who); belongs(other) && other.ID != member.ID {
+	if other := tx.Identify(who); isMember(other) && other.ID != member.ID {
 		return fmt.Errorf("%s on %s is %s already: take it from them first, with `justin team identity remove %s %[2]s %[1]s`",
 			who.User, who.Service, other.Name, other.Handle)
 	}
@@ -148,7 +143,7 @@ func (t *Team) freeHandle(tx *journal.Tx, name string) string {
 	stem := cmp.Or(Slug(name), "member")
 	taken := func(handle string) bool {
 		_, err := os.Lstat(filepath.Join(t.Home.Dir(), t.Settings().path("members", handle)))
-		return err == nil || withHandle(tx, handle).ID != 0
+		return err == nil || tx.PersonByHandle(handle).ID != 0
 	}
 	handle := stem
 	for n := 2; taken(handle); n++ {

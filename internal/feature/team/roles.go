@@ -18,8 +18,8 @@ func ParseRole(text string) (journal.Role, error) {
 	return role, nil
 }
 
-// Standing is a person's role in the team, where the owner is an admin.
-func Standing(person journal.Person) journal.Role {
+// RoleOf is a person's role in the team, where the owner is an admin.
+func RoleOf(person journal.Person) journal.Role {
 	if person.Admin() {
 		return journal.RoleAdmin
 	}
@@ -30,7 +30,7 @@ func Standing(person journal.Person) journal.Role {
 // invitations withdrawn.
 func SetRole(tx *journal.Tx, member journal.Person, role journal.Role) error {
 	switch {
-	case Standing(member) == role:
+	case RoleOf(member) == role:
 		return nil
 	case member.ID == journal.Owner:
 		return fmt.Errorf("%s is the owner and stays an admin, so that the team never loses its last one", member.Name)

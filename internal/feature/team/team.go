@@ -1,7 +1,7 @@
 // Package team lets several people share one assistant.
 //
 // Each member has an agent of their own for their DMs, with a private
-// workspace, and all share the mindsets, the board and one memory. It
+// workspace, and all share the mindsets, the tickets and one memory. It
 // guarantees that:
 //   - an invitation's code is never stored, logged, shown to a model or posted
 //     where others can read it, and can be guessed at only a few times an hour;
@@ -65,7 +65,7 @@ func (t *Team) exists() bool { return t.Settings().ID != "" }
 // Feature returns the team's tools, memory and commands. They come and go with its
 // settings, of which next returns those that are being prepared.
 func (t *Team) Feature(next func() Settings) assistant.Feature {
-	return assistant.Feature{Tools: t.tools, Prompt: t.addMemory, Commands: t.commands(), Run: t.catchUp, Reconcile: t.reconcile,
+	return assistant.Feature{Tools: t.tools, Prompt: t.addMemory, Commands: t.commands(), Run: t.commitLeftovers, Reconcile: t.reconcile,
 		Prepare: func(s *assistant.Settings) (func(), error) { return nil, t.Adjust(next(), s) },
 		Check:   func(context.Context) []chat.Finding { return t.Check() },
 	}
@@ -88,7 +88,7 @@ func (t *Team) Adjust(next Settings, s *assistant.Settings) error {
 		return nil
 	}
 	for _, m := range s.Roster.Mindsets {
-		if err := t.checkApart(next, m, s.Folders[m.ID]); err != nil {
+		if err := t.checkPrivacy(next, m, s.Folders[m.ID]); err != nil {
 			return err
 		}
 	}
@@ -101,8 +101,8 @@ func (t *Team) Adjust(next Settings, s *assistant.Settings) error {
 	return nil
 }
 
-// checkApart refuses a shared mindset through which one member could read another's files.
-func (t *Team) checkApart(s Settings, m mindsets.Mindset, folders []workspaces.Grant) error {
+// checkPrivacy refuses a shared mindset through which one member could read another's files.
+func (t *Team) checkPrivacy(s Settings, m mindsets.Mindset, folders []workspaces.Grant) error {
 	if prefix := string(mindsets.MemberAgent("")); strings.HasPrefix(string(m.ID), prefix) {
 		return fmt.Errorf("the mindset %s needs another ID: in a team, those that begin with %q are the members' own agents", m.ID, prefix)
 	}
@@ -129,7 +129,7 @@ func (t *Team) Status(tx *journal.Tx) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Team %s\n", t.Settings().Name)
 	for _, m := range Members(tx) {
-		fmt.Fprintf(&text, "- %s (`%s`), %s", m.Name, m.Handle, Standing(m.Person))
+		fmt.Fprintf(&text, "- %s (`%s`), %s", m.Name, m.Handle, RoleOf(m.Person))
 		if services := m.services(); len(services) > 0 {
 			text.WriteString(", on " + strings.Join(services, ", "))
 		}

@@ -78,14 +78,14 @@ func (*Terminal) Split(markdown string) []string {
 
 // Send implements [chat.Adapter].
 func (t *Terminal) Send(_ context.Context, out chat.Outgoing) (_ chat.MessageID, err error) {
-	if !t.with(out.To.Chat, func(f *follower) { f.said = append(f.said, out) }) {
-		err = t.passOn(out)
+	if !t.withFollower(out.To.Chat, func(f *follower) { f.said = append(f.said, out) }) {
+		err = t.notifyOwner(out)
 	}
 	return chat.MessageID(out.Key), err
 }
 
-// passOn gives the owner, in chat, what no terminal is there to show.
-func (t *Terminal) passOn(out chat.Outgoing) error {
+// notifyOwner gives the owner, in chat, what no terminal is there to show.
+func (t *Terminal) notifyOwner(out chat.Outgoing) error {
 	mindset, thread, _ := strings.Cut(string(out.To.Chat), "/")
 	notice := journal.Output{Key: "terminal/" + out.Key, Extras: journal.Extras{Mention: journal.Owner, File: out.File, Buttons: out.Buttons},
 		Text: fmt.Sprintf("%s\n\nTo go on: `justin ask --thread %s --mindset %s`", out.Text, thread, mindset)}
@@ -107,12 +107,12 @@ func messageOf(out chat.Outgoing) Message {
 // Ending notes how a turn ended, in the commit that ends it.
 func (t *Terminal) Ending(_ *journal.Tx, turn journal.Turn, end *journal.Ending) {
 	if at := turn.Conversation.Address; at.Account == Account {
-		t.with(at.Chat, func(f *follower) { f.outcome = end.Outcome })
+		t.withFollower(at.Chat, func(f *follower) { f.outcome = end.Outcome })
 	}
 }
 
-// with acts on a channel's follower, and reports whether it has one.
-func (t *Terminal) with(channel chat.ChatID, act func(*follower)) bool {
+// withFollower acts on a channel's follower, and reports whether it has one.
+func (t *Terminal) withFollower(channel chat.ChatID, act func(*follower)) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	f := t.followers[channel]
@@ -184,7 +184,7 @@ func (t *Terminal) unfollow(channel chat.ChatID) {
 	delete(t.followers, channel)
 	t.mu.Unlock()
 	for _, out := range unseen {
-		_ = t.passOn(out) // a journal that fails ends the program
+		_ = t.notifyOwner(out) // a journal that fails ends the program
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"justin/internal/journal"
 )
 
-// Result is how a request has come to rest.
+// Result is how a request has ended.
 type Result string
 
 // The results.
@@ -60,14 +60,14 @@ func (w *watch) begin(tx *journal.Tx) {
 
 func (w *watch) run(ctx context.Context, wake <-chan struct{}, show func(Update) error) error {
 	for answer := 0; ; {
-		u, err := journal.View(w.terminal.journal, w.look)
+		u, err := journal.View(w.terminal.journal, w.poll)
 		if err == nil && (len(u.Said)+len(u.Tickets) > 0 || u.Answer != answer || u.Result != "") {
 			answer, err = u.Answer, show(u)
 		}
 		if err != nil {
 			return err
 		}
-		w.terminal.with(w.at.Chat, func(f *follower) { f.said = f.said[len(u.Said):] })
+		w.terminal.withFollower(w.at.Chat, func(f *follower) { f.said = f.said[len(u.Said):] })
 		if u.Result != "" {
 			return nil
 		}
@@ -79,9 +79,9 @@ func (w *watch) run(ctx context.Context, wake <-chan struct{}, show func(Update)
 	}
 }
 
-func (w *watch) look(tx *journal.Tx) (u Update) {
+func (w *watch) poll(tx *journal.Tx) (u Update) {
 	var outcome journal.Outcome
-	w.terminal.with(w.at.Chat, func(f *follower) {
+	w.terminal.withFollower(w.at.Chat, func(f *follower) {
 		outcome = f.outcome
 		for _, out := range f.said {
 			u.Said = append(u.Said, messageOf(out))
