@@ -17,18 +17,22 @@ import (
 
 func TestAttachmentsAreSavedAndReachTheModel(t *testing.T) {
 	for name, c := range map[string]struct{ file, kind, data, text, media string }{
-		"text":              {"log.txt", "text/plain", "disk full", "disk full", ""},
-		"text from Notepad": {"note.txt", "", "\xff\xfeh\x00i\x00", "\nhi", ""},
-		"an image":          {"shot.png", "image/jpeg", "\x89PNG\r\n\x1a\n\x00\x00", "files/shot.png", "image/png"},
-		"a PDF":             {"Bill.PDF", "application/pdf", "%PDF-1.7 in plain letters", "files/Bill.PDF", "application/pdf"},
-		"a voice note":      {"voice.ogg", "audio/ogg", "OggS\x00", "It says: call me back", ""},
-		"an archive":        {"site.zip", "application/zip", "PK\x03\x04\x00", "not text, an image or a PDF", ""},
+		"text":                        {"log.txt", "text/plain", "disk full", "disk full", ""},
+		"text from Notepad":           {"note.txt", "", "\xff\xfeh\x00i\x00", "\nhi", ""},
+		"an image":                    {"shot.png", "image/jpeg", "\x89PNG\r\n\x1a\n\x00\x00", "files/shot.png", "image/png"},
+		"a PDF":                       {"Bill.PDF", "application/pdf", "%PDF-1.7 in plain letters", "files/Bill.PDF", "application/pdf"},
+		"a voice note":                {"voice.ogg", "audio/ogg", "OggS\x00", "It says: call me back", ""},
+		"a voice note billed by time": {"timed.ogg", "audio/ogg", "OggS timed\x00", "It says: call me back", ""},
+		"an archive":                  {"site.zip", "application/zip", "PK\x03\x04\x00", "not text, an image or a PDF", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				w := assistanttest.New(t, modeltest.Sequence(modeltest.Say("Got it.")))
 				w.Adjust = func(s *assistant.Settings) {
 					s.Transcribe = func(context.Context, string, []byte) (string, model.Usage, error) {
+						if c.file == "timed.ogg" {
+							return "call me back", model.Usage{Model: "ears", Cost: 0.01, Priced: true}, nil
+						}
 						return "call me back", model.Usage{Model: "ears", Input: 40}, nil
 					}
 				}
