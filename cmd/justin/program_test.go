@@ -20,6 +20,7 @@ import (
 
 	"justin/internal/chat/discord/discordtest"
 	"justin/internal/cli"
+	"justin/internal/daemon"
 	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
 	"justin/internal/test/loopback"

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"justin/internal/chat"
 	"justin/internal/daemon"
 	"justin/internal/model/modeltest"
@@ -171,7 +173,7 @@ func TestPromptIsWhatTheModelIsSent(t *testing.T) {
 		}
 	}
 	sizes := p.do("prompt", "sysadmin", "--sizes")
-	if wantIn(t, sizes, "MEMORY.md", "ticket_create", count(shown.Bytes)); strings.Contains(sizes, "You are") {
+	if wantIn(t, sizes, "MEMORY.md", "ticket_create", humanize.Comma(int64(shown.Bytes))); strings.Contains(sizes, "You are") {
 		t.Errorf("--sizes shows the text:\n%s", sizes)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"justin/forum"
-	"justin/internal/feature/consent"
+	"justin/internal/consent"
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/tools"

@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/daemon"
 	"justin/internal/journal"
 )
 
@@ -131,4 +135,26 @@ func describeFinding(f chat.Finding) string {
 		return "FAIL  " + f.Subject + ": " + f.Problem
 	}
 	return "FAIL  " + f.Subject + ": " + f.Problem + "\n      Fix: " + f.Fix
+}
+
+const checkPatience = 45 * time.Second
+
+// runChecks runs them all at once, and returns their findings in order.
+func runChecks(ctx context.Context, checks []daemon.Check) []chat.Finding {
+	ctx, cancel := context.WithTimeout(ctx, checkPatience)
+	defer cancel()
+	found := make([][]chat.Finding, len(checks))
+	var running sync.WaitGroup
+	for i, c := range checks {
+		running.Go(func() {
+			findings, err := abandoning(ctx, func() ([]chat.Finding, error) { return c.Run(ctx), nil })
+			if err != nil {
+				findings = []chat.Finding{{Subject: c.Subject, Problem: fmt.Sprint("no answer within ", checkPatience),
+					Fix: "check the network, and try again"}}
+			}
+			found[i] = findings
+		})
+	}
+	running.Wait()
+	return slices.Concat(found...)
 }

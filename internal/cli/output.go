@@ -10,6 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+
+	"justin/internal/daemon"
 )
 
 // page is text for people. Tabs make columns.
@@ -73,3 +75,9 @@ func present[T any](cmd *cobra.Command, answer T, err error, format func(T) stri
 }
 
 func count(n int) string { return humanize.Comma(int64(n)) }
+
+// show prints the answer to a query.
+func show[In, Out any](c *cli, cmd *cobra.Command, q daemon.Query[In, Out], in In, format func(Out) string) error {
+	answer, err := q.Ask(cmd.Context(), c.Home, in)
+	return present(cmd, answer, err, format)
+}

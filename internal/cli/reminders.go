@@ -18,8 +18,7 @@ func (c *cli) remindersCommand() *cobra.Command {
 		Example: "  justin reminders\n  justin reminders cancel 3",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			list, err := daemon.RemindersQuery.Ask(cmd.Context(), c.Home, struct{}{})
-			return present(cmd, list, err, formatReminders)
+			return show(c, cmd, daemon.RemindersQuery, struct{}{}, formatReminders)
 		},
 	})
 	cmd.AddCommand(withJSON(&cobra.Command{
@@ -32,8 +31,7 @@ func (c *cli) remindersCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cancelled, err := daemon.CancelQuery.Ask(cmd.Context(), c.Home, scheduler.ID(n))
-			return present(cmd, cancelled, err, formatCancelled)
+			return show(c, cmd, daemon.CancelQuery, scheduler.ID(n), formatCancelled)
 		},
 	}))
 	return cmd

@@ -30,8 +30,7 @@ a channel as justin.yaml does.`,
 			if q.Direct == (q.Channel != "") {
 				return errors.New("name either a channel, as in `justin route dev`, or --dm")
 			}
-			answer, err := daemon.RouteQuery.Ask(cmd.Context(), c.Home, q)
-			return present(cmd, answer, err, formatRoute)
+			return show(c, cmd, daemon.RouteQuery, q, formatRoute)
 		},
 	}
 	flags := cmd.Flags()

@@ -1,22 +1,21 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"justin/internal/cli/service"
+	"justin/internal/config"
+	"justin/internal/config/document"
+	"justin/internal/config/env"
 	"justin/internal/daemon"
 )
 
@@ -53,36 +52,9 @@ func (c *cli) runSupervised(ctx context.Context) error {
 	return err
 }
 
-// programPath returns this program as it was called. A link is kept, since an upgrade may point it elsewhere.
-func programPath() (string, error) {
-	path, err := exec.LookPath(os.Args[0])
-	if err != nil {
-		return os.Executable()
-	}
-	return filepath.Abs(path)
-}
-
-func (c *cli) unit(ofUser bool, env map[string]string) (service.Unit, error) {
-	program, err := programPath()
-	if err != nil {
-		return service.Unit{}, err
-	}
-	user, err := os.UserHomeDir()
-	if err != nil {
-		return service.Unit{}, err
-	}
-	spec := service.Spec{Name: "justin", Program: program, Home: c.Dir, Env: env}
-	if usual, _ := homeDir(""); c.Dir != usual {
-		sum := sha256.Sum256([]byte(c.Dir))
-		spec.Name = fmt.Sprintf("justin-%x", sum[:4])
-	}
-	switch {
-	case runtime.GOOS == "darwin":
-		return service.Launchd(spec, user, os.Getuid())
-	case os.Geteuid() == 0 && !ofUser:
-		return service.SystemdSystem(spec)
-	}
-	return service.SystemdUser(spec, cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(user, ".config")))
+func (c *cli) unit(ofUser bool, variables map[string]string) (service.Unit, error) {
+	usual, _ := homeDir("")
+	return service.For(c.Dir, usual, ofUser, variables)
 }
 
 func (c *cli) printService(cmd *cobra.Command, ofUser bool) error {
@@ -90,18 +62,18 @@ func (c *cli) printService(cmd *cobra.Command, ofUser bool) error {
 	if err != nil {
 		return err
 	}
-	unit, err := c.unit(ofUser, carried.plain)
+	unit, err := c.unit(ofUser, carried.Plain)
 	if err != nil {
 		return err
 	}
-	if len(carried.secret) > 0 {
-		cmd.PrintErrf("The service will need these in %s, where `justin service install` puts them: %s\n", c.EnvFile(), carried.secretNames())
+	if len(carried.Secret) > 0 {
+		cmd.PrintErrf("The service will need these in %s, where `justin service install` puts them: %s\n", c.EnvFile(), carried.SecretNames())
 	}
 	return printText(cmd.OutOrStdout(), unit.Text)
 }
 
 func (c *cli) installService(cmd *cobra.Command, ofUser bool) error {
-	if program, _ := programPath(); strings.Contains(program, "/go-build") {
+	if program, _ := service.ProgramPath(); strings.Contains(program, "/go-build") {
 		return errors.New("this is a temporary build from `go run`: install justin, as with `go install ./cmd/justin`, and run that")
 	}
 	if err := c.MustExist(); err != nil {
@@ -111,7 +83,7 @@ func (c *cli) installService(cmd *cobra.Command, ofUser bool) error {
 	if err != nil {
 		return err
 	}
-	unit, err := c.unit(ofUser, carried.plain)
+	unit, err := c.unit(ofUser, carried.Plain)
 	if err != nil {
 		return err
 	}
@@ -122,18 +94,18 @@ func (c *cli) installService(cmd *cobra.Command, ofUser bool) error {
 	if c.Running(cmd.Context()) && !installed {
 		return fmt.Errorf("justin is running on %s already, which would keep the service from starting: stop it first", c.Dir)
 	}
-	for _, name := range slices.Sorted(maps.Keys(carried.secret)) {
-		if err := c.Editor().SetEnv(name, carried.secret[name]); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(carried.Secret)) {
+		if err := c.Editor().SetEnv(name, carried.Secret[name]); err != nil {
 			return err
 		}
 	}
-	if len(carried.secret) > 0 {
-		fmt.Fprintf(cmd.OutOrStdout(), "Copied from this shell to %s: %s\n", c.EnvFile(), carried.secretNames())
+	if len(carried.Secret) > 0 {
+		fmt.Fprintf(cmd.OutOrStdout(), "Copied from this shell to %s: %s\n", c.EnvFile(), carried.SecretNames())
 	}
 	if err := unit.Install(cmd.Context()); err != nil {
 		return err
 	}
-	lines := slices.Concat([]string{"Installed and started " + unit.File}, carried.notes(), unit.Hints,
+	lines := slices.Concat([]string{"Installed and started " + unit.File}, carried.Notes(), unit.Hints,
 		[]string{"See how it is doing with `justin status`."})
 	return printText(cmd.OutOrStdout(), strings.Join(lines, "\n"))
 }
@@ -147,4 +119,26 @@ func (c *cli) uninstallService(cmd *cobra.Command, ofUser bool) error {
 		return err
 	}
 	return printText(cmd.OutOrStdout(), "Stopped and removed "+unit.File+". The home is untouched.")
+}
+
+func (c *cli) runCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "run",
+		Short: "Run the assistant",
+		Long: `Run the assistant until it is interrupted. A first run creates the home, and the
+channels and forums that the bindings name.
+
+It exits with 78 after a fault that a restart cannot cure.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.Serve(cmd.Context()) },
+	}
+}
+
+func (c *cli) carryEnvironment() (service.Environment, error) {
+	if _, err := c.Load(); err != nil {
+		return service.Environment{}, err
+	}
+	stored, err := env.Read(c.Dir)
+	settings, _ := document.ReadText(filepath.Join(c.Dir, config.File)) // it has just loaded, or is missing
+	return service.Carry(os.Environ(), stored, settings), err
 }

@@ -19,8 +19,7 @@ func (c *cli) statusCommand() *cobra.Command {
 		Short: "Show whether it is running, and what it is doing",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := daemon.StatusQuery.Ask(cmd.Context(), c.Home, struct{}{})
-			return present(cmd, report, err, formatStatus)
+			return show(c, cmd, daemon.StatusQuery, struct{}{}, formatStatus)
 		},
 	})
 }

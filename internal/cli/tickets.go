@@ -26,15 +26,13 @@ func (c *cli) ticketsCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				list, err := daemon.TicketsQuery.Ask(cmd.Context(), c.Home, filter)
-				return present(cmd, list, err, formatTickets)
+				return show(c, cmd, daemon.TicketsQuery, filter, formatTickets)
 			}
 			n, err := numberOf("ticket", args[0])
 			if err != nil {
 				return err
 			}
-			details, err := daemon.TicketQuery.Ask(cmd.Context(), c.Home, forum.Number(n))
-			return present(cmd, details, err, formatTicket)
+			return show(c, cmd, daemon.TicketQuery, forum.Number(n), formatTicket)
 		},
 	}
 	cmd.Flags().BoolVar(&filter.All, "all", false, "include those that were closed longer ago")

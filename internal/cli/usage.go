@@ -22,8 +22,7 @@ func (c *cli) usageCommand() *cobra.Command {
 			if days < 1 || days > maxUsageDays {
 				return fmt.Errorf("--days must be from 1, which is today, to %d", maxUsageDays)
 			}
-			report, err := daemon.UsageQuery.Ask(cmd.Context(), c.Home, days)
-			return present(cmd, report, err, formatUsage)
+			return show(c, cmd, daemon.UsageQuery, days, formatUsage)
 		},
 	}
 	cmd.Flags().IntVar(&days, "days", 7, "how many days, today included")

@@ -110,7 +110,7 @@ func (h *Home) With(do func(*App) error) error {
 	return errors.Join(do(a), a.Journal.Close())
 }
 
-// WithExisting is with for a command that must not make a home of a mistyped path.
+// WithExisting is With for a command that must not make a home of a mistyped path.
 func (h *Home) WithExisting(do func(*App) error) error {
 	if err := h.MustExist(); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/daemon/control"
+	"justin/internal/feature/terminal"
 )
 
 const (
@@ -63,14 +64,14 @@ func (h *Home) Running(ctx context.Context) bool {
 	return err == nil
 }
 
-// query is something that a command asks of a home. The daemon answers if one
+// Query is something that a command asks of a home. The daemon answers if one
 // is running, as it knows more, and otherwise the command's own process does.
-type query[In, Out any] struct {
+type Query[In, Out any] struct {
 	method control.Method[In, Out]
 	answer func(*App, context.Context, In) (Out, error)
 }
 
-func (q query[In, Out]) handler(a *App) control.Handler {
+func (q Query[In, Out]) handler(a *App) control.Handler {
 	return q.method.Answer(func(ctx context.Context, in In) (Out, error) {
 		out, err := q.answer(a, ctx, in)
 		return out, a.Redacted(err)
@@ -78,7 +79,7 @@ func (q query[In, Out]) handler(a *App) control.Handler {
 }
 
 // Ask returns the answer.
-func (q query[In, Out]) Ask(ctx context.Context, h *Home, in In) (Out, error) {
+func (q Query[In, Out]) Ask(ctx context.Context, h *Home, in In) (Out, error) {
 	out, err := call(ctx, h, q.method, in)
 	if !errors.Is(err, control.ErrNoDaemon) {
 		return out, err
@@ -88,4 +89,18 @@ func (q query[In, Out]) Ask(ctx context.Context, h *Home, in In) (Out, error) {
 		return err
 	})
 	return out, err
+}
+
+// AskMethod makes a request from the terminal, and streams what comes of it.
+const AskMethod control.Method[terminal.Request, terminal.Update] = "ask"
+
+func (a *App) askHandler(console *terminal.Terminal) control.Handler {
+	return AskMethod.Stream(func(ctx context.Context, r terminal.Request, send func(terminal.Update) error) error {
+		m, err := a.namedMindset(string(r.Mindset))
+		if err != nil {
+			return err
+		}
+		r.Mindset = m.ID
+		return a.Redacted(console.Ask(ctx, r, send))
+	})
 }

@@ -1,14 +1,23 @@
 package daemon
 
 import (
+	"context"
+	"path/filepath"
+
 	"justin/internal/assistant"
 	"justin/internal/feature/approvals"
 	"justin/internal/feature/commands"
 	"justin/internal/feature/history"
+	"justin/internal/feature/mcp"
 	"justin/internal/feature/proposals"
 	"justin/internal/feature/schedules"
 	"justin/internal/feature/search"
 	"justin/internal/feature/team"
+	"justin/internal/feature/web"
+	"justin/internal/journal"
+	"justin/internal/sandbox"
+	"justin/internal/tools"
+	"justin/internal/turn"
 )
 
 // features lists every feature, in the order in which they prepare the settings and
@@ -38,4 +47,32 @@ func (a *App) features() []assistant.Feature {
 func (a *App) Team() *team.Team {
 	return &team.Team{Assistant: a.Assistant, Journal: a.Journal, Tracker: a.Tracker, Scheduler: a.Scheduler, Accounts: a.Accounts.States,
 		Home: a.Workspaces, Settings: func() team.Settings { return a.Config().Team }}
+}
+
+func (a *App) webTools(_ context.Context, scope *tools.Scope) []turn.Tool {
+	fetch := web.FetchTool(func() web.Fetcher {
+		cfg := a.Config()
+		rule := cfg.Grants().Rule(string(scope.Mindset.ID), cfg.Web.AllowPrivate...)
+		rule.Servers = sandbox.ServersOf(a.shellSettings(scope.Mindset).Cache)
+		return web.Fetcher{Allow: rule, Dial: a.Net.dial}
+	})
+	offered := []turn.Tool{scope.WithRemedy(fetch, "net")}
+	switch search := a.Config().Web; search.Search {
+	case "brave":
+		offered = append(offered, web.Brave(a.Net.Client, search.BaseURL, search.APIKey).Tool())
+	case "searxng":
+		offered = append(offered, web.SearXNG(a.Net.Client, search.BaseURL).Tool())
+	}
+	return offered
+}
+
+// MCPPool returns a pool of servers that has started none yet.
+func (h *Home) MCPPool(servers map[string]mcp.Server) *mcp.Pool {
+	return mcp.New(filepath.Join(h.StateDir(), "mcp"), h.Net.Client, servers)
+}
+
+func (a *App) mcpFeature() assistant.Feature {
+	return a.MCPPool(nil).Feature(a.Secrets,
+		func() map[string]mcp.Server { return a.next.MCP },
+		func(id journal.MindsetID) []string { return a.Config().Mindset(id).MCP })
 }

@@ -2,9 +2,20 @@ package daemon
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"time"
+
+	"justin/internal/chat"
+	"justin/internal/chat/accounts"
+	"justin/internal/chat/discord"
+	"justin/internal/chat/msteams"
+	"justin/internal/chat/signal"
+	"justin/internal/chat/slack"
+	"justin/internal/chat/telegram"
+	"justin/internal/config"
 )
 
 // connectTimeout leaves time to reach a fallback model within ten seconds.
@@ -35,4 +46,42 @@ func NewNetwork(dial dialFunc) Network {
 		transport.Proxy, transport.DialContext = nil, dial
 	}
 	return Network{&http.Client{Transport: transport}, dial}
+}
+
+// accountConfig returns an account to connect.
+func (n Network) accountConfig(account config.Account) accounts.Config {
+	return accounts.Config{
+		Account: account.Account,
+		Login:   fmt.Sprint([]string{account.APIURL, account.Token, account.AppToken, account.Number}, account.Teams, spaces(account)),
+		Open:    func() chat.Adapter { return n.adapter(account) },
+	}
+}
+
+func (n Network) adapter(a config.Account) chat.Adapter {
+	switch a.Service {
+	case config.Telegram:
+		return telegram.New(telegram.Config{Account: a.ID, Token: a.Token, URL: a.APIURL, Client: n.Client})
+	case config.Slack:
+		return slack.New(slack.Config{Account: a.ID, BotToken: a.Token, AppToken: a.AppToken, URL: a.APIURL, Client: n.Client, Dial: n.dial})
+	case config.Signal:
+		return signal.New(signal.Config{Account: a.ID, Number: a.Number, URL: a.APIURL, Client: n.Client})
+	case config.MSTeams:
+		a.Teams.Account, a.Teams.URL, a.Teams.Client = a.ID, a.APIURL, n.Client
+		return msteams.New(a.Teams)
+	}
+	return discord.New(discord.Config{Account: a.ID, Token: a.Token, Guilds: spaces(a), BaseURL: a.APIURL, Client: n.Client, Dial: n.dial})
+}
+
+// spaces lists the only servers that an account hears, or nothing if it hears any.
+func spaces(account config.Account) (only []chat.SpaceID) {
+	for _, rule := range account.Rules {
+		switch {
+		case rule.Direct || rule.Off || slices.Contains(only, rule.Space):
+		case rule.Space == "":
+			return nil
+		default:
+			only = append(only, rule.Space)
+		}
+	}
+	return only
 }

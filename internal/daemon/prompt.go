@@ -8,7 +8,7 @@ import (
 	"justin/internal/journal"
 )
 
-var PromptQuery = query[string, PromptReport]{"prompt", (*App).reportPrompt}
+var PromptQuery = Query[string, PromptReport]{"prompt", (*App).reportPrompt}
 
 type PromptReport struct {
 	Mindset journal.MindsetID `json:"mindset"`

@@ -17,38 +17,24 @@ import (
 // Reload puts justin.yaml and .env into effect as they are now. If they are
 // wrong the old settings stay, and the owner is told once. It must not be called
 // inside a transaction: use [journal.Tx.AfterCommit].
-func (a *App) Reload() error {
+func (a *App) Reload() error { return a.reload(nil) }
+
+// reload takes whole from [config.Watch], or nil. With it, a save that is under
+// way is passed over, and so is one that changes nothing.
+func (a *App) reload(whole func() bool) error {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
 	cfg, err := a.Config().Reload(os.Environ())
-	if err == nil {
-		err = a.reloadTo(cfg)
+	if whole != nil && !whole() {
+		return nil
+	}
+	if err == nil && (whole == nil || !cfg.Same(a.Config())) {
+		if err = a.apply(cfg); err == nil && a.running {
+			a.log(cfg)
+			slog.Info("settings reloaded")
+		}
 	}
 	return a.reportRefusal(err)
-}
-
-// reloadSaved is reload for [config.Watch]. It passes over a save that is under
-// way, and one that changes nothing.
-func (a *App) reloadSaved(whole func() bool) {
-	a.reloading.Lock()
-	defer a.reloading.Unlock()
-	cfg, err := a.Config().Reload(os.Environ())
-	if !whole() {
-		return
-	}
-	if err == nil && !cfg.Same(a.Config()) {
-		err = a.reloadTo(cfg)
-	}
-	_ = a.reportRefusal(err) // it tells the owner
-}
-
-func (a *App) reloadTo(cfg *config.Config) error {
-	err := a.apply(cfg)
-	if err == nil && a.running {
-		a.log(cfg)
-		slog.Info("settings reloaded")
-	}
-	return err
 }
 
 // reportRefusal tells the owner of a fault that is new, and returns it.
@@ -150,7 +136,8 @@ func (a *App) keepsModels(next *assistant.Settings) error {
 
 // watchConfig reloads the configuration whenever it is saved.
 func (a *App) watchConfig(ctx context.Context) error {
-	if err := config.Watch(ctx, a.Dir, a.reloadSaved); err != nil {
+	saved := func(whole func() bool) { _ = a.reload(whole) } // it tells the owner of a fault
+	if err := config.Watch(ctx, a.Dir, saved); err != nil {
 		slog.Warn("changes to "+config.File+" will need a restart, as it cannot be watched", "reason", err)
 	}
 	return nil

@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	RemindersQuery = query[struct{}, []ReminderRow]{"reminders", (*App).listReminders}
-	CancelQuery    = query[scheduler.ID, CancelledReminder]{"cancel reminder", (*App).cancelReminder}
+	RemindersQuery = Query[struct{}, []ReminderRow]{"reminders", (*App).listReminders}
+	CancelQuery    = Query[scheduler.ID, CancelledReminder]{"cancel reminder", (*App).cancelReminder}
 )
 
 type ReminderRow struct {

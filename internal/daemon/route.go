@@ -18,7 +18,7 @@ import (
 	"justin/mindsets"
 )
 
-var RouteQuery = query[RouteQuestion, RouteAnswer]{"route", (*App).explainRoute}
+var RouteQuery = Query[RouteQuestion, RouteAnswer]{"route", (*App).explainRoute}
 
 type RouteQuestion struct {
 	Account, Channel, Thread, Server, Sender string

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,7 +12,9 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
+	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/journal"
 )
 
 // Serve runs the assistant until ctx ends.
@@ -23,10 +24,6 @@ func (h *Home) Serve(ctx context.Context) error {
 		return err
 	}
 	h.log(cfg)
-	if len(cfg.Accounts) > 0 {
-		// The first login would otherwise wait for this, which takes as long as opening the home.
-		go x509.SystemCertPool() //nolint:errcheck // the login reports it
-	}
 	lock, err := h.Lock()
 	if err != nil {
 		return err
@@ -80,4 +77,19 @@ func (h *Home) WriteStarter() error {
 		return err
 	}
 	return renameio.WriteFile(file, []byte(config.Starter), 0o600)
+}
+
+// SetupError is a fault that the owner must mend.
+type SetupError struct{ Err error }
+
+func (e SetupError) Error() string { return e.Err.Error() }
+
+func (e SetupError) Unwrap() error { return e.Err }
+
+// NeedsOwner reports whether a fault would still be there after a restart.
+func NeedsOwner(err error) bool {
+	_, badConfig := errors.AsType[*config.Error](err)
+	_, badSetup := errors.AsType[SetupError](err)
+	badJournal := errors.Is(err, journal.ErrNewer) || errors.Is(err, journal.ErrDamaged)
+	return badConfig || badSetup || badJournal || errors.Is(err, chat.ErrRefused)
 }

@@ -21,7 +21,7 @@ const (
 	deadShown   = 5
 )
 
-var StatusQuery = query[struct{}, StatusReport]{"status", (*App).reportStatus}
+var StatusQuery = Query[struct{}, StatusReport]{"status", (*App).reportStatus}
 
 type StatusReport struct {
 	Home    string `json:"home"`
@@ -129,4 +129,12 @@ func whereabouts(tx *journal.Tx, c journal.Conversation) string {
 		return "the terminal"
 	}
 	return "#" + cmp.Or(c.Name, string(c.Address.Chat))
+}
+
+var UsageQuery = Query[int, budget.Report]{"usage", (*App).reportUsage}
+
+func (a *App) reportUsage(_ context.Context, days int) (budget.Report, error) {
+	return journal.View(a.Journal, func(tx *journal.Tx) budget.Report {
+		return budget.Recent(tx, a.Settings().Zone, days, journal.Everyone)
+	})
 }

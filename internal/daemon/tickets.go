@@ -20,8 +20,8 @@ const (
 )
 
 var (
-	TicketsQuery = query[TicketFilter, []TicketRow]{"tickets", (*App).listTickets}
-	TicketQuery  = query[forum.Number, TicketDetails]{"ticket", (*App).describeTicket}
+	TicketsQuery = Query[TicketFilter, []TicketRow]{"tickets", (*App).listTickets}
+	TicketQuery  = Query[forum.Number, TicketDetails]{"ticket", (*App).describeTicket}
 )
 
 type TicketFilter struct {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"justin/internal/feature/consent"
+	"justin/internal/consent"
 	"justin/internal/journal"
 	"justin/internal/tools/catalog"
 	"justin/internal/turn"

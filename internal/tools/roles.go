@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"justin/internal/feature/consent"
+	"justin/internal/consent"
 	"justin/mindsets"
 	"justin/workspaces"
 )

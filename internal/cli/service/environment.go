@@ -1,4 +1,4 @@
-package cli
+package service
 
 import (
 	"maps"
@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"justin/internal/config"
-	"justin/internal/config/document"
 	"justin/internal/config/env"
 )
 
@@ -25,32 +23,24 @@ const (
 	managerVariables = "HOME USER LOGNAME SHELL XDG_RUNTIME_DIR"
 )
 
-// carried is what a service needs of this shell's environment, which it will not inherit.
-type carried struct {
-	// plain goes in the unit, and secret in .env.
-	plain, secret map[string]string
+// Environment is what a service needs of this shell's environment, which it will not inherit.
+type Environment struct {
+	// Plain goes in the unit, and Secret in .env.
+	Plain, Secret map[string]string
 	// differing have another value in .env, and left may matter but cannot be carried safely.
 	differing, left []string
 }
 
-func (c *cli) carryEnvironment() (carried, error) {
-	if _, err := c.Load(); err != nil {
-		return carried{}, err
-	}
-	stored, err := env.Read(c.Dir)
-	settings, _ := document.ReadText(filepath.Join(c.Dir, config.File)) // it has just loaded, or is missing
-	return carry(os.Environ(), stored, settings), err
-}
-
-func carry(environ []string, stored map[string]string, settings string) carried {
+// Carry sorts a shell's variables, given those stored in .env and the text of justin.yaml.
+func Carry(environ []string, stored map[string]string, settings string) Environment {
 	uncommented := regexp.MustCompile(`(?m)^\s*#.*$`).ReplaceAllString(settings, "")
 	used := regexp.MustCompile(`\b[A-Z_][A-Z0-9_]*\b`).FindAllString(builtInVariables+"\n"+uncommented, -1)
-	c := carried{plain: map[string]string{}, secret: map[string]string{}}
+	c := Environment{Plain: map[string]string{}, Secret: map[string]string{}}
 	for _, pair := range slices.Sorted(slices.Values(environ)) {
 		switch name, value, _ := strings.Cut(pair, "="); {
 		case value == "" || slices.Contains(strings.Fields(managerVariables), name):
 		case slices.Contains(strings.Fields(processVariables), name):
-			c.plain[name] = value
+			c.Plain[name] = value
 		case stored[name] == value:
 		case stored[name] != "":
 			c.differing = append(c.differing, name)
@@ -59,9 +49,9 @@ func carry(environ []string, stored map[string]string, settings string) carried 
 				c.left = append(c.left, name)
 			}
 		case filepath.IsAbs(value) && !env.LooksSecret(name) && exists(value):
-			c.plain[name] = value // in .env, the path would be hidden from the mindsets as a secret
+			c.Plain[name] = value // in .env, the path would be hidden from the mindsets as a secret
 		default:
-			c.secret[name] = value
+			c.Secret[name] = value
 		}
 	}
 	return c
@@ -72,11 +62,13 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func (c carried) secretNames() string {
-	return strings.Join(slices.Sorted(maps.Keys(c.secret)), ", ")
+// SecretNames lists the variables that go in .env.
+func (c Environment) SecretNames() string {
+	return strings.Join(slices.Sorted(maps.Keys(c.Secret)), ", ")
 }
 
-func (c carried) notes() (lines []string) {
+// Notes names the variables that the service will not get.
+func (c Environment) Notes() (lines []string) {
 	if len(c.differing) > 0 {
 		lines = append(lines, "The service uses the values in .env, not this shell's, for: "+strings.Join(c.differing, ", "))
 	}
