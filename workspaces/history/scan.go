@@ -63,7 +63,8 @@ func (f *Folder) scan(omit omitFunc) map[string]sighting {
 			omit.all(layout.TooMany, append(queue, later...)...)
 			break
 		}
-		name, working := "", len(queue) == 0
+		var name string
+		working := len(queue) == 0
 		if working {
 			name, later = later[0], later[1:]
 		} else {
