@@ -1,10 +1,10 @@
 // Package scheduler keeps reminders and configured jobs, and fires them.
 //
-// A slot is one time at which a reminder or a job is due. Firing it and
-// planning the next are one commit, so each happens once whenever justin is killed.
-// What fell due while justin was down or the host was
-// asleep arrives once, marked late. A job never has two slots in flight, and one
-// that keeps failing alerts once and runs less often.
+// A slot is one time at which a reminder or a job is due. Firing it and planning
+// the next are one commit, so each happens once whenever justin is killed. What
+// fell due while justin was down or the host was asleep arrives once, marked
+// late. A job never has two slots in flight, and one that keeps failing alerts
+// once and runs less often.
 //
 // It meets the rest of justin only through inbox and outbox rows, and all but
 // [Scheduler.Run] works in the caller's transaction.

@@ -1,9 +1,9 @@
 // Package intake decides who is heard (whose messages are accepted) and which
 // mindset answers, and puts what they say in the inbox.
 //
-// Whatever a call reports is stored in one commit before it
-// returns, and reporting it again changes nothing. People who are not heard
-// start nothing, and nothing that they write is stored.
+// Whatever a call reports is stored in one commit before it returns, and
+// reporting it again changes nothing. People who are not heard start nothing, and
+// nothing that they write is stored.
 package intake
 
 import (
