@@ -284,7 +284,7 @@ func TestAQueuedTurnIsNotSaidToBeWorking(t *testing.T) {
 	t.Parallel()
 	finish := make(chan struct{})
 	defer close(finish)
-	w := start(t, func(r modeltest.Request) modeltest.Reply {
+	w := start(t, func(modeltest.Request) modeltest.Reply {
 		reply := modeltest.Say("Working on it.")
 		reply.Pause = finish
 		return reply
