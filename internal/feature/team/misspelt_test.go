@@ -17,10 +17,8 @@ func TestAMisspeltEntryThatClosesAChannelLeavesOnlyTheOwnerHeard(t *testing.T) {
 		w.Lacks(w.say(w.Main.As(user), "Hello"), "Noted.")
 		w.Has(w.say(w.Main, "Hello"), "Noted.")
 	}, func(w *world) {
-		adjust := w.Adjust
 		w.Adjust = func(s *assistant.Settings) {
 			s.Access[w.Chat.Account()] = intake.Access{Rules: []chat.Rule{{Direct: true}, {Chat: "justn", Off: true}, {}}}
-			adjust(s)
 		}
 	})
 }

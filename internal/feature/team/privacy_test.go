@@ -128,9 +128,7 @@ func TestNoSettingLetsAnotherPersonIntoTheOwnersAgent(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.use(w.owner, "remember", args{"text": "marmot"})
 		user, ana := w.join("Ana", "")
-		teamOnly := w.Adjust
 		w.Adjust = func(s *assistant.Settings) {
-			teamOnly(s)
 			access := s.Access[w.Chat.Account()]
 			access.Owners = []chat.UserID{user.ID, "second"}
 			s.Access[w.Chat.Account()] = access
