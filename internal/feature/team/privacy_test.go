@@ -138,7 +138,7 @@ func TestNoSettingLetsAnotherPersonIntoTheOwnersAgent(t *testing.T) {
 		w.Has(w.prompt(second), "marmot")
 		w.Lacks(w.prompt(ana), "marmot")
 
-		w.Adjust = teamOnly
+		w.Adjust = nil
 		w.Restart()
 		w.Has(w.say(second, "Hello"), "/team join")
 	})
