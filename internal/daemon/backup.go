@@ -9,6 +9,7 @@ import (
 	remote "justin/workspaces/backup"
 )
 
+// Backup returns what goes into the backup besides the files.
 func (a *App) Backup() remote.Backup {
 	return backup.For(a.Workspaces.Store, a.Journal, a.Redactor.Redact, func() string { return PublicGitHubToken(a.Config()) })
 }

@@ -19,6 +19,7 @@ type Check struct {
 	Run     func(context.Context) []chat.Finding
 }
 
+// Checks lists all that `justin doctor` examines.
 func (a *App) Checks(ctx context.Context) []Check {
 	checks := append(ModelChecks(ctx, a.catalog.Load(), a.Config().Mindsets...), a.AccountChecks("")...)
 	checks = append(checks, Check{"bindings", a.checkBindings}, Check{"skills and prompt files", a.checkPrompts})

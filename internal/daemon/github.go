@@ -27,6 +27,7 @@ func (a *App) gitHubFeature() assistant.Feature {
 	return f
 }
 
+// GitHub returns a client with the configured login.
 func (h *Home) GitHub(cfg *config.Config) (*github.Client, error) {
 	options := cfg.GitHub
 	options.HTTP, options.Mirrors = h.Net.Client, filepath.Join(h.StateDir(), "github")

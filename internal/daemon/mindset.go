@@ -41,6 +41,7 @@ type MindsetRow struct {
 	Workspace string            `json:"workspace"`
 }
 
+// ListMindsets describes each configured mindset.
 func (a *App) ListMindsets() (list []MindsetRow) {
 	roster := a.Settings().Roster
 	for _, m := range roster.Mindsets {

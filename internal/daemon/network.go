@@ -31,6 +31,7 @@ type Network struct {
 	dial dialFunc
 }
 
+// NewNetwork returns the real network or, with dial, one that connects only through it.
 func NewNetwork(dial dialFunc) Network {
 	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,

@@ -8,8 +8,10 @@ import (
 	"justin/internal/journal"
 )
 
+// PromptQuery takes a mindset's name.
 var PromptQuery = Query[string, PromptReport]{"prompt", (*App).reportPrompt}
 
+// PromptReport is what a model is sent before any conversation.
 type PromptReport struct {
 	Mindset journal.MindsetID `json:"mindset"`
 	Tools   []PromptTool      `json:"tools,omitempty"`
@@ -20,12 +22,14 @@ type PromptReport struct {
 	Problems []string     `json:"problems,omitempty"`
 }
 
+// PromptTool is a tool as the model sees it.
 type PromptTool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	Schema      json.RawMessage `json:"schema"`
 }
 
+// PromptSize is the size of one tool or section.
 type PromptSize struct {
 	Kind  string `json:"kind"` // "tool" or "system"
 	Name  string `json:"name"`

@@ -8,11 +8,13 @@ import (
 	"justin/scheduler"
 )
 
+// The queries of `justin reminders`.
 var (
 	RemindersQuery = Query[struct{}, []ReminderRow]{"reminders", (*App).listReminders}
 	CancelQuery    = Query[scheduler.ID, CancelledReminder]{"cancel reminder", (*App).cancelReminder}
 )
 
+// ReminderRow is a reminder or a configured job.
 type ReminderRow struct {
 	Number scheduler.ID    `json:"number,omitempty"`
 	Job    string          `json:"job,omitempty"` // for a standing job, in place of a number
@@ -51,6 +53,7 @@ func (a *App) listReminders(context.Context, struct{}) ([]ReminderRow, error) {
 	})
 }
 
+// CancelledReminder is the reminder as it was.
 type CancelledReminder struct {
 	Cancelled ReminderRow `json:"cancelled"`
 }

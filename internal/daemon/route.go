@@ -18,14 +18,17 @@ import (
 	"justin/mindsets"
 )
 
+// RouteQuery asks which mindset would answer a message.
 var RouteQuery = Query[RouteQuestion, RouteAnswer]{"route", (*App).explainRoute}
 
+// RouteQuestion describes the message.
 type RouteQuestion struct {
 	Account, Channel, Thread, Server, Sender string
 	Roles                                    []string
 	Direct                                   bool
 }
 
+// RouteAnswer says who would answer, and why.
 type RouteAnswer struct {
 	Account      string            `json:"account"`
 	Heard        bool              `json:"heard"`

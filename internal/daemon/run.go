@@ -71,6 +71,7 @@ func (h *Home) Lock() (*flock.Flock, error) {
 	return lock, nil
 }
 
+// WriteStarter writes a first justin.yaml, unless there is one.
 func (h *Home) WriteStarter() error {
 	file := filepath.Join(h.Dir, config.File)
 	if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {

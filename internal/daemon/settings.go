@@ -52,6 +52,7 @@ func (a *App) roster(cfg *config.Config, opened []*workspaces.Workspace) *mindse
 	return r
 }
 
+// Catalog returns the configured models.
 func (n Network) Catalog(cfg *config.Config) *providers.Catalog {
 	return providers.New(providers.Settings{Providers: cfg.Providers, Lookup: cfg.Getenv, Client: n.Client})
 }

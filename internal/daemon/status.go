@@ -21,8 +21,10 @@ const (
 	deadShown   = 5
 )
 
+// StatusQuery asks what justin is doing.
 var StatusQuery = Query[struct{}, StatusReport]{"status", (*App).reportStatus}
 
+// StatusReport is the result of `justin status`.
 type StatusReport struct {
 	Home    string `json:"home"`
 	Running bool   `json:"running"`
@@ -41,12 +43,14 @@ type StatusReport struct {
 	Problems    []chat.Finding      `json:"problems"`
 }
 
+// AccountStatus is one chat account's connection.
 type AccountStatus struct {
 	Account string `json:"account"`
 	State   string `json:"state"` // online, offline or stopped
 	Problem string `json:"problem,omitempty"`
 }
 
+// TurnStatus is a turn that has not ended.
 type TurnStatus struct {
 	Mindset journal.MindsetID `json:"mindset"`
 	Where   string            `json:"where"`
@@ -54,6 +58,7 @@ type TurnStatus struct {
 	Paused  bool              `json:"paused"`
 }
 
+// DeadSend is a message that could not be delivered.
 type DeadSend struct {
 	At     time.Time `json:"at"`
 	Where  string    `json:"where"`
@@ -131,6 +136,7 @@ func whereabouts(tx *journal.Tx, c journal.Conversation) string {
 	return "#" + cmp.Or(c.Name, string(c.Address.Chat))
 }
 
+// UsageQuery takes a number of days.
 var UsageQuery = Query[int, budget.Report]{"usage", (*App).reportUsage}
 
 func (a *App) reportUsage(_ context.Context, days int) (budget.Report, error) {

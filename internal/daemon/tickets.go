@@ -19,16 +19,19 @@ const (
 	everyRow = -1
 )
 
+// The queries of `justin tickets`.
 var (
 	TicketsQuery = Query[TicketFilter, []TicketRow]{"tickets", (*App).listTickets}
 	TicketQuery  = Query[forum.Number, TicketDetails]{"ticket", (*App).describeTicket}
 )
 
+// TicketFilter narrows the list of tickets.
 type TicketFilter struct {
 	Mindset string
 	All     bool
 }
 
+// TicketRow is a ticket in a list.
 type TicketRow struct {
 	Number   forum.Number      `json:"number"`
 	Title    string            `json:"title"`
@@ -86,6 +89,7 @@ func (a *App) listTickets(_ context.Context, f TicketFilter) ([]TicketRow, error
 	return list, nil
 }
 
+// TicketDetails is one ticket in full.
 type TicketDetails struct {
 	TicketRow
 	AskedBy   string         `json:"askedBy"`

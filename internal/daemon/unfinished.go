@@ -25,6 +25,7 @@ func (h *Home) BeginFill(command string) error {
 	return renameio.WriteFile(h.unfinishedFile(), []byte(command), 0o600)
 }
 
+// FinishFill ends what [Home.BeginFill] began.
 func (h *Home) FinishFill() error { return os.RemoveAll(h.unfinishedFile()) }
 
 // ResumesFill reports whether this command was cut short here. It fails if another one was.
