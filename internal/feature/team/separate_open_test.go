@@ -27,8 +27,10 @@ func TestASeparateAgentKeepsItsTicketsOutOfAChannel(t *testing.T) {
 	}, withCommands, withSearch, func(w *world) {
 		signal = withPersonalAgent(w)
 		signal.Channel("everyone")
+		adjust := w.Adjust
 		w.Adjust = func(s *assistant.Settings) {
 			s.Roster.Bindings = append(s.Roster.Bindings, mindsets.Binding{Mindset: "personal", Service: signal.Name, Chat: "everyone"})
+			adjust(s)
 		}
 	})
 }
