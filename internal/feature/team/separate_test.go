@@ -29,14 +29,13 @@ func withCommands(w *world) {
 
 // withPersonalAgent gives a whole second service, and a forum on it, to a separate agent that remembers a marmot.
 func withPersonalAgent(w *world) *assistanttest.Service {
-	service, adjust := w.AddService("signal"), w.Adjust
+	service := w.AddService("signal")
 	service.Forum("errands")
 	w.WriteFile("workspaces/personal/MEMORY.md", "- The owner keeps a marmot\n")
 	w.Adjust = func(s *assistant.Settings) {
 		w.AddMindset(s, "personal").Separate = true
 		s.Roster.Bindings = append(s.Roster.Bindings, mindsets.Binding{Mindset: "personal", Service: service.Name},
 			mindsets.Binding{Mindset: "personal", Service: service.Name, Chat: "errands"})
-		adjust(s)
 	}
 	return service
 }
