@@ -29,10 +29,44 @@ type Request struct {
 	System   []string
 	Tools    []Tool
 	Messages []Message
+	Effort   Effort
+	// Small asks for the provider's small, cheap model. The model itself answers
+	// if there is none, or if that one fails.
+	Small bool
+	// CacheKey is the same for requests that begin alike, such as a
+	// conversation's. The provider sees only its hash.
+	CacheKey string
+	Cache    CacheLife
 	// OnText, if set, is given all of the answer's text so far, as it grows. It
 	// starts over when another attempt does, and must not block.
 	OnText func(text string)
 }
+
+// Effort is how hard a model thinks. Empty leaves it to the provider, and a
+// model that lacks a level uses the nearest that it has.
+type Effort string
+
+// The levels of effort.
+const (
+	EffortOff    Effort = "off"
+	EffortLow    Effort = "low"
+	EffortMedium Effort = "medium"
+	EffortHigh   Effort = "high"
+	EffortMax    Effort = "max"
+)
+
+// Efforts lists the levels, from the least.
+func Efforts() []Effort { return []Effort{EffortOff, EffortLow, EffortMedium, EffortHigh, EffortMax} }
+
+// CacheLife is how long a provider that charges for it keeps a request cached.
+type CacheLife int
+
+// The lifetimes of a cache.
+const (
+	CacheMinutes CacheLife = iota // five minutes, for 1.25 times the price of input
+	CacheHour                     // for twice the price
+	CacheNone                     // for a request that nothing will follow
+)
 
 // Tool describes a tool to a model.
 type Tool struct {
@@ -97,6 +131,9 @@ type Response struct {
 	Usage []Usage
 	// Truncated means that the answer hit the limit on output.
 	Truncated bool
+	// CallInText means that the model wrote a tool call as text, in some model
+	// family's markup, and made none. The text is no answer.
+	CallInText bool
 	// Notice, if set, tells people that a fallback took over, and why.
 	Notice string
 }
