@@ -58,7 +58,7 @@ func TestATapGrantsAFolderAtOnceAlsoAfterAKill(t *testing.T) {
 	question := p.discord.AwaitMessage(post, "read all that is in this folder, from now on:\n```\n"+dir+"\n```")
 	p.kill()
 	p.start()
-	p.discord.Press(question, p.owner, "Grant").Await("Approved")
+	p.discord.Press(question, p.owner, "Grant").Await("Granted.")
 
 	results := p.finished(post).Results()
 	for i, want := range []string{"request_access (kind read)", "Granted, from now on: " + dir + " (read-only)", "the plan",

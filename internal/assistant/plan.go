@@ -112,7 +112,7 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 		return turn.Plan{}, err
 	}
 	m := briefing.Mindset
-	thinker, err := s.Model(ctx, m.ID, t.Conversation.Model)
+	chosen, err := s.Model(ctx, m.ID, t.Conversation.Model)
 	if err != nil {
 		return turn.Plan{}, err
 	}
@@ -125,7 +125,7 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 	}
 	m.Workspace.SweepSoon()
 	return turn.Plan{
-		Model: thinker, System: system[:1], Memory: strings.Join(system[1:], ""),
+		Model: chosen, System: system[:1], Memory: strings.Join(system[1:], ""),
 		Tools: briefing.Attribute(briefing.Tools), MaxSteps: s.MaxSteps, Timeout: s.TurnTimeout,
 		Expand: func(ctx context.Context, in journal.Input, message model.Message) model.Message {
 			return h.expand(ctx, m, in, message)
@@ -134,18 +134,10 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 			// A fault of the journal ends the turn at its next commit.
 			subject, _ := journal.View(h.Journal, func(tx *journal.Tx) string { return subject(tx, t.Conversation) })
 			briefing.Change = workspaces.Change{Author: m.Title(), Subject: subject}
-			end := briefing.WatchTurn(t.Key("changes"))
-			return func() string { return updated(end()) }
+			return briefing.WatchTurn(t.Key("changes"))
 		},
 		ForgetWatch: func(tx *journal.Tx) { tools.ForgetWatch(tx, t.Key("changes")) },
 	}, nil
-}
-
-func updated(files []string) string {
-	if len(files) == 0 {
-		return ""
-	}
-	return "Updated " + tools.FormatFiles(files) + "."
 }
 
 // subject says in a commit's message where a change was made.

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"justin/internal/ask"
 	"justin/internal/chat"
-	"justin/internal/chat/markdown"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/workspaces"
@@ -31,6 +31,8 @@ type change struct {
 	Person  journal.PersonID       `json:"person"`
 	ShownIn journal.ConversationID `json:"shownIn"`
 	Call    string                 `json:"call,omitempty"` // that made it
+	// From is the conversation whose model made it, and is told what became of it.
+	From journal.ConversationID `json:"from,omitempty"`
 }
 
 func key(number string) string { return "change/" + number }
@@ -46,7 +48,8 @@ func (c change) show(tx *journal.Tx, text, diff string) (number string) {
 	tx.SetMark(changes+"/last", "", number)
 	journal.SetRecord(tx, changes, number, c)
 
-	out := journal.Output{Conversation: c.ShownIn, Key: key(number), Text: text + "\n```diff\n" + markdown.Reveal(diff) + "```"}
+	out := journal.Output{Conversation: c.ShownIn, Key: key(number), Text: text}
+	ask.Show(&out, diff, "diff")
 	if c.Undo {
 		out.Buttons = []chat.Button{{Label: "Undo", Command: "undo " + number}}
 	} else {
@@ -65,9 +68,7 @@ func (c change) resolve(tx *journal.Tx, number, outcome string) {
 // Commands returns what the buttons run.
 func Commands(home func() *workspaces.Home) []intake.Command {
 	command := func(name, help, outcome string) intake.Command {
-		spec := chat.CommandSpec{Name: name, Help: help, Private: true,
-			Args: []chat.Arg{{Name: "number", Help: "The number of the change", Required: true}}}
-		return intake.Command{CommandSpec: spec, Run: func(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+		return intake.Command{CommandSpec: ask.Command(name, help), Run: func(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
 			number := strings.TrimPrefix(args[0], "#")
 			c, err := open(tx, caller, number, name == "undo")
 			if err == nil && name != "reject" {
@@ -77,6 +78,10 @@ func Commands(home func() *workspaces.Home) []intake.Command {
 				return "", err
 			}
 			c.resolve(tx, number, outcome+".")
+			if c.From != 0 {
+				tx.Enqueue(journal.Input{Conversation: c.From, Source: key(number), Kind: journal.Aside, Person: caller.Person.ID,
+					Text: fmt.Sprintf("%s by %s: your change to %s. %s", outcome, caller.Person.Name, c.Memory.Name, c.effect(name != "reject"))})
+			}
 			return outcome + ".", nil
 		}}
 	}
@@ -97,6 +102,14 @@ func open(tx *journal.Tx, caller intake.Caller, number string, undo bool) (chang
 		return c, errors.New("there is no such change, or it has been decided already")
 	}
 	return c, caller.Debounce(tx, "This one")
+}
+
+// effect tells a model how a decision has left a memory.
+func (c change) effect(applied bool) string {
+	if !applied {
+		return "This was not saved:\n" + c.Memory.Diff()
+	}
+	return "The file has now changed so:\n" + c.Memory.Diff()
 }
 
 func (c change) apply(home *workspaces.Home, by workspaces.Change) error {

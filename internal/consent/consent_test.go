@@ -154,7 +154,7 @@ func TestAGrantedWorkspaceKeepsItsRole(t *testing.T) {
 
 func TestACrashDoesNotLetARoleThrough(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.act = func(s *tools.Scope) { s.Watch("background") }
+		w.act = func(s *tools.Scope) { s.Watch("background", "Updated") }
 		w.turn(w.ops, "Go", other)
 		w.WriteFile(identity, planted)
 		w.Kill()
@@ -168,8 +168,8 @@ func TestACrashDoesNotLetARoleThrough(t *testing.T) {
 
 func TestBackgroundWorkHoldsARoleButNotAgainstAProposal(t *testing.T) {
 	scenario(t, func(w *world) {
-		var end func() []string
-		w.act = func(s *tools.Scope) { end = s.Watch("background") }
+		var end func() func(*journal.Tx)
+		w.act = func(s *tools.Scope) { end = s.Watch("background", "Updated") }
 		w.turn(w.ops, "Go", other)
 		w.WriteFile(identity, planted)
 		w.Has(w.mainsPrompt(), "sysadmin (Ops): Servers")

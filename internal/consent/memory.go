@@ -29,7 +29,7 @@ func (m Memory) Amend(call turn.Call, a workspaces.Amendment, fact string) (resu
 	if a.Old == a.New {
 		return "remembered", nil
 	}
-	c, t := change{Memory: a, Person: call.Turn.Person, Call: call.Key}, call.Turn
+	c, t := change{Memory: a, Person: call.Turn.Person, Call: call.Key, From: call.Turn.Conversation.ID}, call.Turn
 	var number string
 	// It is shown first, so that no crash leaves it made and unseen.
 	err := m.Journal.Update(func(tx *journal.Tx) {
@@ -60,7 +60,9 @@ func (m Memory) exposed(tx *journal.Tx, t journal.Turn) (now, earlier bool) {
 	note := func(in journal.TurnID) { now, earlier = now || in == t.ID, earlier || in != t.ID }
 	for _, in := range tx.InputsInSegment(id, t.ID) {
 		d := in.Details
-		if in.Kind != journal.Message || in.Person != t.Person || d.Quote != "" || len(d.Files) > 0 || d.Before != "" {
+		if in.Kind == journal.Aside && strings.HasPrefix(in.Source, key("")) {
+			earlier = true // it only repeats an earlier call
+		} else if in.Kind != journal.Message || in.Person != t.Person || d.Quote != "" || len(d.Files) > 0 || d.Before != "" {
 			note(in.Turn)
 		}
 	}

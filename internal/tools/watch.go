@@ -22,23 +22,35 @@ type watch struct {
 	Before       history.Digests        `json:"before"`
 }
 
-// Watch comes before a command that may change files. Its result must be called when
-// that command ends, and lists the prompt files that have changed. [ForgetWatch] follows.
-func (s *Scope) Watch(key string) (end func() []string) {
+// Watch comes before work that may change files outside a turn. Its result must be
+// called when that work ends, and returns a step that names the changed prompt
+// files in the thread, after a heading.
+func (s *Scope) Watch(key, heading string) (end func() func(*journal.Tx)) {
 	workspace, change := s.Mindset.Workspace, s.Change
 	before, reviewRoles := workspace.Begin(), s.holdRoles()
 	s.saveWatch(key)
-	return func() []string {
+	return func() func(*journal.Tx) {
 		defer reviewRoles()
-		return workspace.End(before, change)
+		files := workspace.End(before, change)
+		return func(tx *journal.Tx) {
+			if ForgetWatch(tx, key); len(files) > 0 {
+				tx.Say(journal.Output{Conversation: s.Turn.Conversation.ID, Text: heading + ": " + formatFiles(files) + "."})
+			}
+		}
 	}
 }
 
 // WatchTurn is [Scope.Watch] for a turn, whose tools come from [Scope.Attribute].
-func (s *Scope) WatchTurn(key string) (end func() []string) {
+// Its result returns the sentence that names the files, and [ForgetWatch] follows.
+func (s *Scope) WatchTurn(key string) (end func() string) {
 	before := s.Mindset.Workspace.Mark()
 	s.saveWatch(key)
-	return func() []string { return s.Mindset.Workspace.Changed(before, s.Change) }
+	return func() string {
+		if files := s.Mindset.Workspace.Changed(before, s.Change); len(files) > 0 {
+			return "Updated " + formatFiles(files) + "."
+		}
+		return ""
+	}
 }
 
 func (s *Scope) saveWatch(key string) {
@@ -70,8 +82,7 @@ func (s *Scope) Attribute(offered []turn.Tool) []turn.Tool {
 // ForgetWatch forgets a watch, in the commit that names its changes.
 func ForgetWatch(tx *journal.Tx, key string) { tx.SetMark(watches, key, "") }
 
-// FormatFiles lists files for people.
-func FormatFiles(files []string) string { return "`" + strings.Join(files, "`, `") + "`" }
+func formatFiles(files []string) string { return "`" + strings.Join(files, "`, `") + "`" }
 
 // ReportInterruptedChanges names the changes of the work that a crash has cut off. It
 // must run before any new work begins.
@@ -97,7 +108,7 @@ func ReportInterruptedChanges(j *journal.Journal, find func(journal.MindsetID) (
 		for id, files := range changed {
 			slices.Sort(files)
 			tx.Say(journal.Output{Conversation: id,
-				Text: "*Updated before justin went down, or while it was down: " + FormatFiles(slices.Compact(files)) + ".*"})
+				Text: "*Updated before justin went down, or while it was down: " + formatFiles(slices.Compact(files)) + ".*"})
 		}
 	})
 }

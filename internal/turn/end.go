@@ -30,7 +30,9 @@ func (t *run) end(tx *journal.Tx, p *journal.Progress, ending journal.Ending, ca
 		return ErrHalt
 	}
 	t.withdrawProgress(tx)
-	t.told(tx)
+	if t.watched() {
+		t.plan.ForgetWatch(tx)
+	}
 	t.host.End(tx, t.turn, ending, cause)
 	t.more = tx.HasPending(id)
 	return nil
@@ -44,39 +46,24 @@ func (t *run) fileChanges() string {
 	return italic(strings.TrimSpace(strings.Join(t.changes, " ")))
 }
 
-// acted reports whether a tool has run outside the journal.
-func (t *run) acted() bool { return t.endWatch != nil || len(t.changes) > 0 }
+// watched reports whether [Plan.WatchFiles] has been called.
+func (t *run) watched() bool { return t.endWatch != nil || len(t.changes) > 0 }
 
-func (t *run) told(tx *journal.Tx) {
-	if t.acted() {
-		t.plan.ForgetWatch(tx)
-	}
-}
-
-// tell names the changes of a turn that has not ended.
-func (t *run) tell(tx *journal.Tx, changes string) {
-	t.told(tx)
-	if changes != "" {
-		tx.Say(journal.Output{Conversation: t.turn.Conversation.ID, Text: changes})
-	}
-}
-
-// rest tidies up after a turn that has paused.
-func (t *run) rest() error {
+// suspend leaves a turn that waits for a person or for justin's next start. It
+// names what has changed so far, before a person's edits can be mixed up with it.
+func (t *run) suspend(paused bool) error {
 	changes := t.fileChanges()
 	return t.journal.Update(func(tx *journal.Tx) {
-		t.withdrawProgress(tx)
-		t.tell(tx, changes)
+		if paused {
+			t.withdrawProgress(tx)
+		}
+		if t.watched() {
+			t.plan.ForgetWatch(tx)
+		}
+		if changes != "" {
+			tx.Say(journal.Output{Conversation: t.turn.Conversation.ID, Text: changes})
+		}
 	})
-}
-
-// suspend names what has changed so far, before a person's edits can be mixed up with it.
-func (t *run) suspend() error {
-	if !t.acted() {
-		return nil
-	}
-	changes := t.fileChanges()
-	return t.journal.Update(func(tx *journal.Tx) { t.tell(tx, changes) })
 }
 
 // abort ends a turn that the model has not finished. The transcript gets the

@@ -59,7 +59,7 @@ func (t *run) choose(pending []journal.Input) (chosen []journal.Input) {
 	return chosen
 }
 
-// stage words the inputs, and keeps what has been fetched for them before.
+// stage formats the inputs, and keeps what has been fetched for them before.
 func (t *run) stage(tx *journal.Tx, inputs []journal.Input) {
 	earlier := t.staged
 	t.staged = make([]stagedInput, len(inputs))
@@ -74,7 +74,7 @@ func (t *run) stage(tx *journal.Tx, inputs []journal.Input) {
 
 func (r stagedInput) is(in journal.Input) bool { return r.ID == in.ID && r.Text == in.Text }
 
-// gather settles what the next model call reads. One message is put to the
+// gather decides what the next model call reads. One message is put to the
 // model at once; if more have followed it, their writer is given time to finish.
 func (t *run) gather(ctx context.Context) error {
 	for {

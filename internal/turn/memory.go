@@ -1,12 +1,12 @@
 package turn
 
 import (
-	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+	"unique"
 
 	"justin/internal/journal"
 	"justin/internal/model"
@@ -23,11 +23,10 @@ const (
 // before the transcript, so any change to it would spoil a provider's cache of
 // all that follows. Lines that were only added are therefore shown where the
 // transcript then ended. Every request still holds all of the current memory and
-// no older one, and nothing is stored: a recall that is lost costs one cache miss.
+// no older one, and nothing is stored: a layout that is lost costs one cache miss.
 type memoryLayout struct {
 	at        time.Time
-	size      int    // of the memory as it was last shown
-	digest    uint64 // likewise
+	memory    unique.Handle[string] // as it was last shown; conversations share one copy
 	additions []addition
 }
 
@@ -39,36 +38,27 @@ type addition struct {
 
 // memoryLayouts are those of the conversations that a cache may still hold.
 type memoryLayouts struct {
-	seed maphash.Seed
-	mu   sync.Mutex
-	of   map[journal.ConversationID]memoryLayout
+	mu sync.Mutex
+	of map[journal.ConversationID]memoryLayout
 }
 
-// next returns the recall for a conversation's new turn.
-func (rs *memoryLayouts) next(id journal.ConversationID, memory string, entries []journal.Entry) memoryLayout {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	now := memoryLayout{at: time.Now(), size: len(memory), digest: maphash.String(rs.seed, memory)}
-	last, known := rs.of[id]
+// next returns the layout for a conversation's new turn.
+func (ls *memoryLayouts) next(id journal.ConversationID, memory string, entries []journal.Entry) memoryLayout {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	now := memoryLayout{at: time.Now(), memory: unique.Make(memory)}
+	last, known := ls.of[id]
 	switch {
 	case !known:
-		maps.DeleteFunc(rs.of, func(_ journal.ConversationID, r memoryLayout) bool { return time.Since(r.at) > cacheLife })
+		maps.DeleteFunc(ls.of, func(_ journal.ConversationID, r memoryLayout) bool { return time.Since(r.at) > cacheLife })
 	case time.Since(last.at) > cacheLife || short(entries):
-	case now.digest == last.digest:
+	case now.memory == last.memory:
 		now.additions = last.additions
-	case rs.grown(last, memory):
-		now.additions = slices.Concat(last.additions, []addition{{last.size, entries[len(entries)-1].ID}})
+	case last.memory.Value() == "" || strings.HasPrefix(memory, last.memory.Value()+"\n"):
+		now.additions = slices.Concat(last.additions, []addition{{len(last.memory.Value()), entries[len(entries)-1].ID}})
 	}
-	rs.of[id] = now
+	ls.of[id] = now
 	return now
-}
-
-// grown reports whether the memory is what was last shown, with more lines after it.
-func (rs *memoryLayouts) grown(last memoryLayout, memory string) bool {
-	if len(memory) <= last.size || last.size > 0 && memory[last.size] != '\n' {
-		return false
-	}
-	return maphash.String(rs.seed, memory[:last.size]) == last.digest
 }
 
 func short(entries []journal.Entry) bool {

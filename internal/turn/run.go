@@ -64,7 +64,7 @@ func (t *run) load(tx *journal.Tx, id journal.ConversationID) {
 	}
 }
 
-// run plays the turn until it ends or pauses, and reports whether another is due.
+// run runs the turn until it ends or pauses, and reports whether another is due.
 func (t *run) run(ctx context.Context, crashed bool) (more bool, err error) {
 	defer t.fileChanges()
 	stopPulse := t.presence.begin(t.progress.Turn != 0 || crashed)
@@ -77,10 +77,8 @@ func (t *run) run(ctx context.Context, crashed bool) (more bool, err error) {
 	switch {
 	case errors.Is(err, errAnswered):
 		return t.more, nil
-	case errors.Is(err, errPaused):
-		return false, t.rest()
-	case ctx.Err() != nil:
-		return false, t.suspend()
+	case errors.Is(err, errPaused), ctx.Err() != nil:
+		return false, t.suspend(errors.Is(err, errPaused))
 	}
 	err = t.abort(err)
 	return t.more, err

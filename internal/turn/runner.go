@@ -10,7 +10,6 @@ package turn
 import (
 	"context"
 	"errors"
-	"hash/maphash"
 	"slices"
 	"sync"
 	"time"
@@ -56,9 +55,9 @@ type Plan struct {
 	// Expand fetches what an input only refers to: files and earlier messages.
 	Expand func(ctx context.Context, in journal.Input, m model.Message) model.Message
 	// WatchFiles is called before the first tool that runs outside the journal, and done
-	// as the turn ends. Done returns anything that the thread should be told.
+	// as the turn ends. Done names the changed files for the thread.
 	WatchFiles func() (done func() string)
-	// ForgetWatch is called in the commit that tells it.
+	// ForgetWatch is called in the commit that posts what done returned.
 	ForgetWatch func(tx *journal.Tx)
 }
 
@@ -90,7 +89,7 @@ type Runner struct {
 // DMs, and another quarter for their replies in tickets.
 func NewRunner(j *journal.Journal, host Host, secrets *secret.Redactor, limit func() int) *Runner {
 	r := &Runner{journal: j, host: host, secrets: secrets}
-	r.layouts.seed, r.layouts.of = maphash.MakeSeed(), map[journal.ConversationID]memoryLayout{}
+	r.layouts.of = map[journal.ConversationID]memoryLayout{}
 	r.pool = workers.New(limit, r.work)
 	r.forChats.Size = func() int { return max(limit()/4, 1) }
 	r.forTickets.Size = func() int { return limit() / 4 }
@@ -147,8 +146,8 @@ func (r *Runner) Run(ctx context.Context) error {
 	return r.journal.Update(func(tx *journal.Tx) { tx.SetMark(scope, running, "") })
 }
 
-func (r *Runner) work(ctx context.Context, id journal.ConversationID, poked <-chan struct{}) (more bool, err error) {
-	t := &run{Runner: r, woken: poked}
+func (r *Runner) work(ctx context.Context, id journal.ConversationID, woken <-chan struct{}) (more bool, err error) {
+	t := &run{Runner: r, woken: woken}
 	if err := r.journal.Read(func(tx *journal.Tx) { t.load(tx, id) }); err != nil {
 		return false, err
 	}

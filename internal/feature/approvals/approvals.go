@@ -28,10 +28,11 @@ type Question struct {
 	Detail string
 	// Format names the detail's language, and the ending of its file if it is long: "sh".
 	Format string
-	Reach  Reach
+	// OnlyOnce withholds "Approve for this ticket", which covers the same action with the same detail.
+	OnlyOnce bool
 	// OwnerOnly keeps admins from deciding.
 	OwnerOnly bool
-	// Awaits, if set, is something that may arrive without a decision. It is stored as JSON for [Awaiting].
+	// Awaits, if set, is a lasting grant, which may also arrive without a decision. It is stored as JSON for [Awaiting].
 	Awaits any
 	// Typed means that only its arrival answers the question, which can be denied but not approved.
 	Typed bool
@@ -40,15 +41,6 @@ type Question struct {
 	// Always, if set, offers the owner "Always allow", and says in markdown what that allows. See [Always].
 	Always string
 }
-
-// Reach says what an approval for the whole ticket allows.
-type Reach int
-
-// The reaches.
-const (
-	SameDetail Reach = iota // the same action with the same detail
-	OnlyOnce                // no such approval can be given
-)
 
 // Ask returns what a call needs consent for, or nil if it needs none. Its error refuses the call.
 type Ask func(tx *journal.Tx, call turn.Call) (*Question, error)
@@ -85,7 +77,7 @@ func Gate(secrets *secret.Redactor, ask Ask) func(*journal.Tx, turn.Call) (pause
 func (q *Question) admit(tx *journal.Tx, call turn.Call) (pause bool, err error) {
 	c := call.Turn.Conversation
 	wanted := approval{conversation: c.ID, call: call.Key, digest: digest(c.Mindset, q.Action, q.Detail), ownerOnly: q.OwnerOnly}
-	if q.Reach == SameDetail && forum.Of(tx, c.ID).Exists() {
+	if !q.OnlyOnce && forum.Of(tx, c.ID).Exists() {
 		wanted.covers = wanted.digest
 	}
 	switch asked := wanted.earlier(tx); {
@@ -101,6 +93,12 @@ func (q *Question) admit(tx *journal.Tx, call turn.Call) (pause bool, err error)
 		q.post(tx, call.Turn, wanted)
 	}
 	return true, nil
+}
+
+// Always reports whether the owner answered a call's question with "Always allow".
+// The tool keeps that answer itself, and asks no more.
+func Always(tx *journal.Tx, call turn.Call) bool {
+	return len(find(tx, "WHERE conversation = ? AND call = ? AND verdict = ?", call.Turn.Conversation.ID, call.Key, always)) > 0
 }
 
 func digest(mindset journal.MindsetID, action, detail string) string {

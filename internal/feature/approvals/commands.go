@@ -4,50 +4,51 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"justin/internal/ask"
 	"justin/internal/chat"
 	"justin/internal/intake"
 	"justin/internal/journal"
 )
 
 func commands() []intake.Command {
-	which := chat.Arg{Name: "number", Help: "The number of the approval", Required: true}
 	return []intake.Command{
-		{Run: approve, CommandSpec: chat.CommandSpec{Name: "approve", Help: "Allow what a mindset has asked to do", Private: true,
-			Args: []chat.Arg{which, {Name: "scope", Help: "once (the default), ticket or always"}}}},
-		{Run: deny, CommandSpec: chat.CommandSpec{Name: "deny", Help: "Refuse what a mindset has asked to do", Private: true,
-			Args: []chat.Arg{which, {Name: "reason", Help: "What the mindset is told"}}}},
+		{Run: approve, CommandSpec: ask.Command("approve", "Allow what a mindset has asked to do",
+			chat.Arg{Name: "scope", Help: "once (the default), ticket or always. A grant takes none"})},
+		{Run: deny, CommandSpec: ask.Command("deny", "Refuse what a mindset has asked to do", chat.Arg{Name: "reason", Help: "What the mindset is told"})},
 	}
 }
 
 func approve(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
 	a, err := open(tx, caller, args[0])
-	if err == nil {
-		err = a.mayApprove(tx)
-	}
 	if err != nil {
 		return "", err
 	}
-	scope, words := verdict(strings.ToLower(cmp.Or(args[1], string(once)))), "once"
-	switch {
-	case scope == once:
-	case scope == always:
-		if err := a.mayAlways(tx, caller.Person); err != nil {
-			return "", err
-		}
-		words = "always"
-	case scope != forTicket:
+	scope := verdict(strings.ToLower(cmp.Or(args[1], string(once))))
+	outcome := map[verdict]string{once: "Approved once", forTicket: "Approved for this ticket", always: "Approved always"}[scope]
+	grants := Awaiting[any](tx)
+	switch grant := slices.IndexFunc(grants, func(w Awaited[any]) bool { return number(w.Number) == a.id }); {
+	case grant >= 0 && grants[grant].Typed:
+		return "", fmt.Errorf("approval %d waits for a value: type it into the board or a terminal, never into chat", a.id)
+	case grant >= 0 && scope != once:
+		return "", fmt.Errorf("a grant lasts until you take it back: write `/approve %d` to give it", a.id)
+	case grant >= 0:
+		outcome = "Granted"
+	case outcome == "":
 		return "", fmt.Errorf("write `/approve %d once` or `/approve %[1]d ticket`", a.id)
-	case a.covers == "":
+	case scope == forTicket && a.covers == "":
 		return "", fmt.Errorf("this can only be approved once: write `/approve %d`", a.id)
-	default:
-		words = "for this ticket"
+	case scope == always && tx.Mark(alwaysOffers, a.key()) == "":
+		return "", fmt.Errorf("this cannot be allowed always: write `/approve %d`", a.id)
+	case scope == always && caller.Person.ID != journal.Owner:
+		return "", errors.New("only the owner can allow a program always")
 	}
-	a.decide(tx, scope, "", fmt.Sprintf("Approved %s by %s.", words, plainName(caller.Person)))
+	a.decide(tx, scope, "", outcome+" by "+plainName(caller.Person)+".")
 	tx.Resume(a.conversation)
-	return "Approved " + words + ".", nil
+	return outcome + ".", nil
 }
 
 func deny(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {

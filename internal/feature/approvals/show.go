@@ -1,19 +1,14 @@
 package approvals
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
 
+	"justin/internal/ask"
 	"justin/internal/chat"
-	"justin/internal/chat/markdown"
 	"justin/internal/journal"
 )
-
-// inlineLimit keeps a detail within one message, so that the buttons are never
-// under just its end.
-const inlineLimit = 1400
 
 // post stores the question and shows it to whoever must decide.
 func (q *Question) post(tx *journal.Tx, t journal.Turn, a approval) {
@@ -33,22 +28,18 @@ func (q *Question) post(tx *journal.Tx, t journal.Turn, a approval) {
 	}
 	a.insert(tx)
 
-	out := journal.Output{Conversation: a.shownIn, Key: a.key(), Extras: journal.Extras{Mention: decider, Buttons: a.buttons()}}
-	out.Text = fmt.Sprintf("**Approval %d.** %s asks to %s", a.id, asker, q.Action)
-	if detail := markdown.Reveal(q.Detail); len(detail) <= inlineLimit {
-		out.Text += ":\n```" + q.Format + "\n" + strings.TrimSuffix(detail, "\n") + "\n```"
-	} else {
-		out.File = &chat.File{Name: fmt.Sprintf("approval-%d.%s", a.id, cmp.Or(q.Format, "txt")), Data: []byte(detail)}
-		out.Text += fmt.Sprintf(". It is too long for one message: read all of `%s` before you decide.", out.File.Name)
-	}
+	out := journal.Output{Conversation: a.shownIn, Key: a.key(), Extras: journal.Extras{Mention: decider, Buttons: a.buttons(q)}}
+	out.Text = fmt.Sprintf("**Approval %d.** %s asks to %s:", a.id, asker, q.Action)
+	ask.Show(&out, q.Detail, q.Format)
 	if q.PageURL != "" {
 		out.Text += "\n" + journal.Link{Label: "Open the page"}.Markdown(q.PageURL)
 	}
 	if q.Always != "" {
-		a.offerAlways(tx, &out, q.Always)
+		tx.SetMark(alwaysOffers, a.key(), "offered")
+		out.Text += "\n" + q.Always
 	}
 	if q.Awaits != nil {
-		a.await(tx, &out, q)
+		journal.SetRecord(tx, awaiting, a.key(), Awaited[any]{int64(a.id), a.conversation, a.shownIn, q.Awaits, q.Typed})
 	}
 	tx.Say(out)
 }
@@ -66,11 +57,16 @@ func present(tx *journal.Tx, t journal.Turn, person journal.PersonID) bool {
 	return c.Kind != chat.Direct && (service == "" || tx.UserOn(service, person).ID != "")
 }
 
-func (a *approval) buttons() []chat.Button {
-	buttons := []chat.Button{{Label: "Approve once", Command: fmt.Sprint("approve ", a.id, " ", once)}}
-	if a.covers != "" {
-		buttons = append(buttons, chat.Button{Label: "Approve for this ticket", Command: fmt.Sprint("approve ", a.id, " ", forTicket)})
+func (a *approval) buttons(q *Question) (buttons []chat.Button) {
+	offer := func(offered bool, label string, scope verdict) {
+		if offered {
+			buttons = append(buttons, chat.Button{Label: label, Command: strings.TrimSpace(fmt.Sprint("approve ", a.id, " ", scope))})
+		}
 	}
+	offer(q.Awaits == nil, "Approve once", once)
+	offer(q.Awaits != nil && !q.Typed, "Grant", "")
+	offer(a.covers != "", "Approve for this ticket", forTicket)
+	offer(q.Always != "", "Always allow this program", always)
 	return append(buttons, chat.Button{Label: "Deny", Command: fmt.Sprint("deny ", a.id), Danger: true})
 }
 

@@ -20,6 +20,9 @@ const (
 	withdrawn verdict = "lapsed"
 )
 
+// alwaysOffers holds a mark for each open question that offers "Always allow".
+const alwaysOffers = "approvals/always"
+
 // approval is a question as the journal holds it.
 type approval struct {
 	id           number

@@ -120,7 +120,7 @@ func vet(scope *tools.Scope, kind Kind, name string) (Grant, error) {
 }
 
 func (g Grant) question(cfg Settings, pageURL string) (q *approvals.Question, err error) {
-	q = &approvals.Question{Detail: g.What, Reach: approvals.OnlyOnce, OwnerOnly: true, Awaits: g}
+	q = &approvals.Question{Detail: g.What, OnlyOnce: true, OwnerOnly: true, Awaits: g}
 	switch g.Kind {
 	case ReadOnly:
 		q.Action = "read all that is in this folder, from now on"

@@ -39,7 +39,7 @@ func (set Toolset) question(name string, asked turn.Call) (*approvals.Question, 
 	}
 	var args bytes.Buffer
 	err = json.Indent(&args, call.Args, "", "  ")
-	return &approvals.Question{Action: "use `" + call.Tool.Name + "`", Detail: args.String(), Format: "json", Reach: approvals.SameDetail}, err
+	return &approvals.Question{Action: "use `" + call.Tool.Name + "`", Detail: args.String(), Format: "json"}, err
 }
 
 func (set Toolset) run(ctx context.Context, name string, asked turn.Call) (turn.Result, error) {

@@ -41,7 +41,7 @@ func Feature(secrets *secret.Redactor) assistant.Feature {
 			if shown, err = r.propose(scope); err != nil {
 				return nil, err
 			}
-			return &approvals.Question{Action: action(shown), Detail: shown.Diff, Format: "diff", Reach: approvals.OnlyOnce, OwnerOnly: true}, nil
+			return &approvals.Question{Action: action(shown), Detail: shown.Diff, Format: "diff", OnlyOnce: true, OwnerOnly: true}, nil
 		}))
 		return []turn.Tool{tools.Trusted(tool)}
 	}}

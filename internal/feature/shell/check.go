@@ -21,7 +21,7 @@ func (s *Shell) Check(ctx context.Context, roster *mindsets.Roster, failure *san
 		if m.Tools.Allows(catalog.Exec) {
 			own := s.settings(m)
 			fellBack = fellBack || own.Effective() == Ask && own.Mode != Ask
-			findings = append(findings, own.checkCommands(ctx, &tools.Scope{Journal: s.background.journal, Roster: roster, Mindset: m}))
+			findings = append(findings, own.checkCommands(ctx, &tools.Scope{Journal: s.journal, Roster: roster, Mindset: m}))
 			findings = append(findings, own.checkAllowlist(m.ID)...)
 		}
 	}

@@ -1,10 +1,11 @@
 package shell
 
 import (
+	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/background"
 	"justin/internal/sandbox"
 	"justin/internal/tools"
 )
@@ -26,6 +28,20 @@ const (
 type command struct {
 	scope *tools.Scope
 	spec  sandbox.Spec
+}
+
+// start begins the command as a background job.
+func (c command) start(ctx context.Context, id background.Number) (background.Task, error) {
+	// The turn holds the workspace until now, so nothing that the command writes is taken for a person's edit.
+	endWatch := c.scope.Watch(id.Key(), fmt.Sprint("Updated while background command ", id, " ran"))
+	process, err := sandbox.Start(ctx, c.spec)
+	if err != nil {
+		return background.Task{}, errors.Join(err, c.scope.Journal.Update(endWatch()))
+	}
+	return background.Task{Output: process.Output, Wait: func() background.Outcome {
+		result := process.Wait()
+		return background.Outcome{Report: c.report(result), Stopped: result.Stopped, Record: endWatch()}
+	}}, nil
 }
 
 // report tidies up after the command, and tells the model how it went.
@@ -44,20 +60,14 @@ func (c command) report(result sandbox.Result) string {
 	}
 	switch {
 	case len(result.Denied) > 0:
-		text += fmt.Sprintf("\n[The sandbox refused connections to %s: what is not public takes a grant. %s]", list(result.Denied), c.scope.Remedy("net"))
+		denied := strings.ReplaceAll(fmt.Sprint(result.Denied), " ", ", ")
+		denied = denied[1 : len(denied)-1]
+		text += fmt.Sprintf("\n[The sandbox refused connections to %s: what is not public takes a grant. %s]", denied, c.scope.Remedy("net"))
 	case c.spec.Confined && looksDenied(result):
 		text += "\n[The sandbox may have refused a file. /tmp is closed, so use $TMPDIR. For sudo, docker or systemctl, use outside. " +
 			"Any other folder takes a grant. " + c.scope.Remedy("read or write") + "]"
 	}
 	return strings.TrimPrefix(text, "\n")
-}
-
-func list(addresses []netip.AddrPort) string {
-	names := make([]string, len(addresses))
-	for i, address := range addresses {
-		names[i] = address.String()
-	}
-	return strings.Join(names, ", ")
 }
 
 // looksDenied reports whether a command failed as it does on a file or a privilege that the sandbox withholds.

@@ -88,7 +88,8 @@ func (s Settings) command(scope *tools.Scope, r request) (c command, err error) 
 		c.spec, err = s.Confined(scope)
 	}
 	c.spec.Command, c.spec.Timeout, c.spec.Log = r.Command, s.timeout(r), newLog(c.spec.Dir)
-	c.spec.Leftovers = "\n[What this left running, as with & or nohup, has been ended. Give a server a call of its own with background]"
+	c.spec.Leftovers = "\n[What this left running, as with &, nohup or tmux, has been ended. " +
+		"To keep a program running, use background, and keep the program itself in the foreground: no &, -d or daemon mode]"
 	return c, err
 }
 

@@ -3,9 +3,6 @@
 // A command runs in the sandbox, on the machine that the owner named, or with a
 // person's approval. It runs unconfined and unasked only where the owner chose
 // [Host], or put a program that only looks on the [Allowlist].
-//
-// A background command wakes its conversation once when it ends, also
-// if justin's own end is what ended it, but reopens no closed ticket.
 package shell
 
 import (
@@ -17,6 +14,7 @@ import (
 	"time"
 
 	"justin/internal/assistant"
+	"justin/internal/background"
 	"justin/internal/feature/approvals"
 	"justin/internal/journal"
 	"justin/internal/sandbox"
@@ -29,33 +27,35 @@ import (
 
 // Shell runs the commands of all mindsets.
 type Shell struct {
-	secrets    *secret.Redactor
-	settings   func(mindsets.Mindset) Settings
-	background *background
+	journal  *journal.Journal
+	secrets  *secret.Redactor
+	settings func(mindsets.Mindset) Settings
+	jobs     *background.Jobs
 }
 
 // New returns a shell that asks for a mindset's settings at each turn.
 func New(j *journal.Journal, secrets *secret.Redactor, settings func(mindsets.Mindset) Settings) *Shell {
-	return &Shell{secrets, settings, newBackground(j, secrets)}
+	return &Shell{j, secrets, settings, background.New(j, secrets)}
 }
 
 // Feature plugs the shell in. It needs [approvals.Feature] beside it.
 func (s *Shell) Feature() assistant.Feature {
-	b := s.background
-	return assistant.Feature{Tools: s.tools, Run: b.run, Stop: b.stopAll, Ending: b.ending}
+	b := s.jobs
+	return assistant.Feature{Tools: s.tools, Run: b.Run, Stop: b.StopAll, Ending: b.Ending}
 }
 
 // request is the tool's arguments.
 type request struct {
-	Command    string `json:"command,omitempty"`
-	Timeout    int    `json:"timeout,omitempty" jsonschema:"Seconds"`
-	Outside    bool   `json:"outside,omitempty" jsonschema:"Leave the sandbox, if a person approves"`
-	Background bool   `json:"background,omitempty" jsonschema:"Outlasts your turn, and its end wakes you. No & or daemon mode"`
-	Check      number `json:"check,omitempty" jsonschema:"Number of a background command to read"`
-	Stop       number `json:"stop,omitempty" jsonschema:"Number of one to end"`
+	Command    string            `json:"command,omitempty"`
+	Timeout    int               `json:"timeout,omitempty" jsonschema:"Seconds"`
+	Outside    bool              `json:"outside,omitempty" jsonschema:"Leave the sandbox, if a person approves"`
+	Background bool              `json:"background,omitempty" jsonschema:"Outlasts your turn, and its end wakes you. No & or daemon mode"`
+	Check      background.Number `json:"check,omitempty" jsonschema:"Number of a background command to read"`
+	Stop       background.Number `json:"stop,omitempty" jsonschema:"Number of one to end"`
 }
 
 const (
+	jobKind = "command"
 	// commandLimit is far above any script that a model writes in one answer.
 	commandLimit = 1 << 20
 	// timeoutLimit is a year in seconds, which keeps a duration from overflowing.
@@ -85,9 +85,9 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	tool := tools.External(catalog.Exec, settings.describe(), func(ctx context.Context, call turn.Call, r request) (turn.Result, error) {
 		switch {
 		case r.Check != 0:
-			return s.background.check(call.Turn, r.Check)
+			return s.jobs.Check(call.Turn, jobKind, r.Check)
 		case r.Stop != 0:
-			return tools.Text(s.background.stop(call.Turn, r.Stop))
+			return tools.Text(s.jobs.Stop(call.Turn, jobKind, r.Stop))
 		}
 		if err := settings.keepAllowed(scope.Journal, call, r); err != nil {
 			return turn.Result{}, err
@@ -100,7 +100,7 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		case err != nil:
 			return turn.Result{}, err
 		case r.Background:
-			return tools.Text(s.background.start(ctx, call.Turn, c))
+			return tools.Text(s.jobs.Start(call.Turn, jobKind, r.Command, c.start))
 		}
 		result, err := sandbox.Run(ctx, c.spec)
 		if result.Stopped {

@@ -150,7 +150,7 @@ func TestWhichModesAsk(t *testing.T) {
 
 func TestTheModelIsToldThatWhatItLeftRunningHasEnded(t *testing.T) {
 	w := start(t, shell.Settings{CanConfine: sandbox.Available})
-	w.exec(args{"command": "nohup sleep 600 >/dev/null 2>&1 & echo started"}, "started", "has been ended")
+	w.exec(args{"command": "nohup sleep 600 >/dev/null 2>&1 & echo started"}, "started", "has been ended", "in the foreground")
 	if result := w.exec(args{"command": "true & wait; echo fine | cat"}, "fine"); strings.Contains(result, "ended") {
 		t.Error(result)
 	}

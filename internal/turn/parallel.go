@@ -35,16 +35,16 @@ func (t *run) parallelCalls() (next []*parallelCall) {
 }
 
 // runParallel runs calls at the same time, and stores their results in the order of asking.
-func (t *run) runParallel(ctx context.Context, errands []*parallelCall) error {
-	t.presence.doing(errands[0].asked)
+func (t *run) runParallel(ctx context.Context, calls []*parallelCall) error {
+	t.presence.doing(calls[0].asked)
 	err := t.await(ctx, func(ctx context.Context) {
 		var running sync.WaitGroup
-		for _, e := range errands {
+		for _, e := range calls {
 			running.Go(func() { e.result, e.failure = runSafely(ctx, e.tool, e.call) })
 		}
 		running.Wait()
 	}, noCheck)
-	for _, e := range errands {
+	for _, e := range calls {
 		if err == nil {
 			err = t.store(func(tx *journal.Tx) model.Message { return t.outcome(tx, e.asked, e.result, e.failure) })
 		}

@@ -47,8 +47,8 @@ func (t *run) call(asked model.Call, open int) Call {
 
 // runCall runs the next call, with any that can run beside it, and stores the results.
 func (t *run) runCall(ctx context.Context, asked model.Call) error {
-	if errands := t.parallelCalls(); len(errands) > 1 {
-		return t.runParallel(ctx, errands)
+	if calls := t.parallelCalls(); len(calls) > 1 {
+		return t.runParallel(ctx, calls)
 	}
 	call := t.call(asked, len(t.unanswered()))
 	tool, refusal := t.find(asked.Tool, call.Args)
