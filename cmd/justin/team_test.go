@@ -72,7 +72,7 @@ func TestTwoMembersOnDifferentServicesShareOneJustinAcrossAKill(t *testing.T) {
 	e.slack.AwaitSent(t, "MEMORY.md")
 	e.telegram.Say(anas, ana, "Tell the team: we ship on Fridays")
 	e.slack.Say(bens, ben, "Tell the team: we never ship")
-	e.telegram.AwaitSent(t, "TEAM_MEMORY.md")
+	e.telegram.AwaitSent(t, "Updated <code>team/acme/TEAM_MEMORY.md")
 	e.slack.AwaitSent(t, "this is for admins")
 	e.telegram.Say(anas, ana, "Remind me to feed the marmot")
 	e.slack.Say(bens, ben, "Remind me to feed the narwhal")
