@@ -38,7 +38,7 @@ func (s *Scheduler) Import(tx *journal.Tx, data []byte) (added int, err error) {
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &all); err != nil {
 		return 0, fmt.Errorf("not a backup of reminders: %w", err)
 	}
-	present := map[identity]int{}
+	present := map[Reminder]int{}
 	for _, r := range List(tx, journal.Owner) {
 		present[r.identity()]++
 	}
@@ -63,18 +63,10 @@ func (s *Scheduler) Import(tx *journal.Tx, data []byte) (added int, err error) {
 	return added, nil
 }
 
-// identity is what tells a reminder from another, apart from its number.
-type identity struct {
-	conversation journal.ConversationID
-	person       journal.PersonID
-	text         string
-	work         bool
-	rule         Rule
-}
-
-func (r Reminder) identity() identity {
+// identity keeps only what tells a reminder from another, apart from its number.
+func (r Reminder) identity() Reminder {
 	r.Rule.At = r.Rule.At.UTC()
-	return identity{r.Conversation, r.Person, r.Text, r.Work, r.Rule}
+	return Reminder{Conversation: r.Conversation, Person: r.Person, Text: r.Text, Work: r.Work, Rule: r.Rule}
 }
 
 func (entry saved) reminder(tx *journal.Tx) (Reminder, error) {

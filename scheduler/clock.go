@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"fmt"
-	"sync"
 	"time"
 	_ "time/tzdata" // for hosts without zone files; it is not read until one is missing
 )
@@ -12,13 +11,7 @@ const (
 	minutesPerDay = 24 * 60
 )
 
-// zones holds each *time.Location by name, as loading one reads a file.
-var zones sync.Map
-
 func loadZone(name string) (*time.Location, error) {
-	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location), nil
-	}
 	zone, err := time.LoadLocation(name)
 	if err != nil && name == time.Local.String() { // $TZ may be a file's path
 		return time.Local, nil
@@ -26,7 +19,6 @@ func loadZone(name string) (*time.Location, error) {
 	if err != nil {
 		return nil, fmt.Errorf(`tz %q is not a time zone; use an IANA name such as "Europe/Berlin", or leave it out`, name)
 	}
-	zones.Store(name, zone)
 	return zone, nil
 }
 

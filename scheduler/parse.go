@@ -67,17 +67,24 @@ func addMonths(t time.Time, months int) time.Time {
 	return later
 }
 
-// parseMoment reads a date and time, which is in now's zone unless it has an
-// offset, or a time of day, which means the next one.
-func parseMoment(text string, now time.Time) (time.Time, error) {
+// ParseDate reads a date and time, which is in a zone unless it has an offset.
+func ParseDate(text string, zone *time.Location) (time.Time, bool) {
 	iso := strings.Replace(text, " ", "T", 1)
 	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		if t, err := time.Parse(layout+"Z07:00", iso); err == nil {
-			return t, nil
+			return t, true
 		}
 		if t, err := time.Parse(layout, iso); err == nil {
-			return onWall(t, now.Location()), nil
+			return onWall(t, zone), true
 		}
+	}
+	return time.Time{}, false
+}
+
+// parseMoment reads a date and time, or a time of day, which means the next one.
+func parseMoment(text string, now time.Time) (time.Time, error) {
+	if t, ok := ParseDate(text, now.Location()); ok {
+		return t, nil
 	}
 	if t, err := time.Parse("15:04", text); err == nil {
 		return nextTimeOfDay(now, t.Hour()*60+t.Minute()), nil

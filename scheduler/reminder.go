@@ -3,7 +3,6 @@ package scheduler
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"justin/internal/journal"
@@ -31,21 +30,19 @@ type Reminder struct {
 
 // String gives the reminder's number, next time and zone, without its text.
 func (r Reminder) String() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "reminder %d", r.ID)
+	text := fmt.Sprintf("reminder %d", r.ID)
 	if r.Work {
-		b.WriteString(" (work)")
+		text += " (work)"
 	}
 	if r.Rule.Repeats() {
-		fmt.Fprintf(&b, ", repeats `%s`, next", r.Rule.pattern())
+		text += fmt.Sprintf(", repeats `%s`, next %s", r.Rule.pattern(), r.When())
 	} else {
-		b.WriteString(", due")
+		text += ", due " + r.When()
 	}
-	b.WriteString(" " + r.When())
 	if r.Failures > 0 {
-		fmt.Fprintf(&b, "; failed runs in a row: %d", r.Failures)
+		text += fmt.Sprintf("; failed runs in a row: %d", r.Failures)
 	}
-	return b.String()
+	return text
 }
 
 // When is the next time as people read it, with its zone.
@@ -92,8 +89,6 @@ func (s *Scheduler) cancel(tx *journal.Tx, reminders []Reminder) []Reminder {
 			tx.Withdraw(in)
 		}
 		r.remove(tx)
-	}
-	if len(reminders) > 0 {
 		s.replan(tx)
 	}
 	return reminders

@@ -53,18 +53,28 @@ func (r Rule) normalised() (Rule, error) {
 		return r, errors.New("a schedule needs exactly one of cron, every and at")
 	case r.Cron == "":
 		return r, nil
-	case strings.Contains(r.Cron, "TZ="): // the parser panics on some of these
-		return r, fmt.Errorf("cron %q holds a zone; give that as tz", r.Cron)
 	}
-	parsed, err := cron.ParseStandard(r.Cron)
+	parsed, err := ParseCron(r.Cron)
 	if err != nil {
-		return r, fmt.Errorf(`cron %q is not valid (%w); its five fields are minute, hour, day, month and weekday (0-6), `+
-			`so "0 9 * * 1" is Mondays at 09:00`, r.Cron, err)
+		return r, fmt.Errorf("cron %q %w", r.Cron, err)
 	}
 	if interval, ok := parsed.(cron.ConstantDelaySchedule); ok {
 		r.Cron, r.Every = "", interval.Delay
 	}
 	return r, nil
+}
+
+// ParseCron reads a cron expression. Its error is worded to follow the expression.
+func ParseCron(expr string) (cron.Schedule, error) {
+	if strings.Contains(expr, "TZ=") { // the parser panics on some of these
+		return nil, errors.New("holds a zone; give that as tz")
+	}
+	parsed, err := cron.ParseStandard(expr)
+	if err != nil {
+		return nil, fmt.Errorf(`is not a cron expression (%w); its five fields are minute, hour, day, month and weekday (0-6), `+
+			`so "0 9 * * 1" is Mondays at 09:00`, err)
+	}
+	return parsed, nil
 }
 
 func exactlyOne(given ...bool) bool {

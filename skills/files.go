@@ -81,7 +81,7 @@ func (p place) Open(name string) (fs.File, error) {
 	return root.OpenFile(name, flags, 0)
 }
 
-func readFile(files fs.FS, name string, limit int64) ([]byte, error) {
+func readSkill(files fs.FS, name string) ([]byte, error) {
 	file, err := files.Open(name)
 	if err != nil {
 		return nil, err
@@ -90,9 +90,9 @@ func readFile(files fs.FS, name string, limit int64) ([]byte, error) {
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
 		return nil, errors.Join(err, errors.New("it is not a regular file"))
 	}
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("it is larger than %d bytes; split it into several files", limit)
+	data, err := io.ReadAll(io.LimitReader(file, maxSkillSize+1))
+	if len(data) > maxSkillSize {
+		return nil, fmt.Errorf("it is larger than %d bytes; split it into several files", maxSkillSize)
 	}
 	return data, err
 }

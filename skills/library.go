@@ -9,13 +9,10 @@ package skills
 import (
 	"cmp"
 	"embed"
-	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A Skill is instructions for one kind of job.
@@ -36,13 +33,11 @@ func (p Problem) String() string { return p.Path + ": " + p.Cause }
 type Set struct {
 	Skills   []Skill   // for the prompt, sorted by name
 	Problems []Problem // faults for the owner to mend
-	Unlisted []Problem // sound skills that are not in Skills, such as those for another system
 
-	byName map[string]*entry
+	byName map[string]*entry // also those that are not for the prompt
 }
 
-// A Library loads skills, and reads a folder again only when it has changed.
-// The zero value is ready, and it is safe for concurrent use.
+// A Library loads skills. It is safe for concurrent use.
 type Library struct {
 	// Shared lists the roots that only the owner can write to, whose symbolic
 	// links may lead anywhere. Any other root is taken to be WORKSPACE/skills or
@@ -50,52 +45,32 @@ type Library struct {
 	Shared []string
 	// Disabled names skills that the owner has turned off.
 	Disabled []string
-	// Getenv answers requires.env. Nil means [os.Getenv].
+	// Getenv answers requires.env.
 	Getenv func(name string) string
-
-	scans sync.Map // root → *scan
 }
 
 //go:embed builtin
 var builtinFiles embed.FS
 
-var builtins = sync.OnceValue(func() *scan {
-	s := new(scan)
-	s.walk(builtinFiles, "builtin", 0)
-	return s
-})
-
 // Load returns the skills in roots and the built-in ones. Of two with one name,
 // that in the earlier root wins. A root need not exist.
 func (l *Library) Load(roots ...string) Set {
-	scans, total := make([]*scan, 0, len(roots)+1), 0
+	var scans []*scan
 	for _, root := range roots {
-		scans = append(scans, l.current(root))
+		scans = append(scans, scanRoot(root, slices.Contains(l.Shared, root)))
 	}
-	scans = append(scans, builtins())
-	for _, s := range scans {
-		total += len(s.entries)
-	}
+	builtin := new(scan)
+	builtin.walk(builtinFiles, "builtin", nil)
 
-	set := Set{Skills: make([]Skill, 0, total), byName: make(map[string]*entry, total)}
-	m := machine{getenv: l.Getenv, programs: map[string]bool{}}
-	if m.getenv == nil {
-		m.getenv = os.Getenv
-	}
-	for _, s := range scans {
+	set := Set{byName: map[string]*entry{}}
+	for _, s := range append(scans, builtin) {
 		set.Problems = append(set.Problems, s.problems...)
 		for _, e := range s.entries {
-			if set.byName[e.Name] != nil {
-				continue
-			}
-			if slices.Contains(l.Disabled, e.Name) {
-				set.Unlisted = append(set.Unlisted, Problem{e.path, "it is turned off in skills.entries"})
+			if set.byName[e.Name] != nil || slices.Contains(l.Disabled, e.Name) {
 				continue
 			}
 			set.byName[e.Name] = e
-			if cause := m.excludes(e); cause != "" {
-				set.Unlisted = append(set.Unlisted, Problem{e.path, cause})
-			} else {
+			if !e.manual && l.suits(e) {
 				set.Skills = append(set.Skills, e.Skill)
 			}
 		}
@@ -104,54 +79,27 @@ func (l *Library) Load(roots ...string) Set {
 	return set
 }
 
-func (l *Library) current(root string) *scan {
-	cached, _ := l.scans.Load(root)
-	if s, ok := cached.(*scan); ok && s.unchanged() {
-		return s
-	}
-	s := scanRoot(root, slices.Contains(l.Shared, root))
-	l.scans.Store(root, s)
-	return s
-}
-
-// A machine is what skills' requirements are held against, for one load.
-type machine struct {
-	getenv   func(string) string
-	programs map[string]bool
-}
-
-// excludes returns why a skill is not for the prompt, or nothing.
-func (m machine) excludes(e *entry) string {
-	switch {
-	case e.manual:
-		return "it sets disable-model-invocation"
+// suits reports whether this machine has what a skill needs.
+func (l *Library) suits(e *entry) bool {
+	missing := func(program string) bool { return !installed(program) }
+	unset := func(variable string) bool { return l.Getenv(variable) == "" }
+	switch needs := e.Requires; {
 	case len(e.OS) > 0 && !slices.Contains(e.OS, runtime.GOOS):
-		return "it is only for " + strings.Join(e.OS, " or ")
+		return false
 	case e.Always:
-		return ""
-	case len(e.Requires.AnyBins) > 0 && !slices.ContainsFunc(e.Requires.AnyBins, m.has):
-		return fmt.Sprintf("it needs %s on PATH", strings.Join(e.Requires.AnyBins, " or "))
+		return true
+	case len(needs.AnyBins) > 0 && !slices.ContainsFunc(needs.AnyBins, installed):
+		return false
+	default:
+		return !slices.ContainsFunc(needs.Bins, missing) && !slices.ContainsFunc(needs.Env, unset)
 	}
-	for _, program := range e.Requires.Bins {
-		if !m.has(program) {
-			return fmt.Sprintf("it needs %s on PATH", program)
-		}
-	}
-	for _, name := range e.Requires.Env {
-		if m.getenv(name) == "" {
-			return fmt.Sprintf("it needs %s to be set", name)
-		}
-	}
-	return ""
 }
 
-func (m machine) has(program string) bool {
-	found, asked := m.programs[program]
-	// A path would let a skill test for files outside its workspace.
-	if !asked && !strings.Contains(program, "/") {
-		_, err := exec.LookPath(program)
-		found = err == nil
-		m.programs[program] = found
+// installed refuses a path, which would let a skill test for files outside its workspace.
+func installed(program string) bool {
+	if strings.Contains(program, "/") {
+		return false
 	}
-	return found
+	_, err := exec.LookPath(program)
+	return err == nil
 }

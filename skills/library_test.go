@@ -8,7 +8,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"testing/synctest"
 
 	"justin/skills"
 )
@@ -86,23 +85,18 @@ func TestADisabledSkillIsNeitherListedNorRead(t *testing.T) {
 }
 
 func TestEachChangeShowsInTheNextLoad(t *testing.T) {
-	scenario := func(t *testing.T) {
-		h := newHome(t)
-		h.expect()
-		h.write("skills/dns/SKILL.md", "one")
-		h.expect("dns=one")
-		h.write("skills/dns/SKILL.md", "three")
-		h.expect("dns=three")
-		h.write("dev/skills/net/work/dns/skill.md", "own")
-		h.write("skills/blog/notes.md", "not yet a skill")
-		h.expect("dns=own")
-		h.write("skills/blog/SKILL.md", "blog")
-		h.must(os.RemoveAll(h.path("dev/skills/net/work/dns")))
-		h.expect("blog=blog", "dns=three")
-	}
-	t.Run("just written", scenario)
-	// By the bubble's clock no file is recent, so only stamps can show a change.
-	t.Run("cached", func(t *testing.T) { synctest.Test(t, scenario) })
+	h := newHome(t)
+	h.expect()
+	h.write("skills/dns/SKILL.md", "one")
+	h.expect("dns=one")
+	h.write("skills/dns/SKILL.md", "three")
+	h.expect("dns=three")
+	h.write("dev/skills/net/work/dns/skill.md", "own")
+	h.write("skills/blog/notes.md", "not yet a skill")
+	h.expect("dns=own")
+	h.write("skills/blog/SKILL.md", "blog")
+	h.must(os.RemoveAll(h.path("dev/skills/net/work/dns")))
+	h.expect("blog=blog", "dns=three")
 }
 
 func TestAnEditOfTheSameLengthIsSeenAtOnce(t *testing.T) {
@@ -165,7 +159,7 @@ func TestASharedSkillFileLinksOnlyToASkill(t *testing.T) {
 	}
 }
 
-func BenchmarkLoadUnchanged(b *testing.B) {
+func BenchmarkLoad(b *testing.B) {
 	for _, n := range []int{10, 100} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			h := newHome(b)

@@ -44,22 +44,22 @@ func TestSkillsLoadAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestSkillsThatCannotWorkHereAreNotListed(t *testing.T) {
-	for lines, cause := range map[string]string{
-		"metadata: {openclaw: {os: [linux, darwin], requires: {bins: sh, anyBins: [no-such, sh], env: [SET]}}}": "",
+	for lines, listed := range map[string]bool{
+		"metadata: {openclaw: {os: [linux, darwin], requires: {bins: sh, anyBins: [no-such, sh], env: [SET]}}}": true,
 
-		"metadata: {openclaw: {os: [win32], always: true}}":         "only for win32",
-		"metadata: {openclaw: {requires: {bins: [sh, no-such]}}}":   "needs no-such on PATH",
-		"metadata: {openclaw: {requires: {anyBins: [no-1, no-2]}}}": "needs no-1 or no-2",
-		"metadata: {openclaw: {requires: {env: [UNSET]}}}":          "needs UNSET",
-		"disable-model-invocation: true":                            "disable-model-invocation",
+		"metadata: {openclaw: {os: [win32], always: true}}":         false,
+		"metadata: {openclaw: {requires: {bins: [sh, no-such]}}}":   false,
+		"metadata: {openclaw: {requires: {anyBins: [no-1, no-2]}}}": false,
+		"metadata: {openclaw: {requires: {env: [UNSET]}}}":          false,
+		"disable-model-invocation: true":                            false,
 	} {
 		h := newHome(t)
 		h.library.Getenv = func(name string) string { return map[string]string{"SET": "1"}[name] }
 		h.write("skills/a/SKILL.md", front(lines))
-		if cause == "" {
+		if listed {
 			h.expect("a=Body")
-		} else if set := h.expect(); len(set.Unlisted) != 1 || !strings.Contains(set.Unlisted[0].Cause, cause) {
-			t.Errorf("%s: %v", lines, set.Unlisted)
+		} else if set := h.expect(); len(set.Problems) > 0 {
+			t.Errorf("%s: %v", lines, set.Problems)
 		}
 	}
 }

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"justin/internal/stamp"
 )
 
 const (
@@ -28,42 +27,18 @@ const (
 type entry struct {
 	Skill
 	gates
-	manual bool
+	manual bool   // it sets disable-model-invocation
 	path   string // of its SKILL.md, for people
-	place  place
-	folder string // within place
 }
 
-// A scan is what one root held. It does not change once it is made.
+// A scan is what one root holds.
 type scan struct {
 	place    place
 	entries  []*entry
 	problems []Problem
 
-	watched []watch
-	flawed  bool // a read failed for a reason that may pass
 	folders int
 	size    int // of the skill files read
-	parents []stamp.Stamp
-}
-
-type watch struct {
-	path  string
-	stamp stamp.Stamp
-}
-
-func (s *scan) unchanged() bool {
-	return !s.flawed && !slices.ContainsFunc(s.watched, func(w watch) bool { return !w.stamp.VouchesFor(stamp.OfTarget(w.path)) })
-}
-
-// watch must come before reading, so that a change in between is seen next time.
-func (s *scan) watch(name string) stamp.Stamp {
-	if s.place.builtin() {
-		return stamp.Stamp{}
-	}
-	w := watch{s.place.path(name), stamp.OfTarget(s.place.path(name))}
-	s.watched = append(s.watched, w)
-	return w.stamp
 }
 
 func scanRoot(root string, shared bool) *scan {
@@ -76,11 +51,11 @@ func scanRoot(root string, shared bool) *scan {
 		}
 		s.place = place{dir: workspace, confined: true}
 	}
-	s.walk(s.place, top, 0)
+	s.walk(s.place, top, nil)
 	return s
 }
 
-func (s *scan) walk(files fs.FS, folder string, depth int) {
+func (s *scan) walk(files fs.FS, folder string, parents []fs.FileInfo) {
 	s.folders++
 	if s.folders > maxFolders {
 		if s.folders == maxFolders+1 {
@@ -88,36 +63,33 @@ func (s *scan) walk(files fs.FS, folder string, depth int) {
 		}
 		return
 	}
-	here := s.watch(folder)
-	if slices.ContainsFunc(s.parents, here.SameFile) {
+	here, _ := fs.Stat(files, folder) // ReadDir meets the same fault
+	if slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, here) }) {
 		return // a link back up
 	}
 	names, err := fs.ReadDir(files, folder)
 	if err != nil {
-		if absent := depth == 0 && errors.Is(err, fs.ErrNotExist); !absent && !errors.Is(err, unix.ENOTDIR) {
+		if absent := len(parents) == 0 && errors.Is(err, fs.ErrNotExist); !absent && !errors.Is(err, unix.ENOTDIR) {
 			s.report(folder, err)
 		}
 		return
 	}
 	if i := slices.IndexFunc(names, func(n fs.DirEntry) bool { return strings.EqualFold(n.Name(), skillFile) }); i >= 0 {
 		file := path.Join(folder, names[i].Name())
-		if depth > 0 {
-			s.watched = s.watched[:max(len(s.watched)-1, 0)] // the file stands for its folder
+		if len(parents) > 0 {
 			s.add(files, file)
 			return
 		}
 		s.report(file, errors.New("move it into a folder of its own, named after the skill"))
 	}
-	if depth == maxDepth {
+	if len(parents) == maxDepth {
 		return
 	}
-	s.parents = append(s.parents, here)
 	for _, n := range names {
 		if n.Type()&(fs.ModeDir|fs.ModeSymlink) != 0 && n.Name()[0] != '.' && n.Name() != "node_modules" {
-			s.walk(files, path.Join(folder, n.Name()), depth+1)
+			s.walk(files, path.Join(folder, n.Name()), append(parents, here))
 		}
 	}
-	s.parents = s.parents[:len(s.parents)-1]
 }
 
 // read returns a SKILL.md. A link in its place may lead to another SKILL.md, as
@@ -131,15 +103,11 @@ func (s *scan) read(files fs.FS, file string) ([]byte, error) {
 		}
 		files, file = place{dir: filepath.Dir(file), confined: true}, filepath.Base(file)
 	}
-	return readFile(files, file, maxSkillSize)
+	return readSkill(files, file)
 }
 
 func (s *scan) add(files fs.FS, file string) {
-	folder := path.Dir(file)
-	if !s.watch(file).Exists() {
-		s.watch(folder) // a dangling link has no stamp to change when it is removed
-	}
-	e := &entry{path: s.place.path(file), place: s.place, folder: folder}
+	folder, e := path.Dir(file), &entry{path: s.place.path(file)}
 	if s.size > maxRootSize {
 		s.report(file, fmt.Errorf("the skills beside it already take %d MiB; remove some", maxRootSize>>20))
 		return
@@ -171,8 +139,6 @@ func (s *scan) report(name string, err error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	// These pass without any change to the file.
-	s.flawed = s.flawed || errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.EIO)
 	if len(s.problems) < maxProblems {
 		s.problems = append(s.problems, Problem{s.place.path(name), err.Error()})
 	}

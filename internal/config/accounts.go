@@ -87,15 +87,7 @@ func (r *reader) readAccountsOf(service chat.Service, section value) {
 
 // LoginKey is the key that tells one of a service's accounts from another.
 func LoginKey(service chat.Service) string {
-	switch service {
-	case Discord:
-		return "token"
-	case Signal:
-		return "account"
-	case MSTeams:
-		return "appId"
-	}
-	return "botToken"
+	return cmp.Or(map[chat.Service]string{Discord: "token", Signal: "account", MSTeams: "appId"}[service], "botToken")
 }
 
 func (a Account) login() string { return string(a.Service) + a.Token + a.Number + a.Teams.AppID }
@@ -127,9 +119,6 @@ func (r *reader) account(v value, service chat.Service, id chat.AccountID) (a Ac
 		a.AppToken = credential("appToken", "SLACK_APP_TOKEN", value.Secret)
 	case Signal:
 		a.Number = credential("account", "SIGNAL_ACCOUNT", value.Text)
-		daemon := v.Get("transport").Or(v)
-		address := net.JoinHostPort(cmp.Or(daemon.Get("httpHost").Text(), "127.0.0.1"), strconv.Itoa(daemon.Get("httpPort").Port(8080)))
-		a.APIURL = cmp.Or(a.APIURL, "http://"+address)
 	case MSTeams:
 		a.Teams = msteams.Config{
 			AppID:       credential("appId", "MSTEAMS_APP_ID", value.Text),

@@ -89,11 +89,7 @@ func (e Editor) change(edit func(*document.Editor)) error {
 		if err != nil {
 			return "", err
 		}
-		stored, err := env.Read(e.Home)
-		if err != nil {
-			return "", err
-		}
-		changed, err := Parse(e.Home, text, stored, e.Environ)
+		changed, err := parseHome(e.Home, text, e.Environ)
 		if err == nil && e.Prepare != nil {
 			err = e.Prepare(changed)
 		}

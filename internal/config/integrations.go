@@ -16,7 +16,7 @@ func (r *reader) readServers(section value) {
 	r.MCP = map[string]mcp.Server{}
 	for name, v := range section.Entries() {
 		r.declared["mcp"] = append(r.declared["mcp"], checkID(v, name))
-		if v.Get("disabled").Flag(false) || v.Off() {
+		if serverOff(v) {
 			v.Skip()
 			continue
 		}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -81,6 +82,11 @@ func withPeople(rule chat.Rule, service chat.Service, users, roles value) chat.R
 
 func role(v value) chat.RoleID { return chat.RoleID(strings.TrimPrefix(v.Text(), "role:")) }
 
+// PlacesKey is the key under which an account lists where it listens.
+func PlacesKey(service chat.Service) string {
+	return cmp.Or(map[chat.Service]string{Discord: "guilds", Slack: "channels", MSTeams: "teams"}[service], "groups")
+}
+
 // readRules reads who an account hears, most specific place first.
 func readRules(v value, service chat.Service) []chat.Rule {
 	direct := withPeople(chat.Rule{Direct: true}, service, v.Get("allowFrom"), value{})
@@ -89,17 +95,11 @@ func readRules(v value, service chat.Service) []chat.Rule {
 
 	// Opening DMs to anyone does not open the groups.
 	group := withMention(withPeople(chat.Rule{Users: direct.Users}, service, v.Get("groupAllowFrom"), value{}), v)
-	var listed []chat.Rule
-	switch service {
-	case Discord:
-		listed = spaceRules(group, service, v.Get("guilds"))
-	case MSTeams:
-		listed = spaceRules(group, service, v.Get("teams"))
-	case Slack:
-		listed = chatRules(group, service, v.Get("channels"))
-	default:
-		listed = chatRules(group, service, v.Get("groups"))
+	readPlaces := chatRules
+	if service == Discord || service == MSTeams {
+		readPlaces = spaceRules
 	}
+	listed := readPlaces(group, service, v.Get(PlacesKey(service)))
 	switch policy := v.Get("groupPolicy").Choice("allowlist", "open", "disabled"); {
 	case policy == "disabled":
 		return []chat.Rule{direct}
@@ -125,9 +125,8 @@ func narrowed(rule chat.Rule, service chat.Service, v value) chat.Rule {
 		rule.Off = rule.Off || !v.Flag(true)
 		return rule
 	}
-	enabled, allowed := v.Get("enabled").Flag(true), v.Get("allow").Flag(true)
 	closed := v.Get("groupPolicy").Choice("allowlist", "open", "disabled") == "disabled"
-	rule.Off = rule.Off || !enabled || !allowed || closed
+	rule.Off = roomOff(v) || closed || rule.Off
 	return withMention(withPeople(rule, service, v.Get("users"), v.Get("roles")), v)
 }
 

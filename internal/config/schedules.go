@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/robfig/cron/v3"
-
 	"justin/internal/feature/schedules"
 	"justin/internal/journal"
 	"justin/scheduler"
@@ -103,11 +101,8 @@ func readRule(v value, zone *time.Location) scheduler.Rule {
 	switch {
 	case expr.IsSet() && !every.IsSet() && !at.IsSet():
 		rule.Cron = sundayAsZero(expr.Text())
-		// The parser panics on a zone with nothing after it.
-		if strings.Contains(rule.Cron, "TZ=") {
-			expr.Reject("holds a zone; give that as tz")
-		} else if _, err := cron.ParseStandard(rule.Cron); err != nil {
-			expr.Reject(`is not a cron expression (%v); "0 9 * * 1" is each Monday at 09:00`, err)
+		if _, err := scheduler.ParseCron(rule.Cron); err != nil {
+			expr.Reject("%v", err)
 		}
 	case every.IsSet() && !expr.IsSet() && !at.IsSet():
 		if rule.Every = interval(every, 0); rule.Every == 0 {
@@ -115,7 +110,7 @@ func readRule(v value, zone *time.Location) scheduler.Rule {
 		}
 	case at.IsSet() && !expr.IsSet() && !every.IsSet():
 		var ok bool
-		if rule.At, ok = ParseMoment(at.Text(), zone); !ok {
+		if rule.At, ok = scheduler.ParseDate(at.Text(), zone); !ok {
 			at.Reject(`is not a date and time, such as "2030-01-31 09:00"`)
 		}
 	default:
@@ -139,16 +134,6 @@ func sundayAsZero(expr string) string {
 		fields[4] = strings.Join(days, ",")
 	}
 	return strings.Join(fields, " ")
-}
-
-// ParseMoment reads a job's date and time, in a zone unless it has an offset.
-func ParseMoment(text string, zone *time.Location) (time.Time, bool) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if t, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone); err == nil {
-			return t, true
-		}
-	}
-	return time.Time{}, false
 }
 
 func (r *reader) readDigest(v value) {

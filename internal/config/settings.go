@@ -53,7 +53,7 @@ func half(l budget.Limit) budget.Limit {
 
 func (r *reader) readPace(root value) {
 	inbound := root.Get("messages").Get("inbound")
-	queue := root.Get("messages").Get("queue").Or(root.Get("queue"))
+	queue := queueSection(root)
 	read := func(mode, debounce value, otherwise turn.Pace) turn.Pace {
 		return turn.Pace{
 			Mode:   choose(mode.As("queue mode"), otherwise.Mode, turn.Steer, turn.Followup, turn.Collect, turn.Interrupt),
@@ -86,18 +86,14 @@ func (r *reader) readOperation(root value) {
 }
 
 func listenAddress(v value) string {
-	const loopback = "127.0.0.1"
-	switch text := v.Text(); text {
-	case "", "loopback", "localhost", "auto":
-	case "lan":
+	name := bindName(v)
+	switch _, err := netip.ParseAddr(name); {
+	case err == nil:
+		return name
+	case name == "lan":
 		return "0.0.0.0"
-	case "tailnet", "custom":
-		v.Warn("the board stays on loopback; write the address to listen on instead")
-	default:
-		if _, err := netip.ParseAddr(text); err == nil {
-			return text
-		}
+	case name != "" && name != "loopback" && name != "localhost":
 		v.Reject(`is not an address to listen on; write "loopback", "lan" or an IP address`)
 	}
-	return loopback
+	return "127.0.0.1"
 }

@@ -13,37 +13,6 @@ import (
 
 const everyMCPTool = "*__*"
 
-// toolsFor gives justin's tools for a group or for one of OpenClaw's tools.
-func toolsFor(name string) (tools string, known bool) {
-	switch name {
-	case "group:fs":
-		return "read write edit", true
-	case "group:runtime", "bash":
-		return "exec", true
-	case "group:web":
-		return "web_search web_fetch", true
-	case "group:memory":
-		return "search remember", true
-	case "memory_search", "memory_get", "sessions_search":
-		return "search", true
-	case "group:tickets", "group:sessions":
-		return "ticket_create ticket_update ticket_read", true
-	case "sessions_spawn", "sessions_send", "subagents":
-		return "ticket_create", true
-	case "sessions_list", "sessions_history":
-		return "ticket_read", true
-	case "group:automation", "cron", "automations":
-		return "remind reminders", true
-	case "group:messaging", "message":
-		return "attach", true
-	case "group:plugins", "group:mcp", "bundle-mcp":
-		return everyMCPTool, true
-	case "group:openclaw":
-		return "ticket_* remind reminders remember search web_search web_fetch attach", true
-	}
-	return "", openClawHas("tool names", name)
-}
-
 // profiles are by their names in justin.yaml. Any other is [catalog.Full].
 var profiles = map[string]catalog.Profile{"orchestrator": catalog.Orchestrator, "messaging": catalog.Messaging, "minimal": catalog.Minimal}
 
@@ -85,10 +54,10 @@ func tool(v value) string {
 	if slices.Contains(own, name) || strings.Contains(name, "*") || strings.Contains(name, "__") {
 		return name
 	}
-	tools, known := toolsFor(name)
+	tools := strings.Join(openClawNames("tool "+name), " ")
 	switch near := spelling.Nearest(name, own); {
 	case tools != "":
-	case !known && near != "":
+	case !openClawHas("tool names", name) && near != "":
 		v.Reject("is not a tool; did you mean %q?", near)
 	default:
 		v.Ignore("justin has no tool %q, so this has no effect", name)

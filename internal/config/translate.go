@@ -3,7 +3,9 @@ package config
 import (
 	"cmp"
 	_ "embed"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 
 	"justin/internal/chat"
@@ -16,7 +18,7 @@ import (
 // names, and a problem still names the key as it was written.
 
 //go:embed openclaw.txt
-var openClawNames string
+var openClawTable string
 
 func openClaw() schema.Dialect {
 	keys := map[string][]string{
@@ -45,15 +47,39 @@ func openClaw() schema.Dialect {
 // googleAPI is a protocol whose servers offer OpenAI's at a path of its own.
 const googleAPI = "google-generative-ai"
 
-// openClawHas reports whether OpenClaw knows a name in a kind of section.
-func openClawHas(kind, name string) bool {
-	for line := range strings.Lines(openClawNames) {
-		kinds, names, _ := strings.Cut(line, ": ")
-		if slices.Contains(strings.Split(kinds, ", "), kind) && slices.Contains(strings.Fields(names), name) {
-			return true
+// openClawNames returns what openclaw.txt lists for a kind.
+func openClawNames(kind string) (all []string) {
+	for line := range strings.Lines(openClawTable) {
+		if kinds, names, _ := strings.Cut(line, ": "); slices.Contains(strings.Split(kinds, ", "), kind) {
+			all = append(all, strings.Fields(names)...)
 		}
 	}
-	return false
+	return all
+}
+
+// openClawHas reports whether OpenClaw knows a name in a kind of section.
+func openClawHas(kind, name string) bool { return slices.Contains(openClawNames(kind), name) }
+
+// roomOff and serverOff take either key's word for it, where [schema.Dialect] would let one win.
+func roomOff(v value) bool {
+	enabled, allowed := v.Get("enabled").Flag(true), v.Get("allow").Flag(true)
+	return !enabled || !allowed
+}
+
+func serverOff(v value) bool { return v.Get("disabled").Flag(false) || v.Off() }
+
+func queueSection(root value) value { return root.Get("messages").Get("queue").Or(root.Get("queue")) }
+
+// bindName reads gateway.bind, with "loopback" for the choices that only OpenClaw has.
+func bindName(v value) string {
+	switch v.Text() {
+	case "tailnet", "custom":
+		v.Warn("the board stays on loopback; write the address to listen on instead")
+		return "loopback"
+	case "auto":
+		return "loopback"
+	}
+	return v.Text()
 }
 
 // serviceURL reads an account's apiUrl. Unlike other keys, an empty one gives way to OpenClaw's.
@@ -62,7 +88,9 @@ func serviceURL(v value, service chat.Service) string {
 	case Telegram:
 		return cmp.Or(url, v.Get("apiRoot").URL())
 	case Signal:
-		return cmp.Or(url, v.Get("httpUrl").URL(), v.Get("transport").Get("url").URL())
+		daemon := v.Get("transport").Or(v)
+		address := net.JoinHostPort(cmp.Or(daemon.Get("httpHost").Text(), "127.0.0.1"), strconv.Itoa(daemon.Get("httpPort").Port(8080)))
+		return cmp.Or(url, v.Get("httpUrl").URL(), v.Get("transport").Get("url").URL(), "http://"+address)
 	default:
 		return url
 	}

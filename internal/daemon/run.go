@@ -45,12 +45,12 @@ func (h *Home) Serve(ctx context.Context) error {
 }
 
 func (h *Home) log(cfg *config.Config) {
-	options := &slog.HandlerOptions{Level: cfg.Logging.Level}
+	options := &slog.HandlerOptions{Level: cfg.Logging.Level, ReplaceAttr: h.Redactor.RedactAttr}
 	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
 	if cfg.Logging.JSON {
 		handler = slog.NewJSONHandler(os.Stderr, options)
 	}
-	slog.SetDefault(slog.New(h.Redactor.Handler(handler)))
+	slog.SetDefault(slog.New(handler))
 	for _, warning := range cfg.Warnings {
 		slog.Warn(warning.String())
 	}

@@ -9,6 +9,8 @@ package secret
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
+	"log/slog"
 	"net/url"
 	"slices"
 	"strconv"
@@ -29,26 +31,18 @@ type Redactor struct {
 	forms []string
 }
 
-// Set replaces the known values. Those under eight bytes are ignored.
-func (r *Redactor) Set(values ...string) { r.learn(values, false) }
-
-// Add makes more values known. Those under eight bytes are ignored.
-func (r *Redactor) Add(values ...string) { r.learn(values, true) }
-
-func (r *Redactor) learn(values []string, keep bool) {
+// Add makes values known. Those under eight bytes are ignored.
+func (r *Redactor) Add(values ...string) {
 	if r == nil {
 		return
 	}
-	var forms []string
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	forms := slices.Clone(r.forms)
 	for _, value := range values {
 		if value = strings.TrimSpace(value); len(value) >= minLength {
 			forms = append(forms, encodings(value)...)
 		}
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if keep {
-		forms = append(forms, r.forms...)
 	}
 	slices.Sort(forms)
 	r.forms = slices.Compact(forms)
@@ -94,6 +88,19 @@ func (r *Redactor) RedactPartial(text string) string {
 		safe = min(safe, unfinished(text, form))
 	}
 	return mask(text[:safe], find(text, forms))
+}
+
+// RedactAttr redacts a log's messages and attributes, as [slog.HandlerOptions.ReplaceAttr].
+func (r *Redactor) RedactAttr(_ []string, attr slog.Attr) slog.Attr {
+	if kind := attr.Value.Kind(); kind != slog.KindString && kind != slog.KindAny {
+		return attr
+	}
+	// Passed on as text, so that the handler cannot print more than was checked.
+	format := "%+v"
+	if _, ok := attr.Value.Any().([]byte); ok {
+		format = "%s"
+	}
+	return slog.String(attr.Key, r.Redact(fmt.Sprintf(format, attr.Value.Any())))
 }
 
 // unfinished returns where text ends in a proper prefix of form, or len(text).

@@ -20,7 +20,7 @@ var (
 
 func knowing(values ...string) *secret.Redactor {
 	r := new(secret.Redactor)
-	r.Set(values...)
+	r.Add(values...)
 	return r
 }
 
@@ -56,11 +56,10 @@ func TestOrdinaryTextCostsNothing(t *testing.T) {
 	}
 }
 
-func TestSetReplacesAndAddKeeps(t *testing.T) {
+func TestAddKeepsEarlierValues(t *testing.T) {
 	r := knowing("first-value")
-	r.Set("second-value")
-	r.Add("third-value")
-	if got := r.Redact("first-value second-value third-value"); got != "first-value [redacted] [redacted]" {
+	r.Add("second-value", "third-value")
+	if got := r.Redact("first-value second-value third-value"); got != "[redacted] [redacted] [redacted]" {
 		t.Error(got)
 	}
 }
@@ -88,7 +87,7 @@ func TestAStreamNeverShowsPartOfASecret(t *testing.T) {
 
 func TestLogsAreRedacted(t *testing.T) {
 	var out strings.Builder
-	log := slog.New(knowing(password).Handler(slog.NewJSONHandler(&out, nil)))
+	log := slog.New(slog.NewJSONHandler(&out, &slog.HandlerOptions{ReplaceAttr: knowing(password).RedactAttr}))
 	log.With("a", password).WithGroup("g").Info(password, "n", 3,
 		"err", errors.New(password), "raw", []byte(password), slog.Group("h", "b", token))
 	if got := out.String(); strings.Count(got, secret.Mask) != 5 || !strings.Contains(got, `"n":3`) {

@@ -3,7 +3,6 @@ package secret
 import (
 	"regexp"
 	"strings"
-	"sync"
 )
 
 // A shape is a kind of token that is a secret whoever it belongs to.
@@ -19,15 +18,18 @@ var shapes = [...]shape{
 	{"AKIA", 16}, {"AIza", 35},
 }
 
-const keyOpening = "-----BEGIN "
+// The parts of a PEM key.
+const (
+	keyOpening = "-----BEGIN "
+	keyLabel   = `[A-Z ]*PRIVATE KEY(?: BLOCK)?-----`
+	keyGap     = `(?:\s|\\[nr])*`
+	keyDigit   = `[A-Za-z0-9+/=]`
+)
 
 // privateKey matches a PEM key even when it is cut short or its line ends are
 // escaped, but not prose that only quotes the first line.
-var privateKey = sync.OnceValue(func() *regexp.Regexp {
-	const label, gap, digit = `[A-Z ]*PRIVATE KEY(?: BLOCK)?-----`, `(?:\s|\\[nr])*`, `[A-Za-z0-9+/=]`
-	return regexp.MustCompile(keyOpening + label + `(?:` + gap + `[\w-]+: [^\n]*\n)*` +
-		`(?:` + gap + digit + `{16,})+(?:(?:\s|\\|` + digit + `)*-----END ` + label + `)?`)
-})
+var privateKey = regexp.MustCompile(keyOpening + keyLabel + `(?:` + keyGap + `[\w-]+: [^\n]*\n)*` +
+	`(?:` + keyGap + keyDigit + `{16,})+(?:(?:\s|\\|` + keyDigit + `)*-----END ` + keyLabel + `)?`)
 
 func findShapes(text string) []span {
 	var spans []span
@@ -50,10 +52,8 @@ func findShapes(text string) []span {
 			}
 		}
 	}
-	if strings.Contains(text, "PRIVATE KEY") {
-		for _, match := range privateKey().FindAllStringIndex(text, -1) {
-			spans = append(spans, span{match[0], match[1]})
-		}
+	for _, match := range privateKey.FindAllStringIndex(text, -1) {
+		spans = append(spans, span{match[0], match[1]})
 	}
 	return spans
 }

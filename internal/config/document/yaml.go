@@ -53,9 +53,6 @@ func ParseYAML(file, text string) (*Node, error) {
 // joinSurrogates respells the one thing in JSON that is not YAML: an emoji
 // written as two \u escapes.
 func joinSurrogates(text string) string {
-	if !strings.Contains(text, `\ud`) && !strings.Contains(text, `\uD`) {
-		return text
-	}
 	backslashOrPair := regexp.MustCompile(`\\\\|(?i:\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})`)
 	return backslashOrPair.ReplaceAllStringFunc(text, func(escapes string) string {
 		var joined string

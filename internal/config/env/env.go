@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -105,31 +106,20 @@ func IsVariable(name string) bool {
 	return name != "" && (name[0] < '0' || name[0] > '9') && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
 }
 
+// reference matches ${NAME}, with the $ that escapes it if there is one.
+var reference = regexp.MustCompile(`\$?\$\{[A-Z_][A-Z0-9_]*\}`)
+
 // Expand replaces each ${NAME} by what lookup returns, and $${NAME} by ${NAME}.
 func Expand(text string, lookup func(name string) string) string {
-	pieces := strings.Split(text, "${")
-	expanded := slices.Clone(pieces)
-	for i := 1; i < len(pieces); i++ {
-		name, rest, closed := strings.Cut(pieces[i], "}")
-		switch {
-		case !closed || !IsVariable(name):
-			expanded[i] = "${" + pieces[i]
-		case strings.HasSuffix(pieces[i-1], "$"):
-			expanded[i] = "{" + pieces[i]
-		default:
-			expanded[i] = lookup(name) + rest
+	return reference.ReplaceAllStringFunc(text, func(found string) string {
+		if strings.HasPrefix(found, "$$") {
+			return found[1:]
 		}
-	}
-	return strings.Join(expanded, "")
+		return lookup(strings.Trim(found, "${}"))
+	})
 }
 
 // Escape returns text that [Expand] turns back into the same.
 func Escape(text string) string {
-	pieces := strings.Split(text, "${")
-	for i := 1; i < len(pieces); i++ {
-		if name, _, closed := strings.Cut(pieces[i], "}"); closed && IsVariable(name) {
-			pieces[i-1] += "$"
-		}
-	}
-	return strings.Join(pieces, "${")
+	return reference.ReplaceAllStringFunc(text, func(found string) string { return "$" + found })
 }

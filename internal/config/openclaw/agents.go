@@ -71,16 +71,14 @@ func (im *importer) findAgents() {
 }
 
 func (im *importer) findWorkspace(a *agent, shared string, isDefault bool) {
-	var places []string
+	places := []string{"workspace-" + a.id}
 	switch own := a.Take("workspace").Text(); {
 	case own != "":
 		places = []string{own}
 	case isDefault:
 		places = []string{cmp.Or(shared, "workspace")}
 	case shared != "":
-		places = []string{"workspace-" + a.id, shared + "/" + a.id}
-	default:
-		places = []string{"workspace-" + a.id}
+		places = append(places, shared+"/"+a.id)
 	}
 	for _, place := range places {
 		a.workspace = cmp.Or(a.workspace, im.locate(place))

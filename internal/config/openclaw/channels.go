@@ -28,16 +28,7 @@ func (a account) setting(key, older string) *document.Node {
 }
 
 // places returns the guilds, channels, groups or teams that the account lists.
-func (a account) places() *document.Node {
-	key := map[chat.Service]string{config.Discord: "guilds", config.Slack: "channels", config.MSTeams: "teams"}[a.service]
-	return a.setting(cmp.Or(key, "groups"), "")
-}
-
-// access is who is heard, spelled out so that no default of justin's applies.
-type access struct {
-	dmPolicy, groupPolicy string
-	direct, groups        []chat.UserID
-}
+func (a account) places() *document.Node { return a.setting(config.PlacesKey(a.service), "") }
 
 func (im *importer) carryChannels() {
 	channels := im.root.Get("channels")
@@ -49,9 +40,9 @@ func (im *importer) carryChannels() {
 			continue
 		}
 		accounts := im.accounts(chat.Service(name), section)
-		worked := make([]access, len(accounts))
+		access := make([]*document.Node, len(accounts))
 		for i, a := range accounts {
-			worked[i] = im.access(a, defaultPolicy)
+			access[i] = im.access(a, defaultPolicy)
 			im.closeWildcards(a)
 		}
 		for _, n := range append(accounts, account{own: section}) {
@@ -59,8 +50,7 @@ func (im *importer) carryChannels() {
 			n.own.Get("dm").Set("allowFrom", nil).Set("policy", nil)
 		}
 		for i, a := range accounts {
-			a.own.Set("dmPolicy", document.Text(worked[i].dmPolicy)).Set("allowFrom", document.List(worked[i].direct...))
-			a.own.Set("groupPolicy", document.Text(worked[i].groupPolicy)).Set("groupAllowFrom", document.List(worked[i].groups...))
+			document.Merge(a.own, access[i])
 		}
 		im.narrowPlaces(chat.Service(name), section)
 	}
@@ -94,41 +84,44 @@ func (im *importer) accounts(service chat.Service, section *document.Node) []acc
 	return accounts
 }
 
-func (im *importer) access(a account, defaultPolicy string) access {
+// access returns the keys that say who is heard, spelled out so that no default of justin's applies.
+func (im *importer) access(a account, defaultPolicy string) *document.Node {
 	listed := im.people(a.service, a.setting("allowFrom", "allowFrom"))
 	named := slices.DeleteFunc(slices.Clone(listed), func(id chat.UserID) bool { return id == "*" })
-	out := access{dmPolicy: "allowlist", groupPolicy: "allowlist", direct: named}
+	dmPolicy, direct := "allowlist", named
 	switch a.setting("dmPolicy", "policy").Text() {
 	case "allowlist":
 	case "open":
 		// A team opened its DMs so that people could join, which needs no such thing here.
 		if im.TeamID == "" || im.root.Text("team", "requireJoinBeforeChat") == "false" {
-			out.dmPolicy, out.direct = "open", listed
+			dmPolicy, direct = "open", listed
 		}
 	case "", "pairing":
-		out.direct = distinct(slices.Concat(named, im.paired(a)))
+		direct = distinct(slices.Concat(named, im.paired(a)))
 	default:
-		out.dmPolicy = "disabled"
+		dmPolicy = "disabled"
 	}
 
+	groupPolicy, groups := "allowlist", []chat.UserID{}
 	policy := cmp.Or(a.setting("groupPolicy", "").Text(), defaultPolicy, "allowlist")
 	// On Discord and Slack a place with no list of its own was open to all in it.
 	byPlace := a.service == config.Discord || a.service == config.Slack
 	noPlaces := policy != "open" && a.places().Empty()
 	switch {
 	case policy != "open" && policy != "allowlist", noPlaces && (a.service == config.Slack || a.service == config.Telegram):
-		out.groupPolicy = "disabled"
+		groupPolicy = "disabled"
 	case noPlaces && byPlace:
 	case policy == "open" || byPlace:
 		owners := config.SendersOn(a.service, im.root.Get("commands", "ownerAllowFrom").Texts())
-		out.groups = distinct(slices.Concat(named, im.paired(a), owners, im.people(a.service, a.setting("groupAllowFrom", ""))))
+		groups = distinct(slices.Concat(named, im.paired(a), owners, im.people(a.service, a.setting("groupAllowFrom", ""))))
 		im.differs(string(a.service), "a channel or group that lists nobody was open to all in it, and now hears only groupAllowFrom")
 	case !a.setting("groupAllowFrom", "").Empty():
-		out.groups = im.people(a.service, a.setting("groupAllowFrom", ""))
+		groups = im.people(a.service, a.setting("groupAllowFrom", ""))
 	default:
-		out.groups = named
+		groups = named
 	}
-	return out
+	return document.Mapping().Set("dmPolicy", document.Text(dmPolicy)).Set("allowFrom", document.List(direct...)).
+		Set("groupPolicy", document.Text(groupPolicy)).Set("groupAllowFrom", document.List(groups...))
 }
 
 // people resolves a list of senders to IDs and "*".

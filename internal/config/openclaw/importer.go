@@ -2,7 +2,6 @@ package openclaw
 
 import (
 	"cmp"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,21 +29,17 @@ type importer struct {
 	secretRefs *document.Node    // secrets.providers and secrets.defaults
 	planned    map[string]bool   // files, by their path in the home
 	noted      map[Note]bool
-	databases  map[string]*sql.DB
-	scratch    []string
 }
 
 // NewPlan works out the import of source, which is OpenClaw's folder, its
 // configuration file, or "" for the usual place. environ is as from [os.Environ].
 func NewPlan(source, home string, environ []string) (*Plan, error) {
 	im := &importer{
-		Plan:      &Plan{Home: resolve(home), variables: map[string]string{}},
-		environ:   environ,
-		planned:   map[string]bool{},
-		noted:     map[Note]bool{},
-		databases: map[string]*sql.DB{},
+		Plan:    &Plan{Home: resolve(home), variables: map[string]string{}},
+		environ: environ,
+		planned: map[string]bool{},
+		noted:   map[Note]bool{},
 	}
-	defer im.closeDatabases()
 	if err := im.read(source); err != nil {
 		return nil, err
 	}

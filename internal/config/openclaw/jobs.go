@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"justin/internal/config"
 	"justin/internal/config/document"
 	"justin/internal/config/env"
+	"justin/scheduler"
 )
 
 // quietly ends the text of a job whose answer OpenClaw sent nowhere.
@@ -103,7 +103,7 @@ func (im *importer) schedule(out, job *document.Node) (why string) {
 	case schedule.Get("at") != nil || schedule.Get("atMs") != nil:
 		at := cmp.Or(schedule.Text("at"), time.UnixMilli(milliseconds("atMs")).UTC().Format(time.RFC3339))
 		zone := cmp.Or(schedule.Text("tz"), "UTC")
-		if moment, ok := config.ParseMoment(at, time.UTC); ok && moment.Before(time.Now()) {
+		if moment, ok := scheduler.ParseDate(at, time.UTC); ok && moment.Before(time.Now()) {
 			return "its time has passed"
 		}
 		out.Set("at", document.Text(at)).Set("tz", document.Text(zone))

@@ -137,13 +137,9 @@ func (p *Plan) Apply() error {
 			return err
 		}
 	}
-	var made string
 	for _, f := range p.files {
-		if dir := filepath.Dir(f.to); dir != made {
-			if err := home.MkdirAll(dir, 0o700); err != nil {
-				return err
-			}
-			made = dir
+		if err := home.MkdirAll(filepath.Dir(f.to), 0o700); err != nil {
+			return err
 		}
 		if err := f.create(home); err != nil {
 			return err

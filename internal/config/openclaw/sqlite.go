@@ -18,25 +18,16 @@ import (
 // query returns a query's rows from a database of the source. A database or a
 // table that is not there has none; any other failure is the import's.
 func (im *importer) query(file, query string) [][]string {
-	db, opened := im.databases[file]
-	var err error
-	if !opened {
-		db, err = im.open(file)
-		im.databases[file] = db
-	}
-	var rows [][]string
-	if db != nil {
-		rows, err = selectAll(db, query)
-	}
+	rows, err := readDatabase(file, query)
 	if err != nil && !strings.Contains(err.Error(), "no such table") {
 		im.fail(fmt.Errorf("reading %s: %w; stop OpenClaw and import again", file, err))
 	}
 	return rows
 }
 
-// open never lets SQLite write beside the file, as even a reader would. Recent
+// readDatabase never lets SQLite write beside the file, as even a reader would. Recent
 // changes are only in the write-ahead log, so a file that has one is copied.
-func (im *importer) open(file string) (*sql.DB, error) {
+func readDatabase(file, query string) ([][]string, error) {
 	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -46,13 +37,18 @@ func (im *importer) open(file string) (*sql.DB, error) {
 		if err != nil {
 			return nil, err
 		}
-		im.scratch = append(im.scratch, dir)
+		defer os.RemoveAll(dir)
 		address = url.URL{Scheme: "file", Path: filepath.Join(dir, "copy")}
 		if err := snapshot(file, address.Path); err != nil {
 			return nil, err
 		}
 	}
-	return sql.Open("sqlite", address.String())
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return selectAll(db, query)
 }
 
 // snapshot copies a database and its log, between two checkpoints.
@@ -114,15 +110,4 @@ func (im *importer) stored(text string) *document.Node {
 		im.skip("a record in OpenClaw's database", "it is not valid JSON")
 	}
 	return n
-}
-
-func (im *importer) closeDatabases() {
-	for _, db := range im.databases {
-		if db != nil {
-			db.Close()
-		}
-	}
-	for _, dir := range im.scratch {
-		os.RemoveAll(dir)
-	}
 }

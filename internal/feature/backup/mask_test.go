@@ -27,7 +27,7 @@ const whole = `{"version":1,"journal":"J","team":[{"handle":"christopher","name"
 func TestMaskingTouchesOnlyWhatSomebodyWrote(t *testing.T) {
 	j := restored(t, []byte(whole))
 	var secrets secret.Redactor
-	secrets.Set("pass<&>word", "Europe/Berlin", "11111111", "55555555", "86400000", "sysadmin", "telegram", "reminders", "christopher", "2026-01-01")
+	secrets.Add("pass<&>word", "Europe/Berlin", "11111111", "55555555", "86400000", "sysadmin", "telegram", "reminders", "christopher", "2026-01-01")
 	data, err := backup.For(nil, j, secrets.Redact, nil).Snapshot()
 	if err != nil {
 		t.Fatal(err)
@@ -40,7 +40,7 @@ func TestMaskingTouchesOnlyWhatSomebodyWrote(t *testing.T) {
 
 func TestASnapshotMaskedAsAWholeGivesBackWhatItCan(t *testing.T) {
 	var secrets secret.Redactor
-	secrets.Set("Europe/Berlin", "11111111", "55555555", "86400000", "2026-01-01")
+	secrets.Add("Europe/Berlin", "11111111", "55555555", "86400000", "2026-01-01")
 	damaged := secrets.Redact(string(export(t, restored(t, []byte(whole)))))
 	if json.Valid([]byte(damaged)) {
 		t.Fatal("the mask in a number should have broken it")
