@@ -50,10 +50,7 @@ func (w *Workspace) RevertIdentity(offer func(Proposal) error) error {
 	h := w.home
 	h.disk.Editing.Lock()
 	accepted, held := w.acceptedIdentity()
-	now := accepted
-	if held {
-		now = w.identityText()
-	}
+	now := w.identityText()
 	h.disk.Editing.Unlock()
 	if !held {
 		return nil

@@ -39,11 +39,10 @@ type Home struct {
 // An area is a workspace's folder, or the part of the home that all mindsets share.
 type area struct {
 	*history.Folder
-	home    *Home
-	dir     string
-	layout  layout.Layout
-	hold    hold
-	prompts sync.Map // of name to cachedPrompt
+	home   *Home
+	dir    string
+	layout layout.Layout
+	hold   hold
 }
 
 // Open makes the home if it is missing. It starts no process.
@@ -185,3 +184,6 @@ func (h *Home) areaOf(mindset string) (*area, error) {
 	}
 	return nil, fmt.Errorf("there is no mindset %q", mindset)
 }
+
+// Markdown lists the shared markdown by name: personality, skills, team memory.
+func (h *Home) Markdown() []history.Document { return h.shared.Markdown() }

@@ -38,8 +38,7 @@ func (w *Workspace) PromptFile(name string) PromptFile { return w.promptFile(nam
 // team/ID/TEAM_MEMORY.md. A missing one has no text.
 func (h *Home) PromptFile(name string, limit int) PromptFile { return h.shared.promptFile(name, limit) }
 
-func (a *area) promptFiles(names ...string) []PromptFile {
-	files := make([]PromptFile, 0, len(names))
+func (a *area) promptFiles(names ...string) (files []PromptFile) {
 	for _, name := range names {
 		if file := a.promptFile(name, MaxPromptBytes); file.Text != "" {
 			files = append(files, file)
@@ -48,22 +47,11 @@ func (a *area) promptFiles(names ...string) []PromptFile {
 	return files
 }
 
-type cachedPrompt struct {
-	stamp stamp.Stamp
-	limit int
-	file  PromptFile
-}
-
 func (a *area) promptFile(name string, limit int) PromptFile {
 	file, abs := PromptFile{Name: name}, a.dir+"/"+name
 	now := stamp.Of(abs)
 	if !now.Exists() || !a.layout.Keeps(name) {
 		return file
-	}
-	if entry, ok := a.prompts.Load(name); ok {
-		if cached := entry.(cachedPrompt); cached.stamp.VouchesFor(now) && cached.limit == limit {
-			return cached.file
-		}
 	}
 	// Through a link, a prompt could change with no commit to show for it.
 	raw, err := "", fmt.Errorf("%s is a link or a special file; put a regular file in its place", name)
@@ -81,7 +69,6 @@ func (a *area) promptFile(name string, limit int) PromptFile {
 		file.Problem = abs + file.Problem
 	}
 	file.Text = strings.TrimSpace(file.Text)
-	a.prompts.Store(name, cachedPrompt{now, limit, file})
 	return file
 }
 

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"justin/internal/stamp"
 	"justin/workspaces/internal/disk"
@@ -111,9 +110,7 @@ func starterFiles(set string) map[string]string {
 func titleOf(id string) string {
 	words := strings.FieldsFunc(id, func(r rune) bool { return r == '-' || r == '_' })
 	for i, word := range words {
-		runes := []rune(word)
-		runes[0] = unicode.ToUpper(runes[0])
-		words[i] = string(runes)
+		words[i] = strings.ToUpper(word[:1]) + word[1:] // IDs are ASCII
 	}
 	return strings.Join(words, " ")
 }

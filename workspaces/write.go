@@ -50,12 +50,8 @@ func (r Reach) Write(ctx context.Context, name, content string) error {
 // savesMask reports whether content repeats a line of old as it was shown with a secret masked.
 func (h *Home) savesMask(old, content string) bool {
 	text := disk.Text(old)
-	shown := h.disk.Redact(text)
-	if shown == text {
-		return false
-	}
 	masked := map[string]bool{}
-	for line := range strings.Lines(shown) {
+	for line := range strings.Lines(h.disk.Redact(text)) {
 		masked[strings.TrimSpace(line)] = true
 	}
 	for line := range strings.Lines(text) {

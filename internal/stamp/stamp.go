@@ -75,6 +75,3 @@ func (s Stamp) Executable() bool { return s.mode&unix.S_IXUSR != 0 }
 
 // Size returns its length in bytes.
 func (s Stamp) Size() int64 { return s.size }
-
-// Modified returns when its content was last written.
-func (s Stamp) Modified() time.Time { return time.Unix(0, s.modified) }

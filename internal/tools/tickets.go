@@ -13,7 +13,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/tools/catalog"
 	"justin/internal/turn"
-	"justin/workspaces"
+	"justin/workspaces/history"
 )
 
 // Tickets returns the tools of the board.
@@ -151,5 +151,5 @@ func (s *Scope) personal(path string) bool {
 		return false
 	}
 	info, err := os.Stat(path)
-	return err != nil || info.IsDir() || slices.ContainsFunc(own.Markdown(), func(d workspaces.Document) bool { return d.Name == name })
+	return err != nil || info.IsDir() || slices.ContainsFunc(own.Markdown(), func(d history.Document) bool { return d.Name == name })
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"maps"
@@ -107,17 +108,30 @@ func (f *Folder) scan(omit omitFunc) map[string]sighting {
 	return found
 }
 
-// MarkdownStamps returns the markdown files that a scan finds, by name.
-func (f *Folder) MarkdownStamps() map[string]stamp.Stamp {
+// Document is a versioned markdown file, for a search index.
+type Document struct {
+	Name   string // within the workspace or the home
+	Stamp  string // differs whenever the file may
+	folder *Folder
+}
+
+// Text returns the whole file, redacted.
+func (d Document) Text() (string, error) {
+	raw, err := disk.ReadIn(d.folder.dir, d.Name)
+	return d.folder.store.disk.Plain(raw), err
+}
+
+// Markdown lists the versioned markdown by name.
+func (f *Folder) Markdown() (documents []Document) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	stamps := map[string]stamp.Stamp{}
-	for name, seen := range f.scan(nil) {
+	found := f.scan(nil)
+	for _, name := range slices.Sorted(maps.Keys(found)) {
 		if layout.IsMarkdown(name) {
-			stamps[name] = seen.Stamp
+			documents = append(documents, Document{name, fmt.Sprint(found[name].Stamp), f})
 		}
 	}
-	return stamps
+	return documents
 }
 
 // sight follows a link only among skills, and only within the workspace.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"justin/internal/stamp"
 	"justin/workspaces/internal/disk"
@@ -15,13 +14,7 @@ import (
 )
 
 // Commit is one recorded change.
-type Commit struct {
-	ID      string    `json:"id"`
-	Author  string    `json:"author"`
-	Time    time.Time `json:"time"`
-	Subject string    `json:"subject"`
-	Diff    string    `json:"diff"` // unified
-}
+type Commit = git.Logged
 
 // Log returns the newest n commits of a workspace, newest first. For the shared
 // folder they are those of the whole home, private workspaces apart.
@@ -37,7 +30,8 @@ func (f *Folder) Log(ctx context.Context, n int) ([]Commit, error) {
 			return nil, err
 		}
 		for _, c := range logged {
-			commits = append(commits, Commit{string(c.Hash), c.Author, c.Time, s.disk.Redact(c.Subject), s.disk.Redact(c.Diff)})
+			c.Subject, c.Diff = s.disk.Redact(c.Subject), s.disk.Redact(c.Diff)
+			commits = append(commits, c)
 		}
 	}
 	slices.SortStableFunc(commits, func(a, b Commit) int { return b.Time.Compare(a.Time) })
@@ -57,7 +51,7 @@ func (s *Store) Undo(ctx context.Context, id string) (files []string, err error)
 			commit, err := c.Repo.Find(ctx, id)
 			if err != nil {
 				return err
-			} else if commit.Hash != "" {
+			} else if commit.ID != "" {
 				files, err = s.undo(ctx, c, commit)
 				return err
 			}
@@ -68,11 +62,11 @@ func (s *Store) Undo(ctx context.Context, id string) (files []string, err error)
 }
 
 func (s *Store) undo(ctx context.Context, c Checkout, commit git.Logged) ([]string, error) {
-	parent, err := c.Repo.Resolve(ctx, string(commit.Hash)+"^")
+	parent, err := c.Repo.Resolve(ctx, commit.ID+"^")
 	if err := errors.Join(err, c.Repo.Ready(ctx)); err != nil {
 		return nil, err
 	}
-	merges, err := s.planMerges(ctx, c.Repo, c.Dir, commit.Hash, parent)
+	merges, err := s.planMerges(ctx, c.Repo, c.Dir, git.Hash(commit.ID), parent)
 	if err != nil {
 		return nil, err
 	}

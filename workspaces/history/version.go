@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"justin/internal/stamp"
 	"justin/workspaces/internal/disk"
@@ -43,7 +42,7 @@ func (s *Store) versionOf(name, raw string, seen stamp.Stamp) (git.File, bool) {
 	if seen.Executable() {
 		file.Mode = git.Executable
 	}
-	if name == layout.ConfigFile && (file.Content != raw || literalSecret().MatchString(disk.Decode(raw))) {
+	if name == layout.ConfigFile && (file.Content != raw || literalSecret.MatchString(disk.Decode(raw))) {
 		slog.Warn("justin.yaml holds a secret, so it is not versioned or backed up; move the secret to .env and write ${NAME}")
 		return file, false
 	}
@@ -60,11 +59,9 @@ func isBinary(raw string) bool { return strings.Contains(disk.Decode(raw), "\x00
 
 // literalSecret matches a credential that is written out instead of being
 // given as ${NAME}, even one that the redactor has not been told about.
-var literalSecret = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(token|secret|password|passwd|key|authorization|cookie)["']?\s*[:=]\s*` +
-		`(?:[|>]-?\s+)?["']?(?:(?:bearer|basic|bot) )?\w[\w+/.:~!@#%^&*-]{7,}` +
-		`|://[^/\s:@$]+:[^/\s@$]+@`)
-})
+var literalSecret = regexp.MustCompile(`(?i)(token|secret|password|passwd|key|authorization|cookie)["']?\s*[:=]\s*` +
+	`(?:[|>]-?\s+)?["']?(?:(?:bearer|basic|bot) )?\w[\w+/.:~!@#%^&*-]{7,}` +
+	`|://[^/\s:@$]+:[^/\s@$]+@`)
 
 // Preserve sees to it that a file's text is in a commit before author replaces
 // it, if it is memory or has history. Without git only memory is protected.

@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	api "github.com/google/go-github/v62/github"
 	"slices"
 	"strings"
+
+	api "github.com/google/go-github/v62/github"
 )
 
 // check is a check run, a workflow run or a commit status.

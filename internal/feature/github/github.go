@@ -133,10 +133,7 @@ func rateLimit(err error) (wait time.Duration, limited bool) {
 		return time.Until(primary.Rate.Reset.Time) + time.Second, true
 	}
 	if secondary, ok := errors.AsType[*api.AbuseRateLimitError](err); ok {
-		if secondary.RetryAfter == nil {
-			return unstated, true
-		}
-		return *secondary.RetryAfter, true
+		return *cmp.Or(secondary.RetryAfter, new(unstated)), true
 	}
 	refusal, ok := errors.AsType[*api.ErrorResponse](err)
 	if !ok {

@@ -13,35 +13,24 @@ import (
 
 func (c *Client) list(ctx context.Context, repo Repo, request Request) (string, error) {
 	page := api.ListOptions{Page: request.Page, PerPage: perPage / 2}
-	var lines []string
-	var next int
-	if request.Action == ListPulls {
-		pulls, response, err := send(ctx, func() ([]*api.PullRequest, *api.Response, error) {
-			return c.api.PullRequests.List(ctx, repo.Owner, repo.Name, &api.PullRequestListOptions{State: request.State, ListOptions: page})
-		})
-		if err != nil {
-			return "", err
+	lines, response, err := send(ctx, func() (lines []string, _ *api.Response, _ error) {
+		if request.Action == ListPulls {
+			pulls, response, err := c.api.PullRequests.List(ctx, repo.Owner, repo.Name, &api.PullRequestListOptions{State: request.State, ListOptions: page})
+			for _, pull := range pulls {
+				lines = append(lines, pullLine(pull))
+			}
+			return lines, response, err
 		}
-		for _, pull := range pulls {
-			lines = append(lines, pullLine(pull))
-		}
-		next = response.NextPage
-	} else {
-		issues, response, err := send(ctx, func() ([]*api.Issue, *api.Response, error) {
-			return c.api.Issues.ListByRepo(ctx, repo.Owner, repo.Name, &api.IssueListByRepoOptions{State: request.State, ListOptions: page})
-		})
-		if err != nil {
-			return "", err
-		}
+		issues, response, err := c.api.Issues.ListByRepo(ctx, repo.Owner, repo.Name, &api.IssueListByRepoOptions{State: request.State, ListOptions: page})
 		for _, issue := range slices.DeleteFunc(issues, (*api.Issue).IsPullRequest) {
 			lines = append(lines, issueLine(issue))
 		}
-		next = response.NextPage
+		return lines, response, err
+	})
+	if err == nil && response.NextPage != 0 {
+		lines = append(lines, fmt.Sprintf("[more on page %d]", response.NextPage))
 	}
-	if next != 0 {
-		lines = append(lines, fmt.Sprintf("[more on page %d]", next))
-	}
-	return cmp.Or(strings.Join(lines, "\n"), "None."), nil
+	return cmp.Or(strings.Join(lines, "\n"), "None."), err
 }
 
 func issueLine(issue *api.Issue) string {
@@ -142,18 +131,12 @@ func (c *Client) comment(ctx context.Context, repo Repo, request Request) (strin
 	comment, err := one(ctx, func() (*api.IssueComment, *api.Response, error) {
 		return c.api.Issues.CreateComment(ctx, repo.Owner, repo.Name, request.Number, &api.IssueComment{Body: &request.Body})
 	})
-	if err != nil {
-		return "", err
-	}
-	return "Commented: " + comment.GetHTMLURL(), nil
+	return "Commented: " + comment.GetHTMLURL(), err
 }
 
 func (c *Client) openIssue(ctx context.Context, repo Repo, request Request) (string, error) {
 	issue, err := one(ctx, func() (*api.Issue, *api.Response, error) {
 		return c.api.Issues.Create(ctx, repo.Owner, repo.Name, &api.IssueRequest{Title: &request.Title, Body: &request.Body})
 	})
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("Opened issue #%d: %s", issue.GetNumber(), issue.GetHTMLURL()), nil
+	return fmt.Sprintf("Opened issue #%d: %s", issue.GetNumber(), issue.GetHTMLURL()), err
 }

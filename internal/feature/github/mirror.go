@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -19,13 +18,12 @@ func (c *Client) RemoteURL(repo Repo) string { return c.gitURL + repo.String() +
 
 // gitEnv is the environment that signs git in to GitHub and to nowhere else.
 // It holds the token, so it is only for repositories that justin alone writes.
-func (c *Client) gitEnv() []string {
-	return []string{
-		"GIT_TERMINAL_PROMPT=0", "GIT_CONFIG_COUNT=2",
-		"GIT_CONFIG_KEY_0=http." + c.gitURL + ".extraHeader",
-		"GIT_CONFIG_VALUE_0=Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+c.token)),
-		"GIT_CONFIG_KEY_1=http.followRedirects", "GIT_CONFIG_VALUE_1=false",
-	}
+func (c *Client) gitEnv(dir string) []string {
+	return append(sandbox.HostEnv(),
+		"GIT_DIR="+dir, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_CONFIG_COUNT=2",
+		"GIT_CONFIG_KEY_0=http."+c.gitURL+".extraHeader",
+		"GIT_CONFIG_VALUE_0=Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte("x-access-token:"+c.token)),
+		"GIT_CONFIG_KEY_1=http.followRedirects", "GIT_CONFIG_VALUE_1=false")
 }
 
 // mirror is justin's own bare copy of a repository, held by one caller at a time.
@@ -44,9 +42,7 @@ func (c *Client) openMirror(ctx context.Context, repo Repo) (*mirror, error) {
 	entry, _ := c.mirrorLocks.LoadOrStore(dir, new(sync.Mutex))
 	lock := entry.(*sync.Mutex)
 	lock.Lock()
-	m := &mirror{dir: dir, remote: c.RemoteURL(repo), release: lock.Unlock, env: slices.Concat(
-		sandbox.HostEnv(), c.gitEnv(), []string{"GIT_DIR=" + dir, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"},
-	)}
+	m := &mirror{dir: dir, remote: c.RemoteURL(repo), release: lock.Unlock, env: c.gitEnv(dir)}
 	err := m.git(ctx, nil, nil, "init", "--quiet", "--bare", "--template=")
 	if err == nil {
 		err = m.git(ctx, nil, nil, "fetch", "--quiet", "--prune", m.remote, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	api "github.com/google/go-github/v62/github"
 )
@@ -17,13 +16,11 @@ type Repo struct{ Owner, Name string }
 
 func (r Repo) String() string { return r.Owner + "/" + r.Name }
 
-var repoPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:(?:[a-z]+://)?(?:[^@/]+@)?(?:www\.|ssh\.)?github\.com(?::\d+/|[:/]))?(\w[\w-]*)/([\w.-]+?)(?:\.git)?/?$`)
-})
+var repoPattern = regexp.MustCompile(`(?i)^(?:(?:[a-z]+://)?(?:[^@/]+@)?(?:www\.|ssh\.)?github\.com(?::\d+/|[:/]))?(\w[\w-]*)/([\w.-]+?)(?:\.git)?/?$`)
 
 // ParseRepo reads owner/name, or a repository's address on github.com.
 func ParseRepo(text string) (Repo, error) {
-	match := repoPattern().FindStringSubmatch(strings.TrimSpace(text))
+	match := repoPattern.FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil || strings.Trim(match[2], ".") == "" {
 		return Repo{}, errors.New("name the repository as owner/name") // not quoted: an address may hold a token
 	}

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,28 +63,28 @@ func (c *Client) Do(ctx context.Context, access Access, request Request) (string
 	var text string
 	switch request.Action {
 	case ListIssues, ListPulls:
-		return c.list(ctx, repo, request)
+		text, err = c.list(ctx, repo, request)
 	case Comment:
-		return c.comment(ctx, repo, request)
+		text, err = c.comment(ctx, repo, request)
 	case OpenIssue:
-		return c.openIssue(ctx, repo, request)
+		text, err = c.openIssue(ctx, repo, request)
 	case OpenPull:
-		return c.openPull(ctx, repo, request)
+		text, err = c.openPull(ctx, repo, request)
 	case Clone, Fetch, Push:
-		return c.transfer(ctx, repo, access.Shell, request)
+		text, err = c.transfer(ctx, repo, access.Shell, request)
 	case Read:
-		text, err = c.read(ctx, repo, request.Number)
+		text, err = request.excerpt(c.read(ctx, repo, request.Number))
 	case Diff:
-		text, err = c.diff(ctx, repo, request.Number)
+		text, err = request.excerpt(c.diff(ctx, repo, request.Number))
 	case Checks:
-		text, err = c.describeChecks(ctx, repo, request.Number)
+		text, err = request.excerpt(c.describeChecks(ctx, repo, request.Number))
 	default:
 		err = fmt.Errorf("there is no action %q", request.Action)
 	}
 	if err != nil {
-		return "", err
+		return "", err // the text tells of what has not happened
 	}
-	return excerpt(text, request.Page)
+	return text, nil
 }
 
 // check returns the request's repository, if that is granted and nothing is missing.
@@ -109,17 +110,17 @@ func (r Request) check(granted Grants) (Repo, error) {
 	return repo, fmt.Errorf("%s needs a %s", r.Action, missing)
 }
 
-// excerpt returns one page of a long text.
-func excerpt(text string, page int) (string, error) {
+// excerpt returns the requested page of a long text.
+func (r Request) excerpt(text string, err error) (string, error) {
 	const pageSize = 20_000 // characters
-	runes := []rune(text)
+	runes, page := []rune(text), r.Page
 	pages := max(1, (len(runes)+pageSize-1)/pageSize)
 	if page > pages {
-		return "", fmt.Errorf("the last page is %d", pages)
+		return "", cmp.Or(err, fmt.Errorf("the last page is %d", pages))
 	}
 	text = string(runes[(page-1)*pageSize : min(len(runes), page*pageSize)])
 	if pages > 1 {
 		text += fmt.Sprintf("\n[page %d of %d]", page, pages)
 	}
-	return text, nil
+	return text, err
 }

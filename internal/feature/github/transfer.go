@@ -60,23 +60,17 @@ func (c *Client) transfer(ctx context.Context, repo Repo, shell *sandbox.Spec, r
 	}
 	defer t.mirror.release()
 
-	var done string
 	switch request.Action {
 	case Push:
-		err = t.push(ctx, request.Branch)
-		done = fmt.Sprintf("Pushed %s to %s.", request.Branch, repo)
+		return fmt.Sprintf("Pushed %s to %s.", request.Branch, repo), t.push(ctx, request.Branch)
 	case Clone:
 		branch := cmp.Or(request.Branch, trunk)
-		err = t.clone(ctx, branch)
-		done = fmt.Sprintf("Cloned %s into %s, on %s.", repo, t.dir, branch)
-	default:
-		err = t.fetch(ctx)
-		done = "Fetched: origin's branches are up to date, and yours are as they were."
+		err = t.deliver(ctx, `git clone --quiet --branch `+sandbox.Quote(branch)+` "$parcel" "$dir"; `+
+			`git -C "$dir" remote set-url origin `+sandbox.Quote(t.mirror.remote))
+		return fmt.Sprintf("Cloned %s into %s, on %s.", repo, t.dir, branch), err
 	}
-	if err != nil {
-		return "", err
-	}
-	return done, nil
+	err = t.deliver(ctx, `git -C "$dir" fetch --quiet --prune "$parcel" '+refs/heads/*:refs/remotes/origin/*'`)
+	return "Fetched: origin's branches are up to date, and yours are as they were.", err
 }
 
 // run runs a script in the mindset's shell, with $parcel and $dir set.
@@ -92,33 +86,21 @@ func (t transfer) run(ctx context.Context, script string) error {
 	return err
 }
 
-// bundle puts the mirror's branches and tags in the parcel.
-func (t transfer) bundle(ctx context.Context) error {
+// deliver puts the mirror's branches and tags in the parcel, and runs a script that takes them in.
+func (t transfer) deliver(ctx context.Context, script string) error {
 	parcel, err := t.workspace.OpenFile(t.parcel, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	defer parcel.Close()
 	err = t.mirror.git(ctx, nil, parcel, "bundle", "create", "--quiet", "-", "--branches", "--tags")
-	if err != nil && strings.Contains(err.Error(), "empty bundle") {
+	switch {
+	case err == nil:
+		return t.run(ctx, script)
+	case strings.Contains(err.Error(), "empty bundle"):
 		return errors.New("the repository is empty: a person must make its first commit")
 	}
 	return err
-}
-
-func (t transfer) clone(ctx context.Context, branch string) error {
-	if err := t.bundle(ctx); err != nil {
-		return err
-	}
-	return t.run(ctx, `git clone --quiet --branch `+sandbox.Quote(branch)+` "$parcel" "$dir"; `+
-		`git -C "$dir" remote set-url origin `+sandbox.Quote(t.mirror.remote))
-}
-
-func (t transfer) fetch(ctx context.Context) error {
-	if err := t.bundle(ctx); err != nil {
-		return err
-	}
-	return t.run(ctx, `git -C "$dir" fetch --quiet --prune "$parcel" '+refs/heads/*:refs/remotes/origin/*'`)
 }
 
 // push has the shell write a commit's ID and a pack. The mirror reads them as

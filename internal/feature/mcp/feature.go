@@ -43,11 +43,9 @@ func (p *Pool) Feature(secrets *secret.Redactor, next func() map[string]Server, 
 }
 
 func (p *Pool) findings(statuses []Status) (findings []chat.Finding) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	for _, status := range statuses {
 		fix := fmt.Sprintf("check mcp.servers.%s in justin.yaml", status.Server)
-		if s := p.servers[status.Server]; s != nil && s.config.OAuth {
+		if s := p.server(status.Server); s != nil && s.config.OAuth {
 			fix += ", or run: justin mcp login " + status.Server
 		}
 		f := chat.NewFinding("MCP server "+status.Server, status.Err, fix)

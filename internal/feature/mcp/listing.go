@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net/url"
 	"os"
@@ -37,15 +39,14 @@ func (s *server) known() bool { return s.listing.Fingerprint == s.fingerprint }
 func (s *server) discover() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.known() {
-		return
-	}
 	var saved listing
-	if load(s.file("tools"), &saved) == nil && saved.Fingerprint == s.fingerprint {
+	switch {
+	case s.known():
+	case load(s.file("tools"), &saved) == nil && saved.Fingerprint == s.fingerprint:
 		s.listing = saved
-		return
+	default:
+		s.attempt()
 	}
-	s.attempt()
 }
 
 // list asks the server for its tools.
@@ -154,4 +155,35 @@ func save[T any](path string, value T) error {
 		return err
 	}
 	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+}
+
+// failure is why a server could not be reached when that was last tried. It is
+// kept on disk, where any process can read it.
+type failure struct{ Fingerprint, Reason string }
+
+// note records how an attempt to connect has gone. It needs s.mu.
+func (s *server) note(outcome error) {
+	var err error
+	switch {
+	case s.life.Err() != nil:
+	case outcome == nil:
+		err = os.Remove(s.file("failure"))
+	default:
+		err = save(s.file("failure"), failure{s.fingerprint, s.explain(outcome).Error()})
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		slog.Warn("cannot keep an MCP server's state", "server", s.name, "error", err)
+	}
+}
+
+// Failures lists the servers that could not be reached when any justin on this
+// home last tried, in name order. It contacts none.
+func (p *Pool) Failures() (failing []Status) {
+	for _, s := range p.sorted() {
+		var last failure
+		if load(s.file("failure"), &last) == nil && last.Fingerprint == s.fingerprint {
+			failing = append(failing, Status{Server: s.name, Err: errors.New(last.Reason)})
+		}
+	}
+	return failing
 }

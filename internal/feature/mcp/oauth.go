@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
@@ -117,32 +118,24 @@ func (s *server) loginNeeded() error { return fmt.Errorf("sign in with: justin m
 
 // accessToken returns the stored token, refreshed if it has expired or is the refused one.
 func (s *server) accessToken(ctx context.Context, refused string) (string, error) {
-	path := s.file("token")
-	var stored grant
-	usable := func() bool {
-		stored = grant{}
-		return load(path, &stored) == nil && stored.URL == s.config.URL && stored.Token.Valid() && stored.Token.AccessToken != refused
-	}
-	if usable() {
-		return stored.Token.AccessToken, nil
-	}
-	if stored.URL != s.config.URL || stored.Client == nil || stored.Token == nil || stored.Token.RefreshToken == "" {
-		return "", s.loginNeeded()
-	}
-
 	// A refresh token may be good for one use. So one caller in all processes
 	// spends it, and stores its successor even if the call is stopped meanwhile.
 	ctx, cancel := context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, s.pool.http), refreshTimeout)
 	defer cancel()
+	path := s.file("token")
 	lock := flock.New(path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return "", fmt.Errorf("refresh the token: %w", err)
+	// Before the first login there may be no folder for the lock.
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("read the token: %w", err)
 	}
 	defer lock.Close()
-	if usable() {
+	var stored grant
+	switch {
+	case load(path, &stored) != nil || stored.URL != s.config.URL || stored.Token == nil:
+		return "", s.loginNeeded()
+	case stored.Token.Valid() && stored.Token.AccessToken != refused:
 		return stored.Token.AccessToken, nil
-	}
-	if stored.URL != s.config.URL {
+	case stored.Client == nil || stored.Token.RefreshToken == "":
 		return "", s.loginNeeded()
 	}
 	token, err := stored.Client.TokenSource(ctx, &oauth2.Token{RefreshToken: stored.Token.RefreshToken}).Token()

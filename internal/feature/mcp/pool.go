@@ -10,6 +10,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -68,15 +69,19 @@ func (p *Pool) server(name string) *server {
 	return p.servers[name]
 }
 
+// sorted returns the servers in name order.
+func (p *Pool) sorted() []*server {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.SortedFunc(maps.Values(p.servers), func(a, b *server) int { return cmp.Compare(a.name, b.name) })
+}
+
 // Tools returns the tools of the named servers, in a stable order. It starts
 // only servers whose tools it has never seen, and waits for those briefly, once.
 func (p *Pool) Tools(ctx context.Context, names []string) Toolset {
-	var servers []*server
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if s := p.server(name); s != nil {
-			s.discover()
-			servers = append(servers, s)
-		}
+	servers := slices.DeleteFunc(p.sorted(), func(s *server) bool { return !slices.Contains(names, s.name) })
+	for _, s := range servers {
+		s.discover() // all at once, so that the waits overlap
 	}
 	var tools Toolset
 	for _, s := range servers {
@@ -96,17 +101,13 @@ type Status struct {
 // Status connects to every server at once and reports on each, in name order.
 // A server that has not answered when ctx ends is reported as such.
 func (p *Pool) Status(ctx context.Context) []Status {
-	p.mu.Lock()
-	servers := maps.Clone(p.servers)
-	p.mu.Unlock()
-
+	servers := p.sorted()
 	statuses := make([]Status, len(servers))
 	var checking sync.WaitGroup
-	for i, name := range slices.Sorted(maps.Keys(servers)) {
+	for i, s := range servers {
 		checking.Go(func() {
-			s := servers[name]
 			err := s.use(ctx, s.list)
-			statuses[i] = Status{Server: name, Err: err}
+			statuses[i] = Status{Server: s.name, Err: err}
 			if err == nil {
 				statuses[i].Tools = len(s.tools(ctx))
 			}

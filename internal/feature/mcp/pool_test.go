@@ -22,6 +22,7 @@ import (
 
 	"justin/internal/sandbox"
 	"justin/internal/test/loopback"
+	"justin/internal/turn"
 )
 
 func TestMain(m *testing.M) {
@@ -84,10 +85,10 @@ func ready(t *testing.T, pool *Pool, name string) Toolset {
 	return pool.Tools(t.Context(), []string{name})
 }
 
-func call(t *testing.T, set Toolset, name, args string) (Result, error) {
+func call(t *testing.T, set Toolset, name, args string) (turn.Result, error) {
 	prepared, err := set.Prepare(name, args)
 	if err != nil {
-		return Result{}, err
+		return turn.Result{}, err
 	}
 	return prepared.Run(t.Context())
 }

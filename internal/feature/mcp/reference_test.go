@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"justin/internal/turn"
 )
 
 // reference starts one of the protocol's reference servers from npm, if it is on PATH.
@@ -17,9 +19,9 @@ func reference(t *testing.T, name string, config Server) Toolset {
 	return ready(t, newPool(t, t.TempDir(), map[string]Server{name: config}), name)
 }
 
-func wantText(t *testing.T, result Result, text string) {
+func wantText(t *testing.T, result turn.Result, text string) {
 	t.Helper()
-	if result.Failed || !strings.Contains(result.Text, text) {
+	if !strings.Contains(result.Text, text) {
 		t.Errorf("want %q, got %+v", text, result)
 	}
 }
@@ -41,7 +43,7 @@ func TestFilesystemServer(t *testing.T) {
 	got := must(call(t, set, "filesystem__read_text_file", fmt.Sprintf(`{"path":"%s/note"}`, dir)))
 	wantText(t, got, "héllo")
 	wantText(t, got, "more bytes cut")
-	if got := must(call(t, set, "filesystem__list_directory", fmt.Sprintf(`{"path":%q}`, t.TempDir()))); !got.Failed {
+	if got, err := call(t, set, "filesystem__list_directory", fmt.Sprintf(`{"path":%q}`, t.TempDir())); err == nil || err.Error() != got.Text {
 		t.Errorf("outside its folder it answered %+v", got)
 	}
 }

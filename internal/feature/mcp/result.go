@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"justin/internal/model"
+	"justin/internal/turn"
 )
 
 const (
@@ -19,16 +21,8 @@ const (
 
 var readableMedia = []string{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}
 
-// Result is a tool's answer, fit for a model.
-type Result struct {
-	Text  string
-	Media []model.Media
-	// Failed means that the tool itself reported an error.
-	Failed bool
-}
-
-func newResult(answer *sdk.CallToolResult) Result {
-	result := Result{Failed: answer.IsError}
+// newResult makes a tool's answer fit for a model. The error is one that the tool itself reported.
+func newResult(answer *sdk.CallToolResult) (result turn.Result, err error) {
 	var parts []string
 	attach := func(name, kind string, data []byte) {
 		if slices.Contains(readableMedia, kind) && len(data) <= maxMediaSize && len(result.Media) < maxMedia {
@@ -66,5 +60,8 @@ func newResult(answer *sdk.CallToolResult) Result {
 		text = fmt.Sprintf("%s\n[%d more bytes cut; ask for less at a time]", text[:maxText], len(text)-maxText)
 	}
 	result.Text = strings.ToValidUTF8(text, "\uFFFD")
-	return result
+	if answer.IsError {
+		err = errors.New(result.Text)
+	}
+	return result, err
 }

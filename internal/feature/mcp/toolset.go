@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -10,7 +11,13 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"justin/internal/feature/approvals"
+	"justin/internal/journal"
 	"justin/internal/model"
+	"justin/internal/secret"
+	"justin/internal/tools/catalog"
+	"justin/internal/turn"
+	"justin/mindsets"
 )
 
 const (
@@ -102,10 +109,10 @@ func (set Toolset) Prepare(name, args string) (Call, error) {
 // NeedsApproval reports whether a person must agree before [Call.Run].
 func (c Call) NeedsApproval() bool { return c.Tool.NeedsApproval && c.Args != nil }
 
-// Run makes the call. An error means that the tool gave no answer.
-func (c Call) Run(ctx context.Context) (Result, error) {
+// Run makes the call. Its errors are for the model.
+func (c Call) Run(ctx context.Context) (turn.Result, error) {
 	if c.Args == nil {
-		return Result{Text: fmt.Sprintf("%s\nArguments: %s", c.Tool.Description, c.Tool.Schema)}, nil
+		return turn.Result{Text: fmt.Sprintf("%s\nArguments: %s", c.Tool.Description, c.Tool.Schema)}, nil
 	}
 	var answer *sdk.CallToolResult
 	err := c.Tool.server.use(ctx, func(ctx context.Context, conn *connection) (err error) {
@@ -113,7 +120,38 @@ func (c Call) Run(ctx context.Context) (Result, error) {
 		return err
 	})
 	if err != nil {
-		return Result{}, cmp.Or(ctx.Err(), err)
+		return turn.Result{}, cmp.Or(ctx.Err(), err)
 	}
-	return newResult(answer), nil
+	return newResult(answer)
+}
+
+// ForTurn returns what a policy allows, ready for a turn to run.
+func (set Toolset) ForTurn(policy mindsets.Policy, secrets *secret.Redactor) (tools []turn.Tool) {
+	set = slices.DeleteFunc(slices.Clone(set), func(tool Tool) bool { return !policy.Allows(catalog.Tool{Name: tool.Name, Capability: catalog.MCP}) })
+	for _, offered := range set.Offered() {
+		tools = append(tools, turn.Tool{
+			Tool: offered, Capability: catalog.MCP, Gateway: offered.Name == Gateway,
+			Gate: approvals.Gate(secrets, func(_ *journal.Tx, call turn.Call) (*approvals.Question, error) {
+				return set.question(offered.Name, call)
+			}),
+			Run: func(ctx context.Context, asked turn.Call) (turn.Result, error) {
+				call, err := set.Prepare(offered.Name, string(asked.Args))
+				if err != nil {
+					return turn.Result{}, err
+				}
+				return call.Run(ctx)
+			},
+		})
+	}
+	return tools
+}
+
+func (set Toolset) question(name string, asked turn.Call) (*approvals.Question, error) {
+	call, err := set.Prepare(name, string(asked.Args))
+	if err != nil || !call.NeedsApproval() {
+		return nil, err
+	}
+	var args bytes.Buffer
+	err = json.Indent(&args, call.Args, "", "  ")
+	return &approvals.Question{Action: "use `" + call.Tool.Name + "`", Detail: args.String(), Format: "json"}, err
 }

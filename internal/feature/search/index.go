@@ -9,7 +9,7 @@ import (
 	"justin/forum"
 	"justin/internal/journal"
 	"justin/internal/model"
-	"justin/workspaces"
+	"justin/workspaces/history"
 )
 
 const (
@@ -22,10 +22,10 @@ const (
 type fileID int64
 
 // catchUp indexes what has changed, and returns the files that the asker may see.
-func (x *Index) catchUp(ctx context.Context, shelves []Folder) (map[fileID]workspaces.Document, error) {
-	shown := map[fileID]workspaces.Document{}
-	for _, shelf := range shelves {
-		if err := x.indexFolder(ctx, shelf, shown); err != nil {
+func (x *Index) catchUp(ctx context.Context, folders []Folder) (map[fileID]history.Document, error) {
+	shown := map[fileID]history.Document{}
+	for _, folder := range folders {
+		if err := x.indexFolder(ctx, folder, shown); err != nil {
 			return nil, err
 		}
 	}
@@ -122,36 +122,32 @@ type file struct {
 	name, stamp string
 }
 
-func (x *Index) indexFolder(ctx context.Context, shelf Folder, shown map[fileID]workspaces.Document) error {
-	known := map[string]file{}
-	err := x.Journal.Read(func(tx *journal.Tx) {
-		for _, f := range journal.All(tx, func(f *file) []any { return []any{&f.id, &f.name, &f.stamp} },
-			"SELECT id, name, stamp FROM search_files WHERE folder = ?", shelf.Dir) {
-			known[f.name] = f
-		}
+func (x *Index) indexFolder(ctx context.Context, folder Folder, shown map[fileID]history.Document) error {
+	known, err := journal.View(x.Journal, func(tx *journal.Tx) []file {
+		return journal.All(tx, func(f *file) []any { return []any{&f.id, &f.name, &f.stamp} },
+			"SELECT id, name, stamp FROM search_files WHERE folder = ?", folder.Dir)
 	})
 	if err != nil {
 		return err
 	}
-	current := map[string]file{}
-	for _, document := range shelf.Documents {
-		if f := known[document.Name]; f.stamp == document.Stamp {
-			current[f.name] = f
-			delete(known, f.name)
-		}
+	stamps, current := map[string]string{}, map[string]fileID{}
+	for _, document := range folder.Documents {
+		stamps[document.Name] = document.Stamp
 	}
-	for _, stale := range known {
-		if err := x.inSteps(ctx, stale.forget); err != nil {
+	for _, f := range known {
+		if stamp, exists := stamps[f.name]; exists && stamp == f.stamp {
+			current[f.name] = f.id
+		} else if err := x.inSteps(ctx, f.forget); err != nil {
 			return err
 		}
 	}
-	for _, document := range shelf.Documents {
-		if shelf.Shows != nil && !shelf.Shows(document.Name) {
+	for _, document := range folder.Documents {
+		if folder.Shows != nil && !folder.Shows(document.Name) {
 			continue
 		}
-		id := current[document.Name].id
+		id := current[document.Name]
 		if id == 0 {
-			if id, err = x.indexFile(ctx, shelf.Dir, document); err != nil {
+			if id, err = x.indexFile(ctx, folder.Dir, document); err != nil {
 				return err
 			}
 		}
@@ -169,7 +165,7 @@ func (f file) forget(tx *journal.Tx) (more bool) {
 }
 
 // indexFile returns no ID for a file that cannot be read, which hides no other.
-func (x *Index) indexFile(ctx context.Context, folder string, document workspaces.Document) (id fileID, err error) {
+func (x *Index) indexFile(ctx context.Context, dir string, document history.Document) (id fileID, err error) {
 	text, unreadable := document.Text()
 	if unreadable != nil {
 		return 0, nil //nolint:nilerr // the next search tries it again
@@ -177,7 +173,7 @@ func (x *Index) indexFile(ctx context.Context, folder string, document workspace
 	parts, done := split(text), 0
 	err = x.inSteps(ctx, func(tx *journal.Tx) (more bool) {
 		if id == 0 {
-			id = journal.Insert[fileID](tx, "INSERT INTO search_files (folder, name, stamp) VALUES (?, ?, '')", folder, document.Name)
+			id = journal.Insert[fileID](tx, "INSERT INTO search_files (folder, name, stamp) VALUES (?, ?, '')", dir, document.Name)
 		}
 		for _, part := range parts[done:min(done+batch, len(parts))] {
 			add(tx, passage{file: id, part: done}, "", strings.TrimSuffix(document.Name, ".md")+"\n"+part.text)

@@ -21,7 +21,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/text/clip"
-	"justin/workspaces"
+	"justin/workspaces/history"
 )
 
 // Index is the search index of one journal. It is safe for concurrent use.
@@ -41,7 +41,7 @@ type Asker struct {
 // Folder is the markdown of one folder.
 type Folder struct {
 	Dir       string
-	Documents []workspaces.Document
+	Documents []history.Document
 	// Shows says which of them the asker may see. Nil means all.
 	Shows func(name string) bool
 }
@@ -87,7 +87,7 @@ func (x *Index) Search(ctx context.Context, asker Asker, query string) (string, 
 }
 
 // show reads a passage from its source. One that has gone since is empty.
-func (x *Index) show(asker Asker, p passage, files map[fileID]workspaces.Document) (string, error) {
+func (x *Index) show(asker Asker, p passage, files map[fileID]history.Document) (string, error) {
 	if document, ok := files[p.file]; ok {
 		text, _ := document.Text()
 		if parts := split(text); p.part < len(parts) {
@@ -104,10 +104,7 @@ func (x *Index) show(asker Asker, p passage, files map[fileID]workspaces.Documen
 }
 
 func (a Asker) showTicket(tx *journal.Tx, t forum.Ticket) string {
-	text := result(tx, t)
-	if text == "" {
-		text = forum.Brief(tx, t.Number)
-	}
+	text := cmp.Or(result(tx, t), forum.Brief(tx, t.Number))
 	return fmt.Sprintf("Ticket %s, %s, %s, %s:\n%s",
 		a.Viewer.Title(tx, t), t.Mindset, t.Status, t.Changed.Format(time.DateOnly), clip.End(text, partSize))
 }

@@ -30,9 +30,6 @@ func unspaced(r rune) bool {
 
 // spaced makes a word of each character of such a script.
 func spaced(text string) string {
-	if !strings.ContainsFunc(text, unspaced) {
-		return text
-	}
 	var out strings.Builder
 	for _, r := range text {
 		if unspaced(r) {
@@ -87,10 +84,7 @@ type part struct {
 // split cuts a text into parts, between lines if it can, and else between words.
 func split(text string) (parts []part) {
 	for line := 1; text != ""; {
-		end := len(text)
-		if end > partSize {
-			end = cut(text)
-		}
+		end := cut(text)
 		if words := strings.TrimSpace(text[:end]); words != "" {
 			parts = append(parts, part{line, words})
 		}
@@ -100,14 +94,13 @@ func split(text string) (parts []part) {
 }
 
 func cut(text string) int {
+	if len(text) <= partSize {
+		return len(text)
+	}
 	for _, boundary := range []string{"\n", "。", " "} {
 		if i := strings.LastIndex(text[:partSize], boundary); i > partSize/4 {
 			return i + len(boundary)
 		}
 	}
-	end := partSize
-	for end > partSize-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return end
+	return max(clip.Boundary(text, partSize), partSize-utf8.UTFMax) // invalid text may have no boundary
 }

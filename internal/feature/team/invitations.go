@@ -1,8 +1,10 @@
 package team
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -30,10 +32,7 @@ const (
 // to tell them. Without a role it is for the default one.
 func (t *Team) Invite(tx *journal.Tx, issuer journal.PersonID, roleName string) (string, error) {
 	s := t.Settings()
-	if roleName == "" {
-		roleName = string(s.DefaultRole)
-	}
-	role, err := ParseRole(roleName)
+	role, err := ParseRole(cmp.Or(roleName, string(s.DefaultRole)))
 	if err != nil {
 		return "", err
 	}
@@ -141,3 +140,34 @@ func (t *Team) welcome(tx *journal.Tx, caller intake.Caller, role journal.Role) 
 	return fmt.Sprintf("Welcome to %s, %s. Your DMs with me, and what I remember from them, are yours alone. "+
 		"Tickets and the team's memory are shared.", t.Settings().Name, person.Name), nil
 }
+
+func (t *Team) commands() []intake.Command {
+	return []intake.Command{{
+		// The code is not Required, as the reminder of that would be a reply that nothing counts.
+		CommandSpec: chat.CommandSpec{Name: "team join", Help: "Join the team", Private: true,
+			Args: []chat.Arg{{Name: "code", Help: "The code that an admin gave you"}}},
+		Offered: t.exists,
+		Open:    true,
+		Run:     t.join,
+	}, {
+		CommandSpec: chat.CommandSpec{Name: "team status", Help: "List the team's members"},
+		Offered:     t.exists,
+		Run:         func(tx *journal.Tx, _ intake.Caller, _ []string) (string, error) { return t.Status(tx), nil },
+	}, {
+		CommandSpec: chat.CommandSpec{Name: "team invite", Help: "Make a code for one new member", Private: true,
+			Args: []chat.Arg{{Name: "role", Help: "member or admin"}}},
+		Offered: t.exists,
+		Secret:  true,
+		Run: func(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+			switch {
+			case !caller.Person.Admin():
+				return "", errors.New("only an admin can invite")
+			case caller.Audience != caller.Person.ID:
+				return "", errNotPrivate
+			}
+			return t.Invite(tx, caller.Person.ID, args[0])
+		},
+	}}
+}
+
+var errNotPrivate = errors.New("anyone who reads a code here could use it, so ask for it in a DM")

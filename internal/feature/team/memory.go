@@ -31,18 +31,15 @@ func (t *Team) addMemory(_ mindsets.Mindset, prompt *mindsets.Prompt) {
 
 // newest keeps the last whole lines that fit a limit, or else the start of the very last.
 func newest(text string, limit int) string {
-	if utf8.RuneCountInString(text) <= limit {
+	runes := []rune(text)
+	if len(runes) <= limit {
 		return text
 	}
-	lines := strings.Split(text, "\n")
-	first := len(lines) - 1
-	for size := utf8.RuneCountInString(lines[first]); first > 0; first-- {
-		size += 1 + utf8.RuneCountInString(lines[first-1])
-		if size > limit {
-			break
-		}
+	_, kept, fits := strings.Cut(string(runes[len(runes)-limit-1:]), "\n")
+	if !fits {
+		kept = text[strings.LastIndexByte(text, '\n')+1:]
 	}
-	return fmt.Sprintf("[Only the newest entries. `search` has the rest.]\n%.*s", limit, strings.Join(lines[first:], "\n"))
+	return fmt.Sprintf("[Only the newest entries. `search` has the rest.]\n%.*s", limit, kept)
 }
 
 // entry writes a fact on one line, so that it cannot pass for a second entry by

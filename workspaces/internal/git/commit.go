@@ -90,21 +90,26 @@ func (r Repo) Commit(ctx context.Context, commits ...Commit) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	changed := stream != nil
-	if changed {
-		if err := r.markIndex(tip); err != nil {
-			return false, err
-		}
-		if _, err := r.run(ctx, stream, "fast-import", "--quiet", "--done"); err != nil {
-			return false, err
-		}
+	if stream == nil {
+		_ = r.catchUpIndex(ctx) // an earlier commit may have found it locked
+		return false, nil
 	}
-	// A locked index is caught up after a later commit.
-	_ = r.catchUpIndex(ctx)
-	if changed && strings.HasPrefix(string(tip), "00") { // one time in 256
+	if err := r.advance(ctx, tip, stream, "fast-import", "--quiet", "--done"); err != nil {
+		return false, err
+	}
+	if strings.HasPrefix(string(tip), "00") { // one time in 256
 		_, _ = r.run(ctx, nil, "gc", "--auto", "--quiet")
 	}
-	return changed, nil
+	return true, nil
+}
+
+// FastForward moves the branch from one commit on to a descendant of it.
+func (r Repo) FastForward(ctx context.Context, from, to Hash) error {
+	ref, err := r.ref(ctx)
+	if err != nil {
+		return err
+	}
+	return r.advance(ctx, from, nil, "update-ref", ref, string(to), string(from))
 }
 
 // stream returns what git fast-import needs to make the commits after parent, or nil if none changes anything.
@@ -172,11 +177,18 @@ func (c Commit) write(stream *bytes.Buffer, ref string) {
 // holds the commit that the index was last in step with.
 const indexMark = "justin-index"
 
-func (r Repo) markIndex(tip Hash) error {
-	if r.Branch != "" || r.has(indexMark) {
-		return nil
+// advance runs a command that moves the branch on from tip, and has the index follow.
+func (r Repo) advance(ctx context.Context, tip Hash, stdin []byte, args ...string) error {
+	if r.Branch == "" && !r.has(indexMark) {
+		if err := renameio.WriteFile(filepath.Join(r.Dir, indexMark), []byte(tip), 0o600); err != nil {
+			return err
+		}
 	}
-	return renameio.WriteFile(filepath.Join(r.Dir, indexMark), []byte(tip), 0o600)
+	_, err := r.run(ctx, stdin, args...)
+	if err == nil {
+		_ = r.catchUpIndex(ctx) // a locked index is caught up after a later commit
+	}
+	return err
 }
 
 // catchUpIndex brings the index up to the branch, apart from what a person has

@@ -14,10 +14,11 @@ import (
 
 // Logged is a commit that has been made.
 type Logged struct {
-	Hash            Hash
-	Author, Subject string
-	Time            time.Time
-	Diff            string
+	ID      string    `json:"id"`
+	Author  string    `json:"author"`
+	Time    time.Time `json:"time"`
+	Subject string    `json:"subject"`
+	Diff    string    `json:"diff"` // unified
 }
 
 // Log returns the newest n commits that touch a path with the given prefix, a
@@ -30,8 +31,8 @@ func (r Repo) Log(ctx context.Context, prefix string, n int) ([]Logged, error) {
 	return r.log(ctx, "--patch", "--max-count="+strconv.Itoa(n), string(tip), "--", ":(literal,top)"+prefix)
 }
 
-// Find returns the commit on this branch whose hash starts with prefix, and a
-// zero Hash if there is none or it is a merge.
+// Find returns the commit on this branch whose hash starts with prefix, and the
+// zero value if there is none or it is a merge.
 func (r Repo) Find(ctx context.Context, prefix string) (Logged, error) {
 	tip, err := r.Tip(ctx)
 	if tip == "" {
@@ -76,7 +77,7 @@ func (r Repo) log(ctx context.Context, args ...string) ([]Logged, error) {
 	for record := range strings.SplitSeq(out, separator) {
 		if fields := strings.SplitN(record, "\n", 5); len(fields) == 5 {
 			seconds, _ := strconv.ParseInt(fields[1], 10, 64)
-			commits = append(commits, Logged{Hash(fields[0]), fields[2], fields[3], time.Unix(seconds, 0), strings.TrimLeft(fields[4], "\n")})
+			commits = append(commits, Logged{fields[0], fields[2], time.Unix(seconds, 0), fields[3], strings.TrimLeft(fields[4], "\n")})
 		}
 	}
 	return commits, err
@@ -117,20 +118,4 @@ func (r Repo) MergeText(ctx context.Context, ours, base, theirs string) (merged 
 	}
 	merged, err = r.run(ctx, nil, append([]string{"merge-file", "--stdout", "--union"}, files...)...)
 	return merged, false, err
-}
-
-// FastForward moves the branch from one commit on to a descendant of it.
-func (r Repo) FastForward(ctx context.Context, from, to Hash) error {
-	ref, err := r.ref(ctx)
-	if err != nil {
-		return err
-	}
-	if err := r.markIndex(from); err != nil {
-		return err
-	}
-	if _, err := r.run(ctx, nil, "update-ref", ref, string(to), string(from)); err != nil {
-		return err
-	}
-	_ = r.catchUpIndex(ctx) // as after a commit
-	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // The files that have a meaning to justin.
@@ -100,7 +99,7 @@ func exclusion(name string, folder bool) Reason {
 		return Generated
 	case strings.HasPrefix(dir, "files/"):
 		return Attachments
-	case credentialName().MatchString(base):
+	case credentialName.MatchString(base):
 		return Credentials
 	}
 	return ""
@@ -111,10 +110,8 @@ func isBuildFolder(name string) bool {
 }
 
 // credentialName matches files whose secrets the redactor cannot know.
-var credentialName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\.(env|pem|key|tfstate|tfvars|ovpn)(\.\w+)?$|^(id_(rsa|dsa|ecdsa|ed25519)|kubeconfig|wg\d+\.conf)$|` +
-		`(^|[._-])(secrets?|credentials?|passwords?|token|api[_-]?keys?|cookies)(\.(json|ya?ml|txt|toml|ini|conf|csv))?$`)
-})
+var credentialName = regexp.MustCompile(`(?i)\.(env|pem|key|tfstate|tfvars|ovpn)(\.\w+)?$|^(id_(rsa|dsa|ecdsa|ed25519)|kubeconfig|wg\d+\.conf)$|` +
+	`(^|[._-])(secrets?|credentials?|passwords?|token|api[_-]?keys?|cookies)(\.(json|ya?ml|txt|toml|ini|conf|csv))?$`)
 
 func isDeep(name string) bool { return strings.Count(name, "/") > maxDepth }
 
