@@ -8,6 +8,7 @@
 package workspaces
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -17,6 +18,7 @@ import (
 	"strings"
 	"sync"
 
+	"justin/internal/paths"
 	"justin/workspaces/history"
 	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/layout"
@@ -47,10 +49,11 @@ type area struct {
 
 // Open makes the home if it is missing. It starts no process.
 func Open(dir string, redact func(string) string) (*Home, error) {
-	dir, err := disk.RealPath(dir)
+	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
+	dir = paths.Real(dir)
 	if err := os.MkdirAll(filepath.Join(dir, "state"), 0o700); err != nil {
 		return nil, fmt.Errorf("make the home: %w", err)
 	}
@@ -118,23 +121,18 @@ func (h *Home) add(set map[string]*Workspace, id, dir string) (*Workspace, error
 	if !filepath.IsLocal(id) || strings.Contains(id, "/") {
 		return nil, fmt.Errorf("%q cannot be a mindset's ID: use letters, digits and hyphens", id)
 	}
-	if dir == "" {
-		dir = filepath.Join("workspaces", id)
-	}
+	dir = cmp.Or(dir, filepath.Join("workspaces", id))
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(h.Dir(), dir)
 	}
-	dir, err := disk.RealPath(dir)
-	if err != nil {
-		return nil, err
-	}
+	dir = paths.Real(filepath.Clean(dir))
 	refuse := func(why error) error {
 		return fmt.Errorf("the workspace of %s: %w; give it a folder of its own, such as workspaces/%[1]s", id, why)
 	}
 	if err := h.disk.Guard(dir); err != nil {
 		return nil, refuse(err)
 	}
-	if rel, ok := disk.Within(h.Dir(), dir); ok && (layout.Shared(rel, true).Omit == "" || h.shared.layout.Keeps(rel) || strings.HasSuffix(rel, "/members")) {
+	if rel, ok := paths.Rel(h.Dir(), dir); ok && (layout.Shared(rel, true).Omit == "" || h.shared.layout.Keeps(rel) || strings.HasSuffix(rel, "/members")) {
 		return nil, refuse(fmt.Errorf("%s holds what others rely on", dir))
 	}
 	for _, other := range set {

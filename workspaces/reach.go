@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/paths"
 	"justin/internal/stamp"
 	"justin/workspaces/internal/disk"
 )
@@ -26,15 +27,12 @@ type Grant struct {
 // that would expose the home's secrets, configuration, journal or repository,
 // or the user's dotfiles, which hold keys and run at each login.
 func (h *Home) Grant(path string, writable bool) (Grant, error) {
-	resolved, err := disk.RealPath(path)
-	if err != nil {
+	abs, err := filepath.Abs(path)
+	resolved := paths.Real(abs)
+	if err := cmp.Or(err, h.disk.Guard(resolved)); err != nil {
 		return Grant{}, err
 	}
-	if err := h.disk.Guard(resolved); err != nil {
-		return Grant{}, err
-	}
-	user, _ := filepath.EvalSymlinks(os.Getenv("HOME"))
-	if _, holds := disk.Within(resolved, user); holds {
+	if user, _ := filepath.EvalSymlinks(os.Getenv("HOME")); paths.Holds(resolved, user) {
 		return Grant{}, fmt.Errorf("%s holds your home directory, with its keys and dotfiles", resolved)
 	}
 	return Grant{resolved, writable}, nil
@@ -71,13 +69,11 @@ func (r Reach) locate(path string, write bool) (place, error) {
 		abs = filepath.Join(r.workspace.dir, path)
 	}
 	// Resolving only picks the grant: the root is what confines.
-	if resolved, err := disk.RealPath(abs); err == nil {
-		abs = resolved
-	}
+	abs = paths.Real(abs)
 	others := r.workspace.others()
 	refusal := fmt.Errorf("%s is %w", path, ErrOutside)
 	for _, grant := range r.grants {
-		name, ok := disk.Within(grant.Path, abs)
+		name, ok := paths.Rel(grant.Path, abs)
 		switch {
 		case !ok || r.workspace.home.disk.Guard(grant.Path) != nil:
 		case slices.ContainsFunc(others, func(other string) bool { return disk.Encloses(grant.Path, other) && disk.LiesIn(other, abs) }):

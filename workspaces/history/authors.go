@@ -36,7 +36,7 @@ const longCall = time.Second
 func (f *Folder) SweepSoon() {
 	f.sweepDue.Store(true)
 	f.store.shared.sweepDue.Store(true)
-	f.store.wake.raise()
+	f.store.wake.Raise()
 }
 
 // Mark is the start of a turn's changes.
@@ -58,7 +58,7 @@ func (f *Folder) Begin() Mark {
 	f.record(f.presumedAuthor())
 	f.writers++
 	f.began = time.Now()
-	f.store.wake.raise()
+	f.store.wake.Raise()
 	return Mark{f.store.clock.Add(1)}
 }
 

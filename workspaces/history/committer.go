@@ -24,16 +24,6 @@ const (
 	neverCommitted = ".env\n/state/\n/team/*/members/\n"
 )
 
-// A signal wakes one goroutine. Raising it twice is the same as once.
-type signal chan struct{}
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
 // Committed receives after commits to the home's own repository. It is for one reader.
 func (s *Store) Committed() <-chan struct{} { return s.committed }
 
@@ -42,7 +32,7 @@ func (s *Store) enqueue(repo git.Repo, commits ...git.Commit) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.queue[repo] = append(s.queue[repo], commits...)
-	s.wake.raise()
+	s.wake.Raise()
 }
 
 // Run makes the queued commits until ctx ends, and then those that are left.
@@ -64,7 +54,7 @@ func (s *Store) Run(ctx context.Context) {
 	}
 	var patrol <-chan time.Time
 	s.Sweep()
-	s.wake.raise()
+	s.wake.Raise()
 	for {
 		select {
 		case <-s.wake:
@@ -146,7 +136,7 @@ func (s *Store) commit(ctx context.Context, repo git.Repo, commits ...git.Commit
 	}
 	changed, err := repo.Commit(ctx, commits...)
 	if changed && repo.Dir == s.shared.repo.Dir {
-		s.committed.raise()
+		s.committed.Raise()
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"justin/internal/paths"
 	"justin/internal/stamp"
 	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/layout"
@@ -139,8 +140,7 @@ func (f *Folder) sight(name string) sighting {
 	abs := f.dir + "/" + name
 	now := stamp.Of(abs)
 	if now.Link() && layout.AmongSkills(name) {
-		target, _ := filepath.EvalSymlinks(abs)
-		if _, ok := disk.Within(f.dir, target); ok {
+		if target, _ := filepath.EvalSymlinks(abs); paths.Holds(f.dir, target) {
 			return sighting{stamp.Of(target), true}
 		}
 	}

@@ -14,7 +14,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"justin/internal/paths"
 	"justin/internal/stamp"
+	"justin/internal/wake"
 	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
 	"justin/workspaces/internal/layout"
@@ -32,7 +34,7 @@ type Store struct {
 	identities      Identities
 	shared          *Folder
 	clock           atomic.Uint64 // orders turns and changes
-	wake, committed signal
+	wake, committed wake.Signal
 
 	mu         sync.Mutex
 	workspaces []*Folder
@@ -49,7 +51,7 @@ type Identities interface {
 
 // New returns the history of a home, and the folder of its shared files. It does no I/O.
 func New(home *disk.Home, identities Identities) (*Store, *Folder) {
-	s := &Store{disk: home, identities: identities, wake: make(signal, 1), committed: make(signal, 1), queue: map[git.Repo][]git.Commit{}}
+	s := &Store{disk: home, identities: identities, wake: wake.NewSignal(), committed: wake.NewSignal(), queue: map[git.Repo][]git.Commit{}}
 	s.shared = &Folder{store: s, dir: home.Dir, layout: layout.Shared, repo: git.Repo{Dir: filepath.Join(home.Dir, ".git")}}
 	return s, s.shared
 }
@@ -61,7 +63,7 @@ func (s *Store) Dir() string { return s.disk.Dir }
 // workspace itself, where the mindset could rewrite it.
 func (s *Store) NewFolder(id, dir string) *Folder {
 	f := &Folder{store: s, dir: dir, layout: layout.Workspace, repo: s.shared.repo}
-	switch rel, inHome := disk.Within(s.disk.Dir, dir); {
+	switch rel, inHome := paths.Rel(s.disk.Dir, dir); {
 	case !inHome:
 		f.repo.Branch = OutsideBranches + id
 	case layout.IsPrivate(rel):

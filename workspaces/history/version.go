@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/paths"
 	"justin/internal/stamp"
 	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
@@ -67,7 +68,7 @@ var literalSecret = regexp.MustCompile(`(?i)(token|secret|password|passwd|key|au
 // it, if it is memory or has history. Without git only memory is protected.
 func (s *Store) Preserve(ctx context.Context, file, author string) error {
 	for _, f := range s.folders() {
-		name, inside := disk.Within(f.dir, file)
+		name, inside := paths.Rel(f.dir, file)
 		if !inside || !f.layout.Keeps(name) {
 			continue
 		}

@@ -20,6 +20,7 @@ import (
 	"justin/internal/feature/github"
 	"justin/internal/feature/team"
 	"justin/internal/journal"
+	"justin/internal/wake"
 	"justin/scheduler"
 	"justin/workspaces/backup"
 	"justin/workspaces/history"
@@ -167,13 +168,10 @@ func For(home *history.Store, j *journal.Journal, redact func(string) string, gi
 // Run backs a home up until ctx ends. Talk that changes no ticket, reminder or member
 // causes no push, and without a remote the journal is not even read.
 func Run(ctx context.Context, j *journal.Journal, b backup.Backup) error {
-	changed := make(chan struct{}, 1)
+	changed := wake.NewSignal()
 	j.Subscribe(func(event journal.Event) {
 		if event.Topic == journal.Changed {
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
+			changed.Raise()
 		}
 	})
 	b.Run(ctx, changed)

@@ -88,15 +88,22 @@ func (c *Client) read(ctx context.Context, repo Repo, number int) (string, error
 	}
 	heading := issueLine(issue)
 	if issue.IsPullRequest() {
-		pull, err := c.pull(ctx, repo, number)
-		if err != nil {
+		pull, errPull := c.pull(ctx, repo, number)
+		reviews, errReviews := c.reviews(ctx, repo, number)
+		notes, errNotes := all(ctx, func(page api.ListOptions) ([]*api.PullRequestComment, *api.Response, error) {
+			return c.api.PullRequests.ListComments(ctx, repo.Owner, repo.Name, number, &api.PullRequestListCommentsOptions{ListOptions: page})
+		})
+		if err := cmp.Or(errPull, errReviews, errNotes); err != nil {
 			return "", err
 		}
-		reviews, err := c.reviewRemarks(ctx, repo, number)
-		if err != nil {
-			return "", err
+		heading = pullLine(pull)
+		for _, review := range reviews {
+			remarks = append(remarks, newRemark(review, review.GetSubmittedAt(), verdict(review)))
 		}
-		heading, remarks = pullLine(pull), append(remarks, reviews...)
+		for _, note := range notes {
+			place := fmt.Sprintf("on %s:%d", note.GetPath(), cmp.Or(note.GetLine(), note.GetOriginalLine()))
+			remarks = append(remarks, newRemark(note, note.GetCreatedAt(), place))
+		}
 	}
 	slices.SortStableFunc(remarks, func(a, b remark) int { return a.at.Compare(b.at) })
 	var text strings.Builder
@@ -107,24 +114,6 @@ func (c *Client) read(ctx context.Context, repo Repo, number int) (string, error
 			r.who, strings.ToLower(r.role), r.about, r.at.Format(time.DateOnly), strings.ReplaceAll(r.body, "\n", "\n> "))
 	}
 	return text.String(), nil
-}
-
-func (c *Client) reviewRemarks(ctx context.Context, repo Repo, number int) (remarks []remark, err error) {
-	reviews, err := c.reviews(ctx, repo, number)
-	if err != nil {
-		return nil, err
-	}
-	for _, review := range reviews {
-		remarks = append(remarks, newRemark(review, review.GetSubmittedAt(), verdict(review)))
-	}
-	notes, err := all(ctx, func(page api.ListOptions) ([]*api.PullRequestComment, *api.Response, error) {
-		return c.api.PullRequests.ListComments(ctx, repo.Owner, repo.Name, number, &api.PullRequestListCommentsOptions{ListOptions: page})
-	})
-	for _, note := range notes {
-		place := fmt.Sprintf("on %s:%d", note.GetPath(), cmp.Or(note.GetLine(), note.GetOriginalLine()))
-		remarks = append(remarks, newRemark(note, note.GetCreatedAt(), place))
-	}
-	return remarks, err
 }
 
 func (c *Client) comment(ctx context.Context, repo Repo, request Request) (string, error) {

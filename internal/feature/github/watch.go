@@ -48,12 +48,7 @@ func (s *Service) add(tx *journal.Tx, w watch) {
 	w.since = tx.Now()
 	w.save(tx)
 	tx.Expect(w.conversation, w.key(), w.String())
-	tx.AfterCommit(func() {
-		select {
-		case s.added <- struct{}{}:
-		default:
-		}
-	})
+	tx.AfterCommit(s.added.Raise)
 }
 
 func (w watch) save(tx *journal.Tx) {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/google/renameio/v2"
@@ -49,10 +48,8 @@ func Read(root *os.Root, name string, limit int64) (string, error) {
 	if info.Size() > limit {
 		return "", fmt.Errorf("%s is %w: %d bytes, and the limit is %d", name, ErrTooLarge, info.Size(), limit)
 	}
-	var content strings.Builder
-	content.Grow(int(info.Size()))
-	_, err = io.Copy(&content, io.LimitReader(f, info.Size()))
-	return content.String(), err
+	content, err := io.ReadAll(io.LimitReader(f, info.Size()))
+	return string(content), err
 }
 
 // Write replaces a file whole, keeping its mode and making its folders.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"justin/internal/paths"
 	"justin/internal/stamp"
 	"justin/workspaces/internal/layout"
 )
@@ -50,10 +50,10 @@ func Lock(ctx context.Context, home, name string) (unlock func(), err error) {
 
 // Guard refuses a real path that is, holds or lies in the home's own files.
 func (h *Home) Guard(abs string) error {
-	if _, ok := Within(abs, h.Dir); ok {
+	if paths.Holds(abs, h.Dir) {
 		return fmt.Errorf("%s holds justin's home, with its secrets and journal", abs)
 	}
-	rel, _ := Within(h.Dir, abs)
+	rel, _ := paths.Rel(h.Dir, abs)
 	top, _, _ := strings.Cut(strings.ToLower(rel), "/")
 	for _, name := range []string{".env", layout.ConfigFile, "state", ".git"} {
 		own := filepath.Join(h.Dir, name)
@@ -63,9 +63,7 @@ func (h *Home) Guard(abs string) error {
 		if !stamp.Of(own).Link() { // as into a repository of dotfiles
 			continue
 		}
-		target, _ := filepath.EvalSymlinks(own)
-		_, holds := Within(abs, target)
-		if _, inside := Within(target, abs); holds || inside {
+		if target, _ := filepath.EvalSymlinks(own); paths.Holds(abs, target) || paths.Holds(target, abs) {
 			return fmt.Errorf("%s would lay open justin's own %s, which is a link to %s", abs, name, target)
 		}
 	}
@@ -75,9 +73,8 @@ func (h *Home) Guard(abs string) error {
 // MayWrite keeps a commit, which can come from anywhere, to ordinary files.
 func (h *Home) MayWrite(dir, name string) bool {
 	abs := filepath.Join(dir, name)
-	resolved, _ := RealPath(abs)
 	onDisk := stamp.Of(abs)
-	return !layout.IsClutter(name) && (dir != h.Dir || !layout.IsPrivate(name)) && resolved == abs && (onDisk.Regular() || !onDisk.Exists()) &&
+	return !layout.IsClutter(name) && (dir != h.Dir || !layout.IsPrivate(name)) && paths.Real(abs) == abs && (onDisk.Regular() || !onDisk.Exists()) &&
 		(name == layout.ConfigFile || h.Guard(abs) == nil)
 }
 
@@ -93,35 +90,8 @@ func (h *Home) Scrub(raw string) string {
 	return raw
 }
 
-// Within returns the path of abs from dir, if it is dir or below it.
-func Within(dir, abs string) (string, bool) {
-	rel, err := filepath.Rel(dir, abs)
-	if err != nil || !filepath.IsLocal(rel) {
-		return "", false
-	}
-	return rel, true
-}
-
-// RealPath makes name absolute and resolves the links in as much of it as can be
-// reached. The rest may be missing, or a command may have closed or replaced it.
-func RealPath(name string) (string, error) {
-	abs, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	resolved, err := filepath.EvalSymlinks(abs)
-	if err == nil || abs == "/" {
-		return resolved, err
-	}
-	parent, err := RealPath(path.Dir(abs))
-	return path.Join(parent, path.Base(abs)), err
-}
-
 // Encloses reports whether inner lies below dir.
 func Encloses(dir, inner string) bool { return dir != inner && LiesIn(dir, inner) }
 
 // LiesIn reports whether abs is dir or below it, also where case does not count.
-func LiesIn(dir, abs string) bool {
-	_, ok := Within(strings.ToLower(dir), strings.ToLower(abs))
-	return ok
-}
+func LiesIn(dir, abs string) bool { return paths.Holds(strings.ToLower(dir), strings.ToLower(abs)) }
