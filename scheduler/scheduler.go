@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"justin/internal/journal"
+	"justin/internal/wake"
 )
 
 const (
@@ -43,12 +44,12 @@ type Scheduler struct {
 	journal  *journal.Journal
 	settings func() Settings
 	fireJob  Fire
-	changed  chan struct{}
+	changed  wake.Signal
 }
 
 // New returns a scheduler, which fires nothing until it is run.
 func New(j *journal.Journal, settings func() Settings, standing Fire) *Scheduler {
-	return &Scheduler{journal: j, settings: settings, fireJob: standing, changed: make(chan struct{}, 1)}
+	return &Scheduler{journal: j, settings: settings, fireJob: standing, changed: wake.NewSignal()}
 }
 
 // Run fires what falls due until ctx ends or the journal fails. With nothing
@@ -107,11 +108,4 @@ func (s *Scheduler) sleep(ctx context.Context, until time.Time) {
 }
 
 // replan has Run look at the schedule again once tx has committed.
-func (s *Scheduler) replan(tx *journal.Tx) {
-	tx.AfterCommit(func() {
-		select {
-		case s.changed <- struct{}{}:
-		default:
-		}
-	})
-}
+func (s *Scheduler) replan(tx *journal.Tx) { tx.AfterCommit(s.changed.Raise) }

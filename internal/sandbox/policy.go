@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/paths"
 	"justin/internal/sandbox/confine"
 )
 
@@ -20,7 +21,7 @@ var systemPaths = []string{
 func (s Spec) policy() *confine.Policy {
 	userHome, _ := os.UserHomeDir()
 	hidden := resolveAll(s.Hidden)
-	dotfiles, _ := filepath.Glob(filepath.Join(resolve(userHome), ".*"))
+	dotfiles, _ := filepath.Glob(filepath.Join(paths.Real(userHome), ".*"))
 	private := slices.Concat(hidden, dotfiles)
 	p := &confine.Policy{Kernel: thisKernel()}
 
@@ -59,7 +60,7 @@ func (s Spec) policy() *confine.Policy {
 func (s Spec) locate(path string) string {
 	path = filepath.Clean(path)
 	if slices.Contains(s.Hidden, path) || path == s.Dir {
-		return resolve(path)
+		return paths.Real(path)
 	}
 	base := ""
 	for _, dir := range slices.Concat(s.Hidden, []string{s.Dir, s.Cache}) {
@@ -74,9 +75,9 @@ func (s Spec) locate(path string) string {
 		}
 	}
 	if base == "" {
-		return resolve(path)
+		return paths.Real(path)
 	}
-	return filepath.Join(resolve(base), strings.TrimPrefix(path, base))
+	return filepath.Join(paths.Real(base), strings.TrimPrefix(path, base))
 }
 
 // carve returns paths that cover all of path except the hidden ones. A folder
@@ -121,21 +122,10 @@ func rootSecrets() (paths []string) {
 	return paths
 }
 
-// resolve follows symbolic links, and leaves a missing path as it is.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
-}
-
-func resolveAll(paths []string) []string {
-	resolved := make([]string, len(paths))
-	for i, path := range paths {
-		resolved[i] = resolve(filepath.Clean(path))
+func resolveAll(all []string) []string {
+	resolved := make([]string, len(all))
+	for i, path := range all {
+		resolved[i] = paths.Real(filepath.Clean(path))
 	}
 	return resolved
 }
@@ -144,5 +134,5 @@ func resolveAll(paths []string) []string {
 // written or once links are followed.
 func Under(path string, dirs []string) bool {
 	dirs = append(resolveAll(dirs), dirs...)
-	return confine.Within(path, dirs...) || confine.Within(resolve(path), dirs...)
+	return confine.Within(path, dirs...) || confine.Within(paths.Real(path), dirs...)
 }

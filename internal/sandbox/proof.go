@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"justin/internal/paths"
 	"justin/internal/sandbox/network"
 )
 
@@ -68,7 +69,7 @@ func prove(scratch string, run runner) *Failure {
 		return unprepared(err)
 	}
 	defer os.RemoveAll(dir)
-	dir = resolve(dir)
+	dir = paths.Real(dir)
 	listener, err := net.Listen("tcp4", "127.0.0.1:0") // the kernel completes a connection unasked
 	if err != nil {
 		return unprepared(err)
@@ -81,7 +82,7 @@ func prove(scratch string, run runner) *Failure {
 		return unprepared(err)
 	}
 
-	self = resolve(self)
+	self = paths.Real(self)
 	for _, trial := range []struct {
 		Spec
 		granted []attempt

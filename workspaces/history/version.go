@@ -83,15 +83,11 @@ func (s *Store) Preserve(ctx context.Context, file, author string) error {
 		}
 		raw, _ := disk.ReadIn(f.dir, name)
 		version, _ := s.versionOf(f.prefix+name, raw, stamp.Stamp{})
-		committed := func() bool { return f.repo.Holds(ctx, f.prefix+name, version.Content) }
-		if committed() {
-			continue
-		}
 		err := errors.New("it has no history, as when its folder holds a repository of its own")
 		if kept {
 			err = s.WithGit(ctx, nil)
 		}
-		if err != nil && !committed() && (layout.IsMemory(name) || !errors.Is(err, git.ErrMissing)) {
+		if err != nil && !f.repo.Holds(ctx, f.prefix+name, version.Content) && (layout.IsMemory(name) || !errors.Is(err, git.ErrMissing)) {
 			return fmt.Errorf("%s is not changed, as that could not be undone (%w); add to it, or write another file", name, err)
 		}
 	}

@@ -64,10 +64,7 @@ func (s *server) transport(conn *connection) (sdk.Transport, error) {
 	if s.config.URL == "" {
 		return s.spawn(conn)
 	}
-	origin, err := url.Parse(s.config.URL)
-	if err != nil {
-		return nil, err
-	}
+	origin, _ := url.Parse(s.config.URL) // it has been validated
 	client := *s.pool.http
 	client.Transport = &credentials{server: s, origin: origin, next: cmp.Or(client.Transport, http.DefaultTransport)}
 	if s.config.SSE {
