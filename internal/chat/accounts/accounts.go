@@ -36,16 +36,7 @@ type State struct {
 	Found    chat.Surroundings
 
 	stop context.CancelFunc
-	done chan struct{}
-}
-
-func (st *State) stopped() bool {
-	select {
-	case <-st.done:
-		return true
-	default:
-		return false
-	}
+	life context.Context // ends once the adapter has stopped
 }
 
 // Manager is safe for concurrent use.
@@ -127,18 +118,19 @@ func (m *Manager) connect(replaced []*State) {
 	for _, st := range replaced {
 		st.stop()
 	}
-	leaving := slices.DeleteFunc(slices.Concat(m.leaving, replaced), (*State).stopped)
+	leaving := slices.DeleteFunc(slices.Concat(m.leaving, replaced), func(st *State) bool { return st.life.Err() != nil })
 	m.leaving = leaving
 	for _, st := range m.states {
-		if st.done != nil {
+		if st.life != nil {
 			continue
 		}
 		ctx, stop := context.WithCancel(m.ctx)
-		st.stop, st.done = stop, make(chan struct{})
+		life, stopped := context.WithCancel(context.WithoutCancel(ctx))
+		st.stop, st.life = stop, life
 		m.running.Go(func() {
-			defer close(st.done)
+			defer stopped()
 			for _, old := range leaving {
-				<-old.done
+				<-old.life.Done()
 			}
 			if err := st.Adapter.Run(ctx, m.sink(st.Account)); ctx.Err() == nil {
 				slog.Error("account stopped", "account", st.Account.String(), "reason", err)

@@ -56,20 +56,6 @@ type Adapter struct {
 	rearrange uplink.Signal
 }
 
-var _ interface {
-	chat.Adapter
-	chat.Arranger
-	chat.Poster
-	chat.Checker
-	chat.Downloader
-	chat.Editor
-	chat.Finder
-	chat.Historian
-	chat.Linker
-	chat.Messenger
-	chat.Typist
-} = (*Adapter)(nil)
-
 // New returns an adapter. It makes no request.
 func New(config Config) *Adapter {
 	if config.Client == nil {

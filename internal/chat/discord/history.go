@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -159,17 +158,5 @@ func (a *Adapter) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 	if i < 0 {
 		return nil, api.Permanent("%q has been removed from its message", file.Name)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, files[i].URL, nil)
-	if err != nil {
-		return nil, uplink.WithoutURL(err)
-	}
-	response, err := a.config.Client.Do(req)
-	if err != nil {
-		return nil, uplink.Unanswered("Discord", err)
-	}
-	if response.StatusCode != http.StatusOK {
-		response.Body.Close()
-		return nil, uplink.ByStatus(response.StatusCode, 0, fmt.Errorf("downloading from Discord: %s", response.Status))
-	}
-	return response.Body, nil
+	return uplink.Download(ctx, a.config.Client, "Discord", files[i].URL)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf16"
 
@@ -80,17 +81,11 @@ func compose(out chat.Outgoing) draft {
 // cut shortens text to a limit in UTF-16 units, the strictest of the ways in
 // which Discord counts.
 func cut(text string, limit int) string {
-	units, fits := 0, 0
-	for i, r := range text {
-		if units < limit {
-			fits = i
-		}
-		units += utf16.RuneLen(r)
-		if units > limit {
-			return text[:fits] + "…"
-		}
+	units := utf16.Encode([]rune(text))
+	if len(units) <= limit {
+		return text
 	}
-	return text
+	return strings.TrimSuffix(string(utf16.Decode(units[:limit-1])), "\ufffd") + "…" // without half a character
 }
 
 func digest(text string) string {

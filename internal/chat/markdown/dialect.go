@@ -25,20 +25,14 @@ const (
 	Plain                   // no markup
 )
 
-func (d Dialect) width(r rune) int {
-	if d == Discord {
-		return 1
-	}
-	return utf16.RuneLen(r)
-}
-
 // fit returns the length in bytes of the most of text that is within limit.
 func (d Dialect) fit(text string, limit int) int {
-	if len(text) <= limit {
-		return len(text)
-	}
 	for i, r := range text {
-		if limit -= d.width(r); limit < 0 {
+		width := utf16.RuneLen(r)
+		if d == Discord {
+			width = 1
+		}
+		if limit -= width; limit < 0 {
 			return i
 		}
 	}

@@ -21,17 +21,11 @@ const htmlPiece = 16_000
 // and loads nothing. Raw HTML is shown as text, an image becomes a link, and a
 // link leads only to the web, to mail or to a path of the same site.
 func HTML(source string) string {
-	if len(source) <= htmlPiece {
-		return toHTML([]byte(strings.ToValidUTF8(source, "\ufffd")))
-	}
-	pieces := split(source, Plain, htmlPiece, func(p piece) (string, bool) { return toHTML(p.source), true })
-	return strings.Join(pieces, "")
-}
-
-func toHTML(source []byte) string {
-	var out strings.Builder
-	_ = htmlMarkdown.Convert(source, &out) // fails only when the writer does
-	return out.String()
+	return strings.Join(split(source, Plain, htmlPiece, func(p piece) (string, bool) {
+		var out strings.Builder
+		_ = htmlMarkdown.Convert(p.source, &out) // fails only when the writer does
+		return out.String(), true
+	}), "")
 }
 
 var htmlMarkdown = goldmark.New(

@@ -65,11 +65,7 @@ func (r renderer) block(node ast.Node) string {
 
 // code returns a code block's lines, or nothing if they are all blank.
 func (r renderer) code(block ast.Node) string {
-	var code []byte
-	for i := range block.Lines().Len() {
-		line := block.Lines().At(i)
-		code = append(code, line.Value(r.source)...)
-	}
+	code := block.Lines().Value(r.source)
 	if util.IsBlank(code) {
 		return ""
 	}

@@ -20,19 +20,15 @@ import (
 // overflow.
 func Split(text string, dialect Dialect, limit int) []string {
 	return split(text, dialect, limit, func(p piece) (string, bool) {
-		message := p.render(dialect)
+		var message string
+		if dialect.keepsSource() {
+			message = p.patch(dialect)
+		} else {
+			message = renderer{p, dialect}.blocks(p.root)
+		}
+		message = strings.TrimLeft(strings.TrimRightFunc(message, unicode.IsSpace), "\n")
 		return message, dialect.fit(message, limit) == len(message)
 	})
-}
-
-func (p piece) render(d Dialect) string {
-	var message string
-	if d.keepsSource() {
-		message = p.patch(d)
-	} else {
-		message = renderer{p, d}.blocks(p.root)
-	}
-	return strings.TrimLeft(strings.TrimRightFunc(message, unicode.IsSpace), "\n")
 }
 
 // split renders, again and again, the best opening piece of text that fits.

@@ -136,10 +136,6 @@ func (a *Adapter) addQuote(ctx context.Context, in activity, m *chat.Message) {
 func (a *Adapter) identify(ctx context.Context, in chat.ChatID, id string) chat.UserID {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	var member party
-	address := a.conversations("/" + url.PathEscape(string(in)) + "/members/" + url.PathEscape(id))
-	if request, err := a.authorized(ctx, http.MethodGet, address, nil); err == nil {
-		_ = decode(a.config.Client, request, &member)
-	}
+	member, _ := a.call(ctx, http.MethodGet, "/"+url.PathEscape(string(in))+"/members/"+url.PathEscape(id), nil)
 	return chat.UserID(cmp.Or(member.ObjectID, id))
 }

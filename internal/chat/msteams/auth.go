@@ -25,10 +25,10 @@ const (
 	channelID = "msteams"
 )
 
-// bearer returns the bot's own Authorization header.
-func (a *Adapter) bearer(ctx context.Context) (string, error) {
+// logIn returns the header that carries the bot's own token.
+func (a *Adapter) logIn(ctx context.Context) (http.Header, error) {
 	if tenant := a.config.TenantID; len(tenant) != 36 || strings.Trim(tenant, "0123456789abcdef-") != "" {
-		return "", uplink.Refused("the Teams tenant is not a GUID", "copy the Directory (tenant) ID from the app's registration")
+		return nil, uplink.Refused("the Teams tenant is not a GUID", "copy the Directory (tenant) ID from the app's registration")
 	}
 	a.tokenMu.Lock()
 	defer a.tokenMu.Unlock()
@@ -41,17 +41,17 @@ func (a *Adapter) bearer(ctx context.Context) (string, error) {
 		token, err := login.Token(context.WithValue(ctx, oauth2.HTTPClient, a.config.Client))
 		if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 			if status := answer.Response.StatusCode; status == http.StatusBadRequest || status == http.StatusUnauthorized {
-				return "", uplink.Refused("Microsoft refuses the Teams bot's login ("+answer.ErrorCode+")",
+				return nil, uplink.Refused("Microsoft refuses the Teams bot's login ("+answer.ErrorCode+")",
 					"check the app ID and tenant ID, and that the password is the value of a client secret that has not expired")
 			}
 			err = errors.New(answer.Response.Status)
 		}
 		if err != nil {
-			return "", uplink.Later(0, uplink.Unanswered("Microsoft's login", err))
+			return nil, uplink.Later(0, uplink.Unanswered("Microsoft's login", err))
 		}
 		a.token = token
 	}
-	return "Bearer " + a.token.AccessToken, nil
+	return http.Header{"Authorization": {"Bearer " + a.token.AccessToken}}, nil
 }
 
 // verify returns the service URL that a request's token vouches for.
@@ -125,27 +125,19 @@ func (k *keyring) fetch(ctx context.Context) (keyfunc.Keyfunc, error) {
 	var set struct {
 		Keys []key `json:"keys"`
 	}
-	err := k.get(ctx, k.url, &metadata)
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	err := decode(ctx, k.client, uplink.Request{URL: k.url}, &metadata)
 	if err == nil {
-		err = k.get(ctx, metadata.Keys, &set)
+		err = decode(ctx, k.client, uplink.Request{URL: metadata.Keys}, &set)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading Teams' signing keys: %w", err)
 	}
 	set.Keys = slices.DeleteFunc(set.Keys, func(k key) bool { return k.Type != "RSA" || !slices.Contains(k.Endorsements, channelID) })
-	endorsed, err := json.Marshal(set)
-	if err != nil {
-		return nil, err
+	if len(set.Keys) == 0 {
+		return nil, errors.New("none of Microsoft's signing keys is for Teams")
 	}
+	endorsed, _ := json.Marshal(set) // plain data
 	return keyfunc.NewJWKSetJSON(endorsed)
-}
-
-func (k *keyring) get(ctx context.Context, url string, answer any) error {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	return decode(k.client, request, answer)
 }

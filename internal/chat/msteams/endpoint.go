@@ -26,7 +26,7 @@ func (a *Adapter) Run(ctx context.Context, sink chat.Sink) error {
 }
 
 func (a *Adapter) session(ctx context.Context, link *uplink.Link) error {
-	if _, err := a.bearer(ctx); err != nil {
+	if _, err := a.logIn(ctx); err != nil {
 		return err
 	}
 	if err := a.keys.load(ctx); err != nil {

@@ -1,7 +1,6 @@
 package msteams
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -56,23 +55,17 @@ func (a *Adapter) files(in activity) (files []chat.Attachment) {
 
 // Download implements [chat.Downloader].
 func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.ReadCloser, error) {
-	var request *http.Request
-	var err error
 	if link, ok := strings.CutPrefix(attached.Ref, inOneDrive); ok {
-		request, err = a.toOneDrive(ctx, http.MethodGet, link, nil)
-	} else if a.atService(attached.Ref) {
-		request, err = a.authorized(ctx, http.MethodGet, attached.Ref, nil)
-	} else {
-		err = uplink.Permanent(errors.New("the link to this file does not lead to Teams"))
+		return a.toOneDrive(ctx, uplink.Request{URL: link})
 	}
+	if !a.atService(attached.Ref) {
+		return nil, uplink.Permanent(errors.New("the link to this file does not lead to Teams"))
+	}
+	header, err := a.logIn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	response, err := do(a.config.Client, request)
-	if err != nil {
-		return nil, err
-	}
-	return response.Body, nil
+	return open(ctx, a.config.Client, uplink.Request{URL: attached.Ref, Header: header})
 }
 
 func (a *Adapter) atService(link string) bool {
@@ -83,10 +76,10 @@ func (a *Adapter) atService(link string) bool {
 
 // toOneDrive makes a request without the token. The link came by way of a
 // person's client, so it is followed only to Microsoft.
-func (a *Adapter) toOneDrive(ctx context.Context, method, link string, data []byte) (*http.Request, error) {
-	request, err := http.NewRequestWithContext(ctx, method, link, bytes.NewReader(data))
-	if err == nil && (a.atService(link) || request.URL.Scheme == "https" && strings.HasSuffix(request.URL.Host, ".sharepoint.com")) {
-		return request, nil
+func (a *Adapter) toOneDrive(ctx context.Context, request uplink.Request) (io.ReadCloser, error) {
+	u, err := url.Parse(request.URL)
+	if err == nil && (a.atService(request.URL) || u.Scheme == "https" && strings.HasSuffix(u.Host, ".sharepoint.com")) {
+		return open(ctx, a.config.Client, request)
 	}
 	return nil, uplink.Permanent(errors.New("the link to this Teams file does not lead to OneDrive"))
 }
@@ -133,16 +126,12 @@ func (a *Adapter) answerConsent(ctx context.Context, at chat.Address, consent fi
 		return nil
 	}
 	if waiting {
-		request, err := a.toOneDrive(ctx, http.MethodPut, to.UploadURL, file.Data)
+		whole := http.Header{"Content-Range": {fmt.Sprintf("bytes 0-%d/%d", len(file.Data)-1, len(file.Data))}}
+		receipt, err := a.toOneDrive(ctx, uplink.Request{Method: http.MethodPut, URL: to.UploadURL, Header: whole, Body: file.Data})
 		if err != nil {
 			return err
 		}
-		request.Header.Set("Content-Range", fmt.Sprintf("bytes 0-%d/%d", len(file.Data)-1, len(file.Data)))
-		response, err := do(a.config.Client, request)
-		if err != nil {
-			return err
-		}
-		response.Body.Close()
+		receipt.Close()
 		a.offers.values.Delete(key)
 		answer.Text, answer.Attachments = "", []attachment{{
 			ContentType: "application/vnd.microsoft.teams.card.file.info", Name: to.Name, ContentURL: to.ContentURL,

@@ -15,6 +15,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -85,7 +86,7 @@ func New(config Config) *Adapter {
 // Check implements [chat.Checker]. It cannot tell whether Teams can reach the endpoint.
 func (a *Adapter) Check(ctx context.Context, _ chat.Layout) []chat.Finding {
 	const fix = "allow connections to login.microsoftonline.com and login.botframework.com"
-	_, unlogged := a.bearer(ctx)
+	_, unlogged := a.logIn(ctx)
 	_, unread := a.keys.fetch(ctx)
 	return []chat.Finding{uplink.Finding("Teams login", unlogged, fix), uplink.Finding("Teams signing keys", unread, fix)}
 }
@@ -128,14 +129,15 @@ func (a *Adapter) Link(at chat.Address) string {
 	return teams + "chat/" + id + "/conversations"
 }
 
-// do returns a response only if it is a success.
-func do(client *http.Client, request *http.Request) (*http.Response, error) {
-	response, err := client.Do(request)
+// open returns the body of an answer that is a success.
+func open(ctx context.Context, client *http.Client, request uplink.Request) (io.ReadCloser, error) {
+	request.Service = "Microsoft"
+	response, err := request.Do(ctx, client)
 	if err != nil {
-		return nil, uplink.Unanswered("Microsoft", err)
+		return nil, err
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
-		return response, nil
+		return response.Body, nil
 	}
 	defer response.Body.Close()
 	var body struct{ Error struct{ Code string } }
@@ -165,12 +167,15 @@ func hasStatus(err error, status int) bool {
 	return ok && refusal.status == status
 }
 
-// decode makes a request and reads its JSON into answer.
-func decode(client *http.Client, request *http.Request, answer any) error {
-	response, err := do(client, request)
+// decode makes a request and reads its JSON into answer, which an empty body leaves alone.
+func decode(ctx context.Context, client *http.Client, request uplink.Request, answer any) error {
+	body, err := open(ctx, client, request)
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
-	return json.NewDecoder(response.Body).Decode(answer)
+	defer body.Close()
+	if err := json.NewDecoder(body).Decode(answer); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
 }

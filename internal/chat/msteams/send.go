@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -64,11 +63,11 @@ func (a *Adapter) post(ctx context.Context, out chat.Outgoing, message activity)
 	if err := a.Pacer.Wait(ctx, out); err != nil {
 		return "", err
 	}
-	id, err := a.call(ctx, http.MethodPost, activities(out.To, ""), message)
+	sent, err := a.call(ctx, http.MethodPost, activities(out.To, ""), message)
 	if err != nil {
 		return "", err
 	}
-	return cmp.Or(chat.MessageID(id), unnamed), nil
+	return cmp.Or(chat.MessageID(sent.ID), unnamed), nil
 }
 
 // Edit implements [chat.Editor]. Any buttons become commands to type.
@@ -119,14 +118,14 @@ func (a *Adapter) Typing(ctx context.Context, at chat.Address) error {
 
 // Direct implements [chat.Messenger], for a person who has added the app.
 func (a *Adapter) Direct(ctx context.Context, user chat.UserID) (chat.Address, error) {
-	id, err := a.call(ctx, http.MethodPost, "", object{
+	dm, err := a.call(ctx, http.MethodPost, "", object{
 		"bot": a.self(), "members": []party{{ID: string(user)}},
 		"tenantId": a.config.TenantID, "channelData": object{"tenant": object{"id": a.config.TenantID}},
 	})
-	if err == nil && id == "" {
+	if err == nil && dm.ID == "" {
 		err = errors.New("from Microsoft: no DM was opened")
 	}
-	return a.place(id).Address, err
+	return a.place(dm.ID).Address, err
 }
 
 // activity names the tenant, without which Teams can refuse what answers nobody.
@@ -170,49 +169,30 @@ func activities(at chat.Address, id chat.MessageID) string {
 	return strings.TrimSuffix("/"+url.PathEscape(conversationID(at))+"/activities/"+url.PathEscape(string(id)), "/")
 }
 
-// call makes a request under /v3/conversations, and returns the ID in its answer.
-func (a *Adapter) call(ctx context.Context, method, path string, body any) (string, error) {
+// call makes a request under /v3/conversations, and returns the IDs in its answer.
+func (a *Adapter) call(ctx context.Context, method, path string, body any) (answer party, err error) {
 	var data bytes.Buffer
 	if body != nil {
 		encoder := json.NewEncoder(&data)
 		encoder.SetEscapeHTML(false)
 		if err := encoder.Encode(body); err != nil {
-			return "", uplink.Permanent(err)
+			return answer, uplink.Permanent(err)
 		}
 	}
 	if a.serviceURL() == "" {
-		return "", uplink.Later(10*time.Second, errors.New("the bot has not heard from Teams yet, so has nowhere to send: write to it once"))
+		return answer, uplink.Later(10*time.Second, errors.New("the bot has not heard from Teams yet, so has nowhere to send: write to it once"))
 	}
-	request, err := a.authorized(ctx, method, a.conversations(path), &data)
+	header, err := a.logIn(ctx)
 	if err != nil {
-		return "", err
+		return answer, err
 	}
-	request.Header.Set("Content-Type", "application/json")
-	var answer struct{ ID string }
-	switch err = decode(a.config.Client, request, &answer); {
-	case err == io.EOF: //nolint:errorlint // wrapped, it is a cut connection and no empty answer
-		return "", nil
-	case hasStatus(err, http.StatusUnauthorized):
-		return "", uplink.Refused(err.Error(), "check that the Azure Bot is single-tenant, has this app ID, and has its Teams channel on")
+	header.Set("Content-Type", "application/json")
+	address := strings.TrimSuffix(a.serviceURL(), "/") + "/v3/conversations" + path
+	err = decode(ctx, a.config.Client, uplink.Request{Method: method, URL: address, Header: header, Body: data.Bytes()}, &answer)
+	if hasStatus(err, http.StatusUnauthorized) {
+		err = uplink.Refused(err.Error(), "check that the Azure Bot is single-tenant, has this app ID, and has its Teams channel on")
 	}
-	return answer.ID, err
-}
-
-func (a *Adapter) conversations(path string) string {
-	return strings.TrimSuffix(a.serviceURL(), "/") + "/v3/conversations" + path
+	return answer, err
 }
 
 func (a *Adapter) serviceURL() string { return *cmp.Or(a.service.Load(), new("")) }
-
-func (a *Adapter) authorized(ctx context.Context, method, url string, body io.Reader) (*http.Request, error) {
-	bearer, err := a.bearer(ctx)
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, method, url, body)
-	if err != nil {
-		return nil, uplink.Permanent(err)
-	}
-	request.Header.Set("Authorization", bearer)
-	return request, nil
-}

@@ -46,29 +46,20 @@ func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, 
 	if err := a.Pacer.Wait(ctx, out); err != nil {
 		return "", err
 	}
-	result, err := a.call(ctx, "send", p)
-	if err != nil {
-		return "", err
-	}
 	var sent struct{ Timestamp json.Number }
-	err = json.Unmarshal(result, &sent)
+	err := a.call(ctx, "send", p, &sent)
 	return chat.MessageID(sent.Timestamp), err
 }
 
 // Typing implements [chat.Typist].
 func (a *Adapter) Typing(ctx context.Context, at chat.Address) error {
-	_, err := a.call(ctx, "sendTyping", to(at))
-	return err
+	return a.call(ctx, "sendTyping", to(at), nil)
 }
 
 // Download implements [chat.Downloader], from the copy that signal-cli has saved.
 func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.ReadCloser, error) {
-	result, err := a.call(ctx, "getAttachment", params{ID: attached.Ref})
-	if err != nil {
-		return nil, err
-	}
 	var file struct{ Data []byte }
-	if err := json.Unmarshal(result, &file); err != nil {
+	if err := a.call(ctx, "getAttachment", params{ID: attached.Ref}, &file); err != nil {
 		return nil, err
 	}
 	return io.NopCloser(bytes.NewReader(file.Data)), nil

@@ -8,7 +8,6 @@
 package signal
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -71,7 +70,7 @@ func (a *Adapter) Direct(_ context.Context, user chat.UserID) (chat.Address, err
 
 // Check implements [chat.Checker]. It opens no stream, which would use up messages.
 func (a *Adapter) Check(ctx context.Context, _ chat.Layout) []chat.Finding {
-	_, err := a.call(ctx, "listGroups", params{})
+	err := a.call(ctx, "listGroups", params{}, nil)
 	return []chat.Finding{uplink.Finding("signal-cli", err, "start it with: signal-cli -a NUMBER daemon --http --receive-mode on-connection")}
 }
 
@@ -93,41 +92,36 @@ func to(at chat.Address) params {
 	return params{Recipients: []chat.ChatID{at.Chat}}
 }
 
-func (a *Adapter) call(ctx context.Context, method string, p params) (json.RawMessage, error) {
+// call runs one of signal-cli's methods, and decodes what it gives into result, if any.
+func (a *Adapter) call(ctx context.Context, method string, p params, result any) error {
 	p.Account = a.config.Number
-	body, err := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": p})
-	if err != nil {
-		return nil, uplink.Permanent(err)
-	}
+	body, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": p}) // plain data
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	stream, err := a.open(ctx, http.MethodPost, "rpc", body)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer stream.Close()
-	var answer struct {
-		Result json.RawMessage
+	answer := struct {
+		Result any
 		Error  *rpcError
-	}
+	}{Result: result}
 	if err := json.NewDecoder(stream).Decode(&answer); err != nil {
-		return nil, fmt.Errorf("reading signal-cli's answer: %w", err)
+		return fmt.Errorf("reading signal-cli's answer: %w", err)
 	}
 	if answer.Error != nil {
-		return nil, answer.Error.classify()
+		return answer.Error.classify()
 	}
-	return answer.Result, nil
+	return nil
 }
 
 func (a *Adapter) open(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, a.config.URL+"/api/v1/"+path, bytes.NewReader(body))
+	header := http.Header{"Content-Type": {"application/json"}}
+	request := uplink.Request{Service: "signal-cli", Method: method, URL: a.config.URL + "/api/v1/" + path, Header: header, Body: body}
+	response, err := request.Do(ctx, a.config.Client)
 	if err != nil {
-		return nil, uplink.Refused("the URL of signal-cli is malformed", "write it like http://127.0.0.1:8080")
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := a.config.Client.Do(request)
-	if err != nil {
-		return nil, uplink.Unanswered("signal-cli", err)
+		return nil, err
 	}
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -27,35 +26,27 @@ const (
 
 // Run implements [chat.Adapter].
 func (a *Adapter) Run(ctx context.Context, sink chat.Sink) error {
-	p := poller{Adapter: a}
-	return a.Keep(ctx, sink, a.lookUp, p.session)
+	return a.Keep(ctx, sink, a.lookUp, a.session)
 }
 
-// poller stands in for the library's loop, which confirms an update as soon as
+// session stands in for the library's loop, which confirms an update as soon as
 // a handler has been started for it.
-type poller struct {
-	*Adapter
-	// offset confirms every update before it. It is not kept across restarts:
-	// repeats are harmless, and Telegram renumbers after a quiet week.
-	offset int64
-}
-
-func (p *poller) session(ctx context.Context, link *uplink.Link) error {
-	self, err := call(ctx, p.Adapter, (*bot.Bot).GetMe)
+func (a *Adapter) session(ctx context.Context, link *uplink.Link) error {
+	self, err := call(ctx, a, (*bot.Bot).GetMe)
 	if err != nil {
 		return err
 	}
-	p.self.Store(self)
+	a.self.Store(self)
 	if err := link.Arrange(ctx); err != nil {
 		return err
 	}
-	p.offerCommands(ctx, link.Layout().Commands)
+	a.offerCommands(ctx, link.Layout().Commands)
 	for wait := time.Duration(0); ; {
-		updates, err := p.poll(ctx, wait)
+		updates, err := a.poll(ctx, wait)
 		if err != nil {
 			return err
 		}
-		if err := p.store(ctx, link, updates); err != nil {
+		if err := a.store(ctx, link, updates); err != nil {
 			return err
 		}
 		if wait == 0 && len(updates) < pageSize {
@@ -82,14 +73,15 @@ func (a *Adapter) offerCommands(ctx context.Context, specs []chat.CommandSpec) {
 	}
 }
 
-func (p *poller) poll(ctx context.Context, wait time.Duration) ([]update, error) {
+func (a *Adapter) poll(ctx context.Context, wait time.Duration) ([]update, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait+15*time.Second)
 	defer cancel()
-	response, err := p.get(ctx, "/bot"+p.config.Token+"/getUpdates?"+url.Values{
-		"offset":          {strconv.FormatInt(p.offset, 10)},
+	query := url.Values{
+		"offset":          {strconv.FormatInt(a.offset, 10)},
 		"timeout":         {strconv.Itoa(int(wait.Seconds()))},
 		"allowed_updates": {`["message","edited_message","callback_query"]`},
-	}.Encode())
+	}
+	response, err := uplink.Request{Service: "Telegram", URL: a.config.URL + "/bot" + a.config.Token + "/getUpdates?" + query.Encode()}.Do(ctx, a.config.Client)
 	if err != nil {
 		return nil, err
 	}
@@ -106,26 +98,15 @@ func (p *poller) poll(ctx context.Context, wait time.Duration) ([]update, error)
 		return nil, fmt.Errorf("reading Telegram's updates (%s): %w", response.Status, err)
 	}
 	if !answer.OK {
-		return nil, p.failure(response.StatusCode, answer.Description, answer.Parameters.RetryAfter)
+		return nil, a.failure(response.StatusCode, answer.Description, answer.Parameters.RetryAfter)
 	}
-	p.offset = 0 // it has been heard
+	a.offset = 0 // it has been heard
 	return answer.Result, nil
-}
-
-func (a *Adapter) get(ctx context.Context, path string) (response *http.Response, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, a.config.URL+path, nil)
-	if err == nil {
-		response, err = a.config.Client.Do(request)
-	}
-	if err != nil {
-		return nil, uplink.Unanswered("Telegram", err)
-	}
-	return response, nil
 }
 
 // store hands over updates in order. Messages in a row go together, so that a
 // backlog is one turn.
-func (p *poller) store(ctx context.Context, link *uplink.Link, updates []update) error {
+func (a *Adapter) store(ctx context.Context, link *uplink.Link, updates []update) error {
 	for len(updates) > 0 {
 		n := 1
 		for n < len(updates) && updates[0].Message != nil && updates[n].Message != nil {
@@ -134,18 +115,18 @@ func (p *poller) store(ctx context.Context, link *uplink.Link, updates []update)
 		var err error
 		switch u := updates[0]; {
 		case u.Message != nil:
-			err = p.receive(ctx, link, updates[:n])
+			err = a.receive(ctx, link, updates[:n])
 		case u.Edited != nil:
-			if m, ok := p.read(u.Edited); ok {
+			if m, ok := a.read(u.Edited); ok {
 				err = link.Edited(ctx, m)
 			}
 		case u.Press != nil && u.Press.Message != nil:
-			p.pressed(ctx, link, u.Press)
+			a.pressed(ctx, link, u.Press)
 		}
 		if err != nil {
 			return err
 		}
-		p.offset, updates = updates[n-1].ID+1, updates[n:]
+		a.offset, updates = updates[n-1].ID+1, updates[n:]
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -122,15 +121,7 @@ func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.Re
 	if err != nil {
 		return nil, err
 	}
-	response, err := a.get(ctx, "/file/bot"+a.config.Token+"/"+found.FilePath)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode != http.StatusOK {
-		response.Body.Close()
-		return nil, uplink.ByStatus(response.StatusCode, 0, fmt.Errorf("downloading from Telegram: %s", response.Status))
-	}
-	return response.Body, nil
+	return uplink.Download(ctx, a.config.Client, "Telegram", a.config.URL+"/file/bot"+a.config.Token+"/"+found.FilePath)
 }
 
 func body(out chat.Outgoing) string {

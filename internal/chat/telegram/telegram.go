@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -43,6 +44,9 @@ type Adapter struct {
 	self   atomic.Pointer[models.User]
 	// uploaded holds the keys of messages whose file has gone ahead of their text.
 	uploaded sync.Map
+	// offset, which only Run uses, confirms every update before it. It is not
+	// stored: repeats are harmless, and Telegram renumbers after a quiet week.
+	offset int64
 }
 
 // New returns an adapter, which does nothing until it is used.
@@ -181,12 +185,7 @@ func (a *Adapter) failure(status int, description string, retryAfter int) error 
 }
 
 func says(err error, phrases ...string) bool {
-	for _, phrase := range phrases {
-		if err != nil && strings.Contains(err.Error(), phrase) {
-			return true
-		}
-	}
-	return false
+	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 
 func badToken() error {

@@ -41,10 +41,10 @@ type message struct {
 		Title string
 	}
 	Text, Caption   string
-	Entities        []entity
-	CaptionEntities []entity  `json:"caption_entities"`
-	Forwarded       *struct{} `json:"forward_origin"`
-	ReplyTo         *message  `json:"reply_to_message"`
+	Entities        []models.MessageEntity
+	CaptionEntities []models.MessageEntity `json:"caption_entities"`
+	Forwarded       *struct{}              `json:"forward_origin"`
+	ReplyTo         *message               `json:"reply_to_message"`
 	Quote           struct{ Text string }
 	Created         *struct{ Name string } `json:"forum_topic_created"`
 
@@ -55,17 +55,7 @@ type message struct {
 	Sticker  *struct{ Emoji string }
 	Location *struct{ Latitude, Longitude float64 }
 	Venue    struct{ Title, Address string }
-	Contact  *struct {
-		First string `json:"first_name"`
-		Last  string `json:"last_name"`
-		Phone string `json:"phone_number"`
-	}
-}
-
-// entity marks part of a text, counted in UTF-16 units.
-type entity struct {
-	Type, URL      string
-	Offset, Length int
+	Contact  *models.Contact
 }
 
 type file struct {
@@ -121,7 +111,7 @@ func person(u *models.User) chat.User {
 
 // words returns the text without the bot's name, and with hidden links shown.
 func (in *message) words(botName string) (text string, mentioned, forAnotherBot bool) {
-	units := utf16.Encode([]rune(cmp.Or(in.Text, in.Caption)))
+	units := utf16.Encode([]rune(cmp.Or(in.Text, in.Caption))) // in which entities are counted
 	var out strings.Builder
 	done := 0
 	for _, e := range slices.Concat(in.Entities, in.CaptionEntities) {
@@ -158,7 +148,7 @@ func (in *message) shared() string {
 	case in.Location != nil:
 		words = fmt.Sprintf("location %v, %v %s %s", in.Location.Latitude, in.Location.Longitude, in.Venue.Title, in.Venue.Address)
 	case in.Contact != nil:
-		words = fmt.Sprintf("contact %s %s %s", in.Contact.First, in.Contact.Last, in.Contact.Phone)
+		words = fmt.Sprintf("contact %s %s %s", in.Contact.FirstName, in.Contact.LastName, in.Contact.PhoneNumber)
 	default:
 		return ""
 	}

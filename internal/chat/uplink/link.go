@@ -5,16 +5,19 @@
 package uplink
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"justin/internal/chat"
+	"justin/internal/retry"
 )
 
 // Link joins a running adapter to its sink.
@@ -25,7 +28,6 @@ type Link struct {
 
 	mu       sync.Mutex
 	reported chat.Surroundings
-	named    map[string]bool // names that have a mark
 }
 
 // LookUp returns the chat that a reference means to the service itself.
@@ -62,7 +64,7 @@ func (s Signal) Raise() {
 // Keep does the work of [chat.Adapter.Run]. It calls session, which lasts as
 // long as one connection, again whenever that fails.
 func (k Keeper) Keep(ctx context.Context, sink chat.Sink, lookUp LookUp, session func(context.Context, *Link) error) error {
-	link := &Link{Sink: sink, account: k.Account, lookUp: lookUp, named: map[string]bool{}}
+	link := &Link{Sink: sink, account: k.Account, lookUp: lookUp}
 	err := Retry(ctx, func() error {
 		ctx, end := context.WithCancelCause(ctx)
 		var arranger sync.WaitGroup
@@ -77,6 +79,31 @@ func (k Keeper) Keep(ctx context.Context, sink chat.Sink, lookUp LookUp, session
 	return err
 }
 
+// An attempt that lasts as long as the longest delay was sound, and the delays start again.
+var backoff = retry.Backoff{First: 250 * time.Millisecond, Max: time.Minute}
+
+// Retry repeats attempt until it succeeds, is refused, or ctx ends, and tells
+// failed of each other failure.
+func Retry(ctx context.Context, attempt func() error, failed func(error)) error {
+	for failures := 0; ; failures++ {
+		began := time.Now()
+		err := attempt()
+		if err == nil || errors.Is(err, chat.ErrRefused) || ctx.Err() != nil {
+			return err
+		}
+		failed(err)
+		if time.Since(began) >= backoff.Max {
+			failures = 0
+		}
+		_, asked := chat.Classify(err)
+		delay := backoff.Delay(failures)
+		if err := retry.Sleep(ctx, max(asked, delay/2+rand.N(delay/2))); err != nil {
+			return err
+		}
+	}
+}
+
+// follow arranges again whenever the layout changes.
 func (k Keeper) follow(ctx context.Context, link *Link) error {
 	for {
 		select {
@@ -151,33 +178,21 @@ func (l *Link) arranged() bool {
 // chats. A name goes to the first chat in which a listed person writes under
 // it, since anyone can make a group with that name and add the account.
 func (l *Link) Learn(ctx context.Context, m chat.Message) error {
-	key := nameKey(m.Place.Name)
-	l.mu.Lock()
-	known := l.named[key]
-	l.mu.Unlock()
-	if known || m.Place.Name == "" || !slices.Contains(l.Layout().People, m.Sender.ID) {
+	if m.Place.Name == "" || !slices.Contains(l.Layout().People, m.Sender.ID) {
 		return nil
 	}
+	key := nameKey(m.Place.Name)
 	stored, err := l.Mark(ctx, key)
+	if err == nil && stored == "" {
+		place := chat.Place{Address: m.Place.Address, Kind: m.Place.Kind, Space: m.Place.Space, Name: m.Place.Name}
+		place.Thread = ""
+		text, _ := json.Marshal(place) // plain data
+		err = l.Receive(ctx, nil, chat.Mark{Key: key, Value: string(text)})
+	}
 	if err != nil {
 		return err
 	}
-	place := chat.Place{Address: m.Place.Address, Kind: m.Place.Kind, Space: m.Place.Space, Name: m.Place.Name}
-	place.Thread = ""
-	fresh, err := json.Marshal(place)
-	if err != nil {
-		return err
-	}
-	if err := l.Receive(ctx, nil, chat.Mark{Key: key, Value: cmp.Or(stored, string(fresh))}); err != nil {
-		return err
-	}
-	if err := l.Arrange(ctx); err != nil {
-		return err
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.named[key] = true
-	return nil
+	return l.Arrange(ctx) // also for a stored name, since the first attempt may have failed here
 }
 
 func nameKey(name string) string {

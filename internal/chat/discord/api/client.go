@@ -104,14 +104,14 @@ func (r *Client) Do(ctx context.Context, req Request, result any) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, req.Pace.timeout)
 	defer cancel()
-	out, err := r.encode(ctx, req)
+	out, err := r.encode(req)
 	if err != nil {
-		return uplink.Permanent(uplink.WithoutURL(err))
+		return uplink.Permanent(err)
 	}
 	asked := time.Now()
-	response, err := r.client.Do(out)
+	response, err := out.Do(ctx, r.client)
 	if err != nil {
-		return uplink.Unanswered("Discord", err)
+		return err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
@@ -150,30 +150,23 @@ func (r *Client) admit(ctx context.Context, route string, p Pace) (leave func(),
 	return leave, nil
 }
 
-func (r *Client) encode(ctx context.Context, req Request) (*http.Request, error) {
-	var body []byte
-	var err error
+func (r *Client) encode(req Request) (out uplink.Request, err error) {
+	out = uplink.Request{Service: "Discord", Method: req.Method, URL: r.base + req.Path, Header: http.Header{
+		"Authorization": {r.token},
+		"User-Agent":    {"DiscordBot (https://github.com/bwmarrin/discordgo, v" + discordgo.VERSION + ")"},
+	}}
 	contentType := "application/json"
 	switch {
 	case req.File != nil:
 		file := &discordgo.File{Name: req.File.Name, Reader: bytes.NewReader(req.File.Data)}
-		contentType, body, err = discordgo.MultipartBodyWithJSON(req.Body, []*discordgo.File{file})
+		contentType, out.Body, err = discordgo.MultipartBodyWithJSON(req.Body, []*discordgo.File{file})
 	case req.Body != nil:
-		body, err = json.Marshal(req.Body)
+		out.Body, err = json.Marshal(req.Body)
 	}
-	if err != nil {
-		return nil, err
-	}
-	out, err := http.NewRequestWithContext(ctx, req.Method, r.base+req.Path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	out.Header.Set("Authorization", r.token)
-	out.Header.Set("User-Agent", "DiscordBot (https://github.com/bwmarrin/discordgo, v"+discordgo.VERSION+")")
-	if body != nil {
+	if out.Body != nil {
 		out.Header.Set("Content-Type", contentType)
 	}
-	return out, nil
+	return out, err
 }
 
 // refusal classifies an error response, and holds back the requests that would
