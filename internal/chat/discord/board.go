@@ -141,7 +141,7 @@ func (a *Adapter) FindPost(ctx context.Context, post chat.NewPost, since time.Ti
 func (a *Adapter) findInForum(ctx context.Context, forum api.Channel, post chat.NewPost, from api.ID) (api.ID, error) {
 	active := func() ([]api.Channel, error) { return a.rest.ActiveThreads(ctx, api.Urgent, forum.Guild) }
 	archived := func() ([]api.Channel, error) {
-		return a.rest.ArchivedThreads(ctx, api.Urgent, forum.ID, api.Public, from.Time())
+		return a.rest.ArchivedThreads(ctx, api.Urgent, forum.ID, "public", from.Time())
 	}
 	// The active ones come twice, since a post can be reopened during the search.
 	for _, list := range []func() ([]api.Channel, error){active, archived, active} {

@@ -123,7 +123,7 @@ func (w *sweep) readGuild(ctx context.Context, g api.Guild, since api.ID) error 
 	parents := w.readable(g, func(c api.Channel) bool { return c.HoldsThreads() && (long || w.wanted[c.ID] || w.tickets[c.ID]) })
 	listed := each(parents, func(c api.Channel) error {
 		return w.list(ctx, func() ([]api.Channel, error) {
-			return w.rest.ArchivedThreads(ctx, w.pace, c.ID, api.Public, since.Time())
+			return w.rest.ArchivedThreads(ctx, w.pace, c.ID, "public", since.Time())
 		})
 	})
 	parents = w.readable(g, func(c api.Channel) bool { return c.Type == discordgo.ChannelTypeGuildText && (long || w.private[c.ID]) })
@@ -132,7 +132,7 @@ func (w *sweep) readGuild(ctx context.Context, g api.Guild, since api.ID) error 
 			if w.directory.Lacks(c, api.ManageThreads) != 0 { // which the full list takes
 				return w.rest.JoinedPrivateThreads(ctx, w.pace, c.ID, since.Time())
 			}
-			return w.rest.ArchivedThreads(ctx, w.pace, c.ID, api.Private, since.Time())
+			return w.rest.ArchivedThreads(ctx, w.pace, c.ID, "private", since.Time())
 		})
 	}))
 	if !w.justConnected {
@@ -250,9 +250,6 @@ func (s *session) noticeDeleted(ctx context.Context) {
 // notePrivate remembers the parents of the private threads among some channels.
 // Most servers have none, and are then spared a request for each channel.
 func (s *session) notePrivate(ctx context.Context, channels ...api.Channel) {
-	if !slices.ContainsFunc(channels, api.Channel.IsPrivateThread) {
-		return
-	}
 	s.privateMu.Lock()
 	defer s.privateMu.Unlock()
 	s.untilStored(ctx, func() error {

@@ -20,7 +20,14 @@ func (s *session) onEvent(e *discordgo.Event) {
 	}
 }
 
+// handle passes over the events of a server that is not heard.
 func (s *session) handle(event string, data json.RawMessage) error {
+	var from struct {
+		Guild api.ID `json:"guild_id"` // absent in a DM, and where the server itself is the subject
+	}
+	if err := json.Unmarshal(data, &from); err == nil && !s.directory.Hears(from.Guild) {
+		return nil
+	}
 	switch event {
 	case "MESSAGE_CREATE":
 		return decoded(data, s.onMessage)
@@ -60,7 +67,7 @@ func decoded[T any](data json.RawMessage, use func(*T)) error {
 }
 
 func (s *session) onMessage(m *api.Message) {
-	if m.ByPerson() && s.directory.Hears(m.Guild) {
+	if m.ByPerson() {
 		s.rest.Heard()
 		s.enqueue(func(ctx context.Context) {
 			if heard, ok := s.describe(ctx, m); ok {
@@ -72,7 +79,7 @@ func (s *session) onMessage(m *api.Message) {
 
 func (s *session) onEdit(m *api.Message) {
 	// A link's preview arrives as an update too, but sets no time of editing.
-	if m.ByPerson() && m.Edited != "" && s.directory.Hears(m.Guild) {
+	if m.ByPerson() && m.Edited != "" {
 		s.enqueue(func(ctx context.Context) {
 			if edited, ok := s.describe(ctx, m); ok {
 				s.untilStored(ctx, func() error { return s.sink.Edited(ctx, edited) })
@@ -89,9 +96,6 @@ type deletion struct {
 }
 
 func (s *session) onDeletion(d *deletion) {
-	if !s.directory.Hears(d.Guild) {
-		return
-	}
 	if d.ID != 0 {
 		d.IDs = append(d.IDs, d.ID)
 	}
@@ -107,9 +111,6 @@ func (s *session) onDeletion(d *deletion) {
 }
 
 func (s *session) onThread(c *api.Channel) {
-	if !s.directory.Hears(c.Guild) {
-		return
-	}
 	if c.IsPrivateThread() {
 		s.enqueue(func(ctx context.Context) { s.notePrivate(ctx, *c) })
 	}
@@ -142,16 +143,13 @@ func (s *session) reread(ctx context.Context, thread api.ID) {
 }
 
 func (s *session) onChannel(c *api.Channel) {
-	if c.Guild != 0 && s.directory.Hears(c.Guild) {
+	if c.Guild != 0 {
 		s.directory.Put(*c)
 		s.Rearrange()
 	}
 }
 
 func (s *session) onRemoval(c *api.Channel) {
-	if !s.directory.Hears(c.Guild) {
-		return
-	}
 	removed := s.directory.Remove(*c)
 	s.enqueue(func(ctx context.Context) {
 		for _, at := range removed {

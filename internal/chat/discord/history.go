@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/bwmarrin/discordgo"
+
 	"justin/internal/chat"
 	"justin/internal/chat/discord/api"
 	"justin/internal/chat/uplink"
@@ -42,12 +44,10 @@ func (a *Adapter) convert(m *api.Message, place chat.Place) chat.Message {
 		}
 		out.Text = strings.ReplaceAll(out.Text, mention, "@"+u.Person(nil).Name)
 	}
-	if len(m.MentionRoles) > 0 {
-		// Discord's picker offers the bot's role under the same name as the bot.
-		for _, r := range a.directory.Guild(api.ParseID(place.Space)).Roles {
-			if r.Tags.Bot == self && slices.Contains(m.MentionRoles, r.ID) {
-				addressed("<@&" + r.ID.String() + ">")
-			}
+	// Discord's picker offers the bot's role under the same name as the bot.
+	for _, r := range a.directory.Guild(api.ParseID(place.Space)).Roles {
+		if r.Tags.Bot == self && slices.Contains(m.MentionRoles, r.ID) {
+			addressed("<@&" + r.ID.String() + ">")
 		}
 	}
 	if to := m.RepliesTo; to != nil {
@@ -62,7 +62,7 @@ func (a *Adapter) convert(m *api.Message, place chat.Place) chat.Message {
 		out.Quote = strings.TrimSpace(out.Quote + "\n" + f.Message.Quotable())
 	}
 	for _, f := range m.Files() {
-		out.Files = append(out.Files, chat.Attachment{Name: f.Name, Type: f.Type, Size: f.Size, Ref: fmt.Sprintf("%d/%d/%d", m.Channel, m.ID, f.ID)})
+		out.Files = append(out.Files, chat.Attachment{Name: f.Filename, Type: f.ContentType, Size: int64(f.Size), Ref: fmt.Sprintf("%d/%d/%s", m.Channel, m.ID, f.ID)})
 	}
 	return out
 }
@@ -154,7 +154,7 @@ func (a *Adapter) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 		return nil, err
 	}
 	files := m.Files()
-	i := slices.IndexFunc(files, func(f api.Attachment) bool { return f.ID == which })
+	i := slices.IndexFunc(files, func(f discordgo.MessageAttachment) bool { return f.ID == which.String() })
 	if i < 0 {
 		return nil, api.Permanent("%q has been removed from its message", file.Name)
 	}

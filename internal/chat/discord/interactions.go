@@ -75,7 +75,7 @@ func (s *session) onInteraction(i *interaction) {
 	isCommand := i.Type == discordgo.InteractionApplicationCommand || i.Type == discordgo.InteractionMessageComponent
 	s.answering.Lock()
 	defer s.answering.Unlock()
-	if !isCommand || !s.directory.Hears(i.Guild) || slices.Contains(s.answered, i.ID) || s.life.Err() != nil {
+	if !isCommand || slices.Contains(s.answered, i.ID) || s.life.Err() != nil {
 		return
 	}
 	s.answered = append(s.answered[max(len(s.answered)-remembered, 0):], i.ID)

@@ -65,17 +65,9 @@ func (r *Client) ActiveThreads(ctx context.Context, p Pace, guild ID) ([]Channel
 	return list.Threads, err
 }
 
-// Privacy names one of Discord's lists of archived threads.
-type Privacy string
-
-// The lists.
-const (
-	Public  Privacy = "public"
-	Private Privacy = "private"
-)
-
-// ArchivedThreads returns a channel's threads of one kind that were archived since a time.
-func (r *Client) ArchivedThreads(ctx context.Context, p Pace, parent ID, kind Privacy, since time.Time) ([]Channel, error) {
+// ArchivedThreads returns a channel's threads that were archived since a time,
+// from Discord's list of the "public" ones or that of the "private".
+func (r *Client) ArchivedThreads(ctx context.Context, p Pace, parent ID, kind string, since time.Time) ([]Channel, error) {
 	var found []Channel
 	seen, before := map[ID]bool{}, ""
 	for {

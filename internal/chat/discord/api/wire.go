@@ -189,6 +189,9 @@ type threadList struct {
 // IsThread is also true of a forum's post.
 func (c Channel) IsThread() bool { return (&discordgo.Channel{Type: c.Type}).IsThread() }
 
+// IsPrivateThread reports whether only those invited see the thread.
+func (c Channel) IsPrivateThread() bool { return c.Type == discordgo.ChannelTypeGuildPrivateThread }
+
 // IsForum is also true of a media channel.
 func (c Channel) IsForum() bool {
 	return c.Type == discordgo.ChannelTypeGuildForum || c.Type == discordgo.ChannelTypeGuildMedia
@@ -199,40 +202,22 @@ func (c Channel) HoldsThreads() bool {
 	return c.IsForum() || c.Type == discordgo.ChannelTypeGuildText || c.Type == discordgo.ChannelTypeGuildNews
 }
 
-// Attachment is a file on a message. Its URL expires.
-type Attachment struct {
-	ID   ID     `json:"id"`
-	Name string `json:"filename"`
-	Type string `json:"content_type"`
-	Size int64  `json:"size"`
-	URL  string `json:"url"`
-}
-
-// embed is a card, in which bots and webhooks say most of what they have to.
-type embed struct {
-	Type        discordgo.EmbedType           `json:"type"`
-	Title       string                        `json:"title"`
-	URL         string                        `json:"url"`
-	Description string                        `json:"description"`
-	Fields      []discordgo.MessageEmbedField `json:"fields"`
-}
-
 // Message is a message, from an event or from history.
 type Message struct {
-	ID           ID                    `json:"id"`
-	Type         discordgo.MessageType `json:"type"`
-	Channel      ID                    `json:"channel_id"`
-	Guild        ID                    `json:"guild_id"`
-	Webhook      ID                    `json:"webhook_id"` // also on the answer to an interaction
-	Author       User                  `json:"author"`
-	Member       Member                `json:"member"`
-	Content      string                `json:"content"`
-	Edited       string                `json:"edited_timestamp"`
-	Mentions     []User                `json:"mentions"`
-	MentionRoles []ID                  `json:"mention_roles"`
-	Attachments  []Attachment          `json:"attachments"`
-	Embeds       []embed               `json:"embeds"`
-	RepliesTo    *Message              `json:"referenced_message"`
+	ID           ID                            `json:"id"`
+	Type         discordgo.MessageType         `json:"type"`
+	Channel      ID                            `json:"channel_id"`
+	Guild        ID                            `json:"guild_id"`
+	Webhook      ID                            `json:"webhook_id"` // also on the answer to an interaction
+	Author       User                          `json:"author"`
+	Member       Member                        `json:"member"`
+	Content      string                        `json:"content"`
+	Edited       string                        `json:"edited_timestamp"`
+	Mentions     []User                        `json:"mentions"`
+	MentionRoles []ID                          `json:"mention_roles"`
+	Attachments  []discordgo.MessageAttachment `json:"attachments"`
+	Embeds       []discordgo.MessageEmbed      `json:"embeds"` // cards, in which bots say most of what they have to
+	RepliesTo    *Message                      `json:"referenced_message"`
 	Forwards     []struct {
 		Message Message `json:"message"`
 	} `json:"message_snapshots"`
@@ -269,14 +254,11 @@ func (m *Message) Quotable() string {
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
 
-// Files returns the attachments, with those of what the message forwards.
-func (m *Message) Files() []Attachment {
-	var all []Attachment
+// Files returns the attachments, with those of what the message forwards. Their URLs expire.
+func (m *Message) Files() []discordgo.MessageAttachment {
+	var all []discordgo.MessageAttachment
 	for _, f := range m.Forwards {
 		all = append(all, f.Message.Attachments...)
 	}
 	return append(all, m.Attachments...)
 }
-
-// IsPrivateThread reports whether only those invited see the thread.
-func (c Channel) IsPrivateThread() bool { return c.Type == discordgo.ChannelTypeGuildPrivateThread }

@@ -74,12 +74,7 @@ func (d *Directory) LoggedIn(self api.ID, guilds []api.ID) {
 // AwaitsGuild reports whether a server has yet to be described.
 func (d *Directory) AwaitsGuild() bool {
 	defer d.lock()()
-	for _, g := range d.guilds {
-		if g.Unavailable {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(slices.Collect(maps.Values(d.guilds)), func(g api.Guild) bool { return g.Unavailable })
 }
 
 // GuildArrived replaces all that is known of a server, on a connection that
