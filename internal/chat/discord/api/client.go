@@ -54,7 +54,6 @@ type Client struct {
 	client      *http.Client
 	dial        func(ctx context.Context, network, address string) (net.Conn, error)
 	*gate
-	buckets buckets
 	skew    atomic.Int64  // Discord's clock less this machine's
 	Refused uplink.Signal // raised by a 401
 }
@@ -66,7 +65,7 @@ func NewClient(base, token string, client *http.Client, dial func(ctx context.Co
 		base:   strings.TrimSuffix(cmp.Or(base, "https://discord.com/api/v10"), "/"),
 		token:  "Bot " + strings.TrimPrefix(strings.TrimSpace(token), "Bot "),
 		client: client, dial: dial,
-		gate: newGate(), buckets: buckets{byRoute: map[string]bucket{}}, Refused: uplink.NewSignal(),
+		gate: newGate(), Refused: uplink.NewSignal(),
 	}
 }
 
@@ -118,7 +117,7 @@ func (r *Client) Do(ctx context.Context, req Request, result any) error {
 	if err != nil {
 		return uplink.Unanswered("Discord", err)
 	}
-	r.buckets.read(route, response.Header)
+	r.readBucket(route, response.Header)
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return r.refusal(route, req.Pace, response, body)
 	}
@@ -139,7 +138,7 @@ func (r *Client) admit(ctx context.Context, route string, p Pace) (leave func(),
 	if p.unlimited {
 		return func() {}, nil
 	}
-	for wait := r.buckets.take(route, p.background); wait > 0; wait = r.buckets.take(route, p.background) {
+	for wait := r.spend(route, p.background); wait > 0; wait = r.spend(route, p.background) {
 		if wait > p.maxWait || retry.Sleep(ctx, wait) != nil {
 			return nil, &chat.Failure{Outcome: chat.Later, Wait: wait, Err: cmp.Or(ctx.Err(), errRateLimited)}
 		}
@@ -186,7 +185,7 @@ func (r *Client) refusal(route string, p Pace, response *http.Response, body []b
 		if answer.Global || answer.Message == "" {
 			r.pause(wait)
 		} else {
-			r.buckets.set(route, 0, wait)
+			r.setBucket(route, 0, wait)
 		}
 	}
 	return answer.failure(wait)
