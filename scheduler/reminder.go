@@ -72,9 +72,9 @@ func (s *Scheduler) Cancel(tx *journal.Tx, viewer, person journal.PersonID, id I
 	return r, nil
 }
 
-// CancelWork ends a conversation's work reminders, and returns them.
-func (s *Scheduler) CancelWork(tx *journal.Tx, id journal.ConversationID) []Reminder {
-	return s.cancel(tx, find(tx, "WHERE conversation = ? AND work", id))
+// CancelWork ends a conversation's work reminders.
+func (s *Scheduler) CancelWork(tx *journal.Tx, id journal.ConversationID) {
+	s.cancel(tx, find(tx, "WHERE conversation = ? AND work", id))
 }
 
 // CancelFor ends all of a person's reminders, and returns them.

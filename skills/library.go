@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"justin/internal/text/document"
 )
 
 // A Skill is instructions for one kind of job.
@@ -83,16 +85,25 @@ func (l *Library) Load(roots ...string) Set {
 func (l *Library) suits(e *entry) bool {
 	missing := func(program string) bool { return !installed(program) }
 	unset := func(variable string) bool { return l.Getenv(variable) == "" }
-	switch needs := e.Requires; {
-	case len(e.OS) > 0 && !slices.Contains(e.OS, runtime.GOOS):
+	needs := e.metadata.Get("requires")
+	switch systems, alternatives := words(e.metadata.Get("os")), words(needs.Get("anyBins")); {
+	case len(systems) > 0 && !slices.Contains(systems, runtime.GOOS):
 		return false
 	case e.Always:
 		return true
-	case len(needs.AnyBins) > 0 && !slices.ContainsFunc(needs.AnyBins, installed):
+	case len(alternatives) > 0 && !slices.ContainsFunc(alternatives, installed):
 		return false
 	default:
-		return !slices.ContainsFunc(needs.Bins, missing) && !slices.ContainsFunc(needs.Env, unset)
+		return !slices.ContainsFunc(words(needs.Get("bins")), missing) && !slices.ContainsFunc(words(needs.Get("env")), unset)
 	}
+}
+
+// words reads a list that may be written as one line.
+func words(list *document.Node) []string {
+	if list.Empty() {
+		return nil
+	}
+	return strings.Fields(strings.Join(list.Texts(), " "))
 }
 
 // installed refuses a path, which would let a skill test for files outside its workspace.

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/titanous/json5"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
 	"justin/internal/text/clip"
+	"justin/internal/text/document"
 )
 
 const (
@@ -23,27 +23,6 @@ const (
 
 // errMetadata is the one fault with which a skill still loads.
 var errMetadata = errors.New("metadata is neither YAML nor JSON5, so the skill is loaded without it")
-
-// gates say on which machines a skill is of use.
-type gates struct {
-	OS       words `yaml:"os"`
-	Requires struct {
-		Bins    words `yaml:"bins"`
-		AnyBins words `yaml:"anyBins"`
-		Env     words `yaml:"env"`
-	} `yaml:"requires"`
-}
-
-// words is a list that may be written as its only item.
-type words []string
-
-func (w *words) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode {
-		*w = strings.Fields(node.Value)
-		return nil
-	}
-	return node.Decode((*[]string)(w))
-}
 
 func (e *entry) parse(data []byte) error {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
@@ -61,8 +40,8 @@ func (e *entry) parse(data []byte) error {
 		return errors.New("it is empty; write what the skill is for, and how to do it")
 	}
 	e.manual = yes(front.text("disable-model-invocation"))
-	meta, err := front.metadata()
-	e.Always, e.gates = yes(front.text("always")) || yes(meta.Always), meta.Gates
+	e.metadata, err = front.metadata()
+	e.Always = yes(front.text("always")) || yes(e.metadata.Text("always"))
 	return err
 }
 
@@ -96,12 +75,12 @@ func splitFrontMatter(text string) (front frontMatter, body string, err error) {
 }
 
 // value returns a key's value as YAML, or nil if it is not YAML.
-func (f frontMatter) value(key string) *yaml.Node {
-	var document struct{ Value yaml.Node }
-	if f[key] == "" || yaml.Unmarshal([]byte("value: "+f[key]), &document) != nil {
+func (f frontMatter) value(key string) *document.Node {
+	var parsed struct{ Value yaml.Node }
+	if f[key] == "" || yaml.Unmarshal([]byte("value: "+f[key]), &parsed) != nil {
 		return nil
 	}
-	return &document.Value
+	return (*document.Node)(&parsed.Value)
 }
 
 func (f frontMatter) text(key string) string {
@@ -111,29 +90,17 @@ func (f frontMatter) text(key string) string {
 	return strings.TrimSpace(f[key])
 }
 
-type metadata struct {
-	Always string `yaml:"always"`
-	Gates  gates  `yaml:",inline"`
-}
-
-func (f frontMatter) metadata() (metadata, error) {
-	node, text := f.value("metadata"), f.text("metadata")
-	if text == "" {
-		return metadata{}, nil
-	}
+// metadata returns the section that is meant for OpenClaw or its kin, or nil.
+func (f frontMatter) metadata() (*document.Node, error) {
 	// JSON5 goes first, since YAML would take {always:true} for a key.
-	var tree map[string]any
-	if json5.Unmarshal([]byte(text), &tree) == nil {
-		node = new(yaml.Node)
-		if node.Encode(tree) != nil {
-			return metadata{}, errMetadata
-		}
+	tree, err := document.ParseJSON5(cmp.Or(f.text("metadata"), "null"))
+	if err != nil {
+		tree = f.value("metadata")
 	}
-	var products struct{ OpenClaw, Clawdbot, Clawdis, Nanobot *metadata }
-	if node == nil || node.Decode(&products) != nil {
-		return metadata{}, errMetadata
+	if err != nil && tree == nil || !tree.IsMapping() && !tree.Empty() {
+		return nil, errMetadata
 	}
-	return *cmp.Or(products.OpenClaw, products.Clawdbot, products.Clawdis, products.Nanobot, &metadata{}), nil
+	return cmp.Or(tree.Get("openclaw"), tree.Get("clawdbot"), tree.Get("clawdis"), tree.Get("nanobot")), nil
 }
 
 func yes(value string) bool {

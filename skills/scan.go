@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"justin/internal/text/document"
 )
 
 const (
@@ -26,9 +28,9 @@ const (
 // An entry is a skill with what decides whether it is listed, and where it is.
 type entry struct {
 	Skill
-	gates
-	manual bool   // it sets disable-model-invocation
-	path   string // of its SKILL.md, for people
+	metadata *document.Node // says on which machines it is of use
+	manual   bool           // it sets disable-model-invocation
+	path     string         // of its SKILL.md, for people
 }
 
 // A scan is what one root holds.

@@ -14,9 +14,9 @@ import (
 
 	"justin/internal/cli/service"
 	"justin/internal/config"
-	"justin/internal/config/document"
 	"justin/internal/config/env"
 	"justin/internal/daemon"
+	"justin/internal/text/document"
 )
 
 func (c *cli) serviceCommand() *cobra.Command {

@@ -16,7 +16,6 @@ import (
 	"justin/internal/assistant/budget"
 	"justin/internal/chat"
 	"justin/internal/chat/msteams"
-	"justin/internal/config/document"
 	"justin/internal/config/env"
 	"justin/internal/feature/github"
 	"justin/internal/feature/grants"
@@ -27,6 +26,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/model/providers"
+	"justin/internal/text/document"
 	"justin/mindsets"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
-	"justin/internal/config/document"
 	"justin/internal/config/env"
 	"justin/internal/config/schema"
 	"justin/internal/feature/grants"
+	"justin/internal/text/document"
 )
 
 // Editor changes a home's settings. Any number of editors, in any processes,

@@ -60,7 +60,7 @@ func (r *reader) grantedServers(list value) []string {
 }
 
 func (r *reader) readGitHub(v value) {
-	r.GitHub = github.Options{Token: v.Get("token").SecretOr("GITHUB_TOKEN"), APIURL: v.Get("apiUrl").URL()}
+	r.GitHub = github.Options{Token: v.Get("token").OrVariable("GITHUB_TOKEN").Secret(), APIURL: v.Get("apiUrl").URL()}
 }
 
 func (r *reader) readWeb(v value) {
@@ -81,7 +81,7 @@ func (r *reader) readWeb(v value) {
 		return
 	}
 	r.Web.Search = provider.Choice("brave", "searxng")
-	r.Web.APIKey = search.Get("apiKey").SecretOr("BRAVE_API_KEY")
+	r.Web.APIKey = search.Get("apiKey").OrVariable("BRAVE_API_KEY").Secret()
 	r.Web.BaseURL = search.Get("baseUrl").URL()
 	switch {
 	case r.Web.Search == "searxng":

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"justin/internal/assistant/budget"
-	"justin/internal/config/document"
 	"justin/internal/config/env"
 	"justin/internal/config/schema"
+	"justin/internal/text/document"
 )
 
 // Starter is the justin.yaml of a new home, and stands in for a missing one.
@@ -76,7 +76,8 @@ func Parse(home, text string, stored map[string]string, environ []string) (*Conf
 	if found.Read(root, r.readAll); len(found.Faults) > 0 {
 		return nil, &Error{Problems: found.Faults, Warnings: found.Warnings}
 	}
-	c.Warnings, c.Secrets = found.Warnings, slices.Compact(slices.Sorted(slices.Values(found.Secrets)))
+	secrets := slices.DeleteFunc(found.Secrets, func(secret string) bool { return secret == "" })
+	c.Warnings, c.Secrets = found.Warnings, slices.Compact(slices.Sorted(slices.Values(secrets)))
 	return c, nil
 }
 

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"justin/internal/config/document"
 	"justin/internal/config/env"
 	"justin/internal/config/schema"
 	"justin/internal/feature/grants"
 	"justin/internal/feature/shell"
 	"justin/internal/journal"
 	"justin/internal/sandbox"
+	"justin/internal/text/document"
 	"justin/mindsets"
 )
 

@@ -12,12 +12,10 @@ import (
 	"justin/internal/model/providers"
 )
 
-const builtInProviders = "anthropic openai gemini google vertex-ai xai openrouter ollama"
+var builtInProviders = []string{"anthropic", "openai", "gemini", "google", "vertex-ai", "xai", "openrouter", "ollama"}
 
 // BuiltIn reports whether a provider needs no entry in models.providers.
-func BuiltIn(provider string) bool {
-	return slices.Contains(strings.Fields(builtInProviders), provider)
-}
+func BuiltIn(provider string) bool { return slices.Contains(builtInProviders, provider) }
 
 func (r *reader) readProviders(section value) {
 	r.Providers = map[string]providers.Provider{}
@@ -91,7 +89,7 @@ func (r *reader) readModel(v value) (primary model.Ref, fallbacks []model.Ref) {
 
 func (r *reader) modelRef(v value) model.Ref {
 	ref := cmp.Or(r.Aliases[strings.ToLower(v.Text())], model.Ref(v.Text()))
-	known := union(strings.Fields(builtInProviders), slices.Sorted(maps.Keys(r.Providers)))
+	known := union(builtInProviders, slices.Sorted(maps.Keys(r.Providers)))
 	provider, id, _ := strings.Cut(string(ref), "/")
 	switch provider = strings.ToLower(provider); {
 	case id == "":

@@ -47,6 +47,17 @@ func isSenderID(service chat.Service, id chat.UserID) bool {
 	return id != "" && id != "*" && !strings.ContainsAny(string(id), "@ ")
 }
 
+// IsPlaceID reports whether text can be a space's or a channel's ID, as a name cannot.
+func IsPlaceID(service chat.Service, text string) bool {
+	switch service {
+	case Slack:
+		return strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == ""
+	case MSTeams:
+		return strings.HasPrefix(text, "19:")
+	}
+	return numeric(text)
+}
+
 // SendersOn picks one service's people from a list that may span services.
 func SendersOn(service chat.Service, texts []string) []chat.UserID {
 	var senders []chat.UserID
@@ -135,15 +146,11 @@ func spaceRules(rule chat.Rule, service chat.Service, section value) []chat.Rule
 	for id, v := range section.Entries() {
 		space := narrowed(rule, service, v)
 		if id != "*" {
-			space.Space = chat.SpaceID(id)
+			space.Space, space.Misnamed = chat.SpaceID(id), !IsPlaceID(service, id)
 		}
-		switch {
-		case id == "*":
-		case service == Discord && !numeric(id):
-			space.Misnamed = true
+		if space.Misnamed && service == Discord {
 			v.Warn("this matches no server, so its limits hold in every server that is not listed; use the server's ID")
-		case service == MSTeams && !strings.HasPrefix(id, "19:"):
-			space.Misnamed = true
+		} else if space.Misnamed {
 			v.Warn("this matches no team, so its limits hold in every team that is not listed; use the team's ID, which begins with 19:")
 		}
 		rules := chatRules(space, service, within(v, "channels"))

@@ -93,7 +93,7 @@ func follow(watcher *fsnotify.Watcher, home string) ([]string, error) {
 	for _, name := range []string{File, EnvFile} {
 		file := filepath.Join(home, name)
 		files = append(files, file)
-		if target, err := filepath.EvalSymlinks(file); err == nil && target != file {
+		if target, err := filepath.EvalSymlinks(file); err == nil {
 			files = append(files, target)
 		}
 	}

@@ -118,12 +118,8 @@ type span struct{ start, end int }
 func find(text string, forms []string) []span {
 	spans := findShapes(text)
 	for _, form := range forms {
-		for at := 0; ; {
-			i := strings.Index(text[at:], form)
-			if i < 0 {
-				break
-			}
-			at += i + len(form)
+		for at := 0; strings.Contains(text[at:], form); {
+			at += strings.Index(text[at:], form) + len(form)
 			spans = append(spans, span{at - len(form), at})
 		}
 	}

@@ -18,8 +18,11 @@ var shapes = [...]shape{
 	{"AKIA", 16}, {"AIza", 35},
 }
 
-// The parts of a PEM key.
 const (
+	alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	inToken      = alphanumeric + "-_"
+
+	// The parts of a PEM key.
 	keyOpening = "-----BEGIN "
 	keyLabel   = `[A-Z ]*PRIVATE KEY(?: BLOCK)?-----`
 	keyGap     = `(?:\s|\\[nr])*`
@@ -34,19 +37,13 @@ var privateKey = regexp.MustCompile(keyOpening + keyLabel + `(?:` + keyGap + `[\
 func findShapes(text string) []span {
 	var spans []span
 	for _, s := range shapes {
-		for at := 0; ; {
-			i := strings.Index(text[at:], s.prefix)
-			if i < 0 {
-				break
-			}
-			start := at + i
+		for at := 0; strings.Contains(text[at:], s.prefix); {
+			start := at + strings.Index(text[at:], s.prefix)
 			at = start + len(s.prefix)
 			if !startsWord(text, start) {
 				continue
 			}
-			for at < len(text) && inToken(text[at]) {
-				at++
-			}
+			at = len(text) - len(strings.TrimLeft(text[at:], inToken))
 			if at-start >= len(s.prefix)+s.body {
 				spans = append(spans, span{start, at})
 			}
@@ -67,11 +64,7 @@ func unfinishedShape(text string) int {
 			return i
 		}
 	}
-	word := len(text)
-	for word > 0 && inToken(text[word-1]) {
-		word--
-	}
-	safe := len(text)
+	word, safe := len(strings.TrimRight(text, inToken)), len(text)
 	for _, s := range shapes {
 		if i := strings.Index(text[word:], s.prefix); i >= 0 && startsWord(text, word+i) {
 			safe = min(safe, word+i)
@@ -82,11 +75,5 @@ func unfinishedShape(text string) int {
 
 // startsWord also accepts a start right after an escape such as \n or %20.
 func startsWord(text string, i int) bool {
-	return i == 0 || !alphanumeric(text[i-1]) || i > 1 && text[i-2] == '\\' || i > 2 && text[i-3] == '%'
-}
-
-func inToken(c byte) bool { return alphanumeric(c) || c == '-' || c == '_' }
-
-func alphanumeric(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+	return i == 0 || strings.IndexByte(alphanumeric, text[i-1]) < 0 || i > 1 && text[i-2] == '\\' || i > 2 && text[i-3] == '%'
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/joho/godotenv"
 
-	"justin/internal/config/document"
+	"justin/internal/text/document"
 )
 
 // File is the name of the file.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"justin/internal/config"
-	"justin/internal/config/document"
+	"justin/internal/text/document"
 )
 
 // agent is an entry of the source. The default one comes first.

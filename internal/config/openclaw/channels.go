@@ -8,8 +8,8 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
-	"justin/internal/config/document"
 	"justin/internal/config/env"
+	"justin/internal/text/document"
 )
 
 func connects(service string) bool { return slices.Contains(config.Services, chat.Service(service)) }

@@ -3,7 +3,6 @@ package openclaw
 import (
 	"bytes"
 	"crypto/sha256"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -34,11 +33,7 @@ func (im *importer) present(f file) bool {
 		return link == f.link
 	}
 	want, got := sha256.New(), sha256.New()
-	_, err := io.WriteString(want, f.text)
-	if f.from != "" {
-		err = copyInto(want, f.from)
-	}
-	return err == nil && copyInto(got, there) == nil && bytes.Equal(want.Sum(nil), got.Sum(nil))
+	return f.writeTo(want) == nil && (file{from: there}).writeTo(got) == nil && bytes.Equal(want.Sum(nil), got.Sum(nil))
 }
 
 // copyWorkspace plans an agent's files. A workspace that holds OpenClaw's home

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"justin/internal/config"
-	"justin/internal/config/document"
 	"justin/internal/config/env"
+	"justin/internal/text/document"
 )
 
 // importer turns OpenClaw's configuration into justin's, in place. The two

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"justin/internal/config"
-	"justin/internal/config/document"
+	"justin/internal/text/document"
 )
 
 const (

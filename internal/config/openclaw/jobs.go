@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"justin/internal/config/document"
 	"justin/internal/config/env"
+	"justin/internal/text/document"
 	"justin/scheduler"
 )
 

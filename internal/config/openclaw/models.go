@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"justin/internal/config"
-	"justin/internal/config/document"
 	"justin/internal/config/env"
+	"justin/internal/text/document"
 )
 
 // endpoint returns where a provider that only OpenClaw has built in is found.

@@ -164,11 +164,7 @@ func (f file) create(home *os.Root) error {
 	if err != nil {
 		return err
 	}
-	if f.from != "" {
-		err = copyInto(out, f.from)
-	} else {
-		_, err = out.WriteString(f.text)
-	}
+	err = f.writeTo(out)
 	if _, missing := home.Lstat(f.to); missing == nil {
 		err = fmt.Errorf("%s has appeared since the import began", f.to)
 	}
@@ -178,8 +174,13 @@ func (f file) create(home *os.Root) error {
 	return home.Rename(partial, f.to)
 }
 
-func copyInto(out io.Writer, file string) error {
-	in, err := os.Open(file)
+// writeTo writes the content of a copy, or the given text.
+func (f file) writeTo(out io.Writer) error {
+	if f.from == "" {
+		_, err := io.WriteString(out, f.text)
+		return err
+	}
+	in, err := os.Open(f.from)
 	if err != nil {
 		return err
 	}

@@ -7,9 +7,9 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
-	"justin/internal/config/document"
 	"justin/internal/feature/team"
 	"justin/internal/journal"
+	"justin/internal/text/document"
 )
 
 // teamSettings returns the team-mode plugin's settings, if it is in use.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"justin/internal/config/document"
 	"justin/internal/config/env"
 	"justin/internal/secret"
+	"justin/internal/text/document"
 )
 
 func (im *importer) variable(name string) string {

@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"justin/internal/config/document"
 	"justin/internal/config/env"
+	"justin/internal/text/document"
 )
 
 const mcporterFile = "config/mcporter.json"

@@ -12,7 +12,7 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
-	"justin/internal/config/document"
+	"justin/internal/text/document"
 )
 
 // query returns a query's rows from a database of the source. A database or a
@@ -63,7 +63,7 @@ func snapshot(from, to string) error {
 			if err != nil {
 				return err
 			}
-			if err := errors.Join(copyInto(out, from+suffix), out.Close()); err != nil {
+			if err := errors.Join(file{from: from + suffix}.writeTo(out), out.Close()); err != nil {
 				return err
 			}
 		}

@@ -11,7 +11,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
-	"justin/internal/config/document"
+	"justin/internal/text/document"
 )
 
 const heading = "Imported from OpenClaw. Secrets are in .env beside this file."

@@ -6,29 +6,25 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
-	"justin/internal/config/document"
+	"justin/internal/text/document"
 )
 
 // closeWildcards switches off each "*" entry that could take over a place which
 // is listed by name. justin matches no guild or team by name, and a channel less
 // loosely than OpenClaw does, so the place could lose its own limits.
 func (im *importer) closeWildcards(a account) {
-	switch a.service {
-	case config.Slack:
+	if a.service == config.Slack {
 		im.closeOtherChannels(a.service, a.places())
-	case config.Discord:
-		im.closeOtherSpaces(a.service, "guild", a.places())
-	case config.MSTeams:
-		im.closeOtherSpaces(a.service, "team", a.places())
 	}
-}
-
-func (im *importer) closeOtherSpaces(service chat.Service, kind string, spaces *document.Node) {
-	for key, space := range spaces.Entries() {
-		if isName(service, key) {
-			im.closeWildcard(spaces, kind, key)
+	kind, hasSpaces := map[chat.Service]string{config.Discord: "guild", config.MSTeams: "team"}[a.service]
+	if !hasSpaces {
+		return
+	}
+	for key, space := range a.places().Entries() {
+		if isName(a.service, key) {
+			im.closeWildcard(a.places(), kind, key)
 		}
-		im.closeOtherChannels(service, space.Get("channels"))
+		im.closeOtherChannels(a.service, space.Get("channels"))
 	}
 }
 
@@ -52,15 +48,8 @@ func (im *importer) closeWildcard(places *document.Node, kind, name string) {
 
 // isName reports whether a place is listed by something other than its ID.
 func isName(service chat.Service, key string) bool {
-	switch key = strings.TrimPrefix(key, "channel:"); {
-	case key == "*":
-		return false
-	case service == config.Slack:
-		return strings.Trim(key, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") != ""
-	case service == config.MSTeams:
-		return !strings.HasPrefix(key, "19:")
-	}
-	return strings.Trim(key, "0123456789") != ""
+	key = strings.TrimPrefix(key, "channel:")
+	return key != "*" && !config.IsPlaceID(service, key)
 }
 
 func listsPeople(place *document.Node) bool {

@@ -51,14 +51,6 @@ func (v Value) Secret() string {
 	return text
 }
 
-// SecretOr reads a secret that a variable stands in for.
-func (v Value) SecretOr(variable string) string {
-	if v.IsSet() {
-		return v.Secret()
-	}
-	return v.r.Variables[variable]
-}
-
 // Table reads headers or variables, some of which may be secrets.
 func (v Value) Table() map[string]string {
 	if !v.IsSet() {
@@ -76,10 +68,4 @@ func (v Value) Table() map[string]string {
 }
 
 // Hide records secrets.
-func (r *Reader) Hide(secrets ...string) {
-	for _, secret := range secrets {
-		if secret != "" {
-			r.Secrets = append(r.Secrets, secret)
-		}
-	}
-}
+func (r *Reader) Hide(secrets ...string) { r.Secrets = append(r.Secrets, secrets...) }

@@ -12,7 +12,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"justin/internal/config/document"
+	"justin/internal/text/document"
 )
 
 // Reader collects what reading one file finds out.

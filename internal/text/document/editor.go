@@ -162,14 +162,10 @@ func (e *Editor) lineStart(number int) int {
 
 // offset turns a node's line and column, which counts characters, into bytes.
 func (e *Editor) offset(node *Node) int {
-	start, column := e.lineStart(node.Line), 1
-	for i := range e.text[start:] {
-		if column == node.Column {
-			return start + i
-		}
-		column++
-	}
-	return len(e.text)
+	start := e.lineStart(node.Line)
+	line, _, _ := strings.Cut(e.text[start:], "\n")
+	characters := []rune(line)
+	return start + len(string(characters[:min(node.Column-1, len(characters))]))
 }
 
 // blockEnd returns the start of the line after an indented mapping or list.
