@@ -45,10 +45,7 @@ func (tr *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draf
 	if opener.request == turn.Request {
 		t.depth += opener.depth
 	}
-	if err := d.check(); err != nil {
-		return Ticket{}, err
-	}
-	if err := tr.checkAllowance(tx, t); err != nil {
+	if err := tr.checkDraft(tx, d, t); err != nil {
 		return Ticket{}, err
 	}
 	if err := checkAfter(tx, viewer, opener, d.After); err != nil {
@@ -65,20 +62,15 @@ func (tr *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draf
 	return Get(tx, t.Number), nil
 }
 
-func (d Draft) check() error {
-	switch {
+// checkDraft refuses a draft that is incomplete, or for which its request has no allowance left.
+func (tr *Tracker) checkDraft(tx *journal.Tx, d Draft, t Ticket) error {
+	switch s := tr.Settings(); {
 	case strings.TrimSpace(d.Title) == "":
 		return errors.New("a ticket needs a title")
 	case strings.TrimSpace(d.Brief) == "":
 		return errors.New("a ticket needs a body: it is all that its mindset will know")
 	case len(d.Brief) > briefLimit:
 		return fmt.Errorf("the body is over %d bytes: put the bulk in a file and pass that in files", briefLimit)
-	}
-	return nil
-}
-
-func (tr *Tracker) checkAllowance(tx *journal.Tx, t Ticket) error {
-	switch s := tr.Settings(); {
 	case t.depth > s.Depth:
 		return &LimitError{fmt.Sprintf("tickets %d deep", s.Depth), "limits.depth"}
 	case journal.Get[int](tx, "SELECT count(*) FROM tickets WHERE request = ? AND request != 0 AND opener != 0", t.request) >= s.Tickets:

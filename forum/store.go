@@ -55,8 +55,7 @@ type Filter struct {
 
 // List returns up to limit tickets that have a status, last changed first, and how many there are.
 func List(tx *journal.Tx, status chat.Status, f Filter, limit int) (found []Ticket, total int) {
-	const recently = "WHERE status = ?1 AND changed_at >= ?2"
-	where, args := recently+" AND ?3 IN ('', mindset)", []any{status, journal.Time(&f.Since), f.Mindset}
+	where, args := "WHERE status = ?1 AND changed_at >= ?2 AND ?3 IN ('', mindset)", []any{status, journal.Time(&f.Since), f.Mindset}
 	if !f.Viewer.seesAll() {
 		var inView string
 		inView, args = f.Viewer.inView(args)
@@ -64,12 +63,6 @@ func List(tx *journal.Tx, status chat.Status, f Filter, limit int) (found []Tick
 	}
 	order := fmt.Sprintf(" ORDER BY changed_at DESC, number DESC LIMIT ?%d OFFSET ?%d", len(args)+1, len(args)+2)
 	found = tickets(tx, where+order, append(args, limit, f.Skip)...)
-	if len(found) < limit && f.Skip == 0 {
-		return found, len(found)
-	}
-	if f.Mindset == "" && f.Viewer.seesAll() { // then the index has it all
-		return found, journal.Get[int](tx, "SELECT count(*) FROM tickets "+recently, args[:2]...)
-	}
 	return found, journal.Get[int](tx, "SELECT count(*) FROM tickets JOIN conversations ON id = conversation "+where, args...)
 }
 

@@ -68,7 +68,6 @@ type Assistant struct {
 	settings atomic.Pointer[Settings]
 	running  atomic.Bool
 	features []Feature
-	budget   *budget.Budget
 	runner   *turn.Runner
 }
 
@@ -81,7 +80,6 @@ func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 	a.Intake.Commands = consent.Commands(func() *workspaces.Home { return a.Settings().Roster.Home })
 	a.Accounts = accounts.New(a.Intake.Sink)
 	a.Intake.Accounts = a.Accounts
-	a.budget = budget.New(func(id journal.MindsetID) budget.Limits { return a.Settings().Budget(id) })
 	a.Scheduler = scheduler.New(j, func() scheduler.Settings {
 		return scheduler.Settings{Zone: a.Settings().Zone, WorkPerRequest: a.Settings().MaxReminders}
 	}, a.fire)

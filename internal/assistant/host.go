@@ -69,7 +69,7 @@ func (h host) Allow(tx *journal.Tx, t journal.Turn, step int) error {
 		err = h.Tracker.Admit(tx, t)
 	}
 	if err == nil {
-		err = h.budget.Check(tx, t)
+		err = h.Settings().Budget(t.Conversation.Mindset).Check(tx, t)
 	}
 	switch {
 	case errors.Is(err, forum.ErrHalted):
@@ -98,7 +98,7 @@ func (h host) Heard(tx *journal.Tx, t journal.Turn, in journal.Input) {
 	h.Tracker.InputTaken(tx, t, in)
 }
 
-func (h host) Spend(tx *journal.Tx, t journal.Turn, usage model.Usage) { h.budget.Spend(tx, t, usage) }
+func (host) Spend(tx *journal.Tx, t journal.Turn, usage model.Usage) { tx.Spend(t, usage) }
 
 func (h host) Pause(tx *journal.Tx, t journal.Turn, paused bool) {
 	h.Tracker.Pause(tx, t.Conversation.ID, paused)

@@ -81,7 +81,8 @@ func (s *site) press(w http.ResponseWriter, r *http.Request) error {
 // command runs one, and gives its answer to this page alone.
 func (s *site) command(w http.ResponseWriter, r *http.Request, place chat.Place, line string) error {
 	reply := s.sink.Command(r.Context(), chat.Command{Place: place, Sender: owner, Line: line})
-	return write(w, http.StatusOK, s.view(nil).Markdown(reply))
+	write(w, http.StatusOK, s.view(nil).Markdown(reply))
+	return nil
 }
 
 func (s *site) placeOf(r *http.Request) (chat.Place, error) {

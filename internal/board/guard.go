@@ -85,9 +85,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.pages.ServeHTTP(w, r)
 	default:
 		// In a browser that has been let in, this page's script knows the way on.
-		handler(func(w http.ResponseWriter, _ *http.Request) error {
-			return write(w, http.StatusUnauthorized, view.LockedPage())
-		}).ServeHTTP(w, r)
+		write(w, http.StatusUnauthorized, view.LockedPage())
 	}
 }
 

@@ -37,7 +37,8 @@ func show[T any](s *site, w http.ResponseWriter, r *http.Request, name string, d
 	if name == notFound {
 		status = http.StatusNotFound
 	}
-	return write(w, status, v.Page(draw(v, content)))
+	write(w, status, v.Page(draw(v, content)))
+	return nil
 }
 
 // query is [journal.View] for a read that can refuse.
@@ -93,16 +94,12 @@ func (s *site) showHome(w http.ResponseWriter, r *http.Request) error {
 		s.redirect(w, r, "/setup")
 		return nil
 	}
-	path, err := journal.View(s.Journal, func(tx *journal.Tx) string {
+	return s.redirectTo(w, r, func(tx *journal.Tx) string {
 		if forum.Any(tx) {
 			return "/board"
 		}
 		return page.Path(tx, page.Home(tx, s.Settings().Roster))
 	})
-	if err == nil {
-		s.redirect(w, r, path)
-	}
-	return err
 }
 
 func (s *site) followLink(w http.ResponseWriter, r *http.Request) error {
@@ -110,7 +107,11 @@ func (s *site) followLink(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *site) goTo(w http.ResponseWriter, r *http.Request, at chat.Address) error {
-	path, err := journal.View(s.Journal, func(tx *journal.Tx) string { return page.Path(tx, tx.ConversationAt(at).ID) })
+	return s.redirectTo(w, r, func(tx *journal.Tx) string { return page.Path(tx, tx.ConversationAt(at).ID) })
+}
+
+func (s *site) redirectTo(w http.ResponseWriter, r *http.Request, find func(*journal.Tx) (path string)) error {
+	path, err := journal.View(s.Journal, find)
 	if err == nil {
 		s.redirect(w, r, path)
 	}
@@ -173,26 +174,20 @@ func (s *site) sendResult(w http.ResponseWriter, r *http.Request) error {
 // stream tells a page each time that it may be out of date, and once at the
 // start. An event says no more than that, so one stands for any that were missed.
 func (s *site) stream(w http.ResponseWriter, r *http.Request) error {
-	changed := make(chan struct{}, 1)
-	s.watchers.Store(changed, nil)
-	defer s.watchers.Delete(changed)
+	committed, accountsChanged := s.Journal.NextChange(), make(chan struct{}, 1)
 	go func() {
-		_ = s.Accounts.Until(r.Context(), func() bool { notify(changed); return false }) // until the page goes
+		_ = s.Accounts.Until(r.Context(), func() bool { notify(accountsChanged); return false }) // until the page goes
 	}()
 	w.Header().Set("Content-Type", "text/event-stream")
 	for {
 		select {
-		case <-changed:
-			_, _ = io.WriteString(w, "retry: 1000\ndata: changed\n\n") // if it fails, the context ends
-			_ = http.NewResponseController(w).Flush()
+		case <-committed:
+			committed = s.Journal.NextChange()
+		case <-accountsChanged:
 		case <-r.Context().Done():
 			return nil
 		}
-	}
-}
-
-func (s *site) wakeWatchers(journal.Event) {
-	for changed := range s.watchers.Range {
-		notify(changed.(chan struct{}))
+		_, _ = io.WriteString(w, "retry: 1000\ndata: changed\n\n") // if it fails, the context ends
+		_ = http.NewResponseController(w).Flush()
 	}
 }

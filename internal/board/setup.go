@@ -36,9 +36,9 @@ func (s *site) showSetup(w http.ResponseWriter, r *http.Request) error {
 		s.redirect(w, r, "/")
 		return nil
 	}
-	return show(s, w, r, "Setup", view.View.SetupPage, func(_ *journal.Tx, f *page.Frame) (page.Setup, error) {
+	return show(s, w, r, "Setup", view.View.SetupPage, func(_ *journal.Tx, f *page.Frame) (string, error) {
 		f.Title = "Choose a model"
-		return page.Setup{Problem: s.Secrets.Redact(problem.Error())}, nil
+		return s.Secrets.Redact(problem.Error()), nil
 	})
 }
 

@@ -1,13 +1,11 @@
 package board
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	g "maragu.dev/gomponents"
@@ -24,13 +22,11 @@ type site struct {
 	credentials credentials
 	started     time.Time
 	pages       http.Handler
-	watchers    sync.Map // its keys are the open pages, each a chan struct{}
 }
 
 func newSite(b *Server, sink chat.Sink, creds credentials) *site {
 	s := &site{Services: b.config.Services, board: b, sink: sink, credentials: creds, started: time.Now()}
 	s.pages = s.route()
-	s.Journal.Subscribe(s.wakeWatchers)
 	return s
 }
 
@@ -102,15 +98,10 @@ func (s *site) redirect(w http.ResponseWriter, r *http.Request, path string) {
 	http.Redirect(w, r, s.credentials.root()+path, http.StatusSeeOther)
 }
 
-func write(w http.ResponseWriter, status int, content g.Node) error {
-	var html bytes.Buffer
-	if err := content.Render(&html); err != nil {
-		return err
-	}
+func write(w http.ResponseWriter, status int, content g.Node) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = html.WriteTo(w) // a browser that has left needs no answer
-	return nil
+	_ = content.Render(w) // only writing can fail, and a browser that has left needs no answer
 }
 
 // noContent answers a request whose effect the page will learn of like any other change.

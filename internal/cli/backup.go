@@ -28,34 +28,24 @@ and from now on. With no URL it syncs with the remote that is set up or, the
 first time, creates a private repository with GITHUB_TOKEN.`,
 		Example: "  justin backup\n  justin backup git@example.com:me/justin-home.git",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if (off || cmd.Flags().Changed("create")) && len(args) > 0 {
+		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, args []string) (err error) {
+			ctx, out, b, create := cmd.Context(), cmd.OutOrStdout(), a.Backup(), cmd.Flags().Changed("create")
+			switch {
+			case (off || create) && len(args) > 0:
 				return errors.New("give either a URL or a flag")
+			case off:
+				return confirm(cmd, b.SetRemote(ctx, ""), "The backup is off. What was pushed stays where it is.")
+			case len(args) > 0 && strings.TrimSpace(args[0]) == "":
+				return errors.New("the URL is empty")
+			case len(args) > 0:
+				err = backUpTo(ctx, a, args[0])
+			case b.Remote() == "" || create:
+				err = createBackup(ctx, a, out, name)
+			default:
+				err = b.Sync(ctx)
 			}
-			return c.WithExisting(func(a *daemon.App) (err error) {
-				ctx, out, b := cmd.Context(), cmd.OutOrStdout(), a.Backup()
-				switch {
-				case off:
-					if err = b.SetRemote(ctx, ""); err == nil {
-						fmt.Fprintln(out, "The backup is off. What was pushed stays where it is.")
-					}
-					return err
-				case len(args) > 0 && strings.TrimSpace(args[0]) == "":
-					err = errors.New("the URL is empty")
-				case len(args) > 0:
-					err = backUpTo(ctx, a, args[0])
-				case b.Remote() == "" || cmd.Flags().Changed("create"):
-					err = createBackup(ctx, a, out, name)
-				default:
-					err = b.Sync(ctx)
-				}
-				if err == nil {
-					fmt.Fprintf(out, "Backed up to %s. While justin runs, changes follow by themselves.\n", b.Remote())
-					fmt.Fprint(out, "Left out:\n", b.Omissions())
-				}
-				return err
-			})
-		},
+			return confirm(cmd, err, fmt.Sprintf("Backed up to %s. While justin runs, changes follow by themselves.\nLeft out:\n%s", b.Remote(), b.Omissions()))
+		}),
 	}
 	cmd.Flags().StringVar(&name, "create", "justin-home", "the GitHub repository to create, as `name` or owner/name")
 	cmd.Flags().BoolVar(&off, "off", false, "stop backing up")

@@ -88,8 +88,18 @@ func (c *cli) root() *cobra.Command {
 		c.mindsetCommand(), c.routeCommand(), c.promptCommand(), c.grantCommand(), c.mcpCommand(), c.teamCommand())
 	group("What it has learned:",
 		c.historyCommand(), c.undoCommand(), c.backupCommand(), c.restoreCommand())
-	explainMistakes(root)
+	explainArguments(root)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
 	return root
+}
+
+// inHome runs a command on the open home, which must exist.
+func (c *cli) inHome(do func(*daemon.App, *cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		return c.WithExisting(func(a *daemon.App) error { return do(a, cmd, args) })
+	}
 }
 
 func homeDir(chosen string) (string, error) {
@@ -106,14 +116,6 @@ func homeDir(chosen string) (string, error) {
 const rootExamples = `  justin init      ask for the keys, and check them
   justin run       start the assistant
   justin ask "Set up a blog at blog.example.com"`
-
-// explainMistakes has wrong arguments and flags answered with what to type instead.
-func explainMistakes(root *cobra.Command) {
-	explainArguments(root)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-	})
-}
 
 // explainArguments has each command below parent answer wrong arguments with its
 // usage. Left alone, a group would take a mistyped command for a request for help, and succeed.

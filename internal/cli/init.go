@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	boardpage "justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/config"
 	"justin/internal/daemon"
@@ -121,17 +122,14 @@ func (g *guide) obtain(ctx context.Context, variable string, works func(context.
 }
 
 func (g *guide) setUpModel(ctx context.Context, cfg *config.Config) error {
-	choices := []struct{ name, variable string }{
-		{"Anthropic", "ANTHROPIC_API_KEY"}, {"OpenAI", "OPENAI_API_KEY"}, {"Gemini", "GEMINI_API_KEY"},
-		{"xAI", "XAI_API_KEY"}, {"OpenRouter", "OPENROUTER_API_KEY"},
-	}
+	choices := boardpage.Providers
 	if _, err := daemon.Chooser(cfg, g.Net.Catalog(cfg))(ctx, "", ""); err == nil {
 		g.modelWorks(ctx, cfg)
 		return nil
 	}
 	g.say("Which model provider? For a local model, skip this and start Ollama.")
 	for i, choice := range choices {
-		g.say("  %d  %s", i+1, choice.name)
+		g.say("  %d  %s", i+1, choice.Name)
 	}
 	for {
 		answer, err := g.ask(ctx, "Its number (Enter skips): ", false)
@@ -141,10 +139,10 @@ func (g *guide) setUpModel(ctx context.Context, cfg *config.Config) error {
 		switch n, _ := strconv.Atoi(answer); {
 		case n < 1 || n > len(choices):
 			g.say("Type a number from 1 to %d.", len(choices))
-		case cfg.Getenv(choices[n-1].variable) != "":
-			g.say("%s is set already, and stays as it is.", choices[n-1].variable)
+		case cfg.Getenv(choices[n-1].Variable) != "":
+			g.say("%s is set already, and stays as it is.", choices[n-1].Variable)
 		default:
-			return g.obtain(ctx, choices[n-1].variable, g.modelWorks)
+			return g.obtain(ctx, choices[n-1].Variable, g.modelWorks)
 		}
 	}
 }

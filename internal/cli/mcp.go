@@ -27,10 +27,7 @@ func (c *cli) mcpCommand() *cobra.Command {
 		RunE: c.withServers(func(cmd *cobra.Command, _ *config.Config, pool *mcp.Pool) error {
 			name, out := cmd.Flags().Arg(0), cmd.OutOrStdout()
 			err := pool.Login(cmd.Context(), name, func(address string) { fmt.Fprintf(out, "Open this in a browser:\n\n  %s\n\n", address) })
-			if err == nil {
-				fmt.Fprintf(out, "Signed in to %s.\n", name)
-			}
-			return err
+			return confirm(cmd, err, "Signed in to "+name+".")
 		}),
 	})
 	return group

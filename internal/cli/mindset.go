@@ -25,17 +25,11 @@ func (c *cli) mindsetAddCommand() *cobra.Command {
 forum named after it. A running justin takes it up without a restart.`,
 		Example: `  justin mindset add legal --role "Contracts, licences and compliance"`,
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return c.WithExisting(func(a *daemon.App) error {
-				id, err := a.AddMindset(args[0], name, role)
-				if err != nil {
-					return err
-				}
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "Added %[1]s. justin makes its forum #%[1]s as soon as it is running.\n"+
-					"To shape it, edit %[2]s/workspaces/%[1]s/SOUL.md.\n", id, c.Dir)
-				return err
-			})
-		},
+		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, args []string) error {
+			id, err := a.AddMindset(args[0], name, role)
+			return confirm(cmd, err, fmt.Sprintf("Added %[1]s. justin makes its forum #%[1]s as soon as it is running.\n"+
+				"To shape it, edit %[2]s/workspaces/%[1]s/SOUL.md.", id, c.Dir))
+		}),
 	}
 	cmd.Flags().StringVar(&role, "role", "", "what it does, in one line; the other mindsets choose it by this")
 	cmd.Flags().StringVar(&name, "name", "", "what it is called, if not after its ID")
@@ -57,9 +51,9 @@ func (c *cli) mindsetListCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List the mindsets",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return c.WithExisting(func(a *daemon.App) error { return present(cmd, a.ListMindsets(), nil, formatMindsets) })
-		},
+		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, _ []string) error {
+			return present(cmd, a.ListMindsets(), nil, formatMindsets)
+		}),
 	})
 }
 

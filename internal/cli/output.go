@@ -50,11 +50,12 @@ func printText(w io.Writer, text string) error {
 	return err
 }
 
-func printJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+// confirm says what a command has done, unless it has failed.
+func confirm(cmd *cobra.Command, err error, done string) error {
+	if err != nil {
+		return err
+	}
+	return printText(cmd.OutOrStdout(), done)
 }
 
 // withJSON gives a command the flag that [present] reads.
@@ -69,7 +70,10 @@ func present[T any](cmd *cobra.Command, answer T, err error, format func(T) stri
 		return err
 	}
 	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
-		return printJSON(cmd.OutOrStdout(), answer)
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(answer)
 	}
 	return printText(cmd.OutOrStdout(), format(answer))
 }

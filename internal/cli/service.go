@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -35,17 +34,12 @@ a crash, and never after a fault that a restart cannot cure.`,
 	add("install", "Write the unit, and start the service or restart it", c.installService)
 	add("uninstall", "Stop the service and remove its unit; the home stays", c.uninstallService)
 	add("print", "Print the unit that install would write", c.printService)
-	cmd.AddCommand(&cobra.Command{
-		Use:   "run",
-		Short: "Run the assistant, and exit with 0 in place of 78, for launchd and Docker",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return c.runSupervised(cmd.Context()) },
-	})
+	add("run", "Run the assistant, and exit with 0 in place of 78, for launchd and Docker", c.runSupervised)
 	return cmd
 }
 
-func (c *cli) runSupervised(ctx context.Context) error {
-	err := c.Serve(ctx)
+func (c *cli) runSupervised(cmd *cobra.Command, _ bool) error {
+	err := c.Serve(cmd.Context())
 	if daemon.NeedsOwner(err) {
 		return exitError{0, err.Error() + "\nThe service stays stopped: mend this, and start it again."}
 	}
@@ -58,11 +52,7 @@ func (c *cli) unit(ofUser bool, variables map[string]string) (service.Unit, erro
 }
 
 func (c *cli) printService(cmd *cobra.Command, ofUser bool) error {
-	carried, err := c.carryEnvironment()
-	if err != nil {
-		return err
-	}
-	unit, err := c.unit(ofUser, carried.Plain)
+	unit, carried, err := c.planService(ofUser)
 	if err != nil {
 		return err
 	}
@@ -79,11 +69,7 @@ func (c *cli) installService(cmd *cobra.Command, ofUser bool) error {
 	if err := c.MustExist(); err != nil {
 		return err
 	}
-	carried, err := c.carryEnvironment()
-	if err != nil {
-		return err
-	}
-	unit, err := c.unit(ofUser, carried.Plain)
+	unit, carried, err := c.planService(ofUser)
 	if err != nil {
 		return err
 	}
@@ -115,10 +101,7 @@ func (c *cli) uninstallService(cmd *cobra.Command, ofUser bool) error {
 	if err == nil {
 		err = unit.Uninstall(cmd.Context())
 	}
-	if err != nil {
-		return err
-	}
-	return printText(cmd.OutOrStdout(), "Stopped and removed "+unit.File+". The home is untouched.")
+	return confirm(cmd, err, "Stopped and removed "+unit.File+". The home is untouched.")
 }
 
 func (c *cli) runCommand() *cobra.Command {
@@ -134,11 +117,14 @@ It exits with 78 after a fault that a restart cannot cure.`,
 	}
 }
 
-func (c *cli) carryEnvironment() (service.Environment, error) {
+// planService returns the unit to install, and what it carries over from this shell.
+func (c *cli) planService(ofUser bool) (unit service.Unit, carried service.Environment, err error) {
 	if _, err := c.Load(); err != nil {
-		return service.Environment{}, err
+		return unit, carried, err
 	}
-	stored, err := env.Read(c.Dir)
+	stored, unread := env.Read(c.Dir)
 	settings, _ := document.ReadText(filepath.Join(c.Dir, config.File)) // it has just loaded, or is missing
-	return service.Carry(os.Environ(), stored, settings), err
+	carried = service.Carry(os.Environ(), stored, settings)
+	unit, err = c.unit(ofUser, carried.Plain)
+	return unit, carried, errors.Join(unread, err)
 }

@@ -26,10 +26,7 @@ func (c *cli) teamCommand() *cobra.Command {
 		withJSON(c.teamSubcommand("members", "List the members and their IDs", listMembers)),
 		c.teamSubcommand("status", "Show the team", func(a *daemon.App, cmd *cobra.Command, _ []string) error {
 			status, err := journal.View(a.Journal, a.Team().Status)
-			if err != nil {
-				return err
-			}
-			return printText(cmd.OutOrStdout(), status)
+			return confirm(cmd, err, status)
 		}),
 		c.memberCommand("remove MEMBER", "End a member's access and reminders, and keep their files", removeMember),
 		c.memberCommand("role MEMBER admin|member", "Change a member's role", setRole),
@@ -40,17 +37,13 @@ func (c *cli) teamCommand() *cobra.Command {
 
 // teamSubcommand makes a command that needs a team, and takes the arguments that its usage names.
 func (c *cli) teamSubcommand(use, short string, run func(*daemon.App, *cobra.Command, []string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
-		if len(args) != strings.Count(use, " ") {
-			return errors.New("usage: " + cmd.UseLine())
-		}
-		return c.WithExisting(func(a *daemon.App) error {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(strings.Count(use, " ")),
+		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, args []string) error {
 			if a.Config().Team.ID == "" {
 				return errors.New("there is no team yet: start one with `justin team init`")
 			}
 			return run(a, cmd, args)
-		})
-	}}
+		})}
 }
 
 // memberChange changes a member, given the arguments after their name, and says what it did.
@@ -100,9 +93,7 @@ type listedMember struct {
 	Identities []string     `json:"identities"`
 }
 
-type memberList []listedMember
-
-func (list memberList) String() string {
+func formatMembers(list []listedMember) string {
 	var p page
 	p.row("ID", "NAME", "ROLE", "WRITES AS")
 	for _, m := range list {
@@ -113,14 +104,14 @@ func (list memberList) String() string {
 
 func listMembers(a *daemon.App, cmd *cobra.Command, _ []string) error {
 	members, err := journal.View(a.Journal, team.Members)
-	list := make(memberList, len(members))
+	list := make([]listedMember, len(members))
 	for i, m := range members {
 		list[i] = listedMember{m.Handle, m.Name, team.RoleOf(m.Person), m.ID == journal.Owner, []string{}}
 		for _, who := range m.Identities {
 			list[i].Identities = append(list[i].Identities, fmt.Sprintf("%s:%s", who.Service, who.User))
 		}
 	}
-	return present(cmd, list, err, memberList.String)
+	return present(cmd, list, err, formatMembers)
 }
 
 func removeMember(t *team.Team, tx *journal.Tx, member journal.Person, _ []string) (string, error) {
@@ -158,10 +149,7 @@ func reportOnTeam(a *daemon.App, cmd *cobra.Command, _ []string) error {
 			problems = append(problems, fmt.Errorf("%s: %s", finding.Problem, finding.Fix))
 		}
 	}
-	if len(problems) == 0 {
-		fmt.Fprintln(cmd.OutOrStdout(), "The team is in order. There is nothing to apply or restart.")
-	}
-	return errors.Join(problems...)
+	return confirm(cmd, errors.Join(problems...), "The team is in order. There is nothing to apply or restart.")
 }
 
 // identityOn reads a sender's ID, with or without a prefix such as "tg:".

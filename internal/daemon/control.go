@@ -28,7 +28,7 @@ func (a *App) listenForCommands() {
 	a.Add(assistant.Feature{Run: func(ctx context.Context) error {
 		server.Serve(ctx,
 			reloadMethod.Answer(func(context.Context, struct{}) (struct{}, error) { return struct{}{}, a.Redacted(a.Reload()) }),
-			a.askHandler(a.console),
+			AskMethod.Stream(a.ask),
 			StatusQuery.handler(a), TicketsQuery.handler(a), TicketQuery.handler(a), RemindersQuery.handler(a), CancelQuery.handler(a),
 			UsageQuery.handler(a), RouteQuery.handler(a), PromptQuery.handler(a),
 		)
@@ -94,13 +94,11 @@ func (q Query[In, Out]) Ask(ctx context.Context, h *Home, in In) (Out, error) {
 // AskMethod makes a request from the terminal, and streams what comes of it.
 const AskMethod control.Method[terminal.Request, terminal.Update] = "ask"
 
-func (a *App) askHandler(console *terminal.Terminal) control.Handler {
-	return AskMethod.Stream(func(ctx context.Context, r terminal.Request, send func(terminal.Update) error) error {
-		m, err := a.namedMindset(string(r.Mindset))
-		if err != nil {
-			return err
-		}
-		r.Mindset = m.ID
-		return a.Redacted(console.Ask(ctx, r, send))
-	})
+func (a *App) ask(ctx context.Context, r terminal.Request, send func(terminal.Update) error) error {
+	m, err := a.namedMindset(string(r.Mindset))
+	if err != nil {
+		return err
+	}
+	r.Mindset = m.ID
+	return a.Redacted(a.console.Ask(ctx, r, send))
 }

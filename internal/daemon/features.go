@@ -5,7 +5,9 @@ import (
 	"path/filepath"
 
 	"justin/internal/assistant"
+	"justin/internal/chat"
 	"justin/internal/feature/approvals"
+	"justin/internal/feature/backup"
 	"justin/internal/feature/commands"
 	"justin/internal/feature/history"
 	"justin/internal/feature/mcp"
@@ -18,6 +20,7 @@ import (
 	"justin/internal/sandbox"
 	"justin/internal/tools"
 	"justin/internal/turn"
+	remote "justin/workspaces/backup"
 )
 
 // features lists every feature, in the order in which they prepare the settings and
@@ -75,4 +78,24 @@ func (a *App) mcpFeature() assistant.Feature {
 	return a.MCPPool(nil).Feature(a.Secrets,
 		func() map[string]mcp.Server { return a.next.MCP },
 		func(id journal.MindsetID) []string { return a.Config().Mindset(id).MCP })
+}
+
+// Backup returns what goes into the backup besides the files.
+func (a *App) Backup() remote.Backup {
+	return backup.For(a.Workspaces.Store, a.Journal, a.Redactor.Redact, func() string { return PublicGitHubToken(a.Config()) })
+}
+
+func (a *App) backupFeature() assistant.Feature {
+	return assistant.Feature{
+		Run:   func(ctx context.Context) error { return backup.Run(ctx, a.Journal, a.Backup()) },
+		Check: a.checkRemote,
+	}
+}
+
+func (a *App) checkRemote(ctx context.Context) (findings []chat.Finding) {
+	if address := a.Backup().Remote(); address != "" {
+		err := a.Backup().Check(ctx)
+		findings = append(findings, chat.NewFinding("backup to "+address, err, "mend the remote or its login, or choose another with: justin backup URL"))
+	}
+	return findings
 }

@@ -37,7 +37,11 @@ func (h *Home) Serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err = a.checkModels(ctx); err == nil {
+	// A missing model stops it before any login. With no chat account, the board asks for a key instead.
+	if len(cfg.Accounts) > 0 {
+		err = a.lacksModel(ctx)
+	}
+	if err == nil {
 		a.listenForCommands()
 		err = a.Run(ctx)
 	}

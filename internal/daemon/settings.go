@@ -72,23 +72,12 @@ func Chooser(cfg *config.Config, catalog *providers.Catalog) func(context.Contex
 	}
 }
 
-// checkModels fails before any login if a mindset has no model that it could call.
-// With no chat account there is no login, and the board asks for a key instead.
-func (a *App) checkModels(ctx context.Context) error {
-	if len(a.Config().Accounts) == 0 {
-		return nil
-	}
-	if err := a.lacksModel(ctx); err != nil {
-		return SetupError{err}
-	}
-	return nil
-}
-
+// lacksModel fails if a mindset has no model that it could call.
 func (a *App) lacksModel(ctx context.Context) error {
 	s := a.Settings()
 	for _, m := range s.Roster.Mindsets {
 		if _, err := s.Model(ctx, m.ID, ""); err != nil {
-			return fmt.Errorf("%s cannot think: %w", m.ID, err)
+			return SetupError{fmt.Errorf("%s cannot think: %w", m.ID, err)}
 		}
 	}
 	return nil

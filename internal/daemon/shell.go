@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -78,7 +77,7 @@ func (l allowlist) Programs() []string { return l.app.Config().Mindset(l.mindset
 
 func (l allowlist) Add(program string) error {
 	if err := l.app.Editor().AllowProgram(string(l.mindset), program); err != nil {
-		return errors.New(l.app.Secrets.Redact(err.Error()))
+		return l.app.Redacted(err)
 	}
 	return l.app.Reload()
 }

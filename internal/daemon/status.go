@@ -89,13 +89,7 @@ func (a *App) reportStatus(context.Context, struct{}) (StatusReport, error) {
 }
 
 func (a *App) accountStatusOf(st accounts.State) AccountStatus {
-	status := AccountStatus{Account: st.Account.String(), State: "offline"}
-	switch {
-	case st.Online:
-		status.State = "online"
-	case st.Ended:
-		status.State = "stopped"
-	}
+	status := AccountStatus{Account: st.Account.String(), State: st.Status()}
 	if a.running && st.Problem != nil {
 		status.Problem = a.Secrets.Redact(st.Problem.Error())
 	}

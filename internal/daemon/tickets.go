@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"justin/forum"
@@ -44,7 +43,7 @@ type TicketRow struct {
 	Link     string            `json:"link,omitempty"`
 }
 
-// TicketRow reports false for a ticket that is someone else's private one.
+// ticketRowOf reports false for a ticket that is someone else's private one.
 func (a *App) ticketRowOf(tx *journal.Tx, t forum.Ticket) (TicketRow, bool) {
 	c := tx.Conversation(t.Conversation)
 	return TicketRow{t.Number, t.Title, t.Status, t.Mindset, t.Created, t.Changed, t.Note, forum.WaitingOn(tx, t), a.Accounts.Link(c.Address)},
@@ -60,33 +59,22 @@ func (a *App) listTickets(_ context.Context, f TicketFilter) ([]TicketRow, error
 		}
 		filter.Mindset = m.ID
 	}
-	list := []TicketRow{}
-	for _, status := range chat.Statuses {
-		filter.Since = time.Time{}
-		if status.Closed() && !f.All {
-			filter.Since = time.Now().Add(-closedShown)
-		}
-		column, err := journal.View(a.Journal, func(tx *journal.Tx) []forum.Ticket {
+	return journal.View(a.Journal, func(tx *journal.Tx) []TicketRow {
+		list := []TicketRow{}
+		for _, status := range chat.Statuses {
+			filter.Since = time.Time{}
+			if status.Closed() && !f.All {
+				filter.Since = tx.Now().Add(-closedShown)
+			}
 			column, _ := forum.List(tx, status, filter, everyRow)
-			return column
-		})
-		if err != nil {
-			return nil, err
-		}
-		// In small reads, since replies wait for the journal meanwhile.
-		for some := range slices.Chunk(column, 200) {
-			if err := a.Journal.Read(func(tx *journal.Tx) {
-				for _, t := range some {
-					if row, visible := a.ticketRowOf(tx, t); visible {
-						list = append(list, row)
-					}
+			for _, t := range column {
+				if row, visible := a.ticketRowOf(tx, t); visible {
+					list = append(list, row)
 				}
-			}); err != nil {
-				return nil, err
 			}
 		}
-	}
-	return list, nil
+		return list
+	})
 }
 
 // TicketDetails is one ticket in full.

@@ -13,7 +13,7 @@ import (
 // unfinishedFile exists while a command fills the home in several steps, and holds that command.
 func (h *Home) unfinishedFile() string { return filepath.Join(h.StateDir(), "unfinished") }
 
-// BeginFill keeps every other command off the home until finish, even if this process
+// BeginFill keeps every other command off the home until [Home.FinishFill], even if this process
 // is killed. The command is what the owner must type to take up the rest.
 func (h *Home) BeginFill(command string) error {
 	if resumed, err := h.ResumesFill(command); resumed || err != nil {

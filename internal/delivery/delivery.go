@@ -57,14 +57,11 @@ type Sender struct {
 	// when it lets go. A row in flight changes hands when its ticket is moved.
 	// Only transactions touch it.
 	busy map[journal.OutputID]chan struct{}
-
-	mu     sync.Mutex
-	opened chan struct{} // closed, and replaced, when a post has been opened
 }
 
 // New returns a sender, which does nothing until it is run.
 func New(j *journal.Journal, directory Directory, tracker Tracker) *Sender {
-	s := &Sender{journal: j, directory: directory, tracker: tracker, busy: map[journal.OutputID]chan struct{}{}, opened: make(chan struct{})}
+	s := &Sender{journal: j, directory: directory, tracker: tracker, busy: map[journal.OutputID]chan struct{}{}}
 	s.pool = workers.New(func() int { return math.MaxInt }, s.work)
 	j.Subscribe(func(e journal.Event) {
 		if e.Topic == journal.Queued {

@@ -47,9 +47,7 @@ func (w *worker) resolve(ctx context.Context) error {
 func (w *worker) links(ctx context.Context) ([]string, error) {
 	patience := time.After(linkTimeout)
 	for late := false; ; {
-		w.mu.Lock()
-		opened := w.opened
-		w.mu.Unlock()
+		changed := w.journal.NextChange()
 		var links []string
 		complete := true
 		w.fault = w.journal.Read(func(tx *journal.Tx) {
@@ -63,7 +61,7 @@ func (w *worker) links(ctx context.Context) ([]string, error) {
 			return links, w.fault
 		}
 		select {
-		case <-opened:
+		case <-changed:
 		case <-patience:
 			late = true
 		case <-ctx.Done():
@@ -99,10 +97,6 @@ func (w *worker) open(ctx context.Context, adapter chat.Adapter, first chat.Outg
 		w.record(tx, "", first)
 		w.next(tx)
 	})
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	close(w.opened)
-	w.opened = make(chan struct{})
 	return nil
 }
 

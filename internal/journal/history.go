@@ -95,11 +95,6 @@ func (tx *Tx) Mentions(person PersonID, limit int) []Output {
 		AND extra ->> 'mention' = ? ORDER BY id DESC LIMIT ?`, person, limit)
 }
 
-// HasInputBy is a quick test for [Tx.FirstInputBy].
-func (tx *Tx) HasInputBy(id ConversationID, person PersonID) bool {
-	return Get[bool](tx, "SELECT EXISTS (SELECT 1 FROM inbox WHERE conversation = ? AND person = ?)", id, person)
-}
-
 // FirstInputBy returns the first of a conversation's inputs that has a person's authority, or the zero value.
 func (tx *Tx) FirstInputBy(id ConversationID, person PersonID) Input {
 	return tx.Input(Get[InputID](tx, "SELECT coalesce(min(+id), 0) FROM inbox WHERE conversation = ? AND person = ?", id, person))

@@ -47,6 +47,7 @@ type Journal struct {
 	conn        *sql.Conn
 	statements  map[string]*sql.Stmt
 	subscribers []func(Event)
+	changed     chan struct{}     // closed, and replaced, by each commit that has events
 	unstored    map[string]string // by their outputs' keys
 	fault       error
 	broken      chan error
@@ -74,7 +75,7 @@ func Open(dir string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{db: db, statements: map[string]*sql.Stmt{}, unstored: map[string]string{}, broken: make(chan error, 1)}
+	j := &Journal{db: db, statements: map[string]*sql.Stmt{}, unstored: map[string]string{}, broken: make(chan error, 1), changed: make(chan struct{})}
 	if j.conn, err = db.Conn(context.Background()); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, j.classify(err)), db.Close())
 	}
@@ -93,11 +94,7 @@ func Open(dir string) (*Journal, error) {
 func (j *Journal) Close() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	var errs []error
-	for _, statement := range j.statements {
-		errs = append(errs, statement.Close())
-	}
-	return errors.Join(append(errs, j.conn.Close(), j.db.Close())...)
+	return errors.Join(j.conn.Close(), j.db.Close()) // and with them the statements
 }
 
 // Broken yields the fault that has made the file unusable. From then on every
@@ -109,6 +106,14 @@ func (j *Journal) Subscribe(hear func(Event)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.subscribers = append(j.subscribers, hear)
+}
+
+// NextChange returns a channel that the next commit with an event closes. Take it
+// before reading, and outside any transaction, so that no change is missed.
+func (j *Journal) NextChange() <-chan struct{} {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.changed
 }
 
 // Write runs do in a transaction, and commits unless do or a statement failed.
@@ -166,6 +171,10 @@ func (j *Journal) transact(begin string, do func(*Tx) error) (*Tx, []func(Event)
 		return nil, nil, j.classify(tx.err)
 	}
 	committed = true
+	if len(tx.events) > 0 {
+		close(j.changed)
+		j.changed = make(chan struct{})
+	}
 	return tx, j.subscribers, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 )
 
 // Each folder takes the schema to the next version. A released one never changes.
@@ -30,29 +31,16 @@ func (j *Journal) migrate() error {
 			return fmt.Errorf("%w (its format is %d, and this build reads up to %d)", ErrNewer, from, len(steps))
 		}
 		for _, step := range steps[from:] {
-			if err := j.apply(tx, "migrations/"+step.Name()); err != nil {
-				return err
+			// What is embedded can always be read.
+			files, _ := fs.Glob(migrations, "migrations/"+step.Name()+"/*")
+			for _, file := range files {
+				script, _ := migrations.ReadFile(file)
+				if _, err := j.conn.ExecContext(context.Background(), string(script)); !tx.check(err) {
+					return err
+				}
 			}
 		}
 		tx.Exec(fmt.Sprintf("PRAGMA user_version = %d", len(steps)))
 		return nil
 	})
-}
-
-func (j *Journal) apply(tx *Tx, folder string) error {
-	files, err := migrations.ReadDir(folder)
-	if err != nil {
-		return err
-	}
-	for _, file := range files {
-		script, err := migrations.ReadFile(folder + "/" + file.Name())
-		if err != nil {
-			return err
-		}
-		_, err = j.conn.ExecContext(context.Background(), string(script))
-		if !tx.check(err) {
-			return err
-		}
-	}
-	return nil
 }

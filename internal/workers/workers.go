@@ -70,7 +70,7 @@ func (p *Pool[K]) WakeWith(key K, reserve *Reserve) {
 	p.startWorkers()
 }
 
-// Load is how busy the pool is, as one key sees them.
+// Load is how busy the pool is, as one key sees it.
 type Load struct {
 	Running, Waiting int
 	Queued           bool // the key is among those that wait
@@ -126,7 +126,7 @@ func (p *Pool[K]) startWorkers() {
 // reserved reports whether the key's reserve has a worker for it.
 func (k *entry[K]) reserved() bool { return k.reserve != nil && k.reserve.running < k.reserve.Size() }
 
-// count notes that a entry has got a worker, or with -1 given it up.
+// count notes that an entry has got a worker, or with -1 given it up.
 func (p *Pool[K]) count(k *entry[K], workers int) {
 	k.running = workers > 0
 	p.running += workers

@@ -3,17 +3,14 @@
 //
 // Usage with a known price counts in dollars, and other usage in tokens. A limit
 // is checked before each call, so only calls that are already under way can take
-// a day past it. Today's tally is read from the journal once and then kept in
-// memory, and holds only what has committed.
+// a day past it.
 package budget
 
 import (
 	"cmp"
-	"sync"
 	"time"
 
 	"justin/internal/journal"
-	"justin/internal/model"
 )
 
 // Limit is a day's allowance. A field that is zero limits nothing.
@@ -30,99 +27,40 @@ type Limits struct {
 	Member  Limit // for each member of the team
 }
 
-// Budget keeps today's tally. It is safe for concurrent use.
-type Budget struct {
-	limits func(journal.MindsetID) Limits
-
-	mu    sync.Mutex // guards today, and the amounts of every tally
-	today *tally
-}
-
-// account is whom spending is held against. The zero value is the whole.
-type account struct {
-	mindset journal.MindsetID
-	person  journal.PersonID
-}
-
-type tally struct {
-	from, until time.Time
-	spent       map[account]Total
-}
-
-// New returns a budget that asks for its limits at each use, so that a change
-// applies at once.
-func New(limits func(journal.MindsetID) Limits) *Budget { return &Budget{limits: limits} }
-
 // Check returns an [*Exceeded] if the turn may not call a model now.
-func (b *Budget) Check(tx *journal.Tx, turn journal.Turn) error {
-	mindset := turn.Conversation.Mindset
-	limits := b.limits(mindset)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	today := b.tally(tx, limits.Zone)
-	if over := today.over(account{}, limits.Whole); over != nil {
+func (l Limits) Check(tx *journal.Tx, turn journal.Turn) error {
+	var whole, mindset, person Total
+	renews := dayStart(tx.Now(), l.Zone, 1)
+	for _, s := range tx.Spent(dayStart(tx.Now(), l.Zone, 0), renews) {
+		whole = whole.plus(s)
+		if s.Mindset == turn.Conversation.Mindset {
+			mindset = mindset.plus(s)
+		}
+		if s.Person == turn.Person {
+			person = person.plus(s)
+		}
+	}
+	if over := l.Whole.exceededBy(whole, renews); over != nil {
 		return over
 	}
-	if over := today.over(account{mindset: mindset}, limits.Mindset); over != nil {
-		over.Mindset = mindset
+	if over := l.Mindset.exceededBy(mindset, renews); over != nil {
+		over.Mindset = turn.Conversation.Mindset
 		return over
 	}
-	if over := today.over(account{person: turn.Person}, limits.Member); over != nil {
-		over.Member = tx.Person(turn.Person)
-		if over.Member.Handle != "" {
+	if over := l.Member.exceededBy(person, renews); over != nil {
+		if over.Member = tx.Person(turn.Person); over.Member.Handle != "" {
 			return over
 		}
 	}
 	return nil
 }
 
-// Spend records what a turn's model call consumed.
-func (b *Budget) Spend(tx *journal.Tx, turn journal.Turn, usage model.Usage) {
-	zone := b.limits(turn.Conversation.Mindset).Zone
-	// The usage goes to the tally from before its row, as one read later has it already.
-	b.mu.Lock()
-	today := b.tally(tx, zone)
-	b.mu.Unlock()
-	tx.Spend(turn, usage)
-	tx.AfterCommit(func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		today.add(journal.Spending{Mindset: turn.Conversation.Mindset, Person: turn.Person, Calls: 1, Usage: usage})
-	})
-}
-
-func (b *Budget) tally(tx *journal.Tx, zone *time.Location) *tally {
-	from, until := dayStart(tx.Now(), zone, 0), dayStart(tx.Now(), zone, 1)
-	if b.today != nil && b.today.from.Equal(from) && b.today.until.Equal(until) {
-		return b.today
-	}
-	today := &tally{from: from, until: until, spent: map[account]Total{}}
-	for _, spending := range tx.Spent(from, until) {
-		today.add(spending)
-	}
-	// A transaction that has failed finds nothing, which must not pass for a fresh day.
-	if sound := journal.Get[bool](tx, "SELECT 1"); sound {
-		b.today = today
-	}
-	return today
-}
-
-func (t *tally) add(s journal.Spending) {
-	var whole account
-	t.spent[whole] = t.spent[whole].plus(s)
-	for _, who := range [...]account{{mindset: s.Mindset}, {person: s.Person}} {
-		if who != whole {
-			t.spent[who] = t.spent[who].plus(s)
-		}
-	}
-}
-
-func (t *tally) over(who account, limit Limit) *Exceeded {
-	switch spent := t.spent[who]; {
-	case limit.DailyUSD > 0 && spent.USD >= limit.DailyUSD:
-		return &Exceeded{Unit: Dollars, Spent: spent.USD, Limit: limit.DailyUSD, Renews: t.until}
-	case limit.DailyTokens > 0 && spent.Unpriced >= limit.DailyTokens:
-		return &Exceeded{Unit: Tokens, Spent: float64(spent.Unpriced), Limit: float64(limit.DailyTokens), Renews: t.until}
+func (l Limit) exceededBy(spent Total, renews time.Time) *Exceeded {
+	switch {
+	case l.DailyUSD > 0 && spent.USD >= l.DailyUSD:
+		return &Exceeded{Unit: Dollars, Spent: spent.USD, Limit: l.DailyUSD, Renews: renews}
+	case l.DailyTokens > 0 && spent.Unpriced >= l.DailyTokens:
+		return &Exceeded{Unit: Tokens, Spent: float64(spent.Unpriced), Limit: float64(l.DailyTokens), Renews: renews}
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-	_ "time/tzdata"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -19,7 +18,6 @@ import (
 
 // world starts at 08:00 on 2000-01-01 in its zone.
 type world struct {
-	*budget.Budget
 	t       *testing.T
 	journal *journal.Journal
 	limits  budget.Limits
@@ -30,23 +28,18 @@ func scenario(t *testing.T, limits budget.Limits, play func(w *world)) {
 	synctest.Test(t, func(t *testing.T) {
 		limits.Zone = time.FixedZone("CST", 8*60*60)
 		w := &world{t: t, journal: journaltest.Open(t), limits: limits}
-		w.restart()
 		play(w)
 	})
-}
-
-func (w *world) restart() {
-	w.Budget = budget.New(func(journal.MindsetID) budget.Limits { return w.limits })
 }
 
 func (w *world) do(change func(*journal.Tx)) { journaltest.Do(w.t, w.journal, change) }
 
 func (w *world) spend(turn journal.Turn, usage model.Usage) {
-	w.do(func(tx *journal.Tx) { w.Spend(tx, turn, usage) })
+	w.do(func(tx *journal.Tx) { tx.Spend(turn, usage) })
 }
 
 func (w *world) check(turn journal.Turn) (over *budget.Exceeded) {
-	w.do(func(tx *journal.Tx) { over, _ = errors.AsType[*budget.Exceeded](w.Check(tx, turn)) })
+	w.do(func(tx *journal.Tx) { over, _ = errors.AsType[*budget.Exceeded](w.limits.Check(tx, turn)) })
 	return over
 }
 
@@ -89,7 +82,6 @@ func TestTheWholeStopsUntilTheUsersMidnight(t *testing.T) {
 		w.spend(dev, dollars(2.5))
 		w.stops(pa, "$5.50 of $5.00", "Sun 2000-01-02 at 00:00 CST", "`budget.dailyUsd` in justin.yaml")
 
-		w.restart()
 		time.Sleep(16*time.Hour - time.Second)
 		w.stops(dev, "$5.50")
 		time.Sleep(time.Second)
@@ -134,7 +126,6 @@ func TestTheOwnerIsToldOnceADayOfEachLimit(t *testing.T) {
 			w.do(func(tx *journal.Tx) { told = append(told, over.Tell(tx)) })
 		}
 		overspend(pa)
-		w.restart()
 		overspend(pa)
 		overspend(dev)
 		time.Sleep(24 * time.Hour)
@@ -148,7 +139,7 @@ func TestTheOwnerIsToldOnceADayOfEachLimit(t *testing.T) {
 func TestTheTallyMatchesTheJournal(t *testing.T) {
 	scenario(t, budget.Limits{Whole: budget.Limit{DailyTokens: 10}}, func(w *world) {
 		_ = w.journal.Write(func(tx *journal.Tx) error {
-			w.Spend(tx, pa, tokens(500))
+			tx.Spend(pa, tokens(500))
 			return errors.New("rolled back")
 		})
 		var calls sync.WaitGroup
@@ -159,10 +150,9 @@ func TestTheTallyMatchesTheJournal(t *testing.T) {
 		w.stops(pa, ": 20 tokens")
 
 		// A failed transaction reads nothing, and that is not remembered.
-		w.restart()
 		_ = w.journal.Write(func(tx *journal.Tx) error {
 			tx.Exec("not SQL")
-			return w.Check(tx, pa)
+			return w.limits.Check(tx, pa)
 		})
 		w.stops(pa, ": 20 tokens")
 	})
@@ -213,7 +203,6 @@ func TestADayWhoseMidnightIsSkipped(t *testing.T) {
 		w.limits.Zone, _ = time.LoadLocation("America/Santiago")
 		time.Sleep(time.Until(time.Date(2026, 9, 5, 23, 30, 0, 0, w.limits.Zone)))
 		w.spend(pa, dollars(1))
-		w.restart()
 		w.stops(pa, "Sun 2026-09-06 at 01:00")
 	})
 }

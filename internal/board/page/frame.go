@@ -10,11 +10,16 @@ import (
 	"unicode/utf8"
 
 	"justin/forum"
+	"justin/internal/assistant"
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
 	"justin/internal/feature/terminal"
 	"justin/internal/journal"
+	"justin/internal/secret"
 	"justin/internal/text/clip"
+	"justin/internal/workers"
 	"justin/mindsets"
+	"justin/scheduler"
 )
 
 // Account is the board's one account.
@@ -126,5 +131,16 @@ func Readable(tx *journal.Tx, id journal.ConversationID) (journal.Conversation, 
 // mayRead refuses a DM with a stranger too, whose audience is the owner only for want of another.
 func mayRead(tx *journal.Tx, c journal.Conversation) bool {
 	return c.ID != 0 && c.VisibleTo(journal.Owner) &&
-		(c.Kind != chat.Direct || c.Recipient != 0 || tx.HasInputBy(c.ID, journal.Owner))
+		(c.Kind != chat.Direct || c.Recipient != 0 || tx.FirstInputBy(c.ID, journal.Owner).ID != 0)
+}
+
+// Services are what the pages read and change.
+type Services struct {
+	Journal   *journal.Journal
+	Secrets   *secret.Redactor
+	Tracker   *forum.Tracker
+	Scheduler *scheduler.Scheduler
+	Accounts  *accounts.Manager
+	Settings  func() *assistant.Settings
+	Load      func(journal.ConversationID) workers.Load
 }

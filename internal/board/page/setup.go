@@ -1,14 +1,9 @@
 package page
 
-// Setup is the page that asks for a first model.
-type Setup struct {
-	Problem string
-}
-
 // Provider is a maker of models. The prefix of its keys lets the page keep a key from going to another.
 type Provider struct{ Name, Variable, Prefix string }
 
-// Providers are those whose keys the page takes.
+// Providers are those whose keys the set-up asks for.
 var Providers = []Provider{
 	{"Anthropic", "ANTHROPIC_API_KEY", "sk-ant-"}, {"OpenAI", "OPENAI_API_KEY", "sk-"}, {"Gemini", "GEMINI_API_KEY", "AIza"},
 	{"xAI", "XAI_API_KEY", "xai-"}, {"OpenRouter", "OPENROUTER_API_KEY", "sk-or-"},

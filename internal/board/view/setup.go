@@ -7,14 +7,14 @@ import (
 	"justin/internal/board/page"
 )
 
-// SetupPage draws a [page.Setup].
-func (v View) SetupPage(p page.Setup) g.Node {
+// SetupPage asks for a first model, and says why there is none.
+func (v View) SetupPage(problem string) g.Node {
 	return g.Group{titleBar("Welcome"), h.Div(h.Class("sheet setup"),
 		h.H1(g.Text("Give justin a model")),
 		remark(g.Text("It is the only thing to set up. You can add Discord and other chats later.")),
 		v.keyForm(page.Providers),
 		v.ollamaForm(),
-		remark(h.ID("missing"), live(), g.Text("A key in the environment or in "), code(".env"), g.Text(" works too. As it is, "+p.Problem+".")))}
+		remark(h.ID("missing"), live(), g.Text("A key in the environment or in "), code(".env"), g.Text(" works too. As it is, "+problem+".")))}
 }
 
 func (v View) keyForm(providers []page.Provider) g.Node {

@@ -39,6 +39,17 @@ type State struct {
 	life context.Context // ends once the adapter has stopped
 }
 
+// Status is the connection in a word: online, offline or stopped.
+func (st *State) Status() string {
+	switch {
+	case st.Online:
+		return "online"
+	case st.Ended:
+		return "stopped"
+	}
+	return "offline"
+}
+
 // Manager is safe for concurrent use.
 type Manager struct {
 	sink func(chat.Account) chat.Sink

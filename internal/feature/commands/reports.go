@@ -75,12 +75,7 @@ func (c commands) accounts(caller intake.Caller) (lines []string) {
 		if account.Local && account.Online {
 			continue
 		}
-		state := "offline"
-		if account.Online {
-			state = "online"
-		} else if account.Ended {
-			state = "stopped"
-		}
+		state := account.Status()
 		if account.Problem != nil && caller.Audience != journal.Everyone {
 			state += ": " + account.Problem.Error()
 		}

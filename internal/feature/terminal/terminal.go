@@ -12,8 +12,13 @@ import (
 	"strings"
 	"sync"
 
+	"justin/internal/assistant"
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
+	"justin/internal/intake"
 	"justin/internal/journal"
+	"justin/internal/turn"
+	"justin/mindsets"
 )
 
 // The terminal's service, and its only user.
@@ -27,8 +32,7 @@ var Account = chat.Account{Service: Service, ID: "local"}
 
 // Terminal is a [chat.Adapter].
 type Terminal struct {
-	journal   *journal.Journal
-	subscribe sync.Once
+	journal *journal.Journal
 	// ready is closed once sink is set.
 	ready chan struct{}
 	sink  chat.Sink
@@ -39,7 +43,6 @@ type Terminal struct {
 
 // follower is someone who waits for an answer.
 type follower struct {
-	wake    chan struct{}
 	said    []chat.Outgoing // not yet shown
 	outcome journal.Outcome // of the channel's last turn
 }
@@ -104,8 +107,8 @@ func messageOf(out chat.Outgoing) Message {
 	return message
 }
 
-// Ending notes how a turn ended, in the commit that ends it.
-func (t *Terminal) Ending(_ *journal.Tx, turn journal.Turn, end *journal.Ending) {
+// ending notes how a turn ended, in the commit that ends it.
+func (t *Terminal) ending(_ *journal.Tx, turn journal.Turn, end *journal.Ending) {
 	if at := turn.Conversation.Address; at.Account == Account {
 		t.withFollower(at.Chat, func(f *follower) { f.outcome = end.Outcome })
 	}
@@ -142,7 +145,7 @@ func (t *Terminal) Ask(ctx context.Context, r Request, show func(Update) error) 
 		return ctx.Err()
 	}
 	at := chat.Address{Account: Account, Chat: chat.ChatID(string(r.Mindset) + "/" + r.Thread)}
-	wake, err := t.follow(at.Chat)
+	err := t.follow(at.Chat)
 	if err != nil {
 		return err
 	}
@@ -163,19 +166,17 @@ func (t *Terminal) Ask(ctx context.Context, r Request, show func(Update) error) 
 	if err != nil {
 		return err
 	}
-	return w.run(ctx, wake, show)
+	return w.run(ctx, show)
 }
 
-func (t *Terminal) follow(channel chat.ChatID) (<-chan struct{}, error) {
-	t.subscribe.Do(func() { t.journal.Subscribe(t.wakeAll) })
+func (t *Terminal) follow(channel chat.ChatID) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.followers[channel] != nil {
-		return nil, fmt.Errorf("another `justin ask` is waiting in %s: let it finish, or choose another --thread", channel)
+		return fmt.Errorf("another `justin ask` is waiting in %s: let it finish, or choose another --thread", channel)
 	}
-	wake := make(chan struct{}, 1)
-	t.followers[channel] = &follower{wake: wake}
-	return wake, nil
+	t.followers[channel] = &follower{}
+	return nil
 }
 
 func (t *Terminal) unfollow(channel chat.ChatID) {
@@ -188,13 +189,26 @@ func (t *Terminal) unfollow(channel chat.ChatID) {
 	}
 }
 
-func (t *Terminal) wakeAll(journal.Event) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, f := range t.followers {
-		select {
-		case f.wake <- struct{}{}:
-		default:
-		}
+// Feature connects the terminal as an account on which the owner can reach each mindset.
+func (t *Terminal) Feature() assistant.Feature {
+	return assistant.Feature{
+		Ending: t.ending,
+		Prepare: func(s *assistant.Settings) (func(), error) {
+			s.Accounts = append(s.Accounts, accounts.Config{Account: Account, Local: true, Open: func() chat.Adapter { return t }})
+			s.Access[Account] = intake.Access{Rules: []chat.Rule{{}}}
+			for _, m := range s.Roster.Mindsets {
+				own := mindsets.Binding{Mindset: m.ID, Service: Service, Space: chat.SpaceID(m.ID)}
+				s.Roster.Bindings = append(s.Roster.Bindings, own)
+			}
+			paceOf := s.Pace
+			s.Pace = func(service chat.Service) turn.Pace {
+				pace := paceOf(service)
+				if service == Service {
+					pace.Window = 0 // a request comes whole
+				}
+				return pace
+			}
+			return nil, nil
+		},
 	}
 }

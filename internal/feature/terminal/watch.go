@@ -58,8 +58,9 @@ func (w *watch) begin(tx *journal.Tx) {
 	}
 }
 
-func (w *watch) run(ctx context.Context, wake <-chan struct{}, show func(Update) error) error {
+func (w *watch) run(ctx context.Context, show func(Update) error) error {
 	for answer := 0; ; {
+		changed := w.terminal.journal.NextChange()
 		u, err := journal.View(w.terminal.journal, w.poll)
 		if err == nil && (len(u.Said)+len(u.Tickets) > 0 || u.Answer != answer || u.Result != "") {
 			answer, err = u.Answer, show(u)
@@ -72,7 +73,7 @@ func (w *watch) run(ctx context.Context, wake <-chan struct{}, show func(Update)
 			return nil
 		}
 		select {
-		case <-wake:
+		case <-changed:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
