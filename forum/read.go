@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// recent is how long a closed ticket stays in the overview.
-	recent = 7 * 24 * time.Hour
+	// Recent is how long a closed ticket stays in lists.
+	Recent = 7 * 24 * time.Hour
 	// columnLimit is how many tickets of one status a page of the overview lists.
 	columnLimit = 25
 )
@@ -25,10 +25,7 @@ const (
 func (v Viewer) Overview(tx *journal.Tx, page int) (_ string, pages int) {
 	var text strings.Builder
 	for _, status := range chat.Statuses {
-		filter := Filter{Viewer: v, Skip: (page - 1) * columnLimit}
-		if status.Closed() {
-			filter.Since = tx.Now().Add(-recent)
-		}
+		filter := Filter{Viewer: v, ClosedWithin: Recent, Skip: (page - 1) * columnLimit}
 		column, total := List(tx, status, filter, columnLimit)
 		pages = max(pages, (total+columnLimit-1)/columnLimit)
 		if len(column) == 0 {

@@ -47,15 +47,19 @@ func OpenedBy(tx *journal.Tx, id journal.ConversationID) []Ticket {
 
 // Filter narrows a list of tickets. Its zero value lets all through.
 type Filter struct {
-	Viewer  Viewer            // those in its view
-	Mindset journal.MindsetID // theirs
-	Since   time.Time         // changed since then
-	Skip    int               // so many are left off the front, but still counted
+	Viewer       Viewer            // those in its view
+	Mindset      journal.MindsetID // theirs
+	ClosedWithin time.Duration     // of those that are closed, the ones changed this recently
+	Skip         int               // so many are left off the front, but still counted
 }
 
 // List returns up to limit tickets that have a status, last changed first, and how many there are.
 func List(tx *journal.Tx, status chat.Status, f Filter, limit int) (found []Ticket, total int) {
-	where, args := "WHERE status = ?1 AND changed_at >= ?2 AND ?3 IN ('', mindset)", []any{status, journal.Time(&f.Since), f.Mindset}
+	var since time.Time
+	if status.Closed() && f.ClosedWithin != 0 {
+		since = tx.Now().Add(-f.ClosedWithin)
+	}
+	where, args := "WHERE status = ?1 AND changed_at >= ?2 AND ?3 IN ('', mindset)", []any{status, journal.Time(&since), f.Mindset}
 	if !f.Viewer.seesAll() {
 		var inView string
 		inView, args = f.Viewer.inView(args)

@@ -37,9 +37,6 @@ func (v Viewer) Get(tx *journal.Tx, n Number) (Ticket, error) {
 
 // Hides reports whether a conversation is a ticket that the viewer may not see.
 func (v Viewer) Hides(tx *journal.Tx, id journal.ConversationID) bool {
-	if v.seesAll() {
-		return false
-	}
 	hidden, args := v.HidesSQL("?1", id)
 	return journal.Get[bool](tx, "SELECT "+hidden, args...)
 }

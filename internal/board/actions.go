@@ -48,25 +48,22 @@ func (s *site) say(w http.ResponseWriter, r *http.Request) error {
 
 // openTicket opens a post in a mindset's forum.
 func (s *site) openTicket(w http.ResponseWriter, r *http.Request) error {
-	var place chat.Place
-	err := s.receive(w, r, func(d draft) error {
-		place = s.Accounts.State(Account).Found.Channels[d.fields["mindset"]]
-		switch title := d.fields["title"]; {
+	return s.receive(w, r, func(d draft) error {
+		place, title := s.Accounts.State(Account).Found.Channels[d.fields["mindset"]], d.fields["title"]
+		switch {
 		case place.Kind != chat.Forum:
 			return refuse("Choose a mindset for the ticket.")
 		case title == "":
 			return refuse("A ticket needs a title.")
-		default:
-			place.Thread, place.Title, place.Author = chat.ThreadID(d.id()), title, owner.ID
-			m := d.message(place)
-			m.Text, m.Opens = cmp.Or(m.Text, title), true
-			return s.sink.Receive(r.Context(), []chat.Message{m})
 		}
+		place.Thread, place.Title, place.Author = chat.ThreadID(d.id()), title, owner.ID
+		m := d.message(place)
+		m.Text, m.Opens = cmp.Or(m.Text, title), true
+		if err := s.sink.Receive(r.Context(), []chat.Message{m}); err != nil {
+			return err
+		}
+		return s.goTo(w, r, place.Address)
 	})
-	if err != nil {
-		return err
-	}
-	return s.goTo(w, r, place.Address)
 }
 
 // press runs a button's command.

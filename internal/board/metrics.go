@@ -53,7 +53,7 @@ func (s *site) metrics(w http.ResponseWriter, _ *http.Request) error {
 		if a.Online {
 			up = 1
 		}
-		online.with("account", a.Name).set(up)
+		online.with("account", a.Account.String()).set(up)
 	}
 	byModel := func(name, help string, value func(budget.Total) float64) {
 		g := gauge(w, name, help)

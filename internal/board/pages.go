@@ -118,20 +118,13 @@ func (s *site) redirectTo(w http.ResponseWriter, r *http.Request, find func(*jou
 	return err
 }
 
-func (s *site) showTicket(w http.ResponseWriter, r *http.Request) error {
-	return s.showThread(w, r, func(tx *journal.Tx) journal.ConversationID {
-		return forum.Get(tx, number[forum.Number](r.PathValue("id"))).Conversation
-	})
-}
-
-func (s *site) showConversation(w http.ResponseWriter, r *http.Request) error {
-	return s.showThread(w, r, func(*journal.Tx) journal.ConversationID { return number[journal.ConversationID](r.PathValue("id")) })
-}
-
-func (s *site) showThread(w http.ResponseWriter, r *http.Request, find func(*journal.Tx) journal.ConversationID) error {
+// showThread shows a conversation, or the thread of a ticket. The path names one of the two.
+func (s *site) showThread(w http.ResponseWriter, r *http.Request) error {
 	commands := s.sink.Layout().Commands
 	return show(s, w, r, "Thread", view.View.ThreadPage, func(tx *journal.Tx, f *page.Frame) (page.Thread, error) {
-		t, err := f.Thread(tx, s.Services, find(tx), number[int64](r.FormValue("before")))
+		ticket := forum.Get(tx, number[forum.Number](r.PathValue("ticket")))
+		id := cmp.Or(ticket.Conversation, number[journal.ConversationID](r.PathValue("id")))
+		t, err := f.Thread(tx, s.Services, id, number[int64](r.FormValue("before")))
 		t.Commands = commands
 		return t, err
 	})

@@ -87,8 +87,6 @@ type exchange struct {
 	progress io.Writer
 }
 
-func (e *exchange) String() string { return e.Answer }
-
 func (c *cli) ask(cmd *cobra.Command, r terminal.Request) error {
 	e := &exchange{Thread: r.Thread, Tickets: []terminal.Ticket{}, again: "justin ask --thread " + r.Thread, progress: cmd.ErrOrStderr()}
 	if r.Mindset != "" {
@@ -111,7 +109,7 @@ func (c *cli) ask(cmd *cobra.Command, r terminal.Request) error {
 		return err
 	}
 	e.Answer = strings.Join(e.held, "\n\n")
-	if err := present(cmd, e, nil, (*exchange).String); err != nil {
+	if err := present(cmd, e, nil, func(e *exchange) string { return e.Answer }); err != nil {
 		return err
 	}
 	goOn := ". To go on: " + e.again + " TEXT"

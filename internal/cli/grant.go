@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"justin/internal/config"
 	"justin/internal/daemon"
@@ -92,14 +91,11 @@ func (c *cli) grant(cmd *cobra.Command, g grants.Grant) (_ grants.Grant, err err
 	return g, err
 }
 
-func askValue(cmd *cobra.Command, name string) (string, error) {
-	var (
-		typed []byte
-		err   error
-	)
-	if stdin := int(os.Stdin.Fd()); term.IsTerminal(stdin) {
+func askValue(cmd *cobra.Command, name string) (_ string, err error) {
+	var typed []byte
+	if atKeyboard() {
 		cmd.PrintErrf("Value of %s (not shown): ", name)
-		typed, err = term.ReadPassword(stdin)
+		typed, err = readHidden(cmd.Context())
 		cmd.PrintErrln()
 	} else {
 		typed, err = readPiped(os.Stdin, grants.ValueLimit)

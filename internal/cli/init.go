@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	boardpage "justin/internal/board/page"
 	"justin/internal/chat"
@@ -32,7 +31,7 @@ store those that work in the home's .env. What is set already is only checked.
 You can do without it: with those two in the environment, justin run does the rest.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return (&guide{c, os.Stdin, bufio.NewReader(os.Stdin), cmd.OutOrStdout()}).run(cmd.Context())
+			return (&guide{c, bufio.NewReader(os.Stdin), cmd.OutOrStdout()}).run(cmd.Context())
 		},
 	}
 }
@@ -40,9 +39,8 @@ You can do without it: with those two in the environment, justin run does the re
 // guide leads the owner through the set-up.
 type guide struct {
 	*cli
-	keyboard *os.File
-	lines    *bufio.Reader
-	out      io.Writer
+	lines *bufio.Reader
+	out   io.Writer
 }
 
 func (g *guide) run(ctx context.Context) error {
@@ -72,29 +70,24 @@ func (g *guide) say(format string, args ...any) {
 }
 
 // ask returns a line that the owner types.
-func (g *guide) ask(ctx context.Context, question string, secret bool) (string, error) {
+func (g *guide) ask(ctx context.Context, question string, secret bool) (_ string, err error) {
+	var line []byte
 	fmt.Fprint(g.out, question)
-	read := func() (string, error) { return g.lines.ReadString('\n') }
-	fd := int(g.keyboard.Fd())
-	state, notTerminal := term.GetState(fd)
-	if notTerminal == nil && secret {
-		defer func() { _ = term.Restore(fd, state) }() // after Ctrl-C too
-		read = func() (string, error) {
-			line, err := term.ReadPassword(fd)
-			return string(line), err
-		}
+	if secret && atKeyboard() {
+		line, err = readHidden(ctx)
+	} else {
+		line, err = abandoning(ctx, func() ([]byte, error) { return g.lines.ReadBytes('\n') })
 	}
-	line, err := abandoning(ctx, read)
-	if notTerminal != nil || secret {
+	if secret || !atKeyboard() {
 		g.say("")
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
-		if line == "" {
+		if len(line) == 0 {
 			err = errors.New("the input ended before the set-up did; run `justin init` again to go on")
 		}
 	}
-	return strings.Trim(line, "\ufeff \t\r\n\"'"), err
+	return strings.Trim(string(line), "\ufeff \t\r\n\"'"), err
 }
 
 // obtain asks for a variable until works accepts it or the owner gives up, and then stores it.

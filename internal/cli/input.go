@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"io"
+	"os"
 
+	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -13,6 +15,17 @@ import (
 func readPiped(r io.Reader, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit+1))
 }
+
+// readHidden reads a line from the keyboard without showing it.
+func readHidden(ctx context.Context) ([]byte, error) {
+	fd := int(os.Stdin.Fd())
+	if state, err := term.GetState(fd); err == nil {
+		defer func() { _ = term.Restore(fd, state) }() // after Ctrl-C too
+	}
+	return abandoning(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
+}
+
+func atKeyboard() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 
 // abandoning returns what get returns, unless ctx ends first. It is for work
 // that cannot be interrupted, such as reading the keyboard, in a process that is about to end.

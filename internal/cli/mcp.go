@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,10 +67,8 @@ func (c *cli) listServers(cmd *cobra.Command, cfg *config.Config, pool *mcp.Pool
 				holders = append(holders, string(m.ID))
 			}
 		}
-		if holders == nil {
-			holders = []string{fmt.Sprintf("nobody yet (add mcp: [%s] to a mindset)", status.Server)}
-		}
-		fmt.Fprintf(out, "%s: %d tools, for %s\n", status.Server, status.Tools, strings.Join(holders, ", "))
+		nobody := fmt.Sprintf("nobody yet (add mcp: [%s] to a mindset)", status.Server)
+		fmt.Fprintf(out, "%s: %d tools, for %s\n", status.Server, status.Tools, cmp.Or(strings.Join(holders, ", "), nobody))
 		for _, tool := range pool.Tools(ctx, []string{status.Server}) {
 			if tool.NeedsApproval {
 				tool.Name += " (needs approval)"

@@ -10,7 +10,6 @@ import (
 	"justin/forum"
 	"justin/internal/assistant/budget"
 	"justin/internal/chat"
-	"justin/internal/chat/accounts"
 	"justin/internal/feature/terminal"
 	"justin/internal/journal"
 )
@@ -69,8 +68,12 @@ func (a *App) reportStatus(context.Context, struct{}) (StatusReport, error) {
 	r := StatusReport{Home: a.Dir, Running: a.running, Version: a.Version, DailyUSD: a.Settings().Budget("").Whole.DailyUSD,
 		Accounts: []AccountStatus{}, Turns: []TurnStatus{}, Tickets: map[chat.Status]int{}, LatestDead: []DeadSend{}, Problems: []chat.Finding{}}
 	for _, st := range a.Accounts.States() {
+		account := AccountStatus{Account: st.Account.String(), State: st.Status()}
+		if a.running && st.Problem != nil {
+			account.Problem = a.Secrets.Redact(st.Problem.Error())
+		}
 		if !st.Local {
-			r.Accounts = append(r.Accounts, a.accountStatusOf(st))
+			r.Accounts = append(r.Accounts, account)
 		}
 	}
 	if a.running {
@@ -86,14 +89,6 @@ func (a *App) reportStatus(context.Context, struct{}) (StatusReport, error) {
 	}
 	err := a.Journal.Read(func(tx *journal.Tx) { a.readStatus(tx, &r) })
 	return r, err
-}
-
-func (a *App) accountStatusOf(st accounts.State) AccountStatus {
-	status := AccountStatus{Account: st.Account.String(), State: st.Status()}
-	if a.running && st.Problem != nil {
-		status.Problem = a.Secrets.Redact(st.Problem.Error())
-	}
-	return status
 }
 
 func (a *App) readStatus(tx *journal.Tx, r *StatusReport) {

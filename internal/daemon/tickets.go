@@ -11,12 +11,8 @@ import (
 	"justin/internal/journal"
 )
 
-const (
-	// closedShown is how long a closed ticket stays in the list.
-	closedShown = 7 * 24 * time.Hour
-	// everyRow is SQLite's limit that limits nothing.
-	everyRow = -1
-)
+// everyRow is SQLite's limit that limits nothing.
+const everyRow = -1
 
 // The queries of `justin tickets`.
 var (
@@ -52,6 +48,9 @@ func (a *App) ticketRowOf(tx *journal.Tx, t forum.Ticket) (TicketRow, bool) {
 
 func (a *App) listTickets(_ context.Context, f TicketFilter) ([]TicketRow, error) {
 	var filter forum.Filter
+	if !f.All {
+		filter.ClosedWithin = forum.Recent
+	}
 	if f.Mindset != "" {
 		m, err := a.namedMindset(f.Mindset)
 		if err != nil {
@@ -62,10 +61,6 @@ func (a *App) listTickets(_ context.Context, f TicketFilter) ([]TicketRow, error
 	return journal.View(a.Journal, func(tx *journal.Tx) []TicketRow {
 		list := []TicketRow{}
 		for _, status := range chat.Statuses {
-			filter.Since = time.Time{}
-			if status.Closed() && !f.All {
-				filter.Since = tx.Now().Add(-closedShown)
-			}
 			column, _ := forum.List(tx, status, filter, everyRow)
 			for _, t := range column {
 				if row, visible := a.ticketRowOf(tx, t); visible {

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"justin/forum"
 	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/retry"
@@ -37,17 +38,11 @@ type Directory interface {
 	Link(at chat.Address) string
 }
 
-// Tracker is told what delivery learns about tickets' threads.
-type Tracker interface {
-	ConfirmTag(tx *journal.Tx, id journal.ConversationID, status chat.Status)
-	ThreadDeleted(tx *journal.Tx, id journal.ConversationID)
-}
-
 // Sender delivers the outbox.
 type Sender struct {
 	journal   *journal.Journal
 	directory Directory
-	tracker   Tracker
+	tracker   *forum.Tracker
 	pool      *workers.Pool[journal.ConversationID]
 	install   string
 	// unconfirmed holds the rows whose next part may have been sent already.
@@ -60,7 +55,7 @@ type Sender struct {
 }
 
 // New returns a sender, which does nothing until it is run.
-func New(j *journal.Journal, directory Directory, tracker Tracker) *Sender {
+func New(j *journal.Journal, directory Directory, tracker *forum.Tracker) *Sender {
 	s := &Sender{journal: j, directory: directory, tracker: tracker, busy: map[journal.OutputID]chan struct{}{}}
 	s.pool = workers.New(func() int { return math.MaxInt }, s.work)
 	j.Subscribe(func(e journal.Event) {

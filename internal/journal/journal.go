@@ -94,7 +94,11 @@ func Open(dir string) (*Journal, error) {
 func (j *Journal) Close() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return errors.Join(j.conn.Close(), j.db.Close()) // and with them the statements
+	var errs []error
+	for _, statement := range j.statements { // one left open would keep the log from being checkpointed
+		errs = append(errs, statement.Close())
+	}
+	return errors.Join(append(errs, j.conn.Close(), j.db.Close())...)
 }
 
 // Broken yields the fault that has made the file unusable. From then on every

@@ -23,35 +23,28 @@ var trims = map[string]string{
 // Tidy drops the bytes of old images and uploads, soon after the start and then
 // daily, until ctx ends. The files themselves stay in the workspaces.
 func (j *Journal) Tidy(ctx context.Context) error {
-	for wait := time.Minute; ; wait = 24 * time.Hour {
-		if retry.Sleep(ctx, wait) != nil {
-			return nil
-		}
+	for wait := time.Minute; retry.Sleep(ctx, wait) == nil; wait = 24 * time.Hour {
 		for table := range trims {
 			if err := j.trim(ctx, table); err != nil {
 				return err
 			}
 		}
 	}
+	return nil
 }
 
 // trim keeps a cursor, so that no row is visited twice.
-func (j *Journal) trim(ctx context.Context, table string) error {
+func (j *Journal) trim(ctx context.Context, table string) (err error) {
 	const scope = "tidy"
-	for ctx.Err() == nil {
-		old, err := View(j, func(tx *Tx) []int64 {
-			return Column[int64](tx, "SELECT id FROM (SELECT id, at FROM "+table+" WHERE id > ? ORDER BY id LIMIT ?) WHERE at < ?",
+	for more := true; more && err == nil && ctx.Err() == nil; {
+		err = j.Update(func(tx *Tx) {
+			old := Column[int64](tx, "SELECT id FROM (SELECT id, at FROM "+table+" WHERE id > ? ORDER BY id LIMIT ?) WHERE at < ?",
 				GetRecord[int64](tx, scope, table), tidyBatch, Time(new(tx.now.Add(-KeepFiles))))
+			if more = len(old) > 0; more {
+				tx.Exec(trims[table], old[0], old[len(old)-1])
+				SetRecord(tx, scope, table, old[len(old)-1])
+			}
 		})
-		if err != nil || len(old) == 0 {
-			return err
-		}
-		if err := j.Update(func(tx *Tx) {
-			tx.Exec(trims[table], old[0], old[len(old)-1])
-			SetRecord(tx, scope, table, old[len(old)-1])
-		}); err != nil {
-			return err
-		}
 	}
-	return nil
+	return err
 }

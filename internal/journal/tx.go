@@ -138,19 +138,16 @@ func (tx *Tx) exec(query string, args []any) (id int64, changed bool) {
 	return id, rows > 0
 }
 
+// prepare returns nil once the transaction has failed.
 func (tx *Tx) prepare(query string) *sql.Stmt {
 	if tx.err != nil {
 		return nil
 	}
-	statement := tx.journal.statements[query]
-	if statement == nil {
-		var err error
-		if statement, err = tx.journal.conn.PrepareContext(context.Background(), query); !tx.check(err) {
-			return nil
-		}
-		tx.journal.statements[query] = statement
+	j := tx.journal
+	if j.statements[query] == nil {
+		j.statements[query], tx.err = j.conn.PrepareContext(context.Background(), query)
 	}
-	return statement
+	return j.statements[query]
 }
 
 func (tx *Tx) check(err error) bool {

@@ -135,37 +135,25 @@ func (p *Pool[K]) count(k *entry[K], workers int) {
 	}
 }
 
+// serve gives a key one turn. If it has more to do, it joins the end of the queue.
 func (p *Pool[K]) serve(k *entry[K]) {
-	for {
-		select {
-		case <-k.woken: // the work is about to see whatever this was for
-		default:
-		}
-		more, err := p.work(p.ctx, k.key, k.woken)
-		if !p.again(k, more, err) {
-			return
-		}
+	select {
+	case <-k.woken: // the work is about to see whatever this was for
+	default:
 	}
-}
+	more, err := p.work(p.ctx, k.key, k.woken)
 
-// again reports whether a worker should go on with its key. If not, its place
-// goes to the next in the queue.
-func (p *Pool[K]) again(k *entry[K], more bool, err error) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err != nil && p.ctx.Err() == nil {
 		p.failure = err
 		p.fail()
 	}
-	switch {
-	case p.ctx.Err() != nil || !more && len(k.woken) == 0:
-		delete(p.active, k.key)
-	case len(p.queue) == 0:
-		return true
-	default:
+	if p.ctx.Err() == nil && (more || len(k.woken) > 0) {
 		p.queue = append(p.queue, k)
+	} else {
+		delete(p.active, k.key)
 	}
 	p.count(k, -1)
 	p.startWorkers()
-	return false
 }

@@ -41,8 +41,8 @@ type Card struct {
 }
 
 func (f *Frame) card(tx *journal.Tx, t forum.Ticket, c journal.Conversation) Card {
-	k := Card{Ticket: t, Assignee: f.mindset(t.Mindset), After: forum.Dependencies(tx, t.Number), Working: c.Progress.Turn != 0 && !c.Progress.Paused}
-	k.Paused = c.Progress.Paused
+	k := Card{Ticket: t, Assignee: f.mindset(t.Mindset), After: forum.Dependencies(tx, t.Number),
+		Working: c.Progress.Turn != 0 && !c.Progress.Paused, Paused: c.Progress.Paused}
 	if c.Address.Account != Account {
 		k.Service = c.Address.Account.Service
 	}

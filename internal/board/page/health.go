@@ -1,33 +1,27 @@
 package page
 
 import (
+	"errors"
 	"runtime"
 	"time"
 
 	"justin/forum"
 	"justin/internal/assistant/budget"
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
 	"justin/internal/journal"
 	"justin/scheduler"
 )
 
-// Health is how justin is doing. Apart from an account's problem, it holds only numbers and names.
+// Health is how justin is doing. Its accounts' problems are redacted.
 type Health struct {
-	Accounts []AccountState
+	Accounts []accounts.State
 	journal.Stats
 	Reminders, Goroutines int
 	Tickets               map[chat.Status]int
 	Today                 budget.Report
 	Started               time.Time
 	MemoryBytes           int64
-}
-
-// AccountState is how a chat account is doing.
-type AccountState struct {
-	Name    string
-	Online  bool
-	Ended   bool
-	Problem string
 }
 
 // ReadHealth reads the state of an assistant that was started at a time.
@@ -40,11 +34,10 @@ func ReadHealth(tx *journal.Tx, s Services, started time.Time) Health {
 		if st.Local {
 			continue
 		}
-		a := AccountState{Name: st.Account.String(), Online: st.Online, Ended: st.Ended}
 		if st.Problem != nil {
-			a.Problem = s.Secrets.Redact(st.Problem.Error())
+			st.Problem = errors.New(s.Secrets.Redact(st.Problem.Error()))
 		}
-		v.Accounts = append(v.Accounts, a)
+		v.Accounts = append(v.Accounts, st)
 	}
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)

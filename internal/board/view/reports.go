@@ -9,6 +9,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"justin/internal/board/page"
+	"justin/internal/chat/accounts"
 	"justin/internal/text/clip"
 	"justin/scheduler"
 )
@@ -159,7 +160,7 @@ func (v View) HealthPage(p page.Health) g.Node {
 		remark(code("justin doctor"), g.Text(" also checks keys, permissions, the sandbox and git.")))}
 }
 
-func accountRow(a page.AccountState) g.Node {
+func accountRow(a accounts.State) g.Node {
 	dot, state := "dot bad", "Trying again"
 	switch {
 	case a.Online:
@@ -167,5 +168,5 @@ func accountRow(a page.AccountState) g.Node {
 	case a.Ended:
 		state = "Stopped"
 	}
-	return h.Li(h.I(h.Class(dot)), h.Div(bold(a.Name), g.If(a.Problem != "", h.Small(g.Text(a.Problem)))), dim(g.Text(state)))
+	return h.Li(h.I(h.Class(dot)), h.Div(bold(a.Account.String()), g.If(a.Problem != nil, h.Small(g.Text(fmt.Sprint(a.Problem))))), dim(g.Text(state)))
 }

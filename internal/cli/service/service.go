@@ -147,7 +147,7 @@ func For(home, usual string, ofUser bool, env map[string]string) (Unit, error) {
 	case runtime.GOOS == "darwin":
 		return Launchd(spec, user, os.Getuid())
 	case os.Geteuid() == 0 && !ofUser:
-		return SystemdSystem(spec)
+		return Systemd(spec, "")
 	}
-	return SystemdUser(spec, cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(user, ".config")))
+	return Systemd(spec, cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(user, ".config")))
 }

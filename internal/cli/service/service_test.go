@@ -33,9 +33,9 @@ func TestSystemdReadsAwkwardPathsAsTheyAre(t *testing.T) {
 	dir := t.TempDir()
 	spec := service.Spec{Name: "justin", Program: filepath.Join(dir, "just in 5%h $x"), Home: awkwardHome, Env: map[string]string{"PATH": `/a b:/%h:/"$c"`}}
 	script(t, spec.Program, "")
-	system, err := service.SystemdSystem(spec)
+	system, err := service.Systemd(spec, "")
 	must(t, err)
-	user, err := service.SystemdUser(spec, dir)
+	user, err := service.Systemd(spec, dir)
 	must(t, err)
 	for _, unit := range []service.Unit{system, user} {
 		file := filepath.Join(dir, "justin.service")
@@ -65,7 +65,7 @@ func TestTheLaunchdAgentHoldsAwkwardPathsAsTheyAre(t *testing.T) {
 
 func TestAPathCannotAddALine(t *testing.T) {
 	spec := service.Spec{Name: "justin", Program: "/bin/justin", Home: "/srv\nRestart=always"}
-	if _, err := service.SystemdSystem(spec); err == nil {
+	if _, err := service.Systemd(spec, ""); err == nil {
 		t.Error("systemd was given it")
 	}
 	if _, err := service.Launchd(spec, "/Users/me", 501); err == nil {

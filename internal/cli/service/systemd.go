@@ -29,27 +29,16 @@ OOMPolicy=continue
 WantedBy=%s
 `
 
-// SystemdUser returns a unit for the user whose configuration folder is given.
-func SystemdUser(s Spec, configDir string) (Unit, error) {
-	u, err := systemd(s, false)
-	u.File = filepath.Join(configDir, "systemd", "user", s.Name+".service")
-	u.Hints = append(u.Hints, "To keep it running while you are logged out: loginctl enable-linger")
-	return u, err
-}
-
-// SystemdSystem returns a unit that runs justin as root from boot.
-func SystemdSystem(s Spec) (Unit, error) {
-	u, err := systemd(s, true)
-	u.File = filepath.Join("/etc/systemd/system", s.Name+".service")
-	return u, err
-}
-
-func systemd(s Spec, system bool) (Unit, error) {
+// Systemd returns a unit for the user whose configuration folder is given or, for
+// "", one that runs justin as root from boot.
+func Systemd(s Spec, configDir string) (Unit, error) {
 	if strings.ContainsAny(s.Program, `"'\`) {
 		return Unit{}, fmt.Errorf("systemd runs no program with a quote or a backslash in its path: move %s", s.Program)
 	}
 	scope, order, settings, target := "--user", "", "", "default.target"
-	if system {
+	dir, hints := filepath.Join(configDir, "systemd", "user"), []string{"To keep it running while you are logged out: loginctl enable-linger"}
+	if configDir == "" {
+		dir, hints = "/etc/systemd/system", nil
 		scope, target = "--system", "multi-user.target"
 		order = "Wants=network-online.target\nAfter=network-online.target\n"
 		settings = "User=root\n" // naming the user is what gives the service a $HOME
@@ -61,8 +50,9 @@ func systemd(s Spec, system bool) (Unit, error) {
 	home := quote(strings.ReplaceAll(s.Home, "$", "$$"))
 	systemctl := func(words ...string) []string { return append([]string{"systemctl", scope}, words...) }
 	return Unit{
+		File:  filepath.Join(dir, s.Name+".service"),
 		Text:  fmt.Sprintf(systemdUnit, signature, order, quote(s.Program), home, settings, target),
-		Hints: []string{fmt.Sprintf("Its log: journalctl %s -fu %s", scope, s.Name)},
+		Hints: append([]string{fmt.Sprintf("Its log: journalctl %s -fu %s", scope, s.Name)}, hints...),
 		start: [][]string{systemctl("daemon-reload"), systemctl("enable", s.Name), systemctl("restart", s.Name)},
 		stop:  [][]string{systemctl("disable", "--now", s.Name)},
 	}, s.check()

@@ -64,10 +64,10 @@ func sharingPlace(tx *journal.Tx, own journal.Conversation) []journal.Conversati
 func (c commands) list(tx *journal.Tx, caller intake.Caller, tickets []forum.Ticket) (text string) {
 	viewer := c.viewer(tx, caller)
 	for _, t := range tickets {
-		if !viewer.Hides(tx, t.Conversation) {
-			text += "\n- " + viewer.Title(tx, t)
-		} else {
+		if viewer.Hides(tx, t.Conversation) {
 			text += fmt.Sprintf("\n- #%d", t.Number)
+		} else {
+			text += "\n- " + viewer.Title(tx, t)
 		}
 	}
 	return text

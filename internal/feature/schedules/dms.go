@@ -8,12 +8,10 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/chat/accounts"
+	"justin/internal/workers"
 )
 
-const (
-	maxLookUps    = 16 // that wait; a slot that finds no room asks again
-	lookUpTimeout = 30 * time.Second
-)
+const lookUpTimeout = 30 * time.Second
 
 // dm is a user's DM with an account.
 type dm struct {
@@ -24,7 +22,7 @@ type dm struct {
 // dmFinder finds DMs outside the transactions that need them, as it takes a request.
 type dmFinder struct {
 	manager *accounts.Manager
-	asked   chan dm
+	pool    *workers.Pool[dm]
 	answers sync.Map // of dm to answer
 }
 
@@ -44,41 +42,23 @@ func (f *dmFinder) find(wanted dm) (chat.Address, error) {
 		}
 		return a.at, a.err
 	}
-	select {
-	case f.asked <- wanted:
-	default:
-	}
+	f.pool.Wake(wanted)
 	return chat.Address{}, errNotYet
 }
 
-func (f *dmFinder) run(ctx context.Context) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case wanted := <-f.asked:
-			if a, final := f.lookUp(ctx, wanted); final {
-				f.answers.Store(wanted, a)
-			}
-		}
-	}
-}
-
-func (f *dmFinder) lookUp(ctx context.Context, wanted dm) (a answer, final bool) {
+// lookUp stores an answer, unless the fault may pass: then the next slot asks again.
+func (f *dmFinder) lookUp(ctx context.Context, wanted dm, _ <-chan struct{}) (more bool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
 	defer cancel()
-	a.by = f.manager.State(wanted.account).Adapter
-	messenger, ok := a.by.(chat.Messenger)
-	if !ok {
+	a := answer{by: f.manager.State(wanted.account).Adapter}
+	if messenger, ok := a.by.(chat.Messenger); !ok {
 		a.err = fmt.Errorf("%s cannot begin a direct message: name a channel as its destination", wanted.account)
-		return a, true
+	} else if a.at, a.err = messenger.Direct(ctx, wanted.user); a.err != nil {
+		if outcome, _ := chat.Classify(a.err); !outcome.Final() {
+			return false, nil
+		}
+		a.err = fmt.Errorf("user %s cannot be written to on %s: %w", wanted.user, wanted.account, a.err)
 	}
-	at, err := messenger.Direct(ctx, wanted.user)
-	if err != nil {
-		outcome, _ := chat.Classify(err)
-		a.err = fmt.Errorf("user %s cannot be written to on %s: %w", wanted.user, wanted.account, err)
-		return a, outcome.Final()
-	}
-	a.at = at
-	return a, true
+	f.answers.Store(wanted, a)
+	return false, nil
 }

@@ -11,7 +11,9 @@ package schedules
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
+	"time"
 
 	"justin/forum"
 	"justin/internal/assistant"
@@ -20,6 +22,7 @@ import (
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/text/clip"
+	"justin/internal/workers"
 	"justin/mindsets"
 	"justin/scheduler"
 )
@@ -68,7 +71,8 @@ type Jobs struct {
 
 // New returns an empty set of jobs.
 func New(a Assistant, store *journal.Journal, t *forum.Tracker, s *scheduler.Scheduler, m *accounts.Manager) *Jobs {
-	j := &Jobs{assistant: a, journal: store, tracker: t, scheduler: s, dms: dmFinder{manager: m, asked: make(chan dm, maxLookUps)}}
+	j := &Jobs{assistant: a, journal: store, tracker: t, scheduler: s, dms: dmFinder{manager: m}}
+	j.dms.pool = workers.New(func() int { return 1 }, j.dms.lookUp)
 	j.declared.Store(&map[string]Job{})
 	return j
 }
@@ -76,7 +80,7 @@ func New(a Assistant, store *journal.Journal, t *forum.Tracker, s *scheduler.Sch
 // Feature runs the jobs that next returns whenever settings are prepared.
 func (j *Jobs) Feature(next func() []Job) assistant.Feature {
 	var current atomic.Pointer[[]Job]
-	return assistant.Feature{Fire: j.fire, Ending: j.ending, Run: j.dms.run,
+	return assistant.Feature{Fire: j.fire, Ending: j.ending, Run: j.dms.pool.Run,
 		Prepare: func(s *assistant.Settings) (func(), error) {
 			jobs := next()
 			s.Destinations = map[chat.Account][]string{}
@@ -232,4 +236,19 @@ func setLatest[ID ~int64](tx *journal.Tx, job, what string, id ID) {
 
 func latest[ID ~int64](tx *journal.Tx, job, what string) ID {
 	return journal.GetRecord[ID](tx, markScope, what+"/"+job)
+}
+
+// digest returns the overview of tickets, or "" if nothing is open or has been closed in the last day.
+func (j *Jobs) digest(tx *journal.Tx, job Job) string {
+	m, _ := j.assistant.Settings().Roster.Get(job.Mindset)
+	viewer := j.assistant.Viewer(m, journal.Conversation{}) // as if in the open, since it may be posted there
+	hasNews := func(status chat.Status) bool {
+		_, total := forum.List(tx, status, forum.Filter{Viewer: viewer, ClosedWithin: 24 * time.Hour}, 0)
+		return total > 0
+	}
+	if !slices.ContainsFunc(chat.Statuses, hasNews) {
+		return ""
+	}
+	overview, _ := viewer.Overview(tx, 1)
+	return "The board today. Tickets in `review` and `blocked` wait for you.\n\n" + overview
 }
