@@ -113,7 +113,7 @@ func isFinalReport(tx *journal.Tx, turn journal.Turn, t Ticket, opened []Ticket)
 	if turn.Cause != journal.Report || t.Opener != 0 || len(opened) > 0 {
 		return false
 	}
-	return !anyCanProgress(tx, tickets(tx, "WHERE opener = ? AND opener != 0 AND latest = ?", turn.Conversation.ID, turn.Request))
+	return !CanProgress(tx, tickets(tx, "WHERE opener = ? AND opener != 0 AND latest = ?", turn.Conversation.ID, turn.Request)...)
 }
 
 // setStatusAfterTurn applies the status that the mindset asked for, or else the one

@@ -12,7 +12,14 @@ import (
 
 func (c *cli) mindsetCommand() *cobra.Command {
 	group := &cobra.Command{Use: "mindset", Short: "Add and list mindsets"}
-	group.AddCommand(c.mindsetAddCommand(), c.mindsetListCommand())
+	group.AddCommand(c.mindsetAddCommand(), withJSON(&cobra.Command{
+		Use:   "list",
+		Short: "List the mindsets",
+		Args:  cobra.NoArgs,
+		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, _ []string) error {
+			return present(cmd, a.ListMindsets(), nil, formatMindsets)
+		}),
+	}))
 	return group
 }
 
@@ -44,17 +51,6 @@ func formatMindsets(list []daemon.MindsetRow) string {
 		p.row(string(m.ID), cmp.Or(m.Model, "(found at start)"), strings.Join(m.Bindings, ", "), m.Role)
 	}
 	return p.columns()
-}
-
-func (c *cli) mindsetListCommand() *cobra.Command {
-	return withJSON(&cobra.Command{
-		Use:   "list",
-		Short: "List the mindsets",
-		Args:  cobra.NoArgs,
-		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, _ []string) error {
-			return present(cmd, a.ListMindsets(), nil, formatMindsets)
-		}),
-	})
 }
 
 // completeMindset offers the mindsets' IDs for a flag or a first argument.

@@ -73,11 +73,6 @@ func (tx *Tx) StopFor(person PersonID) {
 	}
 }
 
-// Stopping returns a conversation's [Progress.Stop].
-func (tx *Tx) Stopping(id ConversationID) InputID {
-	return Get[InputID](tx, "SELECT stop FROM conversations WHERE id = ?", id)
-}
-
 // ClearStop notes that a stop has been carried out.
 func (tx *Tx) ClearStop(id ConversationID) {
 	tx.Exec("UPDATE conversations SET stop = 0 WHERE id = ?", id)

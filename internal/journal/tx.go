@@ -143,11 +143,13 @@ func (tx *Tx) prepare(query string) *sql.Stmt {
 	if tx.err != nil {
 		return nil
 	}
-	j := tx.journal
-	if j.statements[query] == nil {
-		j.statements[query], tx.err = j.conn.PrepareContext(context.Background(), query)
+	statement := tx.journal.statements[query]
+	if statement == nil {
+		if statement, tx.err = tx.journal.conn.PrepareContext(context.Background(), query); tx.err == nil {
+			tx.journal.statements[query] = statement
+		}
 	}
-	return j.statements[query]
+	return statement
 }
 
 func (tx *Tx) check(err error) bool {

@@ -74,7 +74,7 @@ func (t *run) abort(cause error) error {
 		id := t.turn.Conversation.ID
 		pending := tx.Pending(id)
 		inputs := t.choose(pending)
-		if stop := tx.Stopping(id); stop != 0 {
+		if stop := tx.Conversation(id).Progress.Stop; stop != 0 {
 			cause = ErrHalt
 			inputs = slices.DeleteFunc(pending, func(in journal.Input) bool { return in.ID > stop })
 			tx.ClearStop(id)

@@ -157,7 +157,7 @@ func (t *run) commit(do func(tx *journal.Tx, p *journal.Progress) error) error {
 // check runs a check on the journal, and also fails if the turn has been stopped.
 func (t *run) check(check func(tx *journal.Tx) error) error {
 	refusal, err := journal.View(t.journal, func(tx *journal.Tx) error {
-		if tx.Stopping(t.turn.Conversation.ID) != 0 {
+		if tx.Conversation(t.turn.Conversation.ID).Progress.Stop != 0 {
 			return ErrHalt
 		}
 		return check(tx)

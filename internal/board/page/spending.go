@@ -20,7 +20,6 @@ const (
 type Spending struct {
 	budget.Report
 	Span   int
-	Spans  []int
 	Today  budget.Total
 	Limit  budget.Limit
 	Charts []Chart
@@ -57,7 +56,7 @@ func (f *Frame) Spending(tx *journal.Tx, s Services, days int) Spending {
 		func(_ int, id string) (string, int) { m := f.mindset(journal.MindsetID(id)); return m.Name, m.Hue })
 	byModel := p.chart("By model", report.Models, func(u journal.Spending) string { return string(u.Model) },
 		func(i int, name string) (string, int) { return name, (i + hues/2) % hues })
-	return Spending{Report: report, Span: days, Spans: []int{7, daysShown, 90}, Today: report.Days[days-1].Total,
+	return Spending{Report: report, Span: days, Today: report.Days[days-1].Total,
 		Limit: settings.Budget(settings.Roster.Default).Whole, Charts: []Chart{byMindset, byModel}}
 }
 

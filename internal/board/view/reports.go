@@ -62,7 +62,7 @@ func ruleChips(r scheduler.Reminder) g.Node {
 
 // SpendingPage draws a [page.Spending].
 func (View) SpendingPage(p page.Spending) g.Node {
-	spans := g.Map(p.Spans, func(days int) g.Node { return tab("?days="+decimal(days), decimal(days)+" days", days == p.Span) })
+	spans := g.Map([]int{7, 30, 90}, func(days int) g.Node { return tab("?days="+decimal(days), decimal(days)+" days", days == p.Span) })
 	var charts g.Node = g.Map(p.Charts, chartPanel)
 	if p.Total.Calls == 0 {
 		charts = blank("Nothing spent", g.Text("No model has been called in these days."))

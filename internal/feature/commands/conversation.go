@@ -81,7 +81,7 @@ func (c commands) fresh(tx *journal.Tx, caller intake.Caller, _ []string) (strin
 	answer := "Starting afresh: I no longer see what was said here. Memory, tickets and reminders stay."
 	tx.Forget(id)
 	if tx.Stop(id) {
-		journal.SetRecord(tx, forgetScope, fmt.Sprint(id), tx.Stopping(id))
+		journal.SetRecord(tx, forgetScope, fmt.Sprint(id), tx.Conversation(id).Progress.Stop)
 		answer = "Stopped. " + answer
 	}
 	return answer, nil
