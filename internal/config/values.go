@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"justin/internal/paths"
 )
 
 const notAZone = `is not a time zone; use a name such as "Europe/Berlin" or "UTC"`
@@ -31,17 +33,11 @@ func (r *reader) reachable(v value) string {
 	p := v.Path()
 	for _, private := range []string{File, EnvFile, "state", ".git"} {
 		private = filepath.Join(r.Home, private)
-		if p != "" && (Within(private, p) || Within(p, private)) {
+		if p != "" && (paths.Holds(p, private) || paths.Holds(private, p)) {
 			v.Reject("would expose %s; name a narrower folder", private)
 		}
 	}
 	return p
-}
-
-// Within reports whether a path is a folder or lies under it.
-func Within(path, dir string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 // checkID checks a name that becomes part of paths and tool names.

@@ -3,7 +3,6 @@ package config
 import (
 	"context"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -60,9 +59,7 @@ func Watch(ctx context.Context, home string, changed func(whole func() bool)) er
 				continue
 			}
 			seen = stampSettings(home)
-			if info, err := os.Stat(file); err != nil || info.Size() == 0 {
-				absent[file] = true
-			} else {
+			if absent[file] = true; stamp.OfTarget(file).Size() > 0 {
 				delete(absent, file)
 			}
 			due.Reset(quietTime)

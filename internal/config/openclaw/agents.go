@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"justin/internal/config"
+	"justin/internal/paths"
 	"justin/internal/text/document"
 )
 
@@ -140,7 +141,7 @@ func (im *importer) carrySkills() {
 	skills := im.root.Get("skills")
 	roots := []string{filepath.Join(filepath.Dir(im.Source), ".agents", "skills"), filepath.Join(im.Source, "skills")}
 	for _, dir := range skills.Get("load").Take("extraDirs").Texts() {
-		if found := im.locate(dir); found != "" && !config.Within(im.Source, found) {
+		if found := im.locate(dir); found != "" && !paths.Holds(found, im.Source) {
 			roots = append(roots, found)
 		} else {
 			im.skip("the skills in "+dir, "that is not a folder of skills on this machine")

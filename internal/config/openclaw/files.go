@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"justin/internal/config"
+	"justin/internal/paths"
 )
 
 // plan adds a file, unless an earlier one or the home has its place.
@@ -39,7 +39,7 @@ func (im *importer) present(f file) bool {
 // copyWorkspace plans an agent's files. A workspace that holds OpenClaw's home
 // or justin's also holds their secrets, so of that only the notes are taken.
 func (im *importer) copyWorkspace(from, to string) {
-	if config.Within(im.Source, from) || config.Within(im.Home, from) {
+	if paths.Holds(from, im.Source) || paths.Holds(from, im.Home) {
 		im.skip(from, "this workspace holds a whole home, so only its markdown, memory and skills are copied")
 		entries, _ := os.ReadDir(from)
 		for _, entry := range entries {
@@ -120,7 +120,7 @@ func (im *importer) copyLink(path, rel, to string, follow bool) {
 	switch {
 	case rel != "." && !filepath.IsAbs(link) && filepath.IsLocal(filepath.Join(filepath.Dir(rel), link)):
 		im.plan(file{to: to, link: link})
-	case follow && target != "" && !config.Within(im.Source, target) && (strings.HasSuffix(target, ".md") || holdsSkills(target)):
+	case follow && target != "" && !paths.Holds(target, im.Source) && (strings.HasSuffix(target, ".md") || holdsSkills(target)):
 		im.copyTree(target, to, false)
 	default:
 		im.skip(path, "it links to %s, outside what is copied", link)

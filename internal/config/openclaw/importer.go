@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"justin/internal/config"
 	"justin/internal/config/env"
+	"justin/internal/paths"
 	"justin/internal/text/document"
 )
 
@@ -61,7 +61,7 @@ func (im *importer) read(source string) (err error) {
 	if file == "" {
 		return fmt.Errorf("there is no openclaw.json in %s; name the folder that holds it", cmp.Or(source, "~/.openclaw"))
 	}
-	if config.Within(im.Home, im.Source) {
+	if paths.Holds(im.Source, im.Home) {
 		return fmt.Errorf("justin's home %s is inside OpenClaw's, which an import never writes to; choose another", im.Home)
 	}
 	in := includer{roots: []string{resolve(filepath.Dir(file))}}
@@ -106,10 +106,7 @@ func (im *importer) findConfiguration(source string) string {
 // resolve makes a path absolute and follows the links in the part that exists.
 func resolve(path string) string {
 	path, _ = filepath.Abs(path)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
+	return paths.Real(path)
 }
 
 func exists(path string) bool {

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"justin/internal/config"
+	"justin/internal/paths"
 	"justin/internal/text/document"
 )
 
@@ -48,7 +48,7 @@ func (in *includer) expand(n *document.Node, dir string, depth int) error {
 		if err != nil {
 			return fmt.Errorf("$include: %w", err)
 		}
-		if !slices.ContainsFunc(in.roots, func(root string) bool { return config.Within(file, root) }) {
+		if !slices.ContainsFunc(in.roots, func(root string) bool { return paths.Holds(root, file) }) {
 			return fmt.Errorf("$include: %s is outside the configuration's folder; name its folder in OPENCLAW_INCLUDE_ROOTS", name)
 		}
 		included, err := in.read(file, depth+1)
