@@ -68,6 +68,7 @@ func decoded[T any](data json.RawMessage, use func(*T)) error {
 
 func (s *session) onMessage(m *api.Message) {
 	if m.ByPerson() {
+		s.rest.Heard()
 		s.enqueue(func(ctx context.Context) {
 			if heard, ok := s.describe(ctx, m); ok {
 				s.receive(ctx, heard)

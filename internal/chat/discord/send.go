@@ -102,6 +102,9 @@ func paceOf(out chat.Outgoing) api.Pace {
 
 // Send implements [chat.Adapter].
 func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, error) {
+	if !out.Background {
+		defer a.rest.Replied()
+	}
 	body := compose(out)
 	body.Nonce, body.EnforceNonce = digest(out.Key), true
 	req := api.Request{Method: http.MethodPost, Path: api.ChannelPath(api.Target(out.To)) + "/messages", Body: body, File: out.File, Pace: paceOf(out)}

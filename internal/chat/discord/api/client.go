@@ -54,6 +54,7 @@ type Client struct {
 	client      *http.Client
 	dial        func(ctx context.Context, network, address string) (net.Conn, error)
 	*gate
+	buckets buckets
 	skew    atomic.Int64  // Discord's clock less this machine's
 	Refused uplink.Signal // raised by a 401
 }
@@ -65,7 +66,7 @@ func NewClient(base, token string, client *http.Client, dial func(ctx context.Co
 		base:   strings.TrimSuffix(cmp.Or(base, "https://discord.com/api/v10"), "/"),
 		token:  "Bot " + strings.TrimPrefix(strings.TrimSpace(token), "Bot "),
 		client: client, dial: dial,
-		gate: newGate(), Refused: uplink.NewSignal(),
+		gate: newGate(), buckets: buckets{byRoute: map[string]bucket{}}, Refused: uplink.NewSignal(),
 	}
 }
 
@@ -117,7 +118,7 @@ func (r *Client) Do(ctx context.Context, req Request, result any) error {
 	if err != nil {
 		return uplink.Unanswered("Discord", err)
 	}
-	r.readBucket(route, response.Header)
+	r.buckets.read(route, response.Header)
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return r.refusal(route, req.Pace, response, body)
 	}
@@ -138,7 +139,7 @@ func (r *Client) admit(ctx context.Context, route string, p Pace) (leave func(),
 	if p.unlimited {
 		return func() {}, nil
 	}
-	for wait := r.spend(route, p.background); wait > 0; wait = r.spend(route, p.background) {
+	for wait := r.buckets.take(route, p.background); wait > 0; wait = r.buckets.take(route, p.background) {
 		if wait > p.maxWait || retry.Sleep(ctx, wait) != nil {
 			return nil, &chat.Failure{Outcome: chat.Later, Wait: wait, Err: cmp.Or(ctx.Err(), errRateLimited)}
 		}
@@ -185,7 +186,7 @@ func (r *Client) refusal(route string, p Pace, response *http.Response, body []b
 		if answer.Global || answer.Message == "" {
 			r.pause(wait)
 		} else {
-			r.setBucket(route, 0, wait)
+			r.buckets.set(route, 0, wait)
 		}
 	}
 	return answer.failure(wait)

@@ -2,10 +2,7 @@ package api
 
 import (
 	"context"
-	"maps"
-	"net/http"
-	"strconv"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,16 +13,21 @@ const (
 	// window and windowLimit are Discord's limit for a bot.
 	window      = time.Second
 	windowLimit = 50
-	// backgroundLimit is how full a window may get before background requests wait.
+	// backgroundLimit is how full a window may get, counting expected replies,
+	// before background requests wait.
 	backgroundLimit = 20
 	// transit is the longest that a request is assumed to take to reach Discord.
 	transit = 250 * time.Millisecond
-	// recheck is how often a background request looks for room.
+	// replyExpected is how long room is kept for the reply to a message.
+	replyExpected = 2 * time.Second
+	// recheck is how often a background request looks for room. It also waits so
+	// long after a message, which may be the first of many.
 	recheck = 50 * time.Millisecond
+	// starved is when a background request stops waiting for expected replies.
+	starved = 10 * time.Second
 )
 
-// gate keeps a bot's requests within Discord's global limit and each route's
-// own, replies first.
+// gate keeps a bot's requests within Discord's global limit, replies first.
 //
 // A request holds a slot until a window after its answer, by when Discord has
 // certainly counted it. A token bucket would not do: within one of Discord's
@@ -33,25 +35,17 @@ const (
 type gate struct {
 	slots chan struct{}
 
-	mu      sync.Mutex
-	paused  time.Time
-	buckets map[string]bucket // by route
+	mu       sync.Mutex
+	expected []time.Time // when each unanswered message was heard
+	paused   time.Time
 }
 
-// bucket is what Discord last said about a route's limit.
-type bucket struct {
-	remaining int
-	reset     time.Time
-}
-
-func newGate() *gate {
-	return &gate{slots: make(chan struct{}, windowLimit), buckets: map[string]bucket{}}
-}
+func newGate() *gate { return &gate{slots: make(chan struct{}, windowLimit)} }
 
 // enter waits for a slot. The caller calls leave once the answer has come.
 func (g *gate) enter(ctx context.Context, background bool) (leave func(), err error) {
 	if background {
-		for !g.takeSpare() {
+		for began := time.Now(); !g.takeSpare(began); {
 			if err := retry.Sleep(ctx, recheck); err != nil {
 				return nil, err
 			}
@@ -75,10 +69,15 @@ func (g *gate) enter(ctx context.Context, background bool) (leave func(), err er
 }
 
 // takeSpare takes a slot for a background request, if replies can do without it.
-func (g *gate) takeSpare() bool {
+func (g *gate) takeSpare(waitingSince time.Time) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if len(g.slots) >= backgroundLimit {
+	g.expected = slices.DeleteFunc(g.expected, func(heard time.Time) bool { return time.Since(heard) >= replyExpected })
+	n, waited := len(g.expected), time.Since(waitingSince)
+	if waited >= starved {
+		n = 0
+	}
+	if len(g.slots)+n >= backgroundLimit || n > 0 && max(waited, time.Since(g.expected[n-1])) < recheck {
 		return false
 	}
 	select {
@@ -89,6 +88,20 @@ func (g *gate) takeSpare() bool {
 	}
 }
 
+// Heard keeps room for the reply to a message.
+func (g *gate) Heard() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.expected = append(g.expected[max(len(g.expected)-windowLimit, 0):], time.Now())
+}
+
+// Replied gives up the room that was kept for one reply.
+func (g *gate) Replied() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.expected = g.expected[min(len(g.expected), 1):]
+}
+
 // pause holds every request for at least d, as Discord asks with a global 429,
 // and returns for how long they are held.
 func (g *gate) pause(d time.Duration) time.Duration {
@@ -96,57 +109,5 @@ func (g *gate) pause(d time.Duration) time.Duration {
 	defer g.mu.Unlock()
 	d = max(d, time.Until(g.paused))
 	g.paused = time.Now().Add(d)
-	return d
-}
-
-// routeOf names a request's bucket. Discord counts by channel or server, which
-// is a path's first ID, and not by the message or person that follows.
-func routeOf(method, path string) string {
-	path, _, _ = strings.Cut(path, "?")
-	parts := strings.Split(path, "/")
-	for i := 3; i < len(parts); i++ {
-		if ParseID(parts[i]) != 0 {
-			parts[i] = "*"
-		}
-	}
-	return method + strings.Join(parts, "/")
-}
-
-// spend uses one request of a route's, or says how long to wait for one.
-// Background requests leave the last for a reply.
-func (g *gate) spend(route string, background bool) time.Duration {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	state := g.buckets[route]
-	wait := time.Until(state.reset)
-	switch {
-	case wait <= 0:
-		return 0
-	case state.remaining <= 0, state.remaining == 1 && background:
-		return wait
-	}
-	state.remaining--
-	g.buckets[route] = state
-	return 0
-}
-
-// readBucket takes a route's state from a response.
-func (g *gate) readBucket(route string, h http.Header) {
-	if remaining, err := strconv.Atoi(h.Get("X-Ratelimit-Remaining")); err == nil {
-		g.setBucket(route, remaining, seconds(h.Get("X-Ratelimit-Reset-After")))
-	}
-}
-
-func (g *gate) setBucket(route string, remaining int, reset time.Duration) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	now := time.Now()
-	maps.DeleteFunc(g.buckets, func(_ string, state bucket) bool { return state.reset.Before(now) })
-	g.buckets[route] = bucket{remaining, now.Add(reset)}
-}
-
-// seconds reads a decimal number of seconds; anything else is zero.
-func seconds(text string) time.Duration {
-	d, _ := time.ParseDuration(text + "s")
 	return d
 }

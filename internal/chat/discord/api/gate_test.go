@@ -38,13 +38,17 @@ func (tr *traffic) send(n int, background bool) {
 			tr.lock.Unlock()
 			time.Sleep(10 * time.Millisecond)
 			leave()
+			if !background {
+				tr.Replied()
+			}
 		})
 	}
 }
 
-func TestBurstOfRepliesOvertakesWaitingTags(t *testing.T) {
+func TestBurstOfRepliesGetsEverySlot(t *testing.T) {
 	withTraffic(t, func(tr *traffic) {
 		for range 200 {
+			tr.Heard()
 			tr.send(1, true)
 			synctest.Wait()
 		}
@@ -52,8 +56,8 @@ func TestBurstOfRepliesOvertakesWaitingTags(t *testing.T) {
 		tr.send(200, false)
 		tr.Wait()
 
-		if last := tr.sent[false][199]; last != 4040*time.Millisecond || tr.sent[true][backgroundLimit] < last {
-			tr.t.Errorf("the last reply left at %v and the first tag that waited at %v", last, tr.sent[true][backgroundLimit])
+		if last := tr.sent[false][199]; last != 3230*time.Millisecond || tr.sent[true][0] < last {
+			tr.t.Errorf("the last reply left at %v and the first tag at %v", last, tr.sent[true][0])
 		}
 		all := slices.Sorted(slices.Values(slices.Concat(tr.sent[false], tr.sent[true])))
 		for i, at := range all[windowLimit:] {
@@ -72,6 +76,21 @@ func TestBackgroundLeavesRoomForReplies(t *testing.T) {
 		tr.Wait()
 		if last := tr.sent[false][29]; last != 0 {
 			tr.t.Errorf("a reply waited %v", last)
+		}
+	})
+}
+
+func TestChatterDoesNotStarveTheBackground(t *testing.T) {
+	withTraffic(t, func(tr *traffic) {
+		for i := range 1000 {
+			if tr.Heard(); i == 50 {
+				tr.send(1, true)
+			}
+			time.Sleep(20 * time.Millisecond)
+		}
+		tr.Wait()
+		if at := tr.sent[true][0]; at > 12*time.Second {
+			tr.t.Errorf("the request left at %v", at)
 		}
 	})
 }
