@@ -53,7 +53,8 @@ func (w *Workspace) Seed(name, role string) error {
 // what an owner wrote or deleted stays that way.
 func (w *Workspace) SeedWith(files map[string]string) error {
 	disk.Reopen(w.dir)
-	if err := w.home.Seed(); err != nil || w.seeded() {
+	has := func(name string) bool { return stamp.Of(w.dir + "/" + name).Exists() }
+	if err := w.home.Seed(); err != nil || slices.ContainsFunc(layout.PromptFiles, has) {
 		return err
 	}
 	existed := stamp.Of(w.dir).Folder()
@@ -66,10 +67,6 @@ func (w *Workspace) SeedWith(files map[string]string) error {
 		return nil
 	}
 	return err
-}
-
-func (w *Workspace) seeded() bool {
-	return slices.ContainsFunc(layout.PromptFiles, func(name string) bool { return stamp.Of(w.dir + "/" + name).Exists() })
 }
 
 // seed takes back what it wrote if it cannot write all, as the next start would
