@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"justin/internal/wake"
 )
 
 // Work does some of a key's work, and reports whether there may be more. While
@@ -21,7 +23,7 @@ type Reserve struct {
 // entry is a key that is queued or running.
 type entry[K comparable] struct {
 	key     K
-	woken   chan struct{}
+	woken   wake.Signal
 	reserve *Reserve // or nil
 	running bool
 }
@@ -55,13 +57,10 @@ func (p *Pool[K]) WakeWith(key K, reserve *Reserve) {
 	defer p.mu.Unlock()
 	k, known := p.active[key]
 	if !known {
-		k = &entry[K]{key: key, woken: make(chan struct{}, 1)}
+		k = &entry[K]{key: key, woken: wake.NewSignal()}
 		p.active[key], p.queue = k, append(p.queue, k)
 	}
-	select {
-	case k.woken <- struct{}{}:
-	default:
-	}
+	k.woken.Raise()
 	if k.reserve == nil && reserve != nil {
 		if k.reserve = reserve; k.running {
 			reserve.running++

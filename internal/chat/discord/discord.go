@@ -22,7 +22,7 @@ import (
 	"justin/internal/chat/discord/directory"
 	"justin/internal/chat/discord/setup"
 	"justin/internal/chat/markdown"
-	"justin/internal/chat/uplink"
+	"justin/internal/wake"
 )
 
 // Service is Discord's name in the configuration and in addresses.
@@ -53,7 +53,7 @@ type Adapter struct {
 	rest      *api.Client
 	directory *directory.Directory
 	log       *slog.Logger
-	rearrange uplink.Signal
+	rearrange wake.Signal
 }
 
 // New returns an adapter. It makes no request.
@@ -71,7 +71,7 @@ func New(config Config) *Adapter {
 		rest:      client,
 		directory: directory.New(chat.Account{Service: Service, ID: config.Account}, client, config.Guilds),
 		log:       slog.With("service", Service, "account", config.Account),
-		rearrange: uplink.NewSignal(),
+		rearrange: wake.NewSignal(),
 	}
 }
 

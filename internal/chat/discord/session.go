@@ -10,7 +10,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/chat/discord/api"
-	"justin/internal/chat/uplink"
+	"justin/internal/wake"
 )
 
 const (
@@ -35,9 +35,9 @@ type session struct {
 	workers sync.WaitGroup
 
 	jobs        chan func(context.Context)
-	guildsKnown uplink.Signal
-	sweepSoon   uplink.Signal
-	register    uplink.Signal
+	guildsKnown wake.Signal
+	sweepSoon   wake.Signal
+	register    wake.Signal
 	arranged    chan struct{} // closed once the sink knows the surroundings
 	surveyed    atomic.Bool   // set-up has begun, and may miss a server that comes now
 	scope       atomic.Pointer[scope]
@@ -56,7 +56,7 @@ func newSession(ctx context.Context, r *runner) (*session, context.Context) {
 	ctx, end := context.WithCancelCause(ctx)
 	s := &session{
 		runner: r, began: time.Now(), done: ctx.Done(), end: end,
-		guildsKnown: uplink.NewSignal(), sweepSoon: uplink.NewSignal(), register: uplink.NewSignal(),
+		guildsKnown: wake.NewSignal(), sweepSoon: wake.NewSignal(), register: wake.NewSignal(),
 		jobs: make(chan func(context.Context), backlogLimit), arranged: make(chan struct{}),
 	}
 	s.scope.Store(new(scope))

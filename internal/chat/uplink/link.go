@@ -18,6 +18,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/retry"
+	"justin/internal/wake"
 )
 
 // Link joins a running adapter to its sink.
@@ -38,28 +39,16 @@ type LookUp func(ref string) (chat.Place, bool)
 type Keeper struct {
 	Account   chat.Account
 	Pacer     *Pacer
-	rearrange Signal
+	rearrange wake.Signal
 }
 
 // NewKeeper returns a keeper that has not started.
-func NewKeeper(account chat.Account, pacer *Pacer) Keeper { return Keeper{account, pacer, NewSignal()} }
+func NewKeeper(account chat.Account, pacer *Pacer) Keeper {
+	return Keeper{account, pacer, wake.NewSignal()}
+}
 
 // Rearrange implements [chat.Arranger].
 func (k Keeper) Rearrange() { k.rearrange.Raise() }
-
-// Signal wakes one waiter. Raising it twice before it is noticed is raising it once.
-type Signal chan struct{}
-
-// NewSignal returns a signal that is not raised.
-func NewSignal() Signal { return make(Signal, 1) }
-
-// Raise does not block.
-func (s Signal) Raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
 
 // Keep does the work of [chat.Adapter.Run]. It calls session, which lasts as
 // long as one connection, again whenever that fails.

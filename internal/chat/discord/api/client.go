@@ -20,6 +20,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/chat/uplink"
 	"justin/internal/retry"
+	"justin/internal/wake"
 )
 
 // Pace is how a request waits for its turn and for its answer.
@@ -55,8 +56,8 @@ type Client struct {
 	dial        func(ctx context.Context, network, address string) (net.Conn, error)
 	*gate
 	buckets buckets
-	skew    atomic.Int64  // Discord's clock less this machine's
-	Refused uplink.Signal // raised by a 401
+	skew    atomic.Int64 // Discord's clock less this machine's
+	Refused wake.Signal  // raised by a 401
 }
 
 // NewClient returns a client that has made no request. Without dial, the gateway
@@ -66,7 +67,7 @@ func NewClient(base, token string, client *http.Client, dial func(ctx context.Co
 		base:   strings.TrimSuffix(cmp.Or(base, "https://discord.com/api/v10"), "/"),
 		token:  "Bot " + strings.TrimPrefix(strings.TrimSpace(token), "Bot "),
 		client: client, dial: dial,
-		gate: newGate(), buckets: buckets{byRoute: map[string]bucket{}}, Refused: uplink.NewSignal(),
+		gate: newGate(), buckets: buckets{byRoute: map[string]bucket{}}, Refused: wake.NewSignal(),
 	}
 }
 
