@@ -18,9 +18,9 @@ var layers = [][]string{
 	// The rules.
 	{"forum", "mindsets", "scheduler", "skills", "workspaces"},
 	// The way from a message to its answer.
-	{"internal/consent", "internal/delivery", "internal/intake", "internal/tools", "internal/turn"},
+	{"internal/ask", "internal/consent", "internal/delivery", "internal/intake", "internal/tools", "internal/turn"},
 	{"internal/assistant"},
-	{"internal/feature"},
+	{"internal/background", "internal/feature"},
 	{"internal/board"},
 	// The chat services and the model protocols.
 	{"internal/chat/", "internal/model/"},

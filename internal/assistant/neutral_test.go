@@ -12,8 +12,8 @@ import (
 
 func TestTheCoreNamesNoChatService(t *testing.T) {
 	service := regexp.MustCompile(`(?i)discord|telegram|\bslack\b|signal-cli|"signal"|internal/chat/signal|msteams`)
-	for dir := range strings.FieldsSeq(`../../forum ../../mindsets ../../scheduler ../../skills ../../workspaces . ../approvals ../budget ../chat
-		../commands ../delivery ../intake ../journal ../search ../standing ../switchboard ../team ../tools ../turn`) {
+	for dir := range strings.FieldsSeq(`../../forum ../../mindsets ../../scheduler ../../skills ../../workspaces . ../feature/approvals budget ../chat
+		../feature/commands ../delivery ../intake ../journal ../feature/search ../feature/schedules ../chat/accounts ../feature/team ../tools ../turn`) {
 		names, _ := filepath.Glob(dir + "/*.go")
 		if len(names) == 0 {
 			t.Errorf("%s has no code", dir)
