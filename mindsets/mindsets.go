@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"justin/internal/journal"
+	"justin/internal/model"
 	"justin/internal/tools/catalog"
 	"justin/skills"
 	"justin/workspaces"
@@ -25,6 +26,7 @@ type Mindset struct {
 	Separate bool
 	// Member is set for the private agent of one member of a team.
 	Member journal.PersonID
+	Effort model.Effort
 	Tools  Policy
 	Skills []string // the only ones that it is shown; nil means all
 }

@@ -125,7 +125,7 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 	}
 	m.Workspace.SweepSoon()
 	return turn.Plan{
-		Model: chosen, System: system[:1], Memory: strings.Join(system[1:], ""),
+		Model: chosen, Effort: cmp.Or(t.Conversation.Effort, m.Effort), System: system[:1], Memory: strings.Join(system[1:], ""),
 		Tools: briefing.Attribute(briefing.Tools), MaxSteps: s.MaxSteps, Timeout: s.TurnTimeout,
 		Expand: func(ctx context.Context, in journal.Input, message model.Message) model.Message {
 			return h.expand(ctx, m, in, message)

@@ -109,13 +109,13 @@ agents:
       github: {repos: [acme/site]}
 `, "SHARED=1", "DEPLOY=2")
 	equal(t, c.Mindsets, []config.Mindset{{
-		Mindset: mindsets.Mindset{ID: "first"}, Default: true, Dir: "/home/me/clawd",
+		Mindset: mindsets.Mindset{ID: "first", Effort: model.EffortLow}, Default: true, Dir: "/home/me/clawd",
 		Model: "anthropic/claude-sonnet-4-5", Fallbacks: []model.Ref{"openai/gpt-5"},
 		Budget: budget.Limit{DailyUSD: 10, DailyTokens: 10_000_000},
 		Exec:   shell.Settings{Mode: shell.Sandbox},
 		Grants: grants.Set{Env: []string{"SHARED"}}, MCP: []string{"wiki"},
 	}, {
-		Mindset: mindsets.Mindset{ID: "ops", Name: "Otto", Skills: []string{}}, Dir: "/home/me/.justin/workspaces/ops",
+		Mindset: mindsets.Mindset{ID: "ops", Name: "Otto", Effort: model.EffortMedium, Skills: []string{}}, Dir: "/home/me/.justin/workspaces/ops",
 		Model:  "xai/grok-4",
 		Budget: budget.Limit{DailyUSD: 2, DailyTokens: 10_000_000},
 		Exec:   shell.Settings{Mode: shell.Ask, Via: []string{"ssh", "build-box"}, Timeout: 5 * time.Minute},

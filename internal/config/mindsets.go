@@ -12,6 +12,7 @@ import (
 	"justin/internal/feature/grants"
 	"justin/internal/feature/shell"
 	"justin/internal/journal"
+	"justin/internal/model"
 	"justin/internal/sandbox"
 	"justin/internal/text/document"
 	"justin/mindsets"
@@ -95,10 +96,11 @@ func (r *reader) readMindsets(root, defaults value) {
 			Repos:    granted(merged.Get("github").Get("repos"), repository),
 			Grants:   r.readGrants(merged.Get("grants")),
 		}
-		workspace := a.Get("workspace")
+		workspace, effort := a.Get("workspace"), model.EffortMedium
 		if m.Default {
-			workspace = merged.Get("workspace")
+			workspace, effort = merged.Get("workspace"), model.EffortLow // people wait for its answers
 		}
+		m.Effort = choose(either(merged, "effort", "thinkingDefault").As("effort"), effort, model.Efforts()...)
 		m.Dir = cmp.Or(r.reachable(workspace), filepath.Join(r.Home, "workspaces", a.id))
 		m.Model, m.Fallbacks = r.readModel(merged.Get("model"))
 		r.Mindsets = append(r.Mindsets, m)

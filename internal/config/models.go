@@ -87,6 +87,14 @@ func (r *reader) readModel(v value) (primary model.Ref, fallbacks []model.Ref) {
 	return primary, fallbacks
 }
 
+// jobModel reads what a job or a heartbeat has in place of its mindset's model and effort.
+func (r *reader) jobModel(job value) (ref model.Ref, _ model.Effort) {
+	if own := job.Get("model"); own.Text() != "" {
+		ref = r.modelRef(own)
+	}
+	return ref, choose(job.Get("effort"), "", model.Efforts()...)
+}
+
 func (r *reader) modelRef(v value) model.Ref {
 	ref := cmp.Or(r.Aliases[strings.ToLower(v.Text())], model.Ref(v.Text()))
 	known := union(builtInProviders, slices.Sorted(maps.Keys(r.Providers)))

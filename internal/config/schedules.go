@@ -22,6 +22,7 @@ func (r *reader) readHeartbeat(mindset journal.MindsetID, v value) (schedules.Jo
 		Zone:  r.zone(hours.Get("timezone"), r.Zone).String(),
 	}
 	target := readService(v.Get("target"), "owner", "last", "none")
+	beat.Model, beat.Effort = r.jobModel(v)
 	beat.Silent = target == "none"
 	beat.To = r.destination(v, mindset, serviceOf(string(target)))
 	beat.To.Owner = target == "owner" && beat.To.Chat == "" && beat.To.User == ""
@@ -66,6 +67,7 @@ func (r *reader) readJobs(list value) {
 			Title:   v.Get("title").Text(),
 			Text:    v.Get("text").Need("say what to post or do"),
 		}
+		job.Model, job.Effort = r.jobModel(v)
 		job.To = r.readDestination(v.Get("destination"), job.Mindset)
 		if line, taken := lines[job.Name]; taken {
 			v.Get("id").Fail("already used on line %d", line)

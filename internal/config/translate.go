@@ -40,6 +40,7 @@ func openClaw() schema.Dialect {
 		"api=openai": openAI, "api=openai-responses": openAI, "api=" + googleAPI: openAI, "api=google-vertex": openAI,
 		"queue mode=queue": "steer", "queue mode=steer-backlog": "steer", "queue mode=steer+backlog": "steer",
 		"level=trace": "debug", "level=fatal": "error", "level=silent": "error",
+		"effort=minimal": "low", "effort=adaptive": "medium", "effort=xhigh": "high", "effort=ultra": "max",
 		"kind=dm": "direct",
 	}}
 }
@@ -130,7 +131,7 @@ func execSecurity(policy value) string {
 	return either(policy, "mode", "security").Choice("deny", "allowlist", "ask", "auto", "full")
 }
 
-// either reads a key of tools.exec, where the nearest layer wins whichever name it uses.
+// either reads a key that has two names, where the nearest layer wins whichever name it uses.
 func either(policy value, key, older string) (found value) {
 	for _, layer := range policy.Layers() {
 		found = layer.Get(key).Or(layer.Get(older)).Or(found)

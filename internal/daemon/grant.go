@@ -12,6 +12,7 @@ import (
 	"justin/internal/config/env"
 	"justin/internal/feature/grants"
 	"justin/internal/journal"
+	"justin/mindsets"
 	"justin/workspaces"
 )
 
@@ -71,6 +72,10 @@ func (a *App) grantsFeature() assistant.Feature {
 	return grants.Requests{Journal: a.Journal, Secrets: a.Secrets, Give: a.give,
 		Config:  func() grants.Settings { return a.Config().Grants() },
 		Folders: func(id journal.MindsetID) []workspaces.Grant { return a.Settings().Folders[id] },
+		Roster:  func() *mindsets.Roster { return a.Settings().Roster },
+		Connections: func(id journal.MindsetID) []string {
+			return slices.Concat(a.Config().Mindset(id).MCP, a.Config().Mindset(id).Repos)
+		},
 		PageURL: func(id journal.ConversationID) string { return board.PageURL(a.Accounts, id) },
 	}.Feature()
 }

@@ -8,6 +8,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/journal"
+	"justin/internal/text/spelling"
 )
 
 // Command is something that a person can ask for without a model call, from a
@@ -68,24 +69,29 @@ func (rc *Receiver) lookUp(line string) (*Command, string) {
 			return &rc.Commands[i], rest
 		}
 	}
-	first, _ := nextWord(line)
-	return rc.group(strings.ToLower(first)), ""
+	first, rest := nextWord(line)
+	return rc.group(strings.ToLower(first), rest), ""
 }
 
-// group returns a command that lists those which begin with a word, if any do.
-// A menu without subcommands sends just that word, and a slip after it must not
-// take an invitation's code to a model.
-func (rc *Receiver) group(word string) *Command {
+// group returns a command that lists those which begin with a word, or nearly, if any do.
+// A menu without subcommands sends just that word, and a slip in or after it must not
+// be paid for, or take an invitation's code to a model.
+func (rc *Receiver) group(word, rest string) *Command {
 	var list strings.Builder
+	path := strings.Contains(word, "/") || len(word) < 4 && rest != "" // as in "/dev is full"
 	for _, command := range rc.Commands {
-		if strings.HasPrefix(command.Name, word+" ") && command.Offers() {
+		name, _ := nextWord(command.Name)
+		slip := !path && strings.HasPrefix(word, name[:1]) && spelling.Nearest(word, []string{name}) != ""
+		if (name == word || slip) && command.Offers() {
 			fmt.Fprintf(&list, "\n- `/%s`: %s", command.Name, command.Help)
 		}
 	}
 	if list.Len() == 0 {
 		return nil
 	}
-	answer := func(*journal.Tx, Caller, []string) (string, error) { return "Choose from:" + list.String(), nil }
+	answer := func(*journal.Tx, Caller, []string) (string, error) {
+		return "That is not a command. Choose from:" + list.String(), nil
+	}
 	return &Command{CommandSpec: chat.CommandSpec{Name: word}, Run: answer}
 }
 
@@ -156,6 +162,9 @@ func (a arrival) caller(c journal.Conversation, private bool) Caller {
 }
 
 func (c *Command) run(tx *journal.Tx, caller Caller, line string) (answer string) {
+	if len(c.Args) == 0 && line != "" {
+		return fmt.Sprintf("That was not done: `/%s` takes no words after it. Send it alone, or leave out the slash to write to me.", c.Name)
+	}
 	args := make([]string, len(c.Args))
 	for i, arg := range c.Args {
 		if i < len(args)-1 {

@@ -26,8 +26,9 @@ type Conversation struct {
 	Recipient PersonID
 	// Job is set if it belongs to a configured job, which posts at the address but hears nobody there.
 	Job      string
-	Model    model.Ref // chosen by a person in place of the mindset's
-	Gone     bool      // nothing can be delivered to it
+	Model    model.Ref    // chosen by a person in place of the mindset's
+	Effort   model.Effort // likewise
+	Gone     bool         // nothing can be delivered to it
 	LastSent chat.MessageID
 	Progress Progress
 }
@@ -38,13 +39,13 @@ func (c Conversation) VisibleTo(audience PersonID) bool {
 }
 
 const selectConversation = `SELECT id, service, account, chat, thread, kind, name, mindset, audience, recipient, job,
-	model, gone, last_sent, turn, steps, started, paused, stop, crashes FROM conversations `
+	model, effort, gone, last_sent, turn, steps, started, paused, stop, crashes FROM conversations `
 
 func conversationFields(c *Conversation) []any {
 	a, p := &c.Address, &c.Progress
 	return []any{
 		&c.ID, &a.Account.Service, &a.Account.ID, &a.Chat, &a.Thread,
-		&c.Kind, &c.Name, &c.Mindset, &c.Audience, &c.Recipient, &c.Job, &c.Model, &c.Gone, &c.LastSent,
+		&c.Kind, &c.Name, &c.Mindset, &c.Audience, &c.Recipient, &c.Job, &c.Model, &c.Effort, &c.Gone, &c.LastSent,
 		&p.Turn, &p.Steps, &p.Started, &p.Paused, &p.Stop, &p.Crashes,
 	}
 }
@@ -106,9 +107,9 @@ func (tx *Tx) Assign(id ConversationID, mindset MindsetID, audience PersonID) {
 	tx.Announce(Changed, id)
 }
 
-// SetModel chooses a conversation's model; "" gives it back to the mindset.
-func (tx *Tx) SetModel(id ConversationID, ref model.Ref) {
-	tx.Exec("UPDATE conversations SET model = ? WHERE id = ?", ref, id)
+// SetModel chooses a conversation's model and effort; "" gives either back to the mindset.
+func (tx *Tx) SetModel(id ConversationID, ref model.Ref, effort model.Effort) {
+	tx.Exec("UPDATE conversations SET model = ?, effort = ? WHERE id = ?", ref, effort, id)
 }
 
 // SetGone notes that nothing can be delivered to a conversation any more.

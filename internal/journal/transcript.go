@@ -27,6 +27,11 @@ func (tx *Tx) Append(turn Turn, m model.Message) Entry {
 	return Entry{id, m}
 }
 
+// Replace stores another message in an entry's place.
+func (tx *Tx) Replace(e Entry) {
+	tx.Exec("UPDATE entries SET text = ?, extra = ? WHERE id = ?", e.Text, JSON(&e.Message), e.ID)
+}
+
 // Segment returns a conversation's current segment.
 func (tx *Tx) Segment(id ConversationID) Segment {
 	var first EntryID

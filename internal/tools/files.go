@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"strings"
 
@@ -17,13 +16,8 @@ import (
 	"justin/workspaces"
 )
 
-const (
-	// mediaLimit keeps an image within what every provider takes, once encoded.
-	mediaLimit = 3750 << 10
-	pdfLimit   = 10 << 20
-	// uploadLimit is Discord's, on a server without boosts.
-	uploadLimit = 10 << 20
-)
+// uploadLimit is Discord's, on a server without boosts.
+const uploadLimit = 10 << 20
 
 // Files returns the tools of the workspace.
 func Files(s *Scope) []turn.Tool {
@@ -127,19 +121,13 @@ func Load(reach workspaces.Reach, path string, offset int) (turn.Result, error) 
 	if !errors.Is(err, workspaces.ErrNotText) && !strings.EqualFold(filepath.Ext(path), ".pdf") {
 		return Text(text, err)
 	}
-	data, err := reach.Bytes(path, pdfLimit)
+	data, err := reach.Bytes(path, MediaLimit)
 	if err != nil {
 		return turn.Result{}, err
 	}
-	kind := http.DetectContentType(data)
-	switch kind {
-	case "application/pdf":
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		if len(data) > mediaLimit {
-			return turn.Result{}, fmt.Errorf("%s is over %d KiB, which is too large to look at: it needs shrinking first", path, mediaLimit>>10)
-		}
-	default:
-		return turn.Result{}, fmt.Errorf("%s is not text, an image or a PDF", path)
+	media, err := Media(filepath.Base(path), data)
+	if err != nil {
+		return turn.Result{}, err
 	}
-	return turn.Result{Text: path, Media: []model.Media{{Name: filepath.Base(path), Type: kind, Data: data}}}, nil
+	return turn.Result{Text: path, Media: []model.Media{media}}, nil
 }

@@ -18,8 +18,8 @@ import (
 func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []turn.Tool {
 	type remind struct {
 		Text string `json:"text"`
-		In   string `json:"in,omitempty" jsonschema:"90m, 80d"`
-		At   string `json:"at,omitempty" jsonschema:"2030-01-31 09:00"`
+		In   string `json:"in,omitempty" jsonschema:"Like 90m or 80d"`
+		At   string `json:"at,omitempty" jsonschema:"Like 2030-01-31 09:00"`
 		Cron string `json:"cron,omitempty" jsonschema:"Five fields, or @every 90m"`
 		Zone string `json:"tz,omitempty" jsonschema:"IANA zone, if not the owner's"`
 		Work bool   `json:"work,omitempty" jsonschema:"Wake you with the text as a task, instead of posting it"`

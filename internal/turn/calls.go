@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"justin/internal/journal"
 	"justin/internal/model"
@@ -39,19 +40,25 @@ func (t *run) cutOff(call model.Call) model.Message {
 	return model.Message{Role: model.Result, Answers: call.ID, Failed: true, Text: text}
 }
 
-// call prepares what was asked. Open counts it and the calls after it.
-func (t *run) call(asked model.Call, open int) Call {
-	args := cmp.Or(strings.TrimSpace(asked.Args), "{}")
-	return Call{Turn: t.turn, Key: t.turn.Key(fmt.Sprint(t.progress.Steps, "/", open)), Args: json.RawMessage(args)}
+// prepare finds the tool and arguments that were meant. Open counts the call and those after it.
+func (t *run) prepare(asked model.Call, open int) (tool Tool, call Call, refusal error) {
+	args := json.RawMessage(cmp.Or(strings.TrimSpace(asked.Args), "{}"))
+	if tool, refusal = findTool(t.plan.Tools, asked.Tool); refusal != nil {
+		return tool, call, refusal
+	}
+	if !json.Valid(args) {
+		return tool, call, errors.New("not run: the arguments are not valid JSON, perhaps because they were too long and were cut off")
+	}
+	return tool, Call{Turn: t.turn, Key: t.turn.Key(fmt.Sprint(t.progress.Steps, "/", open)), Args: coerceArgs(args, tool.Schema)}, nil
 }
 
 // runCall runs the next call, with any that can run beside it, and stores the results.
 func (t *run) runCall(ctx context.Context, asked model.Call) error {
+	t.repeats.began = time.Now()
 	if calls := t.parallelCalls(); len(calls) > 1 {
 		return t.runParallel(ctx, calls)
 	}
-	call := t.call(asked, len(t.unanswered()))
-	tool, refusal := t.find(asked.Tool, call.Args)
+	tool, call, refusal := t.prepare(asked, len(t.unanswered()))
 	switch {
 	case t.progress.Started == asked.ID:
 		return t.store(func(*journal.Tx) model.Message { return t.cutOff(asked) })
@@ -103,17 +110,6 @@ func (t *run) outcome(tx *journal.Tx, asked model.Call, result Result, failure e
 	return t.result(asked, result, failure)
 }
 
-func (t *run) find(name string, args json.RawMessage) (Tool, error) {
-	i := slices.IndexFunc(t.plan.Tools, func(tool Tool) bool { return tool.Name == name })
-	switch {
-	case i < 0:
-		return Tool{}, fmt.Errorf("you have no tool named %q", name)
-	case !json.Valid(args):
-		return Tool{}, errors.New("not run: the arguments are not valid JSON, perhaps because they were too long and were cut off")
-	}
-	return t.plan.Tools[i], nil
-}
-
 func (t *run) apply(tx *journal.Tx, tool Tool, asked model.Call, call Call) model.Message {
 	var result Result
 	err := tx.Try(func() (err error) {
@@ -161,7 +157,9 @@ func (t *run) result(call model.Call, result Result, err error) model.Message {
 	// A token is about four bytes, so this is a quarter of a small window.
 	text := clip.Middle(t.secrets.Redact(result.Text), min(resultLimit, t.plan.Model.Window()))
 	text = cmp.Or(strings.ToValidUTF8(text, "\uFFFD"), "(nothing)")
-	return model.Message{Role: model.Result, Answers: call.ID, Failed: err != nil, Text: text, Media: result.Media}
+	m := model.Message{Role: model.Result, Answers: call.ID, Failed: err != nil, Text: text, Media: result.Media}
+	m.Text += t.repeats.note(t.progress.Steps, call, m)
+	return m
 }
 
 // runSafely keeps a tool that trips over outside data from taking every other turn down.

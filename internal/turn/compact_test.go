@@ -31,7 +31,7 @@ func TestWhereverTheCutFallsCallsKeepTheirResultsAndTheTicketItsGoal(t *testing.
 					if steps.Add(1) > 25 {
 						return modeltest.Say("Finished.")
 					}
-					args := modeltest.Args{"bytes": size}
+					args := modeltest.Args{"bytes": size, "command": fmt.Sprint("step ", steps.Load())}
 					return modeltest.Use("work", args).And("work", args).And("work", args)
 				}))
 				w.Start()

@@ -76,7 +76,7 @@ func (t *run) abort(cause error) error {
 		inputs := t.choose(pending)
 		if stop := tx.Conversation(id).Progress.Stop; stop != 0 {
 			cause = ErrHalt
-			inputs = slices.DeleteFunc(pending, func(in journal.Input) bool { return in.ID > stop })
+			inputs = slices.DeleteFunc(pending, func(in journal.Input) bool { return in.ID > stop || t.dropWaiting(tx, in) })
 			tx.ClearStop(id)
 		} else if errors.Is(cause, ErrHalt) || t.progress.Steps > 0 {
 			// Whatever else is pending is owed a turn of its own, which renews the limits.
@@ -91,6 +91,9 @@ func (t *run) abort(cause error) error {
 			t.append(tx, t.cutOff(call))
 		}
 		t.stage(tx, inputs)
+		if filtered(cause) {
+			t.withhold(tx)
+		}
 		for _, r := range t.staged {
 			tx.Take(r.Input, t.turn.ID)
 			t.append(tx, r.message)
@@ -102,11 +105,43 @@ func (t *run) abort(cause error) error {
 	})
 }
 
+// dropWaiting keeps out of the transcript a message that still waited when the turn
+// was stopped, and reports whether the input was one. A ticket keeps its brief.
+func (t *run) dropWaiting(tx *journal.Tx, in journal.Input) bool {
+	underWay := in.ID == journal.InputID(t.turn.ID) && len(t.staged) > 0
+	return in.Kind == journal.Message && !underWay && !in.Details.Opens && tx.Take(in, t.turn.ID)
+}
+
+// filtered reports whether a provider's content filter has refused a request.
+func filtered(err error) bool {
+	refusal, ok := errors.AsType[*model.Error](err)
+	return ok && slices.Contains([]string{"refusal", "content_filter", "content_policy_violation", "invalid_prompt"}, refusal.Code)
+}
+
+// withhold blanks all that is new since the model last answered. Left in the
+// transcript, it would get every later turn refused too.
+func (t *run) withhold(tx *journal.Tx) {
+	const placeholder = "[Left out, since the provider's content filter refused it.]"
+	for i := range t.staged {
+		t.staged[i].message = model.Message{Role: model.User, Text: placeholder}
+	}
+	for _, entry := range slices.Backward(t.segment.Entries) {
+		if entry.Role != model.Result {
+			break
+		}
+		entry.Text, entry.Media = placeholder, nil
+		tx.Replace(entry)
+	}
+}
+
 func (t *run) explain(cause error) (ending journal.Ending) {
 	if errors.Is(cause, ErrHalt) {
 		return journal.Ending{Outcome: journal.Halted}
 	}
 	ending.Reason = strings.TrimSuffix(t.secrets.Redact(cause.Error()), ".") + "."
+	if filtered(cause) {
+		ending.Reason += " What it refused is left out of this conversation from now on."
+	}
 	ending.Outcome, ending.Reply.Text = journal.Failed, "I could not finish: "+ending.Reason+" Write here to have me try again."
 	if _, limited := errors.AsType[Limit](cause); limited {
 		ending.Outcome, ending.Reply.Text = journal.Limited, "I have stopped: "+ending.Reason

@@ -157,6 +157,7 @@ func (t *run) take(tx *journal.Tx) error {
 		}
 		if r.Kind.Joins() {
 			t.host.Heard(tx, t.turn, r.Input)
+			t.repeats = newRepeats()
 		}
 	}
 	return nil

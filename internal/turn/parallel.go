@@ -24,8 +24,7 @@ type parallelCall struct {
 func (t *run) parallelCalls() (next []*parallelCall) {
 	open := t.unanswered()
 	for i, asked := range open[:min(len(open), maxParallel)] {
-		call := t.call(asked, len(open)-i)
-		tool, refusal := t.find(asked.Tool, call.Args)
+		tool, call, refusal := t.prepare(asked, len(open)-i)
 		if refusal != nil || !tool.Parallel || tool.Gate != nil {
 			break
 		}

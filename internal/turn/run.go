@@ -36,6 +36,7 @@ type run struct {
 	goal     string
 	staged   []stagedInput // the inputs before the model, not yet taken
 	presence presence
+	repeats  repeats
 	endWatch func() string // ends what [Plan.WatchFiles] began; nil once called
 	changes  []string      // what each done returned
 	more     bool          // another turn is due after this one

@@ -47,6 +47,7 @@ type Host interface {
 // Plan is what a turn works with. It is fixed for the turn's length.
 type Plan struct {
 	Model    model.Model
+	Effort   model.Effort
 	System   []string
 	Memory   string // the end of the system text, which often grows
 	Tools    []Tool
@@ -147,7 +148,7 @@ func (r *Runner) Run(ctx context.Context) error {
 }
 
 func (r *Runner) work(ctx context.Context, id journal.ConversationID, woken <-chan struct{}) (more bool, err error) {
-	t := &run{Runner: r, woken: woken}
+	t := &run{Runner: r, woken: woken, repeats: newRepeats()}
 	if err := r.journal.Read(func(tx *journal.Tx) { t.load(tx, id) }); err != nil {
 		return false, err
 	}

@@ -12,7 +12,7 @@ import (
 	"justin/internal/retry"
 )
 
-// maxAsks bounds the calls for one step, whether answers are empty or requests too long.
+// maxAsks bounds the calls for one step, whether answers are unusable or requests too long.
 const maxAsks = 3
 
 // step has the model answer once, and stores that. It returns errAnswered if
@@ -24,6 +24,9 @@ func (t *run) step(ctx context.Context) error {
 	if t.progress.Steps >= t.plan.MaxSteps {
 		return Limit{fmt.Errorf("this turn has reached its limit of %d steps. "+
 			"Write here to let it go on, or raise `limits.steps` in justin.yaml", t.plan.MaxSteps)}
+	}
+	if t.repeats.stuck != nil {
+		return t.repeats.stuck
 	}
 	t.presence.notBefore(t.quietAt())
 	if err := t.expand(ctx); err != nil {
@@ -52,6 +55,9 @@ func (t *run) answer(ctx context.Context) (response model.Response, err error) {
 		switch {
 		case tooLong:
 			err = fmt.Errorf("%w. Send less at once or, if even a short message fails, use a model or server with a larger context", err)
+		case err == nil && response.CallInText:
+			nudge = []model.Message{{Role: model.User, Text: "[You wrote a tool call as text, so nothing ran. Make a real call, or answer in words.]"}}
+			err = errors.New("the model writes its tool calls as text. Use another model, or check its server's chat template")
 		case err != nil || !t.empty(response.Message):
 			return response, err
 		default:
@@ -71,7 +77,7 @@ func (t *run) empty(m model.Message) bool {
 }
 
 func (t *run) request(extra []model.Message) model.Request {
-	request := model.Request{System: t.layout.system(t.plan), OnText: t.presence.write}
+	request := model.Request{System: t.layout.system(t.plan), Effort: t.plan.Effort, OnText: t.presence.write}
 	request.Tools = make([]model.Tool, len(t.plan.Tools))
 	for i, tool := range t.plan.Tools {
 		request.Tools[i] = tool.Tool

@@ -118,6 +118,7 @@ func (im *importer) carryAgents() {
 		if scope.Text("id") == config.Main && scope.Get("tools", "profile") == nil && im.root.Get("tools", "profile") == nil {
 			scope.Section("tools").Set("profile", document.Text("full"))
 		}
+		scope.Set("effort", cmp.Or(scope.Take("thinkingDefault"), scope.Get("effort")))
 		if !scope.Get("tools", "allow").Empty() {
 			scope.Get("tools").Add("allow", "ticket_update")
 		}

@@ -68,9 +68,7 @@ func (im *importer) job(id string, job *document.Node) (out *document.Node, why 
 		words += quietly
 		im.differs("jobs that announced nothing", "they are told to stay silent unless a person is needed, and call no webhook")
 	}
-	if cmp.Or(payload.Get("model"), job.Get("model")) != nil {
-		im.differs("the job "+id, "it runs on its mindset's model")
-	}
+	out.Set("model", cmp.Or(payload.Get("model"), job.Get("model"))).Set("effort", cmp.Or(payload.Get("thinking"), job.Get("thinking")))
 	if tools := payload.Get("toolsAllow").Texts(); len(tools) > 0 && !slices.Contains(tools, "*") {
 		im.differs("the job "+id, "it has all of its mindset's tools")
 	}

@@ -3,6 +3,7 @@ package openclaw
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"justin/internal/config"
@@ -102,9 +103,9 @@ func (im *importer) renameModels() (used []string) {
 		return provider + "/" + id
 	}
 	agents := im.root.Get("agents")
-	for _, scope := range append([]*document.Node{agents.Get("defaults")}, agents.Get("list").Items()...) {
+	for _, scope := range slices.Concat([]*document.Node{agents.Get("defaults")}, agents.Get("list").Items(), im.root.Get("jobs").Items()) {
 		model := scope.Get("model")
-		for _, ref := range append([]*document.Node{model, model.Get("primary")}, model.Get("fallbacks").Items()...) {
+		for _, ref := range append([]*document.Node{model, model.Get("primary"), scope.Get("heartbeat", "model")}, model.Get("fallbacks").Items()...) {
 			if ref.IsString() {
 				ref.Value = respell(ref.Value)
 			}

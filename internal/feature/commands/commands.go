@@ -66,6 +66,8 @@ func New(a Assistant, t *forum.Tracker, s *scheduler.Scheduler, in *intake.Recei
 		{Run: c.fresh, CommandSpec: spec{Name: "new", Help: "Start this conversation afresh"}},
 		{Run: c.model, CommandSpec: spec{Name: "model", Help: "Show or set this conversation's model",
 			Args: []chat.Arg{{Name: "model", Help: `provider/id, an alias, or "reset"`}}}},
+		{Run: c.think, CommandSpec: spec{Name: "think", Help: "Show or set how hard the model thinks here",
+			Args: []chat.Arg{{Name: "effort", Help: efforts}}}},
 		{Run: c.usage, CommandSpec: spec{Name: "usage", Help: "Show what has been spent", Private: true,
 			Args: []chat.Arg{{Name: "days", Help: "how many days back; 7 if left out"}}}},
 		{Run: c.reminders, CommandSpec: spec{Name: "reminders", Help: "List the reminders, or cancel one", Private: true,

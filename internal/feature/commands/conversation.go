@@ -19,6 +19,9 @@ import (
 
 // stop ends whatever people can see running where they are, whichever bot or job it belongs to.
 func (c commands) stop(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+	if args[0] != "" && !strings.EqualFold(args[0], "all") {
+		return "", errors.New("`/stop` takes only `all`. Send it alone to stop me, or leave out the slash to ask me to stop something else")
+	}
 	var stopped bool
 	var running []forum.Ticket
 	for _, there := range sharingPlace(tx, caller.Conversation) {
@@ -35,7 +38,7 @@ func (c commands) stop(tx *journal.Tx, caller intake.Caller, args []string) (str
 	switch {
 	case len(running) == 0:
 		return answer, nil
-	case !strings.EqualFold(args[0], "all"):
+	case args[0] == "":
 		answer += " Work goes on in the tickets that were opened from here, and `/stop all` stops those too:"
 		return answer + c.list(tx, caller, running), nil
 	}
@@ -125,8 +128,26 @@ func (c commands) model(tx *journal.Tx, caller intake.Caller, args []string) (st
 			return "", err
 		}
 	}
-	tx.SetModel(here.ID, here.Model)
+	tx.SetModel(here.ID, here.Model, here.Effort)
 	return "From the next turn, the model here is " + c.modelIn(here) + ".", nil
+}
+
+const efforts = "off, low, medium, high, max or reset"
+
+func (c commands) think(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+	here, effort, own := caller.Conversation, model.Effort(strings.ToLower(args[0])), c.here(tx, caller).Effort
+	switch {
+	case effort == "":
+		return fmt.Sprintf("The effort here is `%s`. To change it, follow `/think` with %s.", cmp.Or(here.Effort, own), efforts), nil
+	case !caller.Person.Admin():
+		return "", errAdminsOnly
+	case effort == "reset" || effort == "default":
+		effort = ""
+	case !slices.Contains(model.Efforts(), effort):
+		return "", errors.New("`/think` takes only " + efforts + ". Send your question as a message of its own")
+	}
+	tx.SetModel(here.ID, here.Model, effort)
+	return fmt.Sprintf("From the next turn, the effort here is `%s`.", cmp.Or(effort, own)), nil
 }
 
 func (c commands) modelIn(here journal.Conversation) string {

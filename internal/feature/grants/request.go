@@ -28,6 +28,9 @@ type Requests struct {
 	// Folders returns the folders that a mindset holds now.
 	Folders func(journal.MindsetID) []workspaces.Grant
 	Config  func() Settings
+	Roster  func() *mindsets.Roster
+	// Connections names the MCP servers and repositories that a mindset has.
+	Connections func(journal.MindsetID) []string
 	// Give writes a grant to justin.yaml, and puts it into effect.
 	Give func(Grant) error
 	// PageURL returns the link to a conversation on the board, or "".
@@ -186,17 +189,35 @@ func (g Grant) String() string {
 	return g.What
 }
 
+// prompt tells a mindset what it holds. The one that delegates also learns what
+// the others hold, so that work goes where it can be done.
 func (r Requests) prompt(m mindsets.Mindset, prompt *mindsets.Prompt) {
-	cfg := r.Config()
-	var held []string
+	cfg, roster := r.Config(), r.Roster()
+	var lines []string
+	if held := cfg.held(m); len(held) > 0 {
+		lines = append(lines, "Granted: "+strings.Join(held, ", "))
+	}
+	if m.ID == roster.Default && m.Shares() && len(roster.Mindsets) > 1 {
+		lines = append(lines, "A mindset that lacks a folder, address or secret asks the owner itself.")
+		for _, other := range roster.Mindsets {
+			if held := append(cfg.held(other), r.Connections(other.ID)...); len(held) > 0 && other.ID != m.ID && other.Shares() {
+				lines = append(lines, fmt.Sprintf("- %s holds %s", other.ID, strings.Join(held, ", ")))
+			}
+		}
+	}
+	if len(lines) > 0 {
+		prompt.Steady = append(prompt.Steady, mindsets.Section{Name: "grants", Text: strings.Join(lines, "\n")})
+	}
+}
+
+// held names the grants that a mindset has, and has a tool for.
+func (s Settings) held(m mindsets.Mindset) (held []string) {
 	for _, k := range kinds {
-		for _, what := range cfg.Mindsets[string(m.ID)].Of(k.grant) {
-			if g := (Grant{string(m.ID), k.grant, what}); g.HeldIn(cfg) && slices.ContainsFunc(k.usedBy, m.Tools.Allows) {
+		for _, what := range s.Mindsets[string(m.ID)].Of(k.grant) {
+			if g := (Grant{string(m.ID), k.grant, what}); g.HeldIn(s) && slices.ContainsFunc(k.usedBy, m.Tools.Allows) {
 				held = append(held, g.String())
 			}
 		}
 	}
-	if len(held) > 0 {
-		prompt.Steady = append(prompt.Steady, mindsets.Section{Name: "grants", Text: "Granted: " + strings.Join(held, ", ")})
-	}
+	return held
 }

@@ -4,32 +4,30 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"justin/internal/model"
+	"justin/internal/tools"
 	"justin/internal/turn"
 )
 
 const (
-	maxText      = 50_000
-	maxMedia     = 8
-	maxMediaSize = 3_750_000 // 5 MB in base64, the strictest provider's limit
+	maxText  = 50_000
+	maxMedia = 8
 )
-
-var readableMedia = []string{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}
 
 // newResult makes a tool's answer fit for a model. The error is one that the tool itself reported.
 func newResult(answer *sdk.CallToolResult) (result turn.Result, err error) {
 	var parts []string
 	attach := func(name, kind string, data []byte) {
-		if slices.Contains(readableMedia, kind) && len(data) <= maxMediaSize && len(result.Media) < maxMedia {
-			result.Media = append(result.Media, model.Media{Name: name, Type: kind, Data: data})
-		} else {
-			parts = append(parts, fmt.Sprintf("[%s left out: %d bytes of %s]", name, len(data), kind))
+		if len(result.Media) < maxMedia {
+			if media, err := tools.Media(name, data); err == nil {
+				result.Media = append(result.Media, media)
+				return
+			}
 		}
+		parts = append(parts, fmt.Sprintf("[%s left out: %d bytes of %s]", name, len(data), kind))
 	}
 	for _, content := range answer.Content {
 		switch content := content.(type) {

@@ -21,6 +21,7 @@ import (
 	"justin/internal/chat/accounts"
 	"justin/internal/intake"
 	"justin/internal/journal"
+	"justin/internal/model"
 	"justin/internal/text/clip"
 	"justin/internal/workers"
 	"justin/mindsets"
@@ -49,6 +50,9 @@ type Job struct {
 	Text    string
 	To      Destination
 	Silent  bool // a heartbeat's answers are sent nowhere
+	// Model and Effort, if set, take the place of the mindset's.
+	Model  model.Ref
+	Effort model.Effort
 }
 
 // Assistant is what the jobs need of the assistant.
@@ -149,6 +153,7 @@ func (j *Jobs) act(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 		if !tx.Busy(c.ID) {
 			tx.Forget(c.ID)
 		}
+		tx.SetModel(c.ID, job.Model, job.Effort)
 		slot.Start(tx, c.ID, journal.Owner, text)
 	}
 	return nil
@@ -166,6 +171,7 @@ func (j *Jobs) openTicket(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 	if err != nil {
 		return err
 	}
+	tx.SetModel(t.Conversation, job.Model, job.Effort)
 	setLatest(tx, job.Name, "ticket", t.Number)
 	if nowhere := (Destination{Account: job.To.Account}); job.To == nowhere {
 		return nil

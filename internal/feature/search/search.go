@@ -155,7 +155,7 @@ func (x *Index) Tools(_ context.Context, s *tools.Scope) []turn.Tool {
 	type search struct {
 		Query string `json:"query"`
 	}
-	return []turn.Tool{tools.Repeatable(catalog.Search, "Your notes, past chats and all tickets.",
+	return []turn.Tool{tools.Repeatable(catalog.Search, "Search your notes, past chats and all tickets.",
 		func(ctx context.Context, call turn.Call, a search) (turn.Result, error) {
 			viewer, err := journal.View(x.Journal, func(tx *journal.Tx) forum.Viewer { return s.View(tx, call.Turn) })
 			if err != nil {

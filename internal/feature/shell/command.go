@@ -73,12 +73,13 @@ func (c command) report(result sandbox.Result) string {
 // looksDenied reports whether a command failed as it does on a file or a privilege that the sandbox withholds.
 func looksDenied(result sandbox.Result) bool {
 	signs := []string{"permission denied", "eacces", "operation not permitted", "no new privileges", "docker daemon", "connect to bus"}
-	output := remoteRefusal.ReplaceAllString(strings.ToLower(result.Output), "")
+	output := otherRefusal.ReplaceAllString(strings.ToLower(result.Output), "")
 	return result.Code != 0 && slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) })
 }
 
-// remoteRefusal is how ssh and PostgreSQL pass on a server's answer.
-var remoteRefusal = regexp.MustCompile(`permission denied( \((publickey|password|keyboard)|, please| for )`)
+// otherRefusal is how git, ssh and PostgreSQL pass on a server's answer, and how a shell refuses a script that lacks chmod +x.
+var otherRefusal = regexp.MustCompile(`(?m)^remote: .*|\d: \./\S*: permission denied|` +
+	`permission denied( \((publickey|password|keyboard)|, please| for | to (create|set|alter) )`)
 
 func newLog(workspace string) string {
 	return filepath.Join(workspace, logFolder, strings.ToLower(rand.Text()[:8])+".log")

@@ -47,9 +47,9 @@ func (s *Shell) Feature() assistant.Feature {
 // request is the tool's arguments.
 type request struct {
 	Command    string            `json:"command,omitempty"`
-	Timeout    int               `json:"timeout,omitempty" jsonschema:"Seconds"`
+	Timeout    int               `json:"timeout,omitempty" jsonschema:"Seconds. Default: 600, or none in the background"`
 	Outside    bool              `json:"outside,omitempty" jsonschema:"Leave the sandbox, if a person approves"`
-	Background bool              `json:"background,omitempty" jsonschema:"Outlasts your turn, and its end wakes you. No & or daemon mode"`
+	Background bool              `json:"background,omitempty" jsonschema:"Outlasts your turn, and its end wakes you. Don't detach it yourself"`
 	Check      background.Number `json:"check,omitempty" jsonschema:"Number of a background command to read"`
 	Stop       background.Number `json:"stop,omitempty" jsonschema:"Number of one to end"`
 }
@@ -125,7 +125,7 @@ func (s Settings) describe() string {
 	if len(s.Via) > 0 {
 		return "Shell on another machine, without your files."
 	}
-	return "Shell in your workspace."
+	return "Shell in your workspace. cd and variables last one call."
 }
 
 // timeout returns how long a request may run, or zero for no limit.

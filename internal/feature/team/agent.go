@@ -41,7 +41,7 @@ func (t *Team) agent(s Settings, pattern mindsets.Mindset, person journal.Person
 	}
 	return mindsets.Mindset{
 		ID: id, Name: person.Name + "'s assistant", Workspace: workspace, Member: person.ID,
-		Tools: pattern.Tools, Skills: pattern.Skills,
+		Effort: pattern.Effort, Tools: pattern.Tools, Skills: pattern.Skills,
 	}, nil
 }
 

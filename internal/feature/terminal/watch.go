@@ -102,13 +102,15 @@ func (w *watch) poll(tx *journal.Tx) (u Update) {
 		// A ticket that waits for an approval is busy, and reports once it has gone on.
 		moving = moving || forum.CanProgress(tx, t) || tx.Busy(t.Conversation)
 	}
-	if moving && !c.Progress.Paused {
+	// A message ends the wait for an approval, but only once a worker has seen it.
+	paused := c.Progress.Paused && !slices.ContainsFunc(tx.Pending(c.ID), func(in journal.Input) bool { return in.Kind == journal.Message })
+	if moving && !paused {
 		return u
 	}
 	u.Answer = max(1, tx.OutputsSinceInput(c.ID, w.began))
 	switch {
 	case tx.NextOutput(c.ID).ID != 0:
-	case c.Progress.Paused:
+	case paused:
 		u.Result = Waiting
 	case tx.Busy(c.ID):
 	case outcome != journal.Answered:
