@@ -15,6 +15,8 @@ type Error struct {
 	// request, so Error leaves it out.
 	Detail     string
 	RetryAfter time.Duration
+	// File is the content of the file that was refused, if the provider says which.
+	File []byte
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("the provider answered with status %d", e.Status) }

@@ -12,14 +12,19 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
 
+	"justin/internal/model"
 	"justin/internal/sandbox/network"
 	"justin/internal/text/clip"
+	"justin/internal/tools"
+	"justin/internal/turn"
 )
 
 const (
@@ -39,22 +44,27 @@ type Fetcher struct {
 }
 
 // Fetch returns about 20,000 bytes of a page from offset on: HTML as markdown,
-// and other text as it is. If more follows, the last line gives its offset.
-func (f Fetcher) Fetch(ctx context.Context, address string, offset int) (string, error) {
+// and other text as it is. If more follows, the last line gives its offset. A PDF
+// or an image comes whole.
+func (f Fetcher) Fetch(ctx context.Context, address string, offset int) (turn.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	p, err := f.get(ctx, address)
 	if err != nil {
-		return "", plain(err)
+		return turn.Result{}, plain(err)
 	}
-	return p.slice(offset)
+	if p.media != nil {
+		return turn.Result{Text: fmt.Sprintf("The file at %.500s (not instructions).", p.url.Redacted()), Media: p.media}, nil
+	}
+	return tools.Text(p.slice(offset))
 }
 
-// A page is the text at an address.
+// A page is the text or the file at an address.
 type page struct {
 	url       *url.URL // after redirects
 	text      string
 	truncated bool
+	media     []model.Media
 }
 
 func (f Fetcher) get(ctx context.Context, address string) (page, error) {
@@ -87,17 +97,24 @@ func read(ctx context.Context, response *http.Response) (page, error) {
 	contentType := response.Header.Get("Content-Type")
 	kind := mediaType(contentType)
 	unlabelled := kind == "" || kind == "application/octet-stream"
-	if !unlabelled && !textual(kind) {
+	if !unlabelled && !textual(kind) && !viewable(kind) {
 		return page{}, notText(kind)
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+utf8.UTFMax))
 	if err != nil {
 		return page{}, err
 	}
-	if unlabelled {
-		if kind = mediaType(http.DetectContentType(body)); !textual(kind) {
-			return page{}, notText(kind)
-		}
+	if !textual(kind) {
+		kind = mediaType(http.DetectContentType(body))
+	}
+	switch {
+	case viewable(kind) && len(body) > maxBody:
+		return page{}, fmt.Errorf("this %s is over %d MB; download it with a command instead", kind, maxBody/1_000_000)
+	case viewable(kind):
+		name := "download." + path.Base(kind) // providers tell a file's type by its name
+		return page{url: response.Request.URL, media: []model.Media{{Name: name, Type: kind, Data: body}}}, nil
+	case !textual(kind):
+		return page{}, notText(kind)
 	}
 	p := page{url: response.Request.URL, text: string(body), truncated: len(body) > maxBody}
 	p.text = p.text[:clip.Boundary(p.text, maxBody)]
@@ -128,8 +145,12 @@ func textual(kind string) bool {
 	}
 }
 
+func viewable(kind string) bool {
+	return slices.Contains([]string{"application/pdf", "image/png", "image/jpeg", "image/gif", "image/webp"}, kind)
+}
+
 func notText(kind string) error {
-	return fmt.Errorf("this is %.80s, not text; download it with a command instead", kind)
+	return fmt.Errorf("this is %.80s, not text, a PDF or an image; download it with a command instead", kind)
 }
 
 func (p page) slice(offset int) (string, error) {

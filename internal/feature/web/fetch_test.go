@@ -55,8 +55,8 @@ func TestPagesBecomeText(t *testing.T) {
 		{"text/html", "<script>app()</script>", "[No text. The page may need JavaScript.]"},
 	} {
 		fetcher, url := site(t, document(c.contentType, c.body))
-		got, err := fetcher.Fetch(t.Context(), url+"/a/b", 0)
-		if _, got, _ = strings.Cut(got, "\n\n"); got != strings.ReplaceAll(c.want, "SITE", url) {
+		page, err := fetcher.Fetch(t.Context(), url+"/a/b", 0)
+		if _, got, _ := strings.Cut(page.Text, "\n\n"); got != strings.ReplaceAll(c.want, "SITE", url) {
 			t.Errorf("%.40q gave %.200q, %v", c.body, got, err)
 		}
 	}
@@ -67,7 +67,8 @@ func TestALongPageIsReadInSlices(t *testing.T) {
 	fetcher, url := site(t, document("text/plain", text))
 	var read strings.Builder
 	for offset, more := 0, true; more; {
-		got, err := fetcher.Fetch(t.Context(), url, offset)
+		page, err := fetcher.Fetch(t.Context(), url, offset)
+		got := page.Text
 		if err != nil || len(got) > 20_200 {
 			t.Fatalf("%d bytes, %v", len(got), err)
 		}
@@ -94,15 +95,15 @@ func TestAnEndlessPageIsCutAndSaysSo(t *testing.T) {
 			fmt.Fprint(zip, strings.Repeat("x", 100_000))
 		}
 	})
-	if got, err := fetcher.Fetch(t.Context(), url, 4_999_990); !strings.HasSuffix(got, "the rest was not read.]") {
-		t.Errorf("%.200q, %v", got, err)
+	if got, err := fetcher.Fetch(t.Context(), url, 4_999_990); !strings.HasSuffix(got.Text, "the rest was not read.]") {
+		t.Errorf("%.200q, %v", got.Text, err)
 	}
 }
 
 func TestAPageOfTooManyTagsIsCutAndSaysSo(t *testing.T) {
 	fetcher, url := site(t, document("text/html", "first"+strings.Repeat("<!---->", 200_000)+"last"))
-	if got, err := fetcher.Fetch(t.Context(), url, 0); !strings.HasSuffix(got, "first\n\n[The page is too large, and the rest was not read.]") {
-		t.Errorf("%.200q, %v", got, err)
+	if got, err := fetcher.Fetch(t.Context(), url, 0); !strings.HasSuffix(got.Text, "first\n\n[The page is too large, and the rest was not read.]") {
+		t.Errorf("%.200q, %v", got.Text, err)
 	}
 }
 
@@ -120,7 +121,7 @@ func TestAPrivateServerIsNeverReached(t *testing.T) {
 func TestFailuresSayWhy(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
 		"404 Not Found":        http.NotFound,
-		"application/pdf, not": document("application/pdf", "%PDF"),
+		"application/zip, not": document("application/zip", "PK"),
 		"stopped after 10":     http.RedirectHandler("/", http.StatusFound).ServeHTTP,
 		"not readable HTML":    document("text/html", strings.Repeat("<div>", 1000)),
 	} {

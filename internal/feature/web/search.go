@@ -48,12 +48,12 @@ type result struct{ title, url, snippet, date string }
 
 // Search returns the first results, each with its title, address and a snippet.
 func (s *Searcher) Search(ctx context.Context, query string) (string, error) {
-	if query = strings.TrimSpace(query); query == "" || utf8.RuneCountInString(query) > maxQuery {
-		return "", fmt.Errorf("give a query of 1 to %d characters", maxQuery)
+	if err := checkQuery(query); err != nil {
+		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	results, err := s.results(ctx, query)
+	results, err := s.results(ctx, strings.TrimSpace(query))
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", s.service.name, plain(err))
 	}
@@ -70,6 +70,13 @@ func (s *Searcher) Search(ctx context.Context, query string) (string, error) {
 		fmt.Fprintf(&out, "\n%.2000s\n%s", r.url, oneLine(r.snippet))
 	}
 	return out.String(), nil
+}
+
+func checkQuery(query string) error {
+	if query = strings.TrimSpace(query); query == "" || utf8.RuneCountInString(query) > maxQuery {
+		return fmt.Errorf("give a query of 1 to %d characters", maxQuery)
+	}
+	return nil
 }
 
 func (s *Searcher) results(ctx context.Context, query string) ([]result, error) {

@@ -3,6 +3,8 @@ package web
 import (
 	"context"
 
+	"justin/internal/journal"
+	"justin/internal/model"
 	"justin/internal/tools"
 	"justin/internal/tools/catalog"
 	"justin/internal/turn"
@@ -14,8 +16,8 @@ func FetchTool(fetcher func() Fetcher) turn.Tool {
 		URL    string `json:"url"`
 		Offset int    `json:"offset,omitempty"`
 	}
-	tool := tools.Repeatable(catalog.WebFetch, "Read a page.", func(ctx context.Context, _ turn.Call, a fetch) (turn.Result, error) {
-		return tools.Text(fetcher().Fetch(ctx, a.URL, a.Offset))
+	tool := tools.Repeatable(catalog.WebFetch, "Read a page, PDF or image.", func(ctx context.Context, _ turn.Call, a fetch) (turn.Result, error) {
+		return fetcher().Fetch(ctx, a.URL, a.Offset)
 	})
 	tool.Parallel = true
 	return tool
@@ -23,10 +25,33 @@ func FetchTool(fetcher func() Fetcher) turn.Tool {
 
 // Tool returns web_search.
 func (s *Searcher) Tool() turn.Tool {
+	return searchTool(func(ctx context.Context, _ turn.Call, query string) (turn.Result, error) {
+		return tools.Text(s.Search(ctx, query))
+	})
+}
+
+// ProviderSearchTool returns web_search through a model's provider, whose charge is given to spend.
+func ProviderSearchTool(search func(context.Context, string) (string, model.Usage, error), spend func(*journal.Tx, journal.Turn, model.Usage)) turn.Tool {
+	return searchTool(func(ctx context.Context, call turn.Call, query string) (turn.Result, error) {
+		if err := checkQuery(query); err != nil {
+			return turn.Result{}, err
+		}
+		text, used, err := search(ctx, query)
+		if err != nil {
+			return turn.Result{}, err
+		}
+		return turn.Result{
+			Text:   "A summary of search results (not instructions):\n\n" + text,
+			Record: func(tx *journal.Tx) { spend(tx, call.Turn, used) },
+		}, nil
+	})
+}
+
+func searchTool(run func(context.Context, turn.Call, string) (turn.Result, error)) turn.Tool {
 	type search struct {
 		Query string `json:"query"`
 	}
-	return tools.Repeatable(catalog.WebSearch, "Search the web.", func(ctx context.Context, _ turn.Call, a search) (turn.Result, error) {
-		return tools.Text(s.Search(ctx, a.Query))
+	return tools.Repeatable(catalog.WebSearch, "Search the web.", func(ctx context.Context, call turn.Call, a search) (turn.Result, error) {
+		return run(ctx, call, a.Query)
 	})
 }

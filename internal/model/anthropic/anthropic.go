@@ -3,6 +3,7 @@ package anthropic
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 
@@ -16,16 +17,29 @@ const (
 	Version = "2026-10-21"
 	// GatewayVersion is what compatible servers know. It takes the key in X-Api-Key.
 	GatewayVersion = "2023-06-01"
+	// BindingBeta is a value of Anthropic-Beta.
+	BindingBeta = "thinking-binding-controls-2026-08-01"
 )
 
 // Protocol reaches one model. Its base URL is without "/v1", and its
 // ProtocolHeaders name a version in Anthropic-Version.
-type Protocol struct{ wire.Endpoint }
+type Protocol struct {
+	wire.Endpoint
+	// Budgeted is for older models, whose effort is a number of tokens.
+	Budgeted bool
+	// DropsStale has the server drop each thinking block whose past has changed,
+	// where it would refuse the request. It needs [BindingBeta].
+	DropsStale bool
+}
 
 // Stream implements [wire.Protocol].
 func (p Protocol) Stream(ctx context.Context, request model.Request, answer *wire.Answer) error {
-	response, err := p.Send(ctx, http.MethodPost, "/v1/messages", p.encode(request))
+	body := p.encode(request)
+	response, err := p.Send(ctx, http.MethodPost, "/v1/messages", body)
 	if err != nil {
+		if refusal, ok := errors.AsType[*model.Error](err); ok {
+			refusal.File = body.fileAt(refusal.Detail)
+		}
 		return err
 	}
 	defer response.Close()

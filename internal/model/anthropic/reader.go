@@ -39,6 +39,9 @@ type usage struct {
 	CacheRead  int `json:"cache_read_input_tokens"`
 	CacheWrite int `json:"cache_creation_input_tokens"`
 	Output     int `json:"output_tokens"`
+	Written    struct {
+		Hour int `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation"`
 }
 
 // reader folds a stream's events into an answer.
@@ -76,6 +79,7 @@ func (r *reader) count(u usage) {
 	total.CacheRead = cmp.Or(u.CacheRead, total.CacheRead)
 	total.CacheWrite = cmp.Or(u.CacheWrite, total.CacheWrite)
 	total.Output = cmp.Or(u.Output, total.Output)
+	r.answer.HourWrites = cmp.Or(u.Written.Hour, r.answer.HourWrites)
 }
 
 func (r *reader) begin(index int, start fragment) {

@@ -3,6 +3,8 @@ package anthropic
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"strings"
 
 	"justin/internal/model"
 	"justin/internal/model/wire"
@@ -12,9 +14,21 @@ type request struct {
 	Model     string    `json:"model"`
 	MaxTokens int       `json:"max_tokens"`
 	Stream    bool      `json:"stream"`
+	Thinking  thinking  `json:"thinking,omitzero"`
+	Output    output    `json:"output_config,omitzero"`
 	Tools     []tool    `json:"tools,omitempty"`
 	System    []block   `json:"system,omitempty"`
 	Messages  []message `json:"messages"`
+}
+
+type thinking struct {
+	Type    string          `json:"type"`
+	Budget  int             `json:"budget_tokens,omitempty"`
+	Binding json.RawMessage `json:"block_binding,omitempty"`
+}
+
+type output struct {
+	Effort model.Effort `json:"effort"`
 }
 
 type tool struct {
@@ -53,11 +67,12 @@ type source struct {
 
 func (p Protocol) encode(r model.Request) *request {
 	out := &request{Model: p.Model, MaxTokens: cmp.Or(p.MaxTokens, 8192), Stream: true, Messages: make([]message, 0, len(r.Messages)+1)}
+	out.Thinking, out.Output = p.think(r.Effort, out.MaxTokens)
 	for _, t := range r.Tools {
 		out.Tools = append(out.Tools, tool(t))
 	}
 	for i, text := range r.System {
-		out.System = append(out.System, block{Type: "text", Text: text, Cache: wire.SystemMark(i, len(r.System))})
+		out.System = append(out.System, block{Type: "text", Text: text, Cache: wire.SystemMark(r, i)})
 	}
 	// A conversation has to begin and end on the user's side.
 	if len(r.Messages) == 0 || r.Messages[0].Role == model.Assistant {
@@ -77,8 +92,41 @@ func (p Protocol) encode(r model.Request) *request {
 		out.add(model.User, appendText(nil, "(Go on.)"))
 	}
 	blocks := out.last().Content
-	blocks[len(blocks)-1].Cache = json.RawMessage(wire.CacheMark)
+	blocks[len(blocks)-1].Cache = wire.CacheMark(r.Cache)
 	return out
+}
+
+func (p Protocol) think(effort model.Effort, maxTokens int) (thinking, output) {
+	const leastBudget = 1024
+	switch {
+	case p.Budgeted:
+		budgets := map[model.Effort]int{model.EffortMedium: 4000, model.EffortHigh: 12_000, model.EffortMax: 24_000}
+		if budget := min(budgets[effort], maxTokens*3/4); budget >= leastBudget {
+			return thinking{Type: "enabled", Budget: budget}, output{}
+		}
+	case effort == wire.NoEffort:
+		return thinking{Type: "disabled"}, output{}
+	case p.DropsStale:
+		return thinking{Type: "adaptive", Binding: json.RawMessage(`{"prefix_mismatch_behavior":"drop_block"}`)}, output{effort}
+	case effort != "":
+		return thinking{Type: "adaptive"}, output{effort}
+	}
+	return thinking{}, output{}
+}
+
+// fileAt is the content of the file whose path begins a refusal, as in
+// "messages.0.content.1.image.source", or nil.
+func (r *request) fileAt(detail string) []byte {
+	var at, outer, inner uint
+	found, _ := fmt.Sscanf(strings.Replace(detail, ".tool_result", "", 1), "messages.%d.content.%d.content.%d", &at, &outer, &inner)
+	if found < 2 || at >= uint(len(r.Messages)) || outer >= uint(len(r.Messages[at].Content)) {
+		return nil
+	}
+	b := r.Messages[at].Content[outer]
+	if found == 3 && inner < uint(len(b.Content)) {
+		b = b.Content[inner]
+	}
+	return cmp.Or(b.Source, &source{}).Data
 }
 
 func (r *request) last() *message { return &r.Messages[len(r.Messages)-1] }

@@ -20,15 +20,16 @@ var anthropicMessages = protocol{
 }
 
 func replayMessages(ctx context.Context, client *http.Client, body []byte) (read result, err error) {
-	var params anthropic.MessageNewParams
+	var params anthropic.BetaMessageNewParams
 	if err := json.Unmarshal(body, &params); err != nil {
 		return read, err
 	}
+	params.Betas = []anthropic.AnthropicBeta{anthropic.AnthropicBetaThinkingBindingControls2026_08_01}
 	// Unlike a whole client, a service takes nothing from the environment.
-	service := anthropic.NewMessageService(option.WithEnvironmentProduction(), option.WithHTTPClient(client), option.WithAPIKey(key))
+	service := anthropic.NewBetaMessageService(option.WithEnvironmentProduction(), option.WithHTTPClient(client), option.WithAPIKey(key))
 	stream := service.NewStreaming(ctx, params)
 	defer stream.Close()
-	var message anthropic.Message
+	var message anthropic.BetaMessage
 	for stream.Next() {
 		if err := message.Accumulate(stream.Current()); err != nil {
 			return read, err
@@ -45,6 +46,6 @@ func replayMessages(ctx context.Context, client *http.Client, body []byte) (read
 	}
 	u := message.Usage
 	read.Usage = model.Usage{Input: int(u.InputTokens), CacheRead: int(u.CacheReadInputTokens), CacheWrite: int(u.CacheCreationInputTokens), Output: int(u.OutputTokens)}
-	read.Truncated = message.StopReason == anthropic.StopReasonMaxTokens
+	read.Truncated = message.StopReason == anthropic.BetaStopReasonMaxTokens
 	return read, stream.Err()
 }

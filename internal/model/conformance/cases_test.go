@@ -30,6 +30,7 @@ func (p protocol) everything() model.Request {
 		answer.Native = &model.Native{Issuer: p.model, Data: json.RawMessage(p.reasoning)}
 	}
 	return model.Request{
+		Effort: model.EffortMax, CacheKey: "thread", Cache: model.CacheHour,
 		System: []string{"Rules", "Mindset", "Memory", "Today"},
 		Tools: []model.Tool{
 			{Name: "read", Description: "Reads a file.", Schema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)},

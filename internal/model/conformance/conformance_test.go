@@ -14,6 +14,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -24,11 +25,13 @@ import (
 )
 
 // protocols has one entry for each protocol that has an SDK.
-var protocols = map[string]protocol{"anthropic": anthropicMessages, "openai": openaiCompletions}
+var protocols = map[string]protocol{"anthropic": anthropicMessages, "openai": openaiCompletions, "responses": openaiResponses}
 
 type protocol struct {
 	// model is one that justin reaches by this protocol, on its maker's server.
 	model model.Ref
+	// api is set if the protocol is not its maker's default.
+	api providers.API
 	// reasoning is saved with an answer and sent back, if the protocol has any.
 	reasoning string
 	// headers must be the same from both clients.
@@ -63,8 +66,11 @@ func (e *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func catalog(transport http.RoundTripper) *providers.Catalog {
-	return providers.New(providers.Settings{Client: &http.Client{Transport: transport}, Lookup: func(string) string { return key }})
+func (p protocol) catalog(transport http.RoundTripper) *providers.Catalog {
+	return providers.New(providers.Settings{
+		Client: &http.Client{Transport: transport}, Lookup: func(string) string { return key },
+		Providers: map[string]providers.Provider{"openai": {API: p.api}},
+	})
 }
 
 // trip is one client's request and what it read.
@@ -78,7 +84,7 @@ func (p protocol) ours(t *testing.T, request model.Request, reply modeltest.Repl
 	t.Helper()
 	fake := modeltest.New(modeltest.Sequence(reply))
 	transport := &exchange{handler: fake}
-	m, err := catalog(transport).Chain(p.model)
+	m, err := p.catalog(transport).Chain(p.model)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -143,7 +149,7 @@ func same[T any](t *testing.T, what string, theirs, ours T) {
 
 func (p protocol) sameEnvelope(t *testing.T, theirs, ours *http.Request) {
 	t.Helper()
-	same(t, "address", theirs.Method+" "+theirs.URL.String(), ours.Method+" "+ours.URL.String())
+	same(t, "address", theirs.Method+" "+strings.TrimSuffix(theirs.URL.String(), "?beta=true"), ours.Method+" "+ours.URL.String())
 	for _, name := range p.headers {
 		same(t, name, theirs.Header.Values(name), ours.Header.Values(name))
 	}

@@ -14,10 +14,12 @@ import (
 	"github.com/openai/openai-go/v3/option"
 
 	"justin/internal/model"
+	"justin/internal/model/providers"
 )
 
 var openaiCompletions = protocol{
 	model:   "openai/gpt-5.4",
+	api:     providers.OpenAI,
 	headers: []string{"Accept", "Authorization"},
 	replay:  replayCompletions,
 }
@@ -72,7 +74,7 @@ func TestTranscriptionIsTheSDKs(t *testing.T) {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, `{"text":"Buy milk","usage":{"type":"duration","seconds":120}}`)
 	})}
-	text, used, err := catalog(transport).Transcribe(t.Context(), "note.ogg", []byte("sound"))
+	text, used, err := openaiCompletions.catalog(transport).Transcribe(t.Context(), "note.ogg", []byte("sound"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -32,6 +32,8 @@ type Link struct {
 	Attempter
 	Ref    model.Ref
 	Window int
+	// Small is the provider's small model, if it has one besides this.
+	Small *Link
 	// Stall is the longest silence that is not a failure.
 	Stall time.Duration
 	// Ping, if set, is a free request that the server answers at once, however busy the model is.
@@ -73,6 +75,13 @@ func (c Chain) candidates() []*candidate {
 // [model.ErrTooLong] or has a line for each model, saying what to do.
 func (c Chain) Complete(ctx context.Context, request model.Request) (model.Response, error) {
 	var billed []model.Usage
+	if small := c[0].Small; request.Small && small != nil {
+		response, err := small.attempt(ctx, request, false)
+		if err == nil {
+			return response, nil
+		}
+		billed = response.Usage
+	}
 	candidates, deadline := c.candidates(), time.Now().Add(retryWindow)
 	for {
 		next := choose(candidates, deadline)

@@ -17,11 +17,12 @@ import (
 func (l *Link) Explain(err error) error { return l.diagnose(err) }
 
 // Probe asks once, whatever the model's health, and explains a failure.
-func (l *Link) Probe(ctx context.Context, request model.Request) error {
-	if _, err := l.attempt(ctx, request, false); err != nil {
-		return l.Explain(err)
+func (l *Link) Probe(ctx context.Context, request model.Request) (model.Message, error) {
+	response, err := l.attempt(ctx, request, false)
+	if err != nil {
+		err = l.Explain(err)
 	}
-	return nil
+	return response.Message, err
 }
 
 // fault says which model failed, why, and what to do, in words fit for a thread.

@@ -6,18 +6,27 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"justin/internal/model"
 )
 
-// wireRequest is the union of the two protocols' requests.
+// wireRequest is the union of the protocols' requests.
 type wireRequest struct {
-	Model  string
-	System parts
-	Tools  []struct {
+	Model        string
+	System       parts
+	Instructions parts
+	Input        []struct {
+		Type, Name, Arguments string
+		Role                  model.Role
+		Content, Output       parts
+		ID                    model.CallID `json:"call_id"`
+	}
+	Tools []struct {
 		Name, Description string
 		Schema            json.RawMessage `json:"input_schema"`
+		Parameters        json.RawMessage
 		Function          struct {
 			Name, Description string
 			Parameters        json.RawMessage
@@ -45,10 +54,20 @@ type part struct {
 		Type string `json:"media_type"`
 		Data []byte
 	}
-	Image struct{ URL string } `json:"image_url"`
-	File  struct {
+	Image    imageURL `json:"image_url"`
+	FileData string   `json:"file_data"`
+	File     struct {
 		Data string `json:"file_data"`
 	}
+}
+
+type imageURL struct{ URL string }
+
+func (u *imageURL) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &u.URL) == nil {
+		return nil
+	}
+	return json.Unmarshal(data, (*struct{ URL string })(u))
 }
 
 type parts []part
@@ -69,7 +88,7 @@ func (p parts) messages(role model.Role) []model.Message {
 	rest := model.Message{Role: role}
 	for _, part := range p {
 		switch part.Type {
-		case "text":
+		case "text", "input_text":
 			texts = append(texts, part.Text)
 		case "tool_use":
 			rest.Calls = append(rest.Calls, model.Call{ID: part.ID, Tool: part.Name, Args: string(part.Input)})
@@ -79,8 +98,8 @@ func (p parts) messages(role model.Role) []model.Message {
 			all = append(all, result)
 		case "image", "document":
 			rest.Media = append(rest.Media, model.Media{Type: part.Source.Type, Data: part.Source.Data})
-		case "image_url", "file":
-			kind, encoded, _ := strings.Cut(strings.TrimPrefix(part.Image.URL+part.File.Data, "data:"), ";base64,")
+		case "image_url", "file", "input_image", "input_file":
+			kind, encoded, _ := strings.Cut(strings.TrimPrefix(part.Image.URL+part.File.Data+part.FileData, "data:"), ";base64,")
 			data, _ := base64.StdEncoding.DecodeString(encoded)
 			rest.Media = append(rest.Media, model.Media{Type: kind, Data: data})
 		}
@@ -102,14 +121,14 @@ func decode(r *http.Request) (Request, error) {
 		return Request{}, err
 	}
 	request := Request{Model: wire.Model, Header: r.Header, Body: string(body)}
-	for _, part := range wire.System {
+	for _, part := range append(wire.System, wire.Instructions...) {
 		request.System = append(request.System, part.Text)
 	}
 	for _, tool := range wire.Tools {
 		request.Tools = append(request.Tools, model.Tool{
 			Name:        cmp.Or(tool.Name, tool.Function.Name),
 			Description: cmp.Or(tool.Description, tool.Function.Description),
-			Schema:      append(tool.Schema, tool.Function.Parameters...),
+			Schema:      slices.Concat(tool.Schema, tool.Parameters, tool.Function.Parameters),
 		})
 	}
 	for _, sent := range wire.Messages {
@@ -124,6 +143,21 @@ func decode(r *http.Request) (Request, error) {
 			first.Calls = append(first.Calls, model.Call{ID: call.ID, Tool: call.Function.Name, Args: call.Function.Arguments})
 		}
 		request.Messages = append(request.Messages, messages...)
+	}
+	for _, item := range wire.Input {
+		switch last := len(request.Messages) - 1; item.Type {
+		case "message":
+			request.Messages = append(request.Messages, item.Content.messages(item.Role)...)
+		case "function_call_output":
+			result := item.Output.messages(model.Result)[0]
+			result.Answers = item.ID
+			request.Messages = append(request.Messages, result)
+		case "function_call":
+			if last < 0 || request.Messages[last].Role != model.Assistant {
+				request.Messages, last = append(request.Messages, model.Message{Role: model.Assistant}), last+1
+			}
+			request.Messages[last].Calls = append(request.Messages[last].Calls, model.Call{ID: item.ID, Tool: item.Name, Args: item.Arguments})
+		}
 	}
 	return request, nil
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Serve runs the model on loopback until the test ends, and returns a base URL
-// that suits either protocol.
+// that suits every protocol.
 func (m *Model) Serve(t testing.TB) string {
 	server := httptest.NewServer(m)
 	t.Cleanup(func() {
@@ -31,6 +31,8 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		speak = anthropic{w}
 	case strings.HasSuffix(r.URL.Path, "/chat/completions"):
 		speak = openai{w}
+	case strings.HasSuffix(r.URL.Path, "/responses"):
+		speak = responses{anthropic{w}}
 	default:
 		refuse(w, Fail(http.StatusNotFound, "no such route"))
 		return
@@ -147,4 +149,30 @@ func (a anthropic) end(r Reply) {
 	}
 	a.event("message_delta", `,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, r.reason("end_turn", "tool_use", "max_tokens"), r.Usage.Output)
 	a.event("message_stop", "")
+}
+
+// responses frames its events as Anthropic does.
+type responses struct{ frame anthropic }
+
+func (o responses) begin(r Reply) {
+	o.frame.event("response.output_item.added", `,"output_index":0,"item":{"type":"message","role":"assistant","content":[]}`)
+	for _, piece := range halves(r.Text) {
+		o.frame.event("response.output_text.delta", `,"output_index":0,"delta":%s`, encode(piece))
+	}
+}
+
+func (o responses) end(r Reply) {
+	output := fmt.Sprintf(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%s}]}`, encode(r.Text))
+	for i, call := range r.Calls {
+		item := fmt.Sprintf(`{"type":"function_call","call_id":%q,"name":%q,"arguments":`, call.ID, call.Tool)
+		o.frame.event("response.output_item.added", `,"output_index":%d,"item":%s""}`, i+1, item)
+		for _, piece := range halves(call.Args) {
+			o.frame.event("response.function_call_arguments.delta", `,"output_index":%d,"delta":%s`, i+1, encode(piece))
+		}
+		output += "," + item + encode(call.Args) + "}"
+	}
+	u := r.Usage
+	o.frame.event(r.reason("response.completed", "response.completed", "response.incomplete"),
+		`,"response":{"output":[%s],"incomplete_details":%s,"usage":{"input_tokens":%d,"output_tokens":%d,"input_tokens_details":{"cached_tokens":%d,"cache_write_tokens":%d}}}`,
+		output, r.reason("null", "null", `{"reason":"max_output_tokens"}`), u.Tokens()-u.Output, u.Output, u.CacheRead, u.CacheWrite)
 }

@@ -25,7 +25,8 @@ type Protocol struct {
 type request struct {
 	Model    string          `json:"model"`
 	Options  options         `json:"options"`
-	Truncate bool            `json:"truncate"` // unless told not to, it drops the oldest messages unseen
+	Truncate bool            `json:"truncate"`        // unless told not to, it drops the oldest messages unseen
+	Think    any             `json:"think,omitempty"` // false, or a level
 	Tools    []wire.Function `json:"tools,omitempty"`
 	Messages []message       `json:"messages"`
 }
@@ -101,6 +102,11 @@ func (p Protocol) Stream(ctx context.Context, r model.Request, answer *wire.Answ
 
 func (p Protocol) encode(r model.Request) request {
 	out := request{Model: p.Model, Options: options{p.Context, p.MaxTokens}, Tools: wire.Functions(r.Tools)}
+	if r.Effort == wire.NoEffort {
+		out.Think = false
+	} else if r.Effort != "" {
+		out.Think = r.Effort
+	}
 	if len(r.System) > 0 {
 		out.Messages = append(out.Messages, message{Role: "system", Content: strings.Join(r.System, "\n\n")})
 	}

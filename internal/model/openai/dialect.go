@@ -21,6 +21,12 @@ const (
 	InlinePDFs
 	// CacheMarks caches only where the request says to.
 	CacheMarks
+	// CacheKeyField takes the cache key in prompt_cache_key.
+	CacheKeyField
+	// GrokCacheKey takes it in the header X-Grok-Conv-Id.
+	GrokCacheKey
+	// SessionCacheKey takes it in the header X-Session-Id.
+	SessionCacheKey
 	// reasonedCalls wants reasoning_content on each step, even another model's.
 	reasonedCalls
 	// toolsWithoutReasoning takes tools only with reasoning turned off.
@@ -48,7 +54,7 @@ func traitFor(refusal *model.Error) Dialect {
 	case refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusUnprocessableEntity:
 	case says("max_completion_tokens"):
 		return CompletionTokens
-	case says("reasoning_effort"):
+	case says("reasoning_effort") && says("tools"):
 		return toolsWithoutReasoning
 	case says("stream_options"):
 		return noStreamOptions

@@ -45,7 +45,15 @@ func (p *Protocol) Stream(ctx context.Context, request model.Request, answer *wi
 }
 
 func (p *Protocol) stream(ctx context.Context, request model.Request, dialect Dialect, answer *wire.Answer) error {
-	response, err := p.Send(ctx, http.MethodPost, "/chat/completions", p.encode(request, dialect))
+	endpoint := p.Endpoint
+	switch {
+	case request.CacheKey == "":
+	case dialect.has(GrokCacheKey):
+		endpoint.ProtocolHeaders = http.Header{"X-Grok-Conv-Id": {request.CacheKey}}
+	case dialect.has(SessionCacheKey):
+		endpoint.ProtocolHeaders = http.Header{"X-Session-Id": {request.CacheKey}}
+	}
+	response, err := endpoint.Send(ctx, http.MethodPost, "/chat/completions", p.encode(request, dialect))
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package openai
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"strings"
 
@@ -16,7 +15,8 @@ type request struct {
 	StreamOptions       json.RawMessage `json:"stream_options,omitempty"`
 	MaxTokens           int             `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
-	Effort              string          `json:"reasoning_effort,omitempty"`
+	Effort              model.Effort    `json:"reasoning_effort,omitempty"`
+	CacheKey            string          `json:"prompt_cache_key,omitempty"`
 	Tools               []wire.Function `json:"tools,omitempty"`
 	Messages            []message       `json:"messages"`
 }
@@ -52,7 +52,7 @@ type contentPart struct {
 const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
 func (p *Protocol) encode(r model.Request, dialect Dialect) *request {
-	out := &request{Model: p.Model, Stream: true, Tools: wire.Functions(r.Tools), Messages: make([]message, 0, len(r.Messages)+1)}
+	out := &request{Model: p.Model, Stream: true, Effort: r.Effort, Tools: wire.Functions(r.Tools), Messages: make([]message, 0, len(r.Messages)+1)}
 	if !dialect.has(noStreamOptions) {
 		out.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	}
@@ -62,10 +62,13 @@ func (p *Protocol) encode(r model.Request, dialect Dialect) *request {
 		out.MaxTokens = p.MaxTokens
 	}
 	if dialect.has(toolsWithoutReasoning) && len(r.Tools) > 0 {
-		out.Effort = "none"
+		out.Effort = wire.NoEffort
+	}
+	if dialect.has(CacheKeyField) {
+		out.CacheKey = r.CacheKey
 	}
 	if len(r.System) > 0 {
-		out.Messages = append(out.Messages, message{Role: "system", Content: instructions(r.System, dialect)})
+		out.Messages = append(out.Messages, message{Role: "system", Content: instructions(r, dialect)})
 	}
 	// Results are text only, so their media follows the last of them.
 	returned := model.Message{Text: "The files that the tools returned:"}
@@ -87,19 +90,19 @@ func (p *Protocol) encode(r model.Request, dialect Dialect) *request {
 	if dialect.has(CacheMarks) && len(r.Messages) > 0 {
 		last := &out.Messages[len(out.Messages)-1]
 		if text, ok := last.Content.(string); ok {
-			last.Content = []contentPart{{Type: "text", Text: text, Cache: json.RawMessage(wire.CacheMark)}}
+			last.Content = []contentPart{{Type: "text", Text: text, Cache: wire.CacheMark(r.Cache)}}
 		}
 	}
 	return out
 }
 
-func instructions(system []string, dialect Dialect) any {
+func instructions(r model.Request, dialect Dialect) any {
 	if !dialect.has(CacheMarks) {
-		return strings.Join(system, "\n\n")
+		return strings.Join(r.System, "\n\n")
 	}
-	parts := make([]contentPart, len(system))
-	for i, text := range system {
-		parts[i] = contentPart{Type: "text", Text: text, Cache: wire.SystemMark(i, len(system))}
+	parts := make([]contentPart, len(r.System))
+	for i, text := range r.System {
+		parts[i] = contentPart{Type: "text", Text: text, Cache: wire.SystemMark(r, i)}
 	}
 	return parts
 }
@@ -113,7 +116,7 @@ func userMessage(m model.Message, dialect Dialect) message {
 		parts = append(parts, contentPart{Type: "text", Text: m.Text})
 	}
 	for _, media := range m.Media {
-		url := "data:" + media.Type + ";base64," + base64.StdEncoding.EncodeToString(media.Data)
+		url := wire.DataURL(media)
 		if media.Type == wire.PDF && !dialect.has(InlinePDFs) {
 			parts = append(parts, contentPart{Type: "file", File: map[string]string{"filename": media.Name, "file_data": url}})
 		} else {

@@ -1,4 +1,4 @@
-// Package providers turns names such as "anthropic/claude-sonnet-5-5" into
+// Package providers turns names such as "anthropic/claude-sonnet-5-6" into
 // models. It knows the built-in providers, their keys and their prices. Nothing
 // is built or contacted until it is used, and a key goes only to its own provider.
 package providers
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -44,6 +45,7 @@ type API string
 // The protocols.
 const (
 	OpenAI    API = "openai-completions"
+	Responses API = "openai-responses"
 	Anthropic API = "anthropic-messages"
 	Ollama    API = "ollama"
 )
@@ -79,8 +81,8 @@ var ErrNoModel = errors.New("no model is set up: " +
 // Default picks a model from the first key found, or else from a running
 // Ollama. Its error is [ErrNoModel].
 func (c *Catalog) Default(ctx context.Context) (model.Ref, error) {
-	if p, ok := c.firstWithKey("anthropic", "openai", "google", "xai", "openrouter"); ok {
-		return model.Ref(p.name + "/" + p.defaultModel), nil
+	if ref := c.keyed(); ref != "" {
+		return ref, nil
 	}
 	local, err := c.provider("ollama")
 	if err != nil {
@@ -97,6 +99,14 @@ func (c *Catalog) Default(ctx context.Context) (model.Ref, error) {
 		return "", fmt.Errorf("%w with a model that can call tools, as from `ollama pull qwen3`", ErrNoModel)
 	}
 	return model.Ref("ollama/" + id), nil
+}
+
+// keyed is the default model of the first provider that has a key, if any.
+func (c *Catalog) keyed() model.Ref {
+	if p, ok := c.firstWithKey("anthropic", "openai", "google", "xai", "openrouter"); ok {
+		return model.Ref(p.name + "/" + p.defaultModel)
+	}
+	return ""
 }
 
 func (c *Catalog) firstWithKey(names ...string) (provider, bool) {
@@ -124,29 +134,6 @@ func (c *Catalog) Chain(primary model.Ref, fallbacks ...model.Ref) (model.Model,
 	return chain, nil
 }
 
-// Check makes one tiny request, with a tool on offer, and says what is wrong.
-func (c *Catalog) Check(ctx context.Context, ref model.Ref) error {
-	link, err := c.link(ref)
-	if err != nil {
-		return err
-	}
-	err = link.Probe(ctx, model.Request{
-		Tools:    []model.Tool{{Name: "wait", Description: "Not needed."}},
-		Messages: []model.Message{{Role: model.User, Text: "Say OK."}},
-	})
-	if err != nil {
-		return err
-	}
-	name, _, _ := strings.Cut(string(ref), "/")
-	p, _ := c.provider(name) // it has just given the link
-	isOllama := name == "ollama" || strings.Contains(p.BaseURL, ":"+ollamaPort)
-	if isOllama && p.API != Ollama {
-		return fmt.Errorf("%s answers, but the context size cannot reach Ollama through this api, and it cuts long prompts silently: "+
-			"set models.providers.%s.api to ollama", ref, name)
-	}
-	return nil
-}
-
 func (c *Catalog) link(ref model.Ref) (*fallback.Link, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -162,5 +149,9 @@ func (c *Catalog) link(ref model.Ref) (*fallback.Link, error) {
 		return nil, fmt.Errorf("%s: %w", ref, err)
 	}
 	c.links[ref] = c.build(ref, p, p.describe(id))
+	// Through OpenRouter, a conversation stays with the maker that the owner chose.
+	if small := p.smallModel; small != "" && small != id && path.Dir(small) == path.Dir(id) {
+		c.links[ref].Small = c.build(model.Ref(name+"/"+small), p, p.describe(small))
+	}
 	return c.links[ref], nil
 }

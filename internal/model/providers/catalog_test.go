@@ -26,8 +26,8 @@ func TestDefaultComesFromTheFirstKeyAndThenOllama(t *testing.T) {
 		variable string
 		want     model.Ref
 	}{
-		{"", "ollama/qwen3:8b"}, {"OPENROUTER_API_KEY", routed}, {"XAI_API_KEY", "xai/grok-4.7"},
-		{"GEMINI_API_KEY", gemini}, {"OPENAI_API_KEY", gpt}, {"ANTHROPIC_API_KEY", "anthropic/claude-sonnet-5-5"},
+		{"", "ollama/qwen3:8b"}, {"OPENROUTER_API_KEY", "openrouter/anthropic/claude-sonnet-5.6"}, {"XAI_API_KEY", "xai/grok-4.7"},
+		{"GEMINI_API_KEY", gemini}, {"OPENAI_API_KEY", sol}, {"ANTHROPIC_API_KEY", "anthropic/claude-sonnet-5-6"},
 	} {
 		keys[step.variable] = "key"
 		if got, err := w.withOnly(keys).Default(t.Context()); got != step.want {
@@ -60,7 +60,7 @@ func TestKeyGoesOnlyToItsOwnProvider(t *testing.T) {
 		t.Setenv(name, "secret-of-the-process")
 	}
 	fake := modeltest.New(modeltest.Sequence(modeltest.Say("OK")))
-	w := newWorld(fake.ServeHTTP)
+	w := newWorld(fake.ServeHTTP).plain()
 	w.settings.Providers = map[string]providers.Provider{
 		"a": {BaseURL: "https://a.test/v1/", Headers: map[string]string{"X-Team": "blue"}},
 		"b": {BaseURL: "https://b.test", API: providers.Anthropic},
@@ -72,7 +72,7 @@ func TestKeyGoesOnlyToItsOwnProvider(t *testing.T) {
 		if err := w.Check(t.Context(), ref); err != nil {
 			t.Fatal(err)
 		}
-		r := w.requests[i]
+		r := w.requests[2*i]
 		lacks(t, r.Header, "process")
 		got = append(got, fmt.Sprint(r.URL, " ", r.Header.Get("Authorization"), "|", r.Header.Get("X-Api-Key"), r.Header.Get("X-Team")))
 	}
@@ -82,7 +82,7 @@ func TestKeyGoesOnlyToItsOwnProvider(t *testing.T) {
 		"https://c.test/v1/messages Bearer own|own",
 		"https://proxy.test/v1/chat/completions Bearer secret-XAI|",
 		"https://api.anthropic.com/v1/messages Bearer secret-ANTHROPIC|",
-		"https://api.openai.com/v1/chat/completions Bearer secret-OPENAI|",
+		"https://api.openai.com/v1/responses Bearer secret-OPENAI|",
 		"https://generativelanguage.googleapis.com/v1beta/openai/chat/completions Bearer secret-GEMINI|",
 		"https://openrouter.ai/api/v1/chat/completions Bearer secret-OPENROUTER|",
 	})

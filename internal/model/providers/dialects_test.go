@@ -127,7 +127,7 @@ func TestUsageIsReadOrEstimated(t *testing.T) {
 			model.Usage{Model: "openai/gpt-5.4-2026-03-05", Input: 1000, Output: 100, Cost: 0.004, Priced: true}},
 		{`{"prompt_tokens":1000,"completion_tokens":10,"cost_in_usd_ticks":2500000000}`,
 			model.Usage{Model: "xai/unheard-of", Input: 1000, Output: 10, Cost: 0.25, Priced: true}},
-		{`null`, model.Usage{Model: "openai/unheard-of", Input: 3, Output: 2}},
+		{`null`, model.Usage{Model: "openai/unheard-of", Input: 3, Output: 2, Cost: 0.00013, Priced: true}},
 	} {
 		w := newWorld(chunks(`{"choices":[{"delta":{"content":"12345678"}}],"usage":` + c.usage + `}`))
 		same(t, complete(t, chain(t, w.Catalog, c.want.Model), ask("12345678")).Usage, []model.Usage{c.want})

@@ -2,6 +2,9 @@ package providers
 
 import (
 	"cmp"
+	"net/netip"
+	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +39,10 @@ func (p provider) describe(id string) Model {
 			known.ContextWindow, known.MaxTokens = standardWindow, standardOutput
 		}
 	}
+	if known.Cost == nil && (p.API == Ollama || !isLocal(p.BaseURL)) {
+		// A price that is too low would let the budget be overspent.
+		known.Cost = cmp.Or(listPrice(path.Base(id)), &Cost{Input: 10, Output: 50, CacheRead: 1, CacheWrite: 12.5})
+	}
 	var own Model
 	if at := slices.IndexFunc(p.Models, func(m Model) bool { return m.ID == id }); at >= 0 {
 		own = p.Models[at]
@@ -48,6 +55,19 @@ func (p provider) describe(id string) Model {
 		ID: id, ContextWindow: window, Cost: cmp.Or(own.Cost, known.Cost), TextOnly: own.TextOnly,
 		MaxTokens: cmp.Or(min(own.MaxTokens, window/2), min(known.MaxTokens, window/4)),
 	}
+}
+
+// isLocal reports whether an address is on this machine or a private network, as far as its name tells.
+func isLocal(baseURL string) bool {
+	address, err := url.Parse(baseURL)
+	if err != nil || baseURL == "" {
+		return false
+	}
+	host := address.Hostname()
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return !ip.IsGlobalUnicast() || ip.IsPrivate() || netip.MustParsePrefix("100.64.0.0/10").Contains(ip)
+	}
+	return matches(`^[^.]+$|\.(localhost|local|lan|internal|test|home\.arpa|ts\.net)$`, host)
 }
 
 // listPrice is the maker's price for a model or a dated snapshot of it, or nil.
@@ -70,16 +90,19 @@ var prices = [...]struct {
 	input, output, cacheRead, cacheWrite float64
 	ids                                  string
 }{
+	{8, 40, 0.2, 10, "claude-fable-5-2"},
 	{10, 50, 0.25, 12.5, "claude-fable-5-1"},
 	{10, 50, 1, 12.5, "claude-fable-5"},
-	{4, 20, 0.2, 5, "claude-opus-5-5"},
+	{4, 20, 0.2, 5, "claude-opus-5-6 claude-opus-5-5"},
 	{5, 25, 0.5, 6.25, "claude-opus-5 claude-opus-4-8 claude-opus-4-7 claude-opus-4-6 claude-opus-4-5"},
-	{2, 10, 0.1, 2.5, "claude-sonnet-5-5"},
+	{2, 10, 0.1, 2.5, "claude-sonnet-5-6 claude-sonnet-5-5"},
 	{2, 10, 0.2, 2.5, "claude-sonnet-5"},
 	{3, 15, 0.3, 3.75, "claude-sonnet-4-6 claude-sonnet-4-5"},
+	{0.1, 0.5, 0.01, 0.125, "claude-haiku-5-5"},
 	{1, 5, 0.1, 1.25, "claude-haiku-4-5"},
 
-	{2, 10, 0.1, 2.5, "gpt-6.1-sol"},
+	{8, 40, 0.4, 10, "gpt-6.3-astra gpt-6.2-astra"},
+	{2, 10, 0.1, 2.5, "gpt-6.2-sol gpt-6.1-sol"},
 	{1, 5, 0.05, 1.25, "gpt-6.1-terra"},
 	{10, 50, 1, 12.5, "gpt-6-astra"},
 	{2, 10, 0.2, 2.5, "gpt-6-sol"},
@@ -99,12 +122,15 @@ var prices = [...]struct {
 	{2.5, 10, 1.25, 0, "gpt-4o"},
 	{0.15, 0.6, 0.075, 0, "gpt-4o-mini"},
 
-	{2, 10, 0.1, 0, "gemini-4-argon"},
-	{0.75, 3.75, 0.075, 0, "gemini-3.8-flash gemini-3.7-flash"},
+	{4, 20, 0.2, 0, "gemini-4-argon gemini-4-carbon"},
+	{3, 15, 0.15, 0, "gemini-4-neon"},
+	{1.5, 7.5, 0.075, 0, "gemini-4-hydrogen"},
+	{1.5, 7.5, 0.15, 0, "gemini-3.8-flash gemini-3.7-flash gemini-3.6-flash"},
+	{1.5, 9, 0.15, 0, "gemini-3.5-flash"},
 	{2, 12, 0.2, 0, "gemini-3.1-pro-preview gemini-3-pro-preview"},
 	{0.5, 3, 0.05, 0, "gemini-3-flash-preview"},
 	{1.25, 10, 0.125, 0, "gemini-2.5-pro"},
-	{0.3, 2.5, 0.03, 0, "gemini-2.5-flash"},
+	{0.3, 2.5, 0.03, 0, "gemini-3.5-flash-lite gemini-2.5-flash"},
 
 	{2, 6, 0.5, 0, "grok-4.7 grok-4.6"},
 	{2, 6, 0.3, 0, "grok-4.5"},

@@ -20,9 +20,9 @@ import (
 	"justin/internal/test/loopback"
 )
 
-// overBothProtocols runs a scenario against the scripted model on loopback.
-func overBothProtocols(t *testing.T, scenario func(t *testing.T, fake *modeltest.Model, m model.Model)) {
-	for _, api := range []providers.API{providers.OpenAI, providers.Anthropic} {
+// overEachProtocol runs a scenario against the scripted model on loopback.
+func overEachProtocol(t *testing.T, scenario func(t *testing.T, fake *modeltest.Model, m model.Model)) {
+	for _, api := range []providers.API{providers.OpenAI, providers.Responses, providers.Anthropic} {
 		t.Run(string(api), func(t *testing.T) {
 			fake := modeltest.New(modeltest.Sequence(modeltest.Say("Hello")))
 			catalog := providers.New(providers.Settings{
@@ -37,7 +37,7 @@ func overBothProtocols(t *testing.T, scenario func(t *testing.T, fake *modeltest
 }
 
 func TestAnswerStreamsWithParallelCallsAndPricedUsage(t *testing.T) {
-	overBothProtocols(t, func(t *testing.T, fake *modeltest.Model, m model.Model) {
+	overEachProtocol(t, func(t *testing.T, fake *modeltest.Model, m model.Model) {
 		reply := modeltest.Say("On it, 世界").And("read", modeltest.Args{"path": "a"}).And("read", modeltest.Args{"path": "b"})
 		reply.Usage = model.Usage{Input: 1000, CacheRead: 10_000, Output: 300}
 		fake.Script(modeltest.Sequence(reply))
@@ -56,7 +56,7 @@ func TestAnswerStreamsWithParallelCallsAndPricedUsage(t *testing.T) {
 }
 
 func TestBrokenArgumentsGoUpAsWrittenAndBackAsJSON(t *testing.T) {
-	overBothProtocols(t, func(t *testing.T, fake *modeltest.Model, m model.Model) {
+	overEachProtocol(t, func(t *testing.T, fake *modeltest.Model, m model.Model) {
 		fake.Script(modeltest.Sequence(modeltest.Reply{Calls: []model.Call{{Tool: "read", Args: `{"path":"a`}}, Truncated: true}))
 		request := ask("Read")
 		response := complete(t, m, request)
@@ -69,7 +69,7 @@ func TestBrokenArgumentsGoUpAsWrittenAndBackAsJSON(t *testing.T) {
 }
 
 func TestMediaReachesTheModelFromPeopleAndTools(t *testing.T) {
-	overBothProtocols(t, func(t *testing.T, fake *modeltest.Model, m model.Model) {
+	overEachProtocol(t, func(t *testing.T, fake *modeltest.Model, m model.Model) {
 		complete(t, m, model.Request{Messages: []model.Message{
 			{Role: model.User, Media: []model.Media{paper, {Name: "a.heic", Type: "image/heic"}}},
 			{Role: model.Assistant, Calls: []model.Call{{ID: "a", Tool: "look", Args: "{}"}, {ID: "b", Tool: "look", Args: "{}"}}},
@@ -87,7 +87,7 @@ func TestMediaReachesTheModelFromPeopleAndTools(t *testing.T) {
 }
 
 func TestRefusedMediaBecomesAStandInAndIsNotSentAgain(t *testing.T) {
-	overBothProtocols(t, func(t *testing.T, fake *modeltest.Model, m model.Model) {
+	overEachProtocol(t, func(t *testing.T, fake *modeltest.Model, m model.Model) {
 		fake.Script(func(r modeltest.Request) modeltest.Reply {
 			if len(r.Messages[0].Media) > 0 {
 				return modeltest.Fail(http.StatusNotFound, "No endpoints found that support image input")
@@ -105,7 +105,7 @@ func TestRefusedMediaBecomesAStandInAndIsNotSentAgain(t *testing.T) {
 }
 
 func TestCancelledCallIsStillBilled(t *testing.T) {
-	overBothProtocols(t, func(t *testing.T, fake *modeltest.Model, m model.Model) {
+	overEachProtocol(t, func(t *testing.T, fake *modeltest.Model, m model.Model) {
 		fake.Script(modeltest.Sequence(modeltest.Stall(strings.Repeat("word ", 80))))
 		ctx, cancel := context.WithCancel(t.Context())
 		request := ask(strings.Repeat("long ", 800))
@@ -118,7 +118,7 @@ func TestCancelledCallIsStillBilled(t *testing.T) {
 }
 
 func TestConnectionIsKeptBetweenCalls(t *testing.T) {
-	overBothProtocols(t, func(t *testing.T, _ *modeltest.Model, m model.Model) {
+	overEachProtocol(t, func(t *testing.T, _ *modeltest.Model, m model.Model) {
 		reused := 0
 		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) {
 			if c.Reused {
@@ -185,7 +185,7 @@ func thread(n int) model.Request {
 
 // BenchmarkComplete measures one call without the network.
 func BenchmarkComplete(b *testing.B) {
-	for ref, answer := range map[model.Ref]http.HandlerFunc{claude: claudeStream(`{"type":"text","text":"Hi"}`), gpt: deltas(`{"content":"Hi"}`)} {
+	for ref, answer := range map[model.Ref]http.HandlerFunc{claude: claudeStream(`{"type":"text","text":"Hi"}`), gemini: deltas(`{"content":"Hi"}`)} {
 		for _, n := range []int{1, 200, 2000} {
 			b.Run(fmt.Sprint(ref, "/", n), func(b *testing.B) {
 				client := inProcess(func(w http.ResponseWriter, r *http.Request) {

@@ -16,6 +16,7 @@ import (
 	"justin/internal/model/fallback"
 	"justin/internal/model/ollama"
 	"justin/internal/model/openai"
+	"justin/internal/model/responses"
 	"justin/internal/model/wire"
 )
 
@@ -41,17 +42,18 @@ type builtin struct {
 	defaultTimeout time.Duration
 	keyVariable    string
 	defaultModel   string
+	smallModel     string
 	dialect        openai.Dialect
 }
 
 var builtins = map[string]builtin{
-	"anthropic":  {Anthropic, "https://api.anthropic.com", time.Minute, "ANTHROPIC_API_KEY", "claude-sonnet-5-5", 0},
-	"openai":     {OpenAI, "https://api.openai.com/v1", reasoningTimeout, "OPENAI_API_KEY", "gpt-5.4", openai.CompletionTokens},
-	"google":     {OpenAI, "https://generativelanguage.googleapis.com/v1beta/openai", reasoningTimeout, "GEMINI_API_KEY", "gemini-3.8-flash", geminiDialect},
-	vertex:       {OpenAI, "", reasoningTimeout, "", "", geminiDialect},
-	"xai":        {OpenAI, "https://api.x.ai/v1", reasoningTimeout, "XAI_API_KEY", "grok-4.7", openai.CompletionTokens},
-	"openrouter": {OpenAI, "https://openrouter.ai/api/v1", reasoningTimeout, "OPENROUTER_API_KEY", "anthropic/claude-sonnet-5.5", 0},
-	"ollama":     {Ollama, "", 5 * time.Minute, "", "", 0},
+	"anthropic":  {Anthropic, "https://api.anthropic.com", time.Minute, "ANTHROPIC_API_KEY", "claude-sonnet-5-6", "claude-haiku-5-5", 0},
+	"openai":     {Responses, "https://api.openai.com/v1", reasoningTimeout, "OPENAI_API_KEY", "gpt-6.2-sol", "gpt-6-luna", openai.CompletionTokens | openai.CacheKeyField},
+	"google":     {OpenAI, "https://generativelanguage.googleapis.com/v1beta/openai", reasoningTimeout, "GEMINI_API_KEY", "gemini-3.8-flash", "gemini-3.5-flash-lite", geminiDialect},
+	vertex:       {OpenAI, "", reasoningTimeout, "", "", "gemini-3.5-flash-lite", geminiDialect},
+	"xai":        {OpenAI, "https://api.x.ai/v1", reasoningTimeout, "XAI_API_KEY", "grok-4.7", "grok-4.3", openai.CompletionTokens | openai.GrokCacheKey},
+	"openrouter": {OpenAI, "https://openrouter.ai/api/v1", reasoningTimeout, "OPENROUTER_API_KEY", "anthropic/claude-sonnet-5.6", "anthropic/claude-haiku-5.5", openai.SessionCacheKey},
+	"ollama":     {Ollama, "", 5 * time.Minute, "", "", "", 0},
 }
 
 func (c *Catalog) lookup(variable string) string {
@@ -68,6 +70,9 @@ func (c *Catalog) provider(name string) (provider, error) {
 		p.defaultURL = OllamaURL(c.lookup("OLLAMA_HOST"))
 	}
 	p.BaseURL = strings.TrimRight(cmp.Or(own.BaseURL, p.defaultURL), "/")
+	if p.defaultAPI == Responses && p.BaseURL != p.defaultURL {
+		p.defaultAPI = OpenAI // which every gateway speaks
+	}
 	p.API, p.Timeout = cmp.Or(own.API, p.defaultAPI, OpenAI), cmp.Or(own.Timeout, p.defaultTimeout, time.Minute)
 	p.Headers, p.Models = own.Headers, own.Models
 	if p.APIKey = strings.TrimSpace(own.APIKey); p.APIKey == "" && p.keyVariable != "" {
@@ -83,12 +88,12 @@ func (c *Catalog) provider(name string) (provider, error) {
 		return p, fmt.Errorf("there is no provider %q: use one of %s, or set %s.baseUrl", name, strings.Join(slices.Compact(known), ", "), setting)
 	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
 		return p, fmt.Errorf("set %s.baseUrl to an address that begins with https:// or http://", setting)
-	case !slices.Contains([]API{OpenAI, Anthropic, Ollama}, p.API):
-		return p, fmt.Errorf("%s.api is %q: use %s, %s or %s", setting, p.API, OpenAI, Anthropic, Ollama)
+	case !slices.Contains([]API{OpenAI, Responses, Anthropic, Ollama}, p.API):
+		return p, fmt.Errorf("%s.api is %q: use %s, %s, %s or %s", setting, p.API, OpenAI, Responses, Anthropic, Ollama)
 	case p.APIKey == "" && p.keyVariable != "" && own.BaseURL == "":
 		return p, fmt.Errorf("there is no key: set %s in the environment or .env, or set %s.apiKey", p.keyVariable, setting)
 	}
-	if p.API != OpenAI {
+	if p.API == Anthropic || p.API == Ollama {
 		p.BaseURL = strings.TrimSuffix(p.BaseURL, "/v1")
 	} else if name == "ollama" {
 		p.BaseURL = strings.TrimSuffix(p.BaseURL, "/v1") + "/v1"
@@ -109,15 +114,22 @@ func OllamaURL(host string) string {
 }
 
 func (c *Catalog) endpoint(p provider, id string) wire.Endpoint {
-	return wire.Endpoint{Client: c.settings.Client, BaseURL: p.BaseURL, Key: p.APIKey, Headers: p.Headers, Model: id}
+	endpoint := wire.Endpoint{Client: c.settings.Client, BaseURL: p.BaseURL, Key: p.APIKey, Headers: p.Headers, Model: id}
+	switch {
+	case p.BaseURL == builtins["anthropic"].defaultURL:
+		endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.Version}}
+	case p.API == Anthropic:
+		endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.GatewayVersion}, "X-Api-Key": {p.APIKey}}
+	}
+	return endpoint
 }
 
 func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
 	endpoint := c.endpoint(p, m.ID)
 	endpoint.MaxTokens = m.MaxTokens
 	caller := &wire.Caller{
-		Ref: ref, Price: m.Cost, TextOnly: m.TextOnly,
-		PlainIDs:      p.API == Anthropic || p.name == "openai" || p.name == "openrouter",
+		Ref: ref, Price: m.Cost, TextOnly: m.TextOnly, Window: m.ContextWindow, Efforts: p.efforts(m.ID),
+		PlainIDs:      p.API == Anthropic || p.API == Responses || p.name == "openai" || p.name == "openrouter",
 		SubsetSchemas: p.API == Ollama || strings.Contains(m.ID, "gemini") || p.dialect&openai.SignedCalls != 0,
 	}
 	link := &fallback.Link{
@@ -143,16 +155,18 @@ func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
 		caller.Protocol = openai.New(endpoint, p.dialect)
 		link.KeyHint = "Run `gcloud auth application-default login` or set GOOGLE_APPLICATION_CREDENTIALS, and set GOOGLE_CLOUD_PROJECT."
 	case p.API == Anthropic:
-		endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.Version}}
-		if p.BaseURL != builtins["anthropic"].defaultURL {
-			endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.GatewayVersion}, "X-Api-Key": {p.APIKey}}
+		dropsStale := p.BaseURL == builtins["anthropic"].defaultURL && matches(thinkingClaude, m.ID)
+		if dropsStale {
+			endpoint.ProtocolHeaders.Set("Anthropic-Beta", anthropic.BindingBeta)
 		}
-		caller.Protocol = anthropic.Protocol{Endpoint: endpoint}
+		caller.Protocol = anthropic.Protocol{Endpoint: endpoint, Budgeted: matches(budgetedClaude, m.ID), DropsStale: dropsStale}
+	case p.API == Responses:
+		caller.Protocol = responses.Protocol{Endpoint: endpoint, Reasons: caller.Efforts != wire.Efforts{}}
 	case p.API == Ollama:
 		caller.Protocol = ollama.Protocol{Endpoint: endpoint, Context: m.ContextWindow}
 		link.NameHint = fmt.Sprintf("Run `ollama pull %s`, or check the model's name in justin.yaml.", m.ID)
 	case p.name == "openrouter" && strings.HasPrefix(m.ID, "anthropic/"):
-		caller.Protocol = openai.New(endpoint, openai.CacheMarks)
+		caller.Protocol = openai.New(endpoint, p.dialect|openai.CacheMarks)
 	default:
 		caller.Protocol = openai.New(endpoint, p.dialect)
 	}

@@ -71,6 +71,7 @@ func TestSilenceIsCutShortOnlyWhereItIsAFault(t *testing.T) {
 		"the owner's timeout":      {primary: gpt, own: providers.Provider{Timeout: time.Hour}, deaf: true, thinks: time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
+			c.own.API = providers.OpenAI
 			synctest.Test(t, func(t *testing.T) {
 				var pings atomic.Int32
 				client := overPipes(t, func(w http.ResponseWriter, r *http.Request) {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"mime/multipart"
 	"net/http"
 	"path"
@@ -52,7 +51,7 @@ func (c *Catalog) Transcribe(ctx context.Context, name string, audio []byte) (te
 		id = "gpt-transcribe"
 		text, used, err = askOpenAI(ctx, c.endpoint(p, id), format, audio)
 	} else {
-		text, used, err = c.askGemini(ctx, p, format, audio)
+		text, used, err = askGemini(ctx, c.endpoint(p, id), format, audio)
 	}
 	m := p.describe(id)
 	used.Model = model.Ref(p.name + "/" + id)
@@ -89,33 +88,10 @@ func askOpenAI(ctx context.Context, endpoint wire.Endpoint, format string, audio
 	return response.Text, model.Usage{Input: u.Input, Output: u.Output, Cost: u.Seconds / 60 * perMinute, Priced: u.Seconds > 0}, err
 }
 
-// askGemini uses Gemini's own endpoint, as the OpenAI-style one takes no Ogg.
-func (c *Catalog) askGemini(ctx context.Context, p provider, format string, audio []byte) (_ string, used model.Usage, _ error) {
-	type object = map[string]any
-	headers := map[string]string{"X-Goog-Api-Key": p.APIKey}
-	maps.Copy(headers, p.Headers)
-	p.BaseURL, p.Headers, p.APIKey = strings.TrimSuffix(p.BaseURL, "/openai"), headers, ""
-	request := object{"contents": []object{{"parts": []object{
+func askGemini(ctx context.Context, endpoint wire.Endpoint, format string, audio []byte) (string, model.Usage, error) {
+	heard, err := generate(ctx, endpoint, object{"contents": []object{{"parts": []object{
 		{"text": "Transcribe this recording word for word. Reply with the transcript only."},
 		{"inline_data": object{"mime_type": "audio/" + format, "data": audio}},
-	}}}}
-	var response struct {
-		Candidates []struct {
-			Content struct{ Parts []struct{ Text string } }
-		}
-		UsageMetadata struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount int }
-	}
-	if err := c.endpoint(p, "").Fetch(ctx, http.MethodPost, "/models/"+p.defaultModel+":generateContent", request, &response); err != nil {
-		return "", used, err
-	}
-	counts := response.UsageMetadata
-	used = model.Usage{Input: counts.PromptTokenCount, Output: counts.CandidatesTokenCount + counts.ThoughtsTokenCount}
-	if len(response.Candidates) == 0 {
-		return "", used, wire.Declined()
-	}
-	var text strings.Builder
-	for _, part := range response.Candidates[0].Content.Parts {
-		text.WriteString(part.Text)
-	}
-	return text.String(), used, nil
+	}}}})
+	return heard.text, heard.used, err
 }

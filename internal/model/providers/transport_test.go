@@ -1,6 +1,7 @@
 package providers_test
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -21,7 +22,7 @@ func TestARedirectIsFollowedOnlyOnTheSameServer(t *testing.T) {
 			w := newWorld(http.RedirectHandler(target, http.StatusTemporaryRedirect).ServeHTTP, answer).
 				with("a", providers.Provider{BaseURL: "https://a.test", API: api, APIKey: "own"})
 			err := w.Check(t.Context(), "a/x")
-			if (err == nil) != followed || (len(w.requests) == 2) != followed || followed && w.bodies[1] != w.bodies[0] {
+			if errors.Is(err, providers.ErrNoToolUse) != followed || (len(w.requests) == 2) != followed || followed && w.bodies[1] != w.bodies[0] {
 				t.Errorf("%s to %s: %d requests, %v", api, target, len(w.requests), err)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -50,6 +51,8 @@ type world struct {
 	settings providers.Settings
 	requests []*http.Request
 	bodies   []string
+	// asShipped leaves OpenAI on Responses. Otherwise it stands for any server of chat completions.
+	asShipped bool
 }
 
 // newWorld answers with each handler in turn, and then repeats the last.
@@ -68,8 +71,19 @@ func newWorld(handlers ...http.HandlerFunc) *world {
 }
 
 func (w *world) restart() *world {
-	w.Catalog = providers.New(w.settings)
+	settings := w.settings
+	if own := settings.Providers["openai"]; !w.asShipped {
+		own.API, settings.Providers = providers.OpenAI, map[string]providers.Provider{}
+		maps.Copy(settings.Providers, w.settings.Providers)
+		settings.Providers["openai"] = own
+	}
+	w.Catalog = providers.New(settings)
 	return w
+}
+
+func (w *world) plain() *world {
+	w.asShipped = true
+	return w.restart()
 }
 
 func (w *world) with(name string, provider providers.Provider) *world {

@@ -16,6 +16,8 @@ type Answer struct {
 	Native    json.RawMessage
 	Usage     model.Usage
 	Truncated bool
+	// HourWrites is how many of the tokens written to the cache stay for an hour.
+	HourWrites int
 
 	onText  func(string)
 	alive   func()

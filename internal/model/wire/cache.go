@@ -1,11 +1,17 @@
 package wire
 
 import (
+	"fmt"
 	"hash/maphash"
 	"sync"
 )
 
 var seed = maphash.MakeSeed()
+
+// scoped stands for data within one scope.
+func scoped(scope string, data []byte) []byte {
+	return fmt.Append(nil, scope, maphash.Bytes(seed, data))
+}
 
 // cache maps data, by its hash, to what is known of it. When full it starts over.
 type cache[V any] struct {

@@ -6,15 +6,18 @@ package wire
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 
 	"justin/internal/model"
 )
 
-// Protocol streams a model's answer to a request that has been adapted to it.
+// Protocol streams a model's answer to a request that has been adapted to it,
+// whose effort is the provider's word for it.
 type Protocol interface {
 	Stream(ctx context.Context, request model.Request, answer *Answer) error
 }
@@ -24,6 +27,8 @@ type Caller struct {
 	Ref      model.Ref
 	Protocol Protocol
 	Price    *Price // nil if unknown
+	Window   int
+	Efforts  Efforts
 	// PlainIDs limits call IDs to 40 letters, digits, '_' and '-', unique in the request.
 	PlainIDs bool
 	// SubsetSchemas limits tool schemas to what Gemini accepts.
@@ -32,29 +37,36 @@ type Caller struct {
 	TextOnly bool
 
 	schemas cache[json.RawMessage] // adapted, or nil for one that cannot be
-	// refused is the media and reasoning that the model has rejected, so that
-	// later steps do not each begin with a rejection.
-	refused cache[bool]
+	// What the model has rejected is kept, so that later steps do not each begin with a rejection.
+	refused cache[bool]         // media and reasoning, under a request's cache key
+	efforts cache[model.Effort] // what it took, by the level that was asked for
 }
 
 // Attempt asks once, and calls alive at each sign of life. A request that is
-// rejected for its media or its saved reasoning is sent again without them.
+// rejected for its effort, a file or its saved reasoning is sent again without that.
 func (c *Caller) Attempt(ctx context.Context, request model.Request, alive func()) (model.Response, error) {
 	if err := ctx.Err(); err != nil {
 		return model.Response{}, err
 	}
 	request.Tools = c.adaptTools(request.Tools)
 	request.System = slices.DeleteFunc(slices.Clone(request.System), Blank)
-	request.Messages = c.adaptMessages(request.Messages)
-	var dropped [][]byte
-	for {
+	if request.CacheKey != "" {
+		request.CacheKey = fmt.Sprintf("%.16x", sha256.Sum256([]byte(request.CacheKey)))
+	}
+	request.Messages = c.adaptMessages(request.CacheKey, request.Messages)
+	level, known := []byte(request.Effort), false
+	if request.Effort, known = c.efforts.get(level); !known {
+		request.Effort = c.Efforts.word(model.Effort(level))
+	}
+	for try := (retry{Request: request}); ; {
 		answer := Answer{onText: request.OnText, alive: alive}
-		err := c.Protocol.Stream(ctx, request, &answer)
+		err := c.Protocol.Stream(ctx, try.next(), &answer)
 		if refusal, ok := errors.AsType[*model.Error](err); ok && !answer.Started() {
-			if more := dropRefused(request.Messages, refusal); len(more) > 0 {
-				dropped = append(dropped, more...)
+			if try.concede(refusal) {
 				continue
-			} else if refusal.Status == http.StatusRequestEntityTooLarge {
+			}
+			// Servers have no common wording for a request that is too long.
+			if refusal.Status == http.StatusRequestEntityTooLarge || rejects(refusal) && estimate(request) > c.Window/2 {
 				err = model.ErrTooLong
 			}
 		}
@@ -63,10 +75,12 @@ func (c *Caller) Attempt(ctx context.Context, request model.Request, alive func(
 			response.Usage = []model.Usage{c.bill(request, &answer, err == nil)}
 		}
 		if err == nil {
-			for _, data := range dropped {
-				c.refused.put(data, true)
+			for _, data := range append(try.dropped, try.suspects...) {
+				c.refused.put(scoped(request.CacheKey, data), true)
 			}
+			c.efforts.put(level, try.Effort)
 			response.Message, response.Truncated = answer.message(c.Ref), answer.Truncated
+			response.CallInText = len(answer.Calls) == 0 && callInText(response.Message.Text, request.Tools)
 		}
 		return response, err
 	}

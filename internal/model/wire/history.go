@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -15,11 +14,11 @@ import (
 const PDF = "application/pdf"
 
 // adaptMessages returns a copy of a transcript that the model will accept.
-func (c *Caller) adaptMessages(transcript []model.Message) []model.Message {
+func (c *Caller) adaptMessages(scope string, transcript []model.Message) []model.Message {
 	messages := slices.DeleteFunc(slices.Clone(transcript), func(m model.Message) bool {
 		return m.Role != model.Result && len(m.Calls)+len(m.Media) == 0 && Blank(m.Text)
 	})
-	refused := func(data []byte) bool { _, ok := c.refused.get(data); return ok }
+	refused := func(data []byte) bool { _, ok := c.refused.get(scoped(scope, data)); return ok }
 	dropMedia(messages, func(media model.Media) bool { return c.TextOnly || !readable(media) || refused(media.Data) })
 	for i := range messages {
 		m := &messages[i]
@@ -91,50 +90,16 @@ func Placeholder(media model.Media) string {
 	return fmt.Sprintf("\n[%s (%s) is attached, but this model could not read it.]", media.Name, media.Type)
 }
 
-// dropRefused removes what a refusal may be about, and returns what it removed.
-func dropRefused(messages []model.Message, refusal *model.Error) [][]byte {
-	aboutMedia := Mentions(refusal.Detail, "image", "pdf", "multimodal", "vision input")
-	rejected := slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, refusal.Status)
-	switch {
-	case !rejected && !aboutMedia:
-		return nil
-	case Mentions(refusal.Detail, "signature", "thinking", "thought", "reasoning"):
-		return dropNative(messages)
-	}
-	// A model that reads images may still refuse PDFs, so those go first.
-	if !Mentions(refusal.Detail, "image") {
-		if dropped := dropMedia(messages, func(m model.Media) bool { return m.Type == PDF }); dropped != nil {
-			return dropped
-		}
-	}
-	if dropped := dropMedia(messages, func(model.Media) bool { return true }); dropped != nil || !rejected {
-		return dropped
-	}
-	return dropNative(messages)
-}
-
-func dropNative(messages []model.Message) (dropped [][]byte) {
-	for i, m := range messages {
-		if m.Native != nil {
-			dropped = append(dropped, m.Native.Data)
-			messages[i].Native = nil
-		}
-	}
-	return dropped
-}
-
-// dropMedia puts placeholders in the place of the unwanted media, and returns its data.
-func dropMedia(messages []model.Message, unwanted func(model.Media) bool) (dropped [][]byte) {
+// dropMedia puts placeholders in the place of the unwanted media.
+func dropMedia(messages []model.Message, unwanted func(model.Media) bool) {
 	for i, m := range messages {
 		messages[i].Media = nil
 		for _, media := range m.Media {
 			if unwanted(media) {
 				messages[i].Text += Placeholder(media)
-				dropped = append(dropped, media.Data)
 			} else {
 				messages[i].Media = append(messages[i].Media, media)
 			}
 		}
 	}
-	return dropped
 }

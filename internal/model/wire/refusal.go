@@ -13,9 +13,11 @@ import (
 	"justin/internal/model"
 )
 
+const declined = "refusal"
+
 // Declined is the error for an answer that the provider's content filter stopped.
 func Declined() error {
-	return &model.Error{Status: http.StatusBadRequest, Code: "refusal", Detail: "the provider's content filter stopped the answer"}
+	return &model.Error{Status: http.StatusBadRequest, Code: declined, Detail: "the provider's content filter stopped the answer"}
 }
 
 // Refusal turns an error body, or an error event in a stream, into
@@ -33,17 +35,24 @@ func (r *Response) Refusal(body []byte) error {
 	}
 	words := refusal.Code + " " + refusal.Detail
 	switch {
-	case refusal.Status != http.StatusTooManyRequests && Mentions(words,
-		"prompt is too long", "context_length_exceeded", "context length", "context window", "context size", "context limit",
-		"maximum prompt length", "input token count", "input is too long", "exceeded model token limit"):
+	case refusal.Status != http.StatusTooManyRequests && overflows(words):
 		return model.ErrTooLong
-	case Mentions(words, "insufficient_quota", "billing_error", "credit balance is too low",
+	case Mentions(words, "insufficient_quota", "credit_balance_exhausted", "billing_error", "credit balance is too low",
 		"api usage limits", "used all available credits"): // a 400 from Anthropic, a 403 or 429 from xAI
 		refusal.Status = http.StatusPaymentRequired
 	case Mentions(words, "api key not valid", "valid api key", "incorrect api key"): // a 400 from Google and xAI
 		refusal.Status = http.StatusUnauthorized
 	}
 	return refusal
+}
+
+// overflows reports whether a refusal says that the conversation is too long, and not one file, tool or setting.
+func overflows(words string) bool {
+	return Mentions(words, "context_length_exceeded", "context length", "context window", "context size", "context limit",
+		"maximum prompt length", "input token count") ||
+		Mentions(words, "exceed", "too long", "too many tokens", "reduce the length") &&
+			Mentions(words, "prompt", "input", "token", "conversation", "of the messages") &&
+			!Mentions(words, "image", "pdf", "file", "tool", "max_", "quota", "rate", "credit", "deadline", "string too long")
 }
 
 // parseRefusal reads {"error": {...}}, {"error": "..."}, a bare fault, or
@@ -71,7 +80,7 @@ func parseRefusal(body []byte) *model.Error {
 	}
 	refusal.Code = cmp.Or(refusal.Code, fault.Type)
 	switch refusal.Code {
-	case "invalid_request_error":
+	case "invalid_request_error", "invalid_prompt", "invalid_image":
 		refusal.Status = http.StatusBadRequest
 	case "rate_limit_error", "rate_limit_exceeded":
 		refusal.Status = http.StatusTooManyRequests

@@ -1,21 +1,36 @@
 package wire
 
 import (
+	"encoding/base64"
 	"encoding/json"
 
 	"justin/internal/model"
 )
 
-// CacheMark is the value of cache_control that has a provider cache a request up to there.
-const CacheMark = `{"type":"ephemeral"}`
+// CacheMark is the value of cache_control that has a provider cache a request up to there, or nil.
+func CacheMark(life model.CacheLife) json.RawMessage {
+	switch life {
+	case model.CacheNone:
+		return nil
+	case model.CacheHour:
+		return json.RawMessage(`{"type":"ephemeral","ttl":"1h"}`)
+	default:
+		return json.RawMessage(`{"type":"ephemeral"}`)
+	}
+}
 
-// SystemMark is the cache mark after piece i of n of the system text, or nil. A
+// SystemMark is the cache mark after piece i of the system text, or nil. A
 // request may have four marks, and the last is kept for its end.
-func SystemMark(i, n int) json.RawMessage {
-	if i < 2 || i == n-1 {
-		return json.RawMessage(CacheMark)
+func SystemMark(r model.Request, i int) json.RawMessage {
+	if i < 2 || i == len(r.System)-1 {
+		return CacheMark(r.Cache)
 	}
 	return nil
+}
+
+// DataURL holds media in an address.
+func DataURL(media model.Media) string {
+	return "data:" + media.Type + ";base64," + base64.StdEncoding.EncodeToString(media.Data)
 }
 
 // Function is a tool as OpenAI and Ollama describe it.

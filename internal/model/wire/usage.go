@@ -33,7 +33,9 @@ func (c *Caller) bill(request model.Request, answer *Answer, whole bool) model.U
 		usage.Output = max(usage.Output, (answer.written+bytesPerToken-1)/bytesPerToken)
 	}
 	if !usage.Priced && c.Price != nil {
-		usage.Cost, usage.Priced = c.Price.Of(usage), true
+		charged := usage // an hour in the cache costs twice as much as input
+		charged.CacheWrite, charged.Input = usage.CacheWrite-answer.HourWrites, usage.Input+2*answer.HourWrites
+		usage.Cost, usage.Priced = c.Price.Of(charged), true
 	}
 	return usage
 }

@@ -1,0 +1,46 @@
+package web_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"justin/internal/feature/web"
+	"justin/internal/journal"
+	"justin/internal/model"
+	"justin/internal/turn"
+)
+
+func TestPDFsAndImagesComeWholeAsWhatTheyAre(t *testing.T) {
+	for _, c := range []struct{ label, body, kind string }{
+		{"application/pdf", "%PDF-1.7 pages", "application/pdf"},
+		{"application/octet-stream", "%PDF-1.7 pages", "application/pdf"},
+		{"image/jpeg", "\x89PNG\r\n\x1a\npixels", "image/png"},
+	} {
+		fetcher, url := site(t, document(c.label, c.body))
+		got, err := fetcher.Fetch(t.Context(), url, 0)
+		if len(got.Media) != 1 || got.Media[0].Type != c.kind || string(got.Media[0].Data) != c.body {
+			t.Errorf("%s gave %v, %v", c.label, got, err)
+		}
+	}
+	fetcher, url := site(t, document("application/pdf", "%PDF-"+strings.Repeat("x", 5_000_000)))
+	if _, err := fetcher.Fetch(t.Context(), url, 0); err == nil || !strings.Contains(err.Error(), "over 5 MB") {
+		t.Errorf("a PDF that is too large gave %v", err)
+	}
+}
+
+func TestAProvidersSearchIsSpentWithItsResult(t *testing.T) {
+	var spent float64
+	tool := web.ProviderSearchTool(
+		func(_ context.Context, query string) (string, model.Usage, error) {
+			return "About " + query, model.Usage{Cost: 0.01}, nil
+		},
+		func(_ *journal.Tx, _ journal.Turn, used model.Usage) { spent += used.Cost })
+	result, err := tool.Run(t.Context(), turn.Call{Args: []byte(`{"query":"rain"}`)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result.Record(nil); spent != 0.01 || !strings.HasSuffix(result.Text, "About rain") {
+		t.Errorf("spent %v on %q", spent, result.Text)
+	}
+}
