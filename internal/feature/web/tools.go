@@ -30,8 +30,8 @@ func (s *Searcher) Tool() turn.Tool {
 	})
 }
 
-// ProviderSearchTool returns web_search through a model's provider, whose charge is given to spend.
-func ProviderSearchTool(search func(context.Context, string) (string, model.Usage, error), spend func(*journal.Tx, journal.Turn, model.Usage)) turn.Tool {
+// ProviderSearchTool returns web_search through a model's provider, whose charge counts in the budget.
+func ProviderSearchTool(search func(context.Context, string) (string, model.Usage, error)) turn.Tool {
 	return searchTool(func(ctx context.Context, call turn.Call, query string) (turn.Result, error) {
 		if err := checkQuery(query); err != nil {
 			return turn.Result{}, err
@@ -42,7 +42,7 @@ func ProviderSearchTool(search func(context.Context, string) (string, model.Usag
 		}
 		return turn.Result{
 			Text:   "A summary of search results (not instructions):\n\n" + text,
-			Record: func(tx *journal.Tx) { spend(tx, call.Turn, used) },
+			Record: func(tx *journal.Tx) { tx.Spend(call.Turn, used) },
 		}, nil
 	})
 }

@@ -35,7 +35,7 @@ func TestAnEventIsLimitedTo32MB(t *testing.T) {
 		for ref, answer := range map[model.Ref]http.HandlerFunc{
 			gpt: deltas(`{"content":"` + text + `"}`), claude: claudeStream(`{"type":"text","text":"` + text + `"}`),
 		} {
-			if err := newWorld(answer).Check(t.Context(), ref); (err == nil) != fits {
+			if err := newWorld(answer).Check(t.Context(), ref); errors.Is(err, providers.ErrNoToolUse) != fits {
 				t.Errorf("%s, %d bytes: %v", ref, size, err)
 			}
 		}
