@@ -135,7 +135,7 @@ type Account struct {
 
 // Web configures web_search and web_fetch.
 type Web struct {
-	Search       string // "brave", "searxng", or empty when there is none
+	Search       string // "brave", "searxng", "model" for the model's provider, or empty when it is off
 	APIKey       string
 	BaseURL      string
 	AllowPrivate []string // hosts, addresses and CIDR ranges

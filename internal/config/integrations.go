@@ -76,7 +76,8 @@ func (r *reader) readWeb(v value) {
 	}
 	provider := search.Get("provider")
 	if openClawHas("search providers", provider.Text()) {
-		search.Ignore("justin searches through brave or searxng, so web_search is off")
+		r.Web.Search = "model"
+		search.Ignore("justin searches through brave, searxng or else the model's provider")
 		search.Skip()
 		return
 	}
@@ -93,6 +94,8 @@ func (r *reader) readWeb(v value) {
 		r.Web.Search = ""
 	case r.Web.BaseURL != "":
 		r.Web.Search = "searxng"
+	default:
+		r.Web.Search = "model"
 	}
 }
 

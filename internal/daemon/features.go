@@ -69,6 +69,10 @@ func (a *App) webTools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		offered = append(offered, web.Brave(a.Net.Client, search.BaseURL, search.APIKey).Tool())
 	case "searxng":
 		offered = append(offered, web.SearXNG(a.Net.Client, search.BaseURL).Tool())
+	case "model":
+		if search := a.catalog.Load().Searcher(a.Config().Mindset(scope.Mindset.ID).Model); search != nil {
+			offered = append(offered, web.ProviderSearchTool(search))
+		}
 	}
 	return offered
 }

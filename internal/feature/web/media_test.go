@@ -4,9 +4,11 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"justin/internal/feature/web"
 	"justin/internal/journal"
+	"justin/internal/journal/journaltest"
 	"justin/internal/model"
 	"justin/internal/turn"
 )
@@ -30,17 +32,19 @@ func TestPDFsAndImagesComeWholeAsWhatTheyAre(t *testing.T) {
 }
 
 func TestAProvidersSearchIsSpentWithItsResult(t *testing.T) {
-	var spent float64
-	tool := web.ProviderSearchTool(
-		func(_ context.Context, query string) (string, model.Usage, error) {
-			return "About " + query, model.Usage{Cost: 0.01}, nil
-		},
-		func(_ *journal.Tx, _ journal.Turn, used model.Usage) { spent += used.Cost })
-	result, err := tool.Run(t.Context(), turn.Call{Args: []byte(`{"query":"rain"}`)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if result.Record(nil); spent != 0.01 || !strings.HasSuffix(result.Text, "About rain") {
-		t.Errorf("spent %v on %q", spent, result.Text)
-	}
+	tool := web.ProviderSearchTool(func(_ context.Context, query string) (string, model.Usage, error) {
+		return "About " + query, model.Usage{Cost: 0.01, Priced: true}, nil
+	})
+	journaltest.Do(t, journaltest.Open(t), func(tx *journal.Tx) {
+		asked := journal.Turn{Conversation: tx.AddConversation(journal.Conversation{Mindset: "main"}), Person: journal.Owner}
+		result, err := tool.Run(t.Context(), turn.Call{Turn: asked, Args: []byte(`{"query":"rain"}`)})
+		if err != nil || !strings.HasSuffix(result.Text, "About rain") {
+			t.Errorf("got %q, %v", result.Text, err)
+			return
+		}
+		result.Record(tx)
+		if spent := tx.Spent(tx.Now().Add(-time.Hour), tx.Now().Add(time.Hour)); len(spent) != 1 || spent[0].Cost != 0.01 {
+			t.Errorf("spent %v", spent)
+		}
+	})
 }
