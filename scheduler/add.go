@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -21,15 +22,16 @@ const (
 	mostPlainPerHour = 60
 )
 
-// Spec asks for a reminder, in the words of the remind tool. It has exactly one
-// of In, At and Cron.
+// Spec asks for a reminder, in the words of the remind tool. It has one of In, At,
+// Cron and Every, or Every with its first time in At or In.
 type Spec struct {
-	Text string `json:"text"`
-	In   string `json:"in"`   // "90m", "80d", "2 weeks"
-	At   string `json:"at"`   // "2030-01-31 09:00", RFC 3339, or the next "09:00"
-	Cron string `json:"cron"` // five fields, "@daily" or "@every 90m"
-	Zone string `json:"tz"`
-	Work bool   `json:"work"`
+	Text  string
+	In    string // "90m", "80d", "2 weeks"
+	At    string // "2030-01-31 09:00", RFC 3339, or the next "09:00"
+	Cron  string // five fields, "@daily" or "@every 90m"
+	Every string // as In
+	Zone  string
+	Work  bool
 }
 
 // Add sets a reminder in a turn's conversation, for the turn's person. An error
@@ -65,22 +67,80 @@ func (spec Spec) rule(now time.Time, zone *time.Location) (rule Rule, err error)
 		}
 	}
 	rule.Zone = zone.String()
-	in, at, expr := strings.TrimSpace(spec.In), strings.TrimSpace(spec.At), strings.TrimSpace(spec.Cron)
+	in, at, expr, every := strings.TrimSpace(spec.In), strings.TrimSpace(spec.At), strings.TrimSpace(spec.Cron), strings.TrimSpace(spec.Every)
+	now = now.In(zone)
 	switch {
-	case in != "" && at == "" && expr == "":
-		rule.At, err = parseDelay(in, now.In(zone))
-	case in == "" && at != "" && expr == "":
-		rule.At, err = parseMoment(at, now.In(zone))
-	case in == "" && at == "" && expr != "":
+	case !exactlyOne(in != "", at != "", expr != "", every != "" && in+at == "") || expr != "" && every != "":
+		return rule, errors.New("give exactly one of in, at and cron; or every, with its first time in at")
+	case expr != "":
 		rule.Cron = expr
-		return rule.normalised()
+		if rule, err = rule.normalised(); err != nil || rule.Cron == "" {
+			return rule, err
+		}
+		return rule, vetCron(expr, rule.calendar())
+	}
+	gap, err := parseDelay("every", every)
+	if err != nil {
+		return rule, err
+	}
+	wait := gap
+	if at != "" {
+		rule.At, err = parseMoment(at, now)
+	} else {
+		if in != "" {
+			wait, err = parseDelay("in", in)
+		}
+		rule.At = wait.after(now)
+	}
+	switch {
+	case err != nil:
+		return rule, err
+	case !rule.At.After(now):
+		return rule, fmt.Errorf("%s is not in the future; it is now %s", rule.format(rule.At), rule.format(now))
+	case every == "":
+		return rule, nil
+	}
+	return rule.repeating(gap)
+}
+
+// repeating turns a one-off into the first slot of a series.
+func (r Rule) repeating(gap delay) (Rule, error) {
+	r.From, r.At = r.At.UTC().Truncate(time.Microsecond), time.Time{}
+	switch {
+	case gap.Months > 0 && (gap.Days > 0 || gap.rest > 0):
+		return r, errors.New("every takes whole months, or else a shorter unit")
+	case gap.rest > 0:
+		r.Every = time.Duration(gap.Days)*day + gap.rest
 	default:
-		err = errors.New("give exactly one of in, at and cron")
+		r.Step = gap.Step
 	}
-	if err == nil && !rule.At.After(now) {
-		err = fmt.Errorf("%s is not in the future; it is now %s", rule.format(rule.At), rule.format(now))
+	return r.normalised()
+}
+
+// Change gives a reminder the text or the schedule that a spec has, and keeps
+// its number. It is allowed as [Scheduler.Cancel] is, but work is done with the
+// authority of whoever set it, so only they can change that.
+func (s *Scheduler) Change(tx *journal.Tx, turn journal.Turn, id ID, spec Spec) (Reminder, error) {
+	r, err := controlled(tx, turn.Conversation.Audience, turn.Person, id)
+	switch {
+	case err != nil:
+		return r, err
+	case spec.Work && !r.Work:
+		return r, errors.New("a reminder cannot become work; cancel it and set another")
+	case r.Work && (r.Person != turn.Person || tx.Conversation(r.Conversation).Mindset != turn.Conversation.Mindset):
+		return r, fmt.Errorf("reminder %d is work for another person or mindset; cancel it and set another", id)
 	}
-	return rule, err
+	r.Text = cmp.Or(strings.TrimSpace(spec.Text), r.Text)
+	if spec.In+spec.At+spec.Cron+spec.Every+spec.Zone != "" {
+		if r.Rule, err = spec.rule(tx.Now(), r.Rule.zone()); err != nil {
+			return r, err
+		}
+		r.Next, r.Paused = r.Rule.first(tx.Now()), false
+	}
+	if err := r.check(tx); err != nil {
+		return r, err
+	}
+	return s.store(tx, r), nil
 }
 
 func (r Reminder) check(tx *journal.Tx) error {
@@ -99,9 +159,9 @@ func (r Reminder) check(tx *journal.Tx) error {
 		kind, most, mostPerHour = "work", mostRepeatingWork, mostWorkPerHour
 	}
 	if r.Rule.perHour() > float64(mostPerHour) {
-		return fmt.Errorf("cron %q is too frequent; a %s reminder may fire at most %d times an hour", r.Rule.pattern(), kind, mostPerHour)
+		return fmt.Errorf("%s is too frequent; a %s reminder may fire at most %d times an hour", r.words(), kind, mostPerHour)
 	}
-	if journal.Get[int](tx, "SELECT count(*) FROM reminders WHERE repeats AND person = ? AND work = ?", r.Person, r.Work) >= most {
+	if journal.Get[int](tx, "SELECT count(*) FROM reminders WHERE repeats AND person = ? AND work = ? AND id != ?", r.Person, r.Work, r.ID) >= most {
 		return fmt.Errorf("this person already has %d repeating %s reminders; cancel one first", most, kind)
 	}
 	return nil

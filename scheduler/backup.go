@@ -13,11 +13,12 @@ import (
 // saved is a reminder without the journal's own IDs, which another journal
 // would not share.
 type saved struct {
-	Text  string                       `json:"text"`
-	Work  bool                         `json:"work,omitempty"`
-	Rule  Rule                         `json:"rule"`
-	Place journal.PortableConversation `json:"place"`
-	For   *journal.PortablePerson      `json:"for,omitempty"` // the owner, if nil
+	Text   string                       `json:"text"`
+	Work   bool                         `json:"work,omitempty"`
+	Paused bool                         `json:"paused,omitempty"`
+	Rule   Rule                         `json:"rule"`
+	Place  journal.PortableConversation `json:"place"`
+	For    *journal.PortablePerson      `json:"for,omitempty"` // the owner, if nil
 }
 
 // Export returns the reminders that an audience may see, as JSON. It changes
@@ -25,7 +26,7 @@ type saved struct {
 func Export(tx *journal.Tx, audience journal.PersonID) ([]byte, error) {
 	all := []saved{}
 	for _, r := range find(tx, visible+"AND chat != '' ORDER BY r.id", audience) {
-		all = append(all, saved{r.Text, r.Work, r.Rule, tx.Conversation(r.Conversation).Portable(), tx.PortablePerson(r.Person)})
+		all = append(all, saved{r.Text, r.Work, r.Paused, r.Rule, tx.Conversation(r.Conversation).Portable(), tx.PortablePerson(r.Person)})
 	}
 	data, err := json.MarshalIndent(all, "", "  ")
 	return append(data, '\n'), err
@@ -79,6 +80,6 @@ func (entry saved) reminder(tx *journal.Tx) (Reminder, error) {
 	}
 	return Reminder{
 		Conversation: entry.Place.Conversation(tx), Person: entry.For.Person(tx),
-		Text: entry.Text, Work: entry.Work, Rule: rule, Next: rule.first(tx.Now()),
+		Text: entry.Text, Work: entry.Work, Paused: entry.Paused, Rule: rule, Next: rule.first(tx.Now()),
 	}, nil
 }

@@ -13,14 +13,28 @@ const longestYears = 100
 
 var delayTerm = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*([a-z]+)[\s,]*(?:and\s+)?`)
 
-// parseDelay returns the time that lies "1h30m" or "2 weeks" after now. Days and
-// longer units follow the calendar in now's zone, and so keep the time of day.
-func parseDelay(text string, now time.Time) (time.Time, error) {
+// delay is a length of time. Its months and days follow the calendar.
+type delay struct {
+	Step
+	rest time.Duration
+}
+
+// after returns the time that lies so long after now, by the calendar in now's zone.
+func (d delay) after(now time.Time) time.Time {
+	if d.Step != (Step{}) {
+		now = onWall(addMonths(wall(now), d.Months).AddDate(0, 0, d.Days), now.Location())
+	}
+	return now.Add(d.rest)
+}
+
+// parseDelay reads "1h30m" or "2 weeks", which was given under a name.
+func parseDelay(name, text string) (delay, error) {
+	notADelay := fmt.Errorf(`%s %q is not a length of time; write it like "90m", "1h30m", "80d" or "2 weeks"`, name, text)
 	var months, days, seconds float64
-	for rest := strings.TrimPrefix(strings.ToLower(text), "in "); rest != ""; {
+	for rest := strings.TrimPrefix(strings.ToLower(text), name+" "); rest != ""; {
 		term := delayTerm.FindStringSubmatch(rest)
 		if term == nil {
-			return time.Time{}, notADelay(text)
+			return delay{}, notADelay
 		}
 		rest = rest[len(term[0]):]
 		n, _ := strconv.ParseFloat(term[1], 64) // too many digits give infinity, which is refused below
@@ -40,22 +54,15 @@ func parseDelay(text string, now time.Time) (time.Time, error) {
 		case "y", "yr", "year", "years":
 			months += n * 12
 		default:
-			return time.Time{}, notADelay(text)
+			return delay{}, notADelay
 		}
 	}
 	if months/12+(days+seconds/day.Seconds())/366 > longestYears {
-		return time.Time{}, fmt.Errorf("in %q is more than %d years away", text, longestYears)
+		return delay{}, fmt.Errorf("%s %q is more than %d years away", name, text, longestYears)
 	}
 	months, partMonth := math.Modf(months)
 	days, partDay := math.Modf(days + partMonth*30)
-	if months+days > 0 {
-		now = onWall(addMonths(wall(now), int(months)).AddDate(0, 0, int(days)), now.Location())
-	}
-	return now.Add(time.Duration((seconds + partDay*day.Seconds()) * float64(time.Second))), nil
-}
-
-func notADelay(text string) error {
-	return fmt.Errorf(`in %q is not a length of time; write it like "90m", "1h30m", "80d" or "2 weeks"`, text)
+	return delay{Step{int(months), int(days)}, time.Duration((seconds + partDay*day.Seconds()) * float64(time.Second))}, nil
 }
 
 // addMonths stops at the end of a shorter month, where AddDate runs on into the next.

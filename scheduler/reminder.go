@@ -22,7 +22,8 @@ type Reminder struct {
 	Work         bool // it starts a turn, rather than only being posted
 	Rule         Rule
 	Next         time.Time // zero once a configured job has no slot left
-	Failures     int       // how many of its latest turns have failed
+	Paused       bool
+	Failures     int // how many of its latest turns have failed
 
 	request   journal.RequestID
 	lastInput journal.InputID
@@ -35,8 +36,14 @@ func (r Reminder) String() string {
 		text += " (work)"
 	}
 	if r.Rule.Repeats() {
-		text += fmt.Sprintf(", repeats `%s`, next %s", r.Rule.pattern(), r.When())
-	} else {
+		text += ", " + r.words()
+	}
+	switch {
+	case r.Paused:
+		text += ", paused"
+	case r.Rule.Repeats():
+		text += ", next " + r.When()
+	default:
 		text += ", due " + r.When()
 	}
 	if r.Failures > 0 {
@@ -48,6 +55,8 @@ func (r Reminder) String() string {
 // When is the next time as people read it, with its zone.
 func (r Reminder) When() string { return r.Rule.format(r.Next) }
 
+func (r Reminder) words() string { return r.Rule.Words(r.Rule.zone()) }
+
 func (r Reminder) waitKey() string { return fmt.Sprintf("reminder/%d", r.ID) }
 
 // List returns the reminders that an audience may see, soonest first.
@@ -58,6 +67,29 @@ func List(tx *journal.Tx, viewer journal.PersonID) []Reminder {
 // Cancel ends a reminder that the viewer, the audience of the place where it is
 // asked, may see. People may cancel their own; an admin, any that is not private.
 func (s *Scheduler) Cancel(tx *journal.Tx, viewer, person journal.PersonID, id ID) (Reminder, error) {
+	r, err := controlled(tx, viewer, person, id)
+	if err == nil {
+		s.cancel(tx, []Reminder{r})
+	}
+	return r, err
+}
+
+// Pause stops a reminder from firing, or lets it go on. It is allowed as Cancel is.
+// The slots that a repeating one has missed are dropped; a one-off arrives late.
+func (s *Scheduler) Pause(tx *journal.Tx, viewer, person journal.PersonID, id ID, paused bool) (Reminder, error) {
+	r, err := controlled(tx, viewer, person, id)
+	if err != nil {
+		return r, err
+	}
+	if r.Paused && r.Rule.Repeats() && r.Next.Before(tx.Now()) {
+		r.Next = r.Rule.next(r.Next, tx.Now())
+	}
+	r.Paused = paused
+	return s.store(tx, r), nil
+}
+
+// controlled returns a reminder that a person may cancel or change.
+func controlled(tx *journal.Tx, viewer, person journal.PersonID, id ID) (Reminder, error) {
 	found := find(tx, visible+"AND r.id = ?", viewer, id)
 	if len(found) == 0 {
 		return Reminder{}, fmt.Errorf("there is no reminder %d; list the reminders to see their numbers", id)
@@ -68,7 +100,6 @@ func (s *Scheduler) Cancel(tx *journal.Tx, viewer, person journal.PersonID, id I
 		setter := cmp.Or(tx.Person(r.Person).Name, "someone else")
 		return Reminder{}, fmt.Errorf("reminder %d was set by %s, so ask them to cancel it", id, setter)
 	}
-	s.cancel(tx, found)
 	return r, nil
 }
 

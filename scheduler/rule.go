@@ -6,19 +6,27 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
 )
 
-// Rule says when something fires. It has exactly one of Cron, Every and At.
+// Rule says when something fires. It has exactly one of Cron, Every, Step and At.
 type Rule struct {
 	Cron  string        `json:"cron,omitempty"`
 	Every time.Duration `json:"every,omitempty"`
+	Step  Step          `json:"step,omitzero"`
 	At    time.Time     `json:"at,omitzero"`
-	Zone  string        `json:"tz"` // as [time.Location.String] gives it
-	Hours Hours         `json:"hours,omitzero"`
+	// From is the first slot of Step or Every, in UTC. Every can do without it.
+	From  time.Time `json:"from,omitzero"`
+	Zone  string    `json:"tz"` // as [time.Location.String] gives it
+	Hours Hours     `json:"hours,omitzero"`
+}
+
+// Step is a gap of whole months or else days, which keeps the time of day when clocks change.
+type Step struct {
+	Months int `json:"months,omitempty"`
+	Days   int `json:"days,omitempty"`
 }
 
 // Hours is the part of the day in which a repeating job fires, in minutes past
@@ -49,7 +57,8 @@ func (r Rule) normalised() (Rule, error) {
 	switch {
 	case min(r.Hours.Start, r.Hours.End) < 0 || max(r.Hours.Start, r.Hours.End) > minutesPerDay:
 		return r, fmt.Errorf("active hours must be between 0 and %d minutes past midnight", minutesPerDay)
-	case !exactlyOne(r.Cron != "", r.Every != 0, !r.At.IsZero()) || r.Every < 0:
+	case !exactlyOne(r.Cron != "", r.Every != 0, r.Step != Step{}, !r.At.IsZero()),
+		r.Every < 0, min(r.Step.Months, r.Step.Days) < 0, r.Step != Step{} && r.From.IsZero():
 		return r, errors.New("a schedule needs exactly one of cron, every and at")
 	case r.Cron == "":
 		return r, nil
@@ -64,19 +73,6 @@ func (r Rule) normalised() (Rule, error) {
 	return r, nil
 }
 
-// ParseCron reads a cron expression. Its error is worded to follow the expression.
-func ParseCron(expr string) (cron.Schedule, error) {
-	if strings.Contains(expr, "TZ=") { // the parser panics on some of these
-		return nil, errors.New("holds a zone; give that as tz")
-	}
-	parsed, err := cron.ParseStandard(expr)
-	if err != nil {
-		return nil, fmt.Errorf(`is not a cron expression (%w); its five fields are minute, hour, day, month and weekday (0-6), `+
-			`so "0 9 * * 1" is Mondays at 09:00`, err)
-	}
-	return parsed, nil
-}
-
 func exactlyOne(given ...bool) bool {
 	first := slices.Index(given, true)
 	return first >= 0 && !slices.Contains(given[first+1:], true)
@@ -87,18 +83,21 @@ func (r Rule) zone() *time.Location {
 	return cmp.Or(zone, time.UTC)
 }
 
-func (r Rule) fields() *cron.SpecSchedule {
-	parsed, _ := cron.ParseStandard(r.Cron)
-	fields, _ := parsed.(*cron.SpecSchedule)
-	return cmp.Or(fields, &cron.SpecSchedule{Location: time.UTC})
+func (r Rule) calendar() calendar {
+	parsed, _ := ParseCron(r.Cron)
+	c, _ := parsed.(calendar)
+	return cmp.Or(c, calendar{SpecSchedule: &cron.SpecSchedule{Location: time.UTC}})
 }
 
 // first returns the first slot of a rule that is set now, or the zero time.
 func (r Rule) first(now time.Time) time.Time {
-	if !r.Repeats() {
+	switch {
+	case !r.Repeats():
 		return r.At
+	case r.From.After(now):
+		return r.From
 	}
-	return r.next(now, now)
+	return r.next(cmp.Or(r.From, now), now)
 }
 
 // next returns the first slot after a time, or the zero time. An interval
@@ -112,8 +111,15 @@ func (r Rule) next(slot, after time.Time) time.Time {
 			return nextTimeOfDay(t, r.Hours.Start)
 		}
 		return t
+	case r.Step != Step{}:
+		// Each is counted from the first, so that the 31st comes back after a shorter month.
+		for n, first := 0, wall(r.From.In(zone)); ; n++ {
+			if t := onWall(addMonths(first, n*r.Step.Months).AddDate(0, 0, n*r.Step.Days), zone); t.After(after) {
+				return t
+			}
+		}
 	case r.Cron != "":
-		fields, t := r.fields(), after.In(zone)
+		fields, t := r.calendar(), after.In(zone)
 		for range minutesPerDay { // by then it has tried each time of day that it has
 			if t = nextCron(fields, t); t.IsZero() || r.Hours.include(t) {
 				return t
@@ -126,7 +132,7 @@ func (r Rule) next(slot, after time.Time) time.Time {
 // nextCron is fields.Next for the days on which clocks change, when that would
 // skip 02:30 in spring and give it twice in autumn. A job that runs every hour
 // is left to follow elapsed time.
-func nextCron(fields *cron.SpecSchedule, after time.Time) time.Time {
+func nextCron(fields calendar, after time.Time) time.Time {
 	const everyHour = 1<<24 - 1
 	if fields.Hour&everyHour == everyHour {
 		return fields.Next(after)
@@ -145,7 +151,7 @@ func (r Rule) perHour() float64 {
 		return float64(time.Hour) / float64(r.Every)
 	}
 	const everyMinute = 1<<60 - 1
-	return float64(bits.OnesCount64(r.fields().Minute & everyMinute))
+	return float64(bits.OnesCount64(r.calendar().Minute & everyMinute))
 }
 
 // same reports whether two rules have the same slots.
@@ -155,8 +161,6 @@ func (r Rule) same(other Rule) bool {
 	}
 	return r == other
 }
-
-func (r Rule) pattern() string { return cmp.Or(r.Cron, "@every "+r.Every.String()) }
 
 const timeLayout = "Mon 2006-01-02 15:04"
 

@@ -79,7 +79,7 @@ func nextWake(tx *journal.Tx) time.Time {
 
 // misplanned lists the repeating jobs that were planned by a clock far ahead.
 func misplanned(tx *journal.Tx) []Reminder {
-	return find(tx, "WHERE repeats AND planned > ?", micros(tx.Now().Add(clockCorrection)))
+	return find(tx, "WHERE repeats AND wake != 0 AND planned > ?", micros(tx.Now().Add(clockCorrection)))
 }
 
 func (s *Scheduler) fireDue(tx *journal.Tx) {

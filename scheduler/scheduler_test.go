@@ -49,7 +49,7 @@ func TestZoneIsUsed(t *testing.T) {
 	scenario(t, func(w *world) {
 		turn := w.owner("a")
 		r := w.remind(turn, scheduler.Spec{Text: "tea", Cron: "0 9 * * *", Zone: "Asia/Shanghai"})
-		equal(w, r.String(), "reminder 1, repeats `0 9 * * *`, next Tue 2026-03-03 09:00 Asia/Shanghai")
+		equal(w, r.String(), "reminder 1, every day at 09:00, next Tue 2026-03-03 09:00 Asia/Shanghai")
 		w.restart()
 		w.pass(2 * day)
 		expect(w, w.saidAt(turn), "03-03 01:00", "03-04 01:00")
@@ -224,7 +224,7 @@ func TestWorkWhoseThreadIsGoneGoesToItsPerson(t *testing.T) {
 		equal(w, notices.Recipient, journal.Owner)
 		expect(w, w.said(journal.Turn{Conversation: notices}),
 			"Reminder: check DNS\n\nThe thread where I was to work on this is gone, so I have not started.",
-			"Reminder: triage\n\nThe thread where I was to work on this is gone, so I have not started. It repeated `@hourly`, and has now ended; ask again to keep it going.")
+			"Reminder: triage\n\nThe thread where I was to work on this is gone, so I have not started. It repeated every hour at :00, and has now ended; ask again to keep it going.")
 		expect(w, w.pending(turn))
 	})
 }

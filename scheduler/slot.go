@@ -107,7 +107,7 @@ func (r Reminder) fire(tx *journal.Tx) {
 func (r Reminder) post(tx *journal.Tx, slot Slot) {
 	tx.Say(journal.Output{
 		Conversation: r.Conversation, Key: slot.Source,
-		Text: slot.WithLateNote("Reminder: " + r.Text), Extras: journal.Extras{Mention: r.Person},
+		Text: slot.WithLateNote("Reminder: " + r.Text), Extras: journal.Extras{Mention: r.Person, Buttons: r.offerAnswers(tx, slot.Source)},
 	})
 	// The next turn needs to see only the latest of a reminder's posts.
 	if last := tx.Input(r.lastInput); last.ID != 0 {
@@ -126,7 +126,7 @@ func (r Reminder) post(tx *journal.Tx, slot Slot) {
 func (r Reminder) returnToPerson(tx *journal.Tx, slot Slot) {
 	why := "The thread where I was to work on this is gone, so I have not started."
 	if r.Rule.Repeats() {
-		why += fmt.Sprintf(" It repeated `%s`, and has now ended; ask again to keep it going.", r.Rule.pattern())
+		why += fmt.Sprintf(" It repeated %s, and has now ended; ask again to keep it going.", r.words())
 	}
 	tx.Notify(r.Person, journal.Output{
 		Key: slot.Source, Text: slot.WithLateNote("Reminder: "+r.Text) + "\n\n" + why, Extras: journal.Extras{Mention: r.Person},

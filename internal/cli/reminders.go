@@ -61,7 +61,10 @@ func formatReminders(l []daemon.ReminderRow) string {
 		} else if r.Work {
 			text = "work: " + text
 		}
-		p.row(number, r.When, cmp.Or(r.Repeat, "-"), lastRun(r), cmp.Or(r.Where, "-"), text)
+		if r.Paused {
+			r.When = "paused"
+		}
+		p.row(number, r.When, cmp.Or(r.InWords, "-"), lastRun(r), cmp.Or(r.Where, "-"), text)
 	}
 	return p.columns()
 }

@@ -16,19 +16,22 @@ var (
 
 // ReminderRow is a reminder or a configured job.
 type ReminderRow struct {
-	Number scheduler.ID    `json:"number,omitempty"`
-	Job    string          `json:"job,omitempty"` // for a standing job, in place of a number
-	Next   time.Time       `json:"next"`
-	When   string          `json:"when"`
-	Repeat string          `json:"repeat,omitempty"`
-	Work   bool            `json:"work"`
-	Where  string          `json:"where,omitempty"`
-	Text   string          `json:"text,omitempty"`
-	Runs   []scheduler.Run `json:"runs,omitempty"` // newest first
+	Number  scheduler.ID    `json:"number,omitempty"`
+	Job     string          `json:"job,omitempty"` // for a standing job, in place of a number
+	Next    time.Time       `json:"next"`
+	When    string          `json:"when"`
+	Repeat  string          `json:"repeat,omitempty"`
+	Work    bool            `json:"work"`
+	InWords string          `json:"inWords,omitempty"`
+	Paused  bool            `json:"paused,omitempty"`
+	Where   string          `json:"where,omitempty"`
+	Text    string          `json:"text,omitempty"`
+	Runs    []scheduler.Run `json:"runs,omitempty"` // newest first
 }
 
-func newReminderRow(tx *journal.Tx, r scheduler.Reminder) ReminderRow {
-	row := ReminderRow{Job: r.Key, Next: r.Next, When: r.When(), Repeat: r.Rule.Cron, Work: r.Work, Text: r.Text}
+func (a *App) reminderRow(tx *journal.Tx, r scheduler.Reminder) ReminderRow {
+	row := ReminderRow{Job: r.Key, Next: r.Next, When: r.When(), Repeat: r.Rule.Cron, Work: r.Work, Text: r.Text,
+		InWords: r.Rule.Words(a.Config().Zone), Paused: r.Paused}
 	if r.Rule.Every != 0 {
 		row.Repeat = "every " + r.Rule.Every.String()
 	}
@@ -46,7 +49,7 @@ func (a *App) listReminders(context.Context, struct{}) ([]ReminderRow, error) {
 		list := []ReminderRow{}
 		for _, r := range append(scheduler.List(tx, journal.Owner), scheduler.Declared(tx)...) {
 			if !r.Next.IsZero() {
-				list = append(list, newReminderRow(tx, r))
+				list = append(list, a.reminderRow(tx, r))
 			}
 		}
 		return list
@@ -63,7 +66,7 @@ func (a *App) cancelReminder(_ context.Context, id scheduler.ID) (done Cancelled
 		r, err := a.Scheduler.Cancel(tx, journal.Owner, journal.Owner, id)
 		if err == nil {
 			a.Tracker.ReviewIfIdle(tx, r.Conversation)
-			done.Cancelled = newReminderRow(tx, r)
+			done.Cancelled = a.reminderRow(tx, r)
 		}
 		return err
 	})

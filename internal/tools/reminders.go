@@ -2,6 +2,7 @@ package tools
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,32 +18,49 @@ import (
 // Reminders returns the tools of the scheduler.
 func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []turn.Tool {
 	type remind struct {
-		Text string `json:"text"`
-		In   string `json:"in,omitempty" jsonschema:"Like 90m or 80d"`
-		At   string `json:"at,omitempty" jsonschema:"Like 2030-01-31 09:00"`
-		Cron string `json:"cron,omitempty" jsonschema:"Five fields, or @every 90m"`
-		Zone string `json:"tz,omitempty" jsonschema:"IANA zone, if not the owner's"`
-		Work bool   `json:"work,omitempty" jsonschema:"Wake you with the text as a task, instead of posting it"`
+		Text   string       `json:"text,omitempty"`
+		In     string       `json:"in,omitempty" jsonschema:"Like 90m or 80d"`
+		At     string       `json:"at,omitempty" jsonschema:"Like 2030-01-31 09:00"`
+		Cron   string       `json:"cron,omitempty" jsonschema:"Five fields; takes L, 5L, 1#2"`
+		Every  string       `json:"every,omitempty" jsonschema:"Like 2 weeks; at is the first time"`
+		Zone   string       `json:"tz,omitempty" jsonschema:"IANA zone, if not the owner's"`
+		Work   bool         `json:"work,omitempty" jsonschema:"Wake you with the text as a task, instead of posting it"`
+		Change scheduler.ID `json:"change,omitempty" jsonschema:"Number of one to edit"`
 	}
 	type reminders struct {
-		Cancel scheduler.ID `json:"cancel,omitempty" jsonschema:"Number of one to cancel"`
+		Cancel scheduler.ID `json:"cancel,omitempty"`
+		Pause  scheduler.ID `json:"pause,omitempty"`
+		Resume scheduler.ID `json:"resume,omitempty"`
+	}
+	view := func(tx *journal.Tx, t journal.Turn) ReminderView {
+		return ReminderView{Audience: t.Conversation.Audience, Viewer: s.View(tx, t)}
 	}
 	return []turn.Tool{
-		Trusted(Transactional(catalog.Remind, "Post text here later. Give one of in, at and cron.",
+		Trusted(Transactional(catalog.Remind, "Post text here later: in, at, cron or every.",
 			func(tx *journal.Tx, call turn.Call, a remind) (string, error) {
-				r, err := clock.Add(tx, call.Turn, scheduler.Spec(a))
-				if err != nil {
-					return "", err
+				spec := scheduler.Spec{Text: a.Text, In: a.In, At: a.At, Cron: a.Cron, Every: a.Every, Zone: a.Zone, Work: a.Work}
+				if a.Change == 0 {
+					r, err := clock.Add(tx, call.Turn, spec)
+					return r.String(), err
 				}
-				return r.String(), nil
+				r, err := view(tx, call.Turn).act(tx, tracker, a.Change, func() (scheduler.Reminder, error) {
+					return clock.Change(tx, call.Turn, a.Change, spec)
+				})
+				return r.String(), err
 			})),
-		Transactional(catalog.Reminders, "List reminders.",
+		Transactional(catalog.Reminders, "List reminders, or act on one by its number.",
 			func(tx *journal.Tx, call turn.Call, a reminders) (string, error) {
-				view := ReminderView{Audience: call.Turn.Conversation.Audience, Viewer: s.View(tx, call.Turn)}
-				if a.Cancel == 0 {
-					return ListReminders(view.List(tx)), nil
+				switch id := cmp.Or(a.Cancel, a.Pause, a.Resume); id {
+				case 0:
+					return ListReminders(view(tx, call.Turn).List(tx)), nil
+				case a.Cancel + a.Pause + a.Resume:
+					if a.Cancel != 0 {
+						return "cancelled", view(tx, call.Turn).Cancel(tx, clock, tracker, call.Turn.Person, id)
+					}
+					r, err := view(tx, call.Turn).Pause(tx, clock, tracker, call.Turn.Person, id, a.Pause != 0)
+					return r.String(), err
 				}
-				return "cancelled", view.Cancel(tx, clock, tracker, call.Turn.Person, a.Cancel)
+				return "", errors.New("give one of cancel, pause and resume at a time")
 			}),
 	}
 }
@@ -68,14 +86,26 @@ func (v ReminderView) List(tx *journal.Tx) []scheduler.Reminder {
 
 // Cancel ends a reminder that is in view, and with it its ticket's wait.
 func (v ReminderView) Cancel(tx *journal.Tx, clock *scheduler.Scheduler, tracker *forum.Tracker, by journal.PersonID, id scheduler.ID) error {
+	_, err := v.act(tx, tracker, id, func() (scheduler.Reminder, error) { return clock.Cancel(tx, v.Audience, by, id) })
+	return err
+}
+
+// Pause stops a reminder that is in view from firing, or lets it go on.
+func (v ReminderView) Pause(tx *journal.Tx, clock *scheduler.Scheduler, tracker *forum.Tracker, by journal.PersonID, id scheduler.ID,
+	paused bool) (scheduler.Reminder, error) {
+	return v.act(tx, tracker, id, func() (scheduler.Reminder, error) { return clock.Pause(tx, v.Audience, by, id, paused) })
+}
+
+// act changes a reminder if it is in view. That may leave its ticket with nothing to wait for.
+func (v ReminderView) act(tx *journal.Tx, tracker *forum.Tracker, id scheduler.ID, change func() (scheduler.Reminder, error)) (scheduler.Reminder, error) {
 	if !slices.ContainsFunc(v.List(tx), func(r scheduler.Reminder) bool { return r.ID == id }) {
-		return fmt.Errorf("there is no reminder %d", id)
+		return scheduler.Reminder{}, fmt.Errorf("there is no reminder %d", id)
 	}
-	r, err := clock.Cancel(tx, v.Audience, by, id)
+	r, err := change()
 	if err == nil {
 		tracker.ReviewIfIdle(tx, r.Conversation)
 	}
-	return err
+	return r, err
 }
 
 // ListReminders writes the soonest reminders, a line each.

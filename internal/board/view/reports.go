@@ -31,7 +31,7 @@ func (v View) RemindersPage(p page.Reminders) g.Node {
 	return g.Group{titleBar("Reminders"), sheet(
 		set,
 		g.If(p.Later > 0, remark(g.Text(comma(p.Later)+" more come later."))),
-		g.If(len(p.Jobs) > 0, g.Group{heading("Jobs from justin.yaml"), rows(g.Map(p.Jobs, jobRow))}))}
+		g.If(len(p.Jobs) > 0, g.Group{heading("Jobs from justin.yaml"), rows(g.Map(p.Jobs, v.jobRow))}))}
 }
 
 func (v View) reminderRow(r page.Reminder) g.Node {
@@ -39,24 +39,24 @@ func (v View) reminderRow(r page.Reminder) g.Node {
 	return h.Li(h.ID("reminder-"+id),
 		avatar(r.Assignee),
 		h.Div(bold(clip.Line(r.Text, 300)), h.Small(g.Text(r.When()+" · "+r.Who+", in "), link(v.Root+r.Path, r.Where))),
-		ruleChips(r.Reminder),
+		v.ruleChips(r.Reminder),
 		h.Form(postTo(v.Root+"/reminders/"+id+"/cancel"), h.Button(named("Cancel reminder "+id), g.Text("Cancel"))))
 }
 
-func jobRow(r scheduler.Reminder) g.Node {
+func (v View) jobRow(r scheduler.Reminder) g.Node {
 	next := "Finished"
 	if !r.Next.IsZero() {
 		next = r.When()
 	}
-	return h.Li(icon("clock"), h.Div(bold(r.Key), h.Small(g.Text(next))), ruleChips(r))
+	return h.Li(icon("clock"), h.Div(bold(r.Key), h.Small(g.Text(next))), v.ruleChips(r))
 }
 
-func ruleChips(r scheduler.Reminder) g.Node {
+func (v View) ruleChips(r scheduler.Reminder) g.Node {
 	return g.Group{
 		g.If(r.Failures > 0, h.Span(h.Class("chip bad"), g.Text("failed runs: "+decimal(r.Failures)))),
 		g.If(r.Work, chip(g.Text("work"))),
-		g.If(r.Rule.Cron != "", chip(code(r.Rule.Cron))),
-		g.If(r.Rule.Every != 0, chip(g.Text("every "+r.Rule.Every.String()))),
+		g.If(r.Paused, chip(g.Text("paused"))),
+		g.If(r.Rule.Repeats(), chip(g.Text(r.Rule.Words(v.Now.Location())))),
 	}
 }
 

@@ -12,9 +12,7 @@ import (
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/text/clip"
-	"justin/internal/tools"
 	"justin/mindsets"
-	"justin/scheduler"
 )
 
 const (
@@ -153,24 +151,4 @@ func (c commands) memory(tx *journal.Tx, caller intake.Caller, args []string) (s
 		return fmt.Sprintf("%s remembers nothing yet. Tell it what to remember.", m.ID), nil
 	}
 	return fmt.Sprintf("**MEMORY.md of %s**\n%s", m.ID, clip.Middle(text, memoryLimit)), nil
-}
-
-func (c commands) reminders(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
-	view := tools.ReminderView{Audience: caller.Audience, Viewer: c.viewer(tx, caller)}
-	if args[0] == "" || strings.EqualFold(args[0], "list") {
-		visible := view.List(tx)
-		if len(visible) == 0 {
-			return tools.ListReminders(nil), nil
-		}
-		return tools.ListReminders(visible) + "\n`/reminders cancel N` cancels one.", nil
-	}
-	arg := strings.TrimSpace(strings.TrimPrefix(strings.ToLower(args[0]), "cancel"))
-	id, err := number[scheduler.ID](arg, "the reminder to cancel")
-	if err != nil {
-		return "", err
-	}
-	if err := view.Cancel(tx, c.scheduler, c.tracker, caller.Person.ID, id); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("Cancelled reminder %d.", id), nil
 }
