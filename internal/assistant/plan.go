@@ -130,6 +130,7 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 		Expand: func(ctx context.Context, in journal.Input, message model.Message) model.Message {
 			return h.expand(ctx, m, in, message)
 		},
+		Remember: rememberFact(s, m, t),
 		WatchFiles: func() func() string {
 			// A fault of the journal ends the turn at its next commit.
 			subject, _ := journal.View(h.Journal, func(tx *journal.Tx) string { return subject(tx, t.Conversation) })
@@ -138,6 +139,21 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 		},
 		ForgetWatch: func(tx *journal.Tx) { tools.ForgetWatch(tx, t.Key("changes")) },
 	}, nil
+}
+
+// rememberFact saves to the mindset's daily note, which is searched but enters
+// no prompt, since a page or a file may be behind the fact. It returns nil if the
+// mindset has no memory, or if others could find there what was said in private.
+func rememberFact(s *Settings, m mindsets.Mindset, t journal.Turn) func(string) error {
+	audience := t.Conversation.Audience
+	own := audience == m.Member || audience == journal.Owner && s.Member == nil
+	if !m.Tools.Allows(catalog.Remember) || !own {
+		return nil
+	}
+	return func(fact string) error {
+		defer m.Workspace.End(m.Workspace.Begin(), workspaces.Change{Author: m.Title(), Subject: "Notes on a conversation"})
+		return m.Workspace.Note(t.At.In(s.Zone), fact)
+	}
 }
 
 // subject says in a commit's message where a change was made.

@@ -1,13 +1,19 @@
 package journal
 
-import "justin/internal/model"
+import (
+	"time"
+
+	"justin/internal/model"
+)
 
 // EntryID identifies a message in a transcript.
 type EntryID int64
 
 // Entry is a message in a transcript.
 type Entry struct {
-	ID EntryID
+	ID   EntryID
+	Turn TurnID
+	At   time.Time
 	model.Message
 }
 
@@ -24,7 +30,7 @@ func (tx *Tx) Append(turn Turn, m model.Message) Entry {
 	tx.Announce(Changed, turn.Conversation.ID)
 	id := Insert[EntryID](tx, "INSERT INTO entries (conversation, turn, at, role, text, extra) VALUES (?, ?, ?, ?, ?, ?)",
 		turn.Conversation.ID, turn.ID, Time(&tx.now), m.Role, m.Text, JSON(&m))
-	return Entry{id, m}
+	return Entry{id, turn.ID, tx.now, m}
 }
 
 // Replace stores another message in an entry's place.
@@ -37,8 +43,8 @@ func (tx *Tx) Segment(id ConversationID) Segment {
 	var first EntryID
 	s := One(tx, func(s *Segment) []any { return []any{&first, &s.Summary} }, "SELECT segment, summary FROM conversations WHERE id = ?", id)
 	s.Later = first != 0
-	s.Entries = All(tx, func(e *Entry) []any { return []any{&e.ID, &e.Role, &e.Text, JSON(&e.Message)} },
-		"SELECT id, role, text, extra FROM entries WHERE conversation = ? AND id >= ? ORDER BY id", id, first)
+	s.Entries = All(tx, func(e *Entry) []any { return []any{&e.ID, &e.Turn, Time(&e.At), &e.Role, &e.Text, JSON(&e.Message)} },
+		"SELECT id, turn, at, role, text, extra FROM entries WHERE conversation = ? AND id >= ? ORDER BY id", id, first)
 	return s
 }
 

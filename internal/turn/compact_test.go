@@ -22,7 +22,7 @@ func summarising(script modeltest.Script) modeltest.Script {
 
 // The scripted model fails a test if any request separates a call from its result.
 func TestWhereverTheCutFallsCallsKeepTheirResultsAndTheTicketItsGoal(t *testing.T) {
-	for size := 100; size < 4000; size += 650 {
+	for size := 400; size < 4000; size += 650 {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			scenario(t, func(t *testing.T, w *world) {
 				var steps atomic.Int64

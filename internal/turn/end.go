@@ -12,6 +12,9 @@ import (
 	"justin/internal/model"
 )
 
+// cutShort begins the entry that closes a turn which the model did not finish.
+const cutShort = "[This turn was cut short: "
+
 type timeoutError time.Duration
 
 func (o timeoutError) Error() string {
@@ -99,7 +102,7 @@ func (t *run) abort(cause error) error {
 			t.append(tx, r.message)
 		}
 		if t.progress.Steps > 0 || len(inputs) > 0 {
-			t.append(tx, model.Message{Role: model.Assistant, Text: "[This turn was cut short: " + t.secrets.Redact(cause.Error()) + "]"})
+			t.append(tx, model.Message{Role: model.Assistant, Text: cutShort + t.secrets.Redact(cause.Error()) + "]"})
 		}
 		return t.end(tx, &t.progress, ending, cause)
 	})

@@ -32,7 +32,9 @@ type run struct {
 	pace     Pace
 	plan     Plan
 	segment  journal.Segment
-	layout   memoryLayout
+	notes    notes
+	cleared  journal.EntryID // the last result that requests leave out
+	sent     lastRequest
 	goal     string
 	staged   []stagedInput // the inputs before the model, not yet taken
 	presence presence
@@ -59,8 +61,9 @@ func (t *run) load(tx *journal.Tx, id journal.ConversationID) {
 	default:
 		return
 	}
-	t.segment = tx.Segment(id)
-	if t.segment.Later {
+	t.segment, t.cleared = tx.Segment(id), journal.GetRecord[journal.EntryID](tx, clearedScope, t.key())
+	t.loadNotes(tx)
+	if t.segment.Later || t.turn.Cause == journal.Job {
 		t.goal = t.host.Goal(tx, id)
 	}
 }
@@ -77,6 +80,7 @@ func (t *run) run(ctx context.Context, crashed bool) (more bool, err error) {
 	}
 	switch {
 	case errors.Is(err, errAnswered):
+		t.noteLater(ctx)
 		return t.more, nil
 	case errors.Is(err, errPaused), ctx.Err() != nil:
 		return false, t.suspend(errors.Is(err, errPaused))
@@ -100,7 +104,7 @@ func (t *run) loop(ctx context.Context, crashed bool) error {
 		return err
 	}
 	t.plan = plan
-	t.layout = t.layouts.next(t.turn.Conversation.ID, plan.Memory, t.segment.Entries)
+	t.recall()
 	ctx, cancel := context.WithTimeoutCause(ctx, plan.Timeout, Limit{timeoutError(plan.Timeout)})
 	defer cancel()
 
@@ -153,6 +157,14 @@ func (t *run) commit(do func(tx *journal.Tx, p *journal.Progress) error) error {
 		return journalError{err}
 	}
 	return err
+}
+
+// write stores something that is no step of the turn.
+func (t *run) write(do func(tx *journal.Tx)) error {
+	if err := t.journal.Update(do); err != nil {
+		return journalError{err}
+	}
+	return nil
 }
 
 // check runs a check on the journal, and also fails if the turn has been stopped.

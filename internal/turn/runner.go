@@ -28,7 +28,7 @@ type Host interface {
 	Pace(c journal.Conversation) Pace
 	// Format returns an input as the model will read it.
 	Format(tx *journal.Tx, turn journal.Turn, in journal.Input) string
-	// Goal returns what a summary must keep word for word.
+	// Goal returns what every request must hold word for word.
 	Goal(tx *journal.Tx, id journal.ConversationID) string
 	// Allow is asked before each model call. It refuses with a [Limit] or [ErrHalt].
 	Allow(tx *journal.Tx, turn journal.Turn, step int) error
@@ -55,6 +55,8 @@ type Plan struct {
 	Timeout  time.Duration
 	// Expand fetches what an input only refers to: files and earlier messages.
 	Expand func(ctx context.Context, in journal.Input, m model.Message) model.Message
+	// Remember, if set, saves a lasting fact from a part of the conversation that is to be left out.
+	Remember func(fact string) error
 	// WatchFiles is called before the first tool that runs outside the journal, and done
 	// as the turn ends. Done names the changed files for the thread.
 	WatchFiles func() (done func() string)
@@ -82,7 +84,11 @@ type Runner struct {
 	forChats, forTickets workers.Reserve
 	// crashed holds the conversations that were busy when the process last died.
 	crashed sync.Map
-	layouts memoryLayouts
+	// requests says how warm each conversation is.
+	requests lastRequests
+	// noting holds the conversations whose notes are being taken, in the background.
+	noting     sync.Map
+	background sync.WaitGroup
 }
 
 // NewRunner returns a runner of at most limit() turns at once. However many
@@ -90,7 +96,7 @@ type Runner struct {
 // DMs, and another quarter for their replies in tickets.
 func NewRunner(j *journal.Journal, host Host, secrets *secret.Redactor, limit func() int) *Runner {
 	r := &Runner{journal: j, host: host, secrets: secrets}
-	r.layouts.of = map[journal.ConversationID]memoryLayout{}
+	r.requests.of = map[journal.ConversationID]lastRequest{}
 	r.pool = workers.New(limit, r.work)
 	r.forChats.Size = func() int { return max(limit()/4, 1) }
 	r.forTickets.Size = func() int { return limit() / 4 }
@@ -141,6 +147,7 @@ func (r *Runner) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer r.background.Wait()
 	if err := r.pool.Run(ctx); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,9 @@ func (t *run) step(ctx context.Context) error {
 	if err := t.expand(ctx); err != nil {
 		return err
 	}
+	if err := t.trim(); err != nil {
+		return err
+	}
 	response, err := t.answer(ctx)
 	if err == nil {
 		err = t.record(response)
@@ -47,10 +51,13 @@ func (t *run) answer(ctx context.Context) (response model.Response, err error) {
 	var nudge []model.Message
 	tooLong := false
 	for range maxAsks {
-		if err := t.compact(ctx, tooLong); err != nil {
+		if err := t.fit(ctx, tooLong); err != nil {
 			return model.Response{}, err
 		}
 		response, err = t.ask(ctx, t.request(nudge))
+		if err == nil && len(response.Usage) > 0 {
+			t.observe(response.Usage[len(response.Usage)-1])
+		}
 		tooLong = errors.Is(err, model.ErrTooLong)
 		switch {
 		case tooLong:
@@ -74,24 +81,6 @@ func (t *run) answer(ctx context.Context) (response model.Response, err error) {
 // empty reports whether an answer would end the turn with nothing said.
 func (t *run) empty(m model.Message) bool {
 	return len(m.Calls) == 0 && strings.TrimSpace(m.Text) == "" && t.said() == ""
-}
-
-func (t *run) request(extra []model.Message) model.Request {
-	request := model.Request{System: t.layout.system(t.plan), Effort: t.plan.Effort, OnText: t.presence.write}
-	request.Tools = make([]model.Tool, len(t.plan.Tools))
-	for i, tool := range t.plan.Tools {
-		request.Tools[i] = tool.Tool
-	}
-	request.Messages = make([]model.Message, 0, len(t.segment.Entries)+len(t.layout.additions)+len(t.staged)+2)
-	if preface := t.preface(); preface != "" {
-		request.Messages = append(request.Messages, model.Message{Role: model.User, Text: preface})
-	}
-	request.Messages = t.layout.interleave(request.Messages, t.plan.Memory, t.segment.Entries)
-	for _, r := range t.staged {
-		request.Messages = append(request.Messages, r.message)
-	}
-	request.Messages = append(request.Messages, extra...)
-	return request
 }
 
 // ask makes one model call, and holds the answer until the debounce window has closed.
@@ -153,13 +142,10 @@ func (t *run) spend(response model.Response, cause error) error {
 	if len(response.Usage) == 0 {
 		return cause
 	}
-	err := t.journal.Update(func(tx *journal.Tx) {
+	err := t.write(func(tx *journal.Tx) {
 		for _, usage := range response.Usage {
 			t.host.Spend(tx, t.turn, usage)
 		}
 	})
-	if err != nil {
-		return journalError{err}
-	}
-	return cause
+	return cmp.Or(err, cause)
 }

@@ -11,7 +11,7 @@ import (
 const (
 	maxHits       = 8
 	maxCandidates = 60
-	// perConversation keeps one long thread from filling the page.
+	// perConversation keeps one long thread, other than the asker's own, from filling the page.
 	perConversation = 2
 )
 
@@ -26,7 +26,7 @@ type candidate struct {
 // counts for more than talk, since it says how something ended.
 func (a Asker) candidates(tx *journal.Tx, phrases []string, files []fileID) []candidate {
 	hidden, args := a.Viewer.HidesSQL("c.id",
-		strings.Join(phrases, " OR "), journal.JSON(&files), a.From.Audience, a.From.Mindset, a.From.ID, maxCandidates)
+		strings.Join(phrases, " OR "), journal.JSON(&files), a.From.Audience, a.From.Mindset, a.From.ID, maxCandidates, a.Reminded)
 	return journal.All(tx, func(c *candidate) []any {
 		return []any{&c.id, &c.file, &c.ticket, &c.entry, &c.conversation, &c.part, &c.score}
 	}, `SELECT p.id, file, ticket, entry, conversation, part, bm25(search_words, 2, 1) * iif(entry, 1, 1.5) AS score
@@ -34,14 +34,14 @@ func (a Asker) candidates(tx *journal.Tx, phrases []string, files []fileID) []ca
 		WHERE search_words MATCH ?1 AND CASE
 			WHEN file THEN file IN (SELECT value FROM json_each(?2))
 			WHEN audience NOT IN (0, ?3) THEN false
-			WHEN entry THEN mindset = ?4 AND (c.id != ?5 OR entry < segment) AND NOT `+hidden+`
+			WHEN entry THEN mindset = ?4 AND (c.id != ?5 OR entry < segment OR ?7) AND NOT `+hidden+`
 			ELSE c.id != ?5 AND NOT `+hidden+` END
 		ORDER BY score, p.id DESC LIMIT ?6`, args...)
 }
 
 // rank picks the hits. BM25 alone lets one word that is repeated beat several
 // that each appear once, so a score is multiplied by how many phrases are there.
-func rank(tx *journal.Tx, candidates []candidate, phrases []string) (hits []passage) {
+func rank(tx *journal.Tx, candidates []candidate, phrases []string, here journal.ConversationID) (hits []passage) {
 	ids := make([]int64, len(candidates))
 	for i, c := range candidates {
 		ids[i] = c.id
@@ -57,7 +57,7 @@ func rank(tx *journal.Tx, candidates []candidate, phrases []string) (hits []pass
 
 	taken := map[journal.ConversationID]int{}
 	for _, c := range candidates {
-		if c.entry != 0 {
+		if c.entry != 0 && c.conversation != here {
 			taken[c.conversation]++
 		}
 		if len(hits) < maxHits && (c.entry == 0 || taken[c.conversation] <= perConversation) {

@@ -42,6 +42,8 @@ type Asker struct {
 	From    journal.Conversation
 	Viewer  forum.Viewer
 	Folders []Folder
+	// Reminded is set for a repeating reminder, whose model is not sent the conversation.
+	Reminded bool
 }
 
 // Folder is the markdown of one folder.
@@ -74,7 +76,7 @@ func (x *Index) Search(ctx context.Context, asker Asker, query string) (string, 
 		return "", err
 	}
 	found, err := journal.View(x.Journal, func(tx *journal.Tx) []passage {
-		return rank(tx, asker.candidates(tx, sought, slices.Collect(maps.Keys(files))), sought)
+		return rank(tx, asker.candidates(tx, sought, slices.Collect(maps.Keys(files))), sought, asker.From.ID)
 	})
 	if err != nil {
 		return "", err
@@ -126,7 +128,7 @@ func (a Asker) showMessage(tx *journal.Tx, p passage) string {
 	if p.part >= len(parts) {
 		return ""
 	}
-	heading := fmt.Sprintf("In %s, %s", a.place(tx, p.conversation), m.at.Format(time.DateOnly))
+	heading := fmt.Sprintf("Entry %d, in %s, %s", m.id, a.place(tx, p.conversation), m.at.Format(time.DateOnly))
 	if m.role == model.Assistant {
 		return heading + ", you wrote:\n" + parts[p.part].text
 	}
@@ -153,7 +155,8 @@ func (a Asker) place(tx *journal.Tx, id journal.ConversationID) string {
 // Tools returns the search tool.
 func (x *Index) Tools(_ context.Context, s *tools.Scope) []turn.Tool {
 	type search struct {
-		Query string `json:"query"`
+		Query string          `json:"query,omitempty" jsonschema:"Keywords or a question"`
+		Entry journal.EntryID `json:"entry,omitempty" jsonschema:"Instead: an entry to read in full"`
 	}
 	return []turn.Tool{tools.Repeatable(catalog.Search, "Search your notes, past chats and all tickets.",
 		func(ctx context.Context, call turn.Call, a search) (turn.Result, error) {
@@ -161,8 +164,36 @@ func (x *Index) Tools(_ context.Context, s *tools.Scope) []turn.Tool {
 			if err != nil {
 				return turn.Result{}, err
 			}
-			return tools.Text(x.Search(ctx, Asker{From: call.Turn.Conversation, Viewer: viewer, Folders: folders(s)}, a.Query))
+			asker := Asker{From: call.Turn.Conversation, Viewer: viewer, Folders: folders(s), Reminded: call.Turn.Cause == journal.Job}
+			if a.Entry != 0 {
+				return tools.Text(journal.View(x.Journal, func(tx *journal.Tx) string { return asker.read(tx, a.Entry) }))
+			}
+			return tools.Text(x.Search(ctx, asker, a.Query))
 		})}
+}
+
+// read returns a result of the asker's own conversation, or a message that a
+// search could show them, with the rest of its turn.
+func (a Asker) read(tx *journal.Tx, id journal.EntryID) string {
+	if result := tx.ToolResult(id); result.ID != 0 && result.Conversation == a.From.ID {
+		return result.Text
+	}
+	first := journal.One(tx, messageFields, selectMessage+"WHERE id = ? AND role != 'tool'", id)
+	c := tx.Conversation(first.conversation)
+	if c.Mindset != a.From.Mindset || !c.VisibleTo(a.From.Audience) || a.Viewer.Hides(tx, c.ID) {
+		return "There is no such entry that you can read."
+	}
+	const restOfTurn = "WHERE conversation = ?1 AND id >= ?2 AND turn = (SELECT turn FROM entries WHERE id = ?2) ORDER BY id"
+	var lines []string
+	for _, m := range journal.All(tx, messageFields, selectMessage+restOfTurn, c.ID, id) {
+		switch {
+		case m.text != "":
+			lines = append(lines, fmt.Sprintf("%s: %s", m.role, m.text))
+		case m.role == model.Result && c.ID == a.From.ID:
+			lines = append(lines, fmt.Sprintf("(a tool's result: entry %d)", m.id))
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // folders returns the markdown that a turn may search.

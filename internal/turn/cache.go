@@ -1,0 +1,67 @@
+package turn
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"justin/internal/journal"
+	"justin/internal/model"
+)
+
+// lastRequest is what is known of a conversation's last request. It is not
+// stored: to lose it costs at most one cache miss.
+type lastRequest struct {
+	at     time.Time
+	memory memoryLayout
+	// drift is how many bytes the provider's count of tokens was above the estimate.
+	drift int
+	// caches is set once the provider has reported a use of its cache, and missed
+	// if it then had nothing for the start of a turn.
+	caches, missed bool
+}
+
+// lastRequests are those that a cache may still hold.
+type lastRequests struct {
+	mu sync.Mutex
+	of map[journal.ConversationID]lastRequest
+}
+
+// recall finds the last request before a turn, and lays out the memory to match it.
+func (t *run) recall() {
+	id, entries := t.turn.Conversation.ID, t.segment.Entries
+	t.requests.mu.Lock()
+	defer t.requests.mu.Unlock()
+	if _, known := t.requests.of[id]; !known {
+		maps.DeleteFunc(t.requests.of, func(_ journal.ConversationID, r lastRequest) bool { return time.Since(r.at) > time.Hour })
+		if len(entries) > 0 {
+			t.requests.of[id] = lastRequest{at: entries[len(entries)-1].At}
+		}
+	}
+	if t.sent = t.requests.of[id]; t.idle() || len(entries) == 0 {
+		t.sent.memory, t.sent.drift = memoryLayout{}, 0
+	}
+	t.sent.memory = t.sent.memory.next(t.plan.Memory, entries)
+}
+
+// idle reports whether the provider's cache has run out, by the clock.
+func (t *run) idle() bool {
+	if t.cacheLife() == model.CacheHour {
+		return time.Since(t.sent.at) > time.Hour
+	}
+	return time.Since(t.sent.at) > shortCache
+}
+
+// observe notes what the provider has reported of the request that was just made.
+func (t *run) observe(usage model.Usage) {
+	if t.progress.Steps == 0 {
+		t.sent.missed = t.sent.caches && usage.CacheRead == 0
+	}
+	t.sent.at, t.sent.caches = time.Now(), t.sent.caches || usage.CacheRead+usage.CacheWrite > 0
+	t.sent.drift = (usage.Tokens()-usage.Output)*bytesPerToken - t.fixed() - t.used()
+	if t.turn.Cause != journal.Job { // whose request is not the conversation's
+		t.requests.mu.Lock()
+		defer t.requests.mu.Unlock()
+		t.requests.of[t.turn.Conversation.ID] = t.sent
+	}
+}

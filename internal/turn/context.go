@@ -1,0 +1,388 @@
+package turn
+
+// This file decides what a request holds. The journal keeps the whole transcript,
+// but a request is paid for by its size, and at full price wherever it differs
+// from the last one. So things leave it in batches, or once the cache is gone anyway.
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"justin/internal/chat"
+	"justin/internal/journal"
+	"justin/internal/model"
+	"justin/internal/tools/catalog"
+)
+
+const (
+	// keptExchanges is how many earlier turns a cold conversation keeps word for word.
+	keptExchanges = 8
+	// longSitting is how many exchanges make a chat worth the dearer cache of an hour.
+	longSitting = 2 * keptExchanges
+	// shortCache is the longest that providers keep a prompt unasked.
+	shortCache = 10 * time.Minute
+
+	// keptResults is how many of the latest results stay when older ones are cleared.
+	keptResults = 6
+	// smallResult is the size, in bytes, up to which a result is not worth clearing.
+	smallResult = 500
+	// clearBatch is the least that a warm conversation clears at once, in bytes.
+	clearBatch = 64 << 10
+
+	// keptMedia is how many bytes of images and PDFs stay once there are twice as
+	// many. A file counts as at least minMedia, since even a small one costs many tokens.
+	keptMedia, minMedia = 6 << 20, 1 << 20
+
+	// bytesPerToken errs low, since code and most languages are denser than English prose.
+	bytesPerToken = 3
+	// mediaSize is about what an image costs, in bytes of text.
+	mediaSize = 5000
+	// minRoom is the least that is assumed to fit any window, in bytes.
+	minRoom = 4000
+
+	// clearedScope records, for each conversation, the entry up to which results are cleared.
+	clearedScope = "cleared"
+)
+
+// request returns the next request, which ends with the extra messages.
+func (t *run) request(extra []model.Message) model.Request {
+	request := model.Request{System: t.sent.memory.system(t.plan), OnText: t.presence.write, Effort: t.plan.Effort,
+		CacheKey: t.key(), Cache: t.cacheLife()}
+	request.Tools = make([]model.Tool, len(t.plan.Tools))
+	for i, tool := range t.plan.Tools {
+		request.Tools[i] = tool.Tool
+	}
+	if preface := t.preface(); preface != "" {
+		request.Messages = append(request.Messages, model.Message{Role: model.User, Text: preface})
+	}
+	request.Messages = t.sent.memory.interleave(request.Messages, t.plan.Memory, t.shown())
+	for _, r := range t.staged {
+		request.Messages = append(request.Messages, r.message)
+	}
+	request.Messages = append(request.Messages, extra...)
+	return request
+}
+
+// key names the conversation in records and in a provider's cache.
+func (t *run) key() string { return fmt.Sprint(t.turn.Conversation.ID) }
+
+func (t *run) inTicket() bool { return t.turn.Conversation.Kind == chat.Forum }
+
+// cacheLife is short for a ticket, whose steps follow each other closely and
+// add much, and for a short chat, which costs little to send again.
+func (t *run) cacheLife() model.CacheLife {
+	if !t.inTicket() && t.turn.Cause != journal.Job && len(t.exchanges()) >= longSitting {
+		return model.CacheHour
+	}
+	return model.CacheMinutes
+}
+
+// preface is what stands in for the entries that are not shown.
+func (t *run) preface() string {
+	switch {
+	case t.segment.Summary != "":
+		return strings.TrimSpace(t.goal + "\n\n[Notes on the earlier part of this conversation" + t.searchHint() + "]\n" + t.segment.Summary)
+	case t.turn.Cause == journal.Job && t.lastExchange() > 0:
+		return strings.TrimSpace(t.goal + "\n\n[The earlier part of this conversation is left out" + t.searchHint() + "]")
+	case t.segment.Later:
+		return t.goal
+	}
+	return ""
+}
+
+func (t *run) canSearch() bool {
+	return slices.ContainsFunc(t.plan.Tools, func(tool Tool) bool { return tool.Name == catalog.Search.Name })
+}
+
+func (t *run) searchHint() string {
+	if t.canSearch() {
+		return "; `search` finds its exact words"
+	}
+	return ""
+}
+
+// shown returns the entries as the model is sent them. A repeating reminder is
+// sent only the exchange before it, which is usually its own last run.
+func (t *run) shown() []journal.Entry {
+	entries, cleared := t.segment.Entries, t.cleared
+	if t.turn.Cause == journal.Job {
+		entries = entries[t.lastExchange():]
+		for _, entry := range entries {
+			if entry.Turn != t.turn.ID {
+				cleared = max(cleared, entry.ID)
+			}
+		}
+	}
+	return t.abridge(entries, cleared)
+}
+
+// abridge puts a line in the place of each result up to cleared, and of each file that was dropped.
+func (t *run) abridge(entries []journal.Entry, cleared journal.EntryID) []journal.Entry {
+	entries, canSearch := slices.Clone(entries), t.canSearch()
+	for i := range entries {
+		e := &entries[i]
+		switch {
+		case e.ID > cleared || !bulky(*e):
+		case canSearch:
+			e.Text = fmt.Sprintf("[Left out. `search` with entry=%d returns it.]", e.ID)
+		default:
+			e.Text = "[Left out to save space.]"
+		}
+		e.Media = slices.DeleteFunc(slices.Clone(e.Media), func(file model.Media) bool {
+			if file.Data == nil {
+				e.Text += fmt.Sprintf("\n[%s is no longer shown. To see it, read or fetch it again.]", file.Name)
+			}
+			return file.Data == nil
+		})
+	}
+	return entries
+}
+
+func bulky(e journal.Entry) bool { return e.Role == model.Result && len(e.Text) > smallResult }
+
+// exchanges returns where each earlier turn begins among the entries.
+func (t *run) exchanges() (starts []int) {
+	for i, entry := range t.segment.Entries {
+		if entry.Turn != t.turn.ID && (i == 0 || entry.Turn != t.segment.Entries[i-1].Turn) {
+			starts = append(starts, i)
+		}
+	}
+	return starts
+}
+
+// lastExchange returns where the turn before this one begins, or 0.
+func (t *run) lastExchange() int { return slices.Max(append(t.exchanges(), 0)) }
+
+// unread returns where the entries begin that the model has yet to read. A call
+// counts with its results.
+func (t *run) unread() int {
+	for i, entry := range slices.Backward(t.segment.Entries) {
+		switch {
+		case len(entry.Calls) > 0:
+			return i
+		case entry.Role == model.Assistant && !strings.HasPrefix(entry.Text, cutShort):
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// trim leaves out what is no longer worth its price. It calls no model.
+func (t *run) trim() error {
+	cold := t.idle() || t.progress.Steps == 0 && t.sent.missed
+	if cold {
+		if err := t.keepLastExchanges(); err != nil {
+			return err
+		}
+		if err := t.dropMedia(min(t.lastExchange(), t.unread()), 0); err != nil {
+			return err
+		}
+	}
+	media := 0
+	for _, entry := range t.segment.Entries[:t.unread()] {
+		for _, file := range entry.Media {
+			media += weight(file)
+		}
+	}
+	if media > 2*keptMedia {
+		if err := t.dropMedia(t.unread(), keptMedia); err != nil {
+			return err
+		}
+	}
+	end, freed, kept := t.oldResults()
+	if cold && !t.inTicket() {
+		// A chat has moved on from what it looked up before its last exchange.
+		end = max(end, min(t.lastExchange(), t.unread()))
+	}
+	// Without search, a result that is cleared could not be had again.
+	if t.canSearch() && (cold || freed >= max(clearBatch, kept)) {
+		return t.clearResults(end)
+	}
+	return nil
+}
+
+// keepLastExchanges puts the notes in the place of the older exchanges that they cover.
+func (t *run) keepLastExchanges() error {
+	starts := t.exchanges()
+	// A single exchange saves less than it may cost to cache the others again.
+	for n := len(starts) - keptExchanges; n > 1; n-- {
+		if t.segment.Entries[starts[n]-1].ID <= t.notes.Through {
+			return t.startSegment(starts[n])
+		}
+	}
+	return nil
+}
+
+// startSegment puts the notes in the place of the entries before end. It refuses
+// once the turn is stopped, so that it cannot bring back what `/new` has cleared.
+func (t *run) startSegment(end int) error {
+	id, stopped := t.turn.Conversation.ID, false
+	err := t.journal.Update(func(tx *journal.Tx) {
+		if stopped = tx.Conversation(id).Progress.Stop != 0; !stopped {
+			tx.StartSegment(id, t.segment.Entries[end-1].ID, t.notes.Text)
+			t.goal = t.host.Goal(tx, id)
+		}
+	})
+	switch {
+	case err != nil:
+		return journalError{err}
+	case stopped:
+		return ErrHalt
+	}
+	t.segment = journal.Segment{Summary: t.notes.Text, Entries: t.segment.Entries[end:], Later: true}
+	return nil
+}
+
+// oldResults returns where the results end that can be cleared, and the sizes
+// of those that would go and stay.
+func (t *run) oldResults() (end, freed, kept int) {
+	unread, later := t.unread(), 0
+	for i, entry := range slices.Backward(t.segment.Entries) {
+		switch {
+		case entry.ID <= t.cleared || !bulky(entry):
+		case later < keptResults || i >= unread:
+			later, kept = later+1, kept+len(entry.Text)
+		default:
+			end, freed = max(end, i+1), freed+len(entry.Text)
+		}
+	}
+	return end, freed, kept
+}
+
+// clearResults leaves the results before end out of all later requests.
+func (t *run) clearResults(end int) error {
+	for _, entry := range slices.Backward(t.segment.Entries[:end]) {
+		if bulky(entry) && entry.ID > t.cleared {
+			t.cleared = entry.ID
+			return t.write(func(tx *journal.Tx) { journal.SetRecord(tx, clearedScope, t.key(), t.cleared) })
+		}
+	}
+	return nil
+}
+
+func weight(file model.Media) int {
+	if file.Data == nil {
+		return 0
+	}
+	return max(len(file.Data), minMedia)
+}
+
+// dropMedia drops the images and PDFs before end, all but the newest keep bytes.
+// They leave the journal too, so that no later turn has to load them.
+func (t *run) dropMedia(end, keep int) error {
+	for i, entry := range slices.Backward(t.segment.Entries[:end]) {
+		dropped := false
+		for n, file := range slices.Backward(entry.Media) {
+			if keep <= 0 && file.Data != nil {
+				t.segment.Entries[i].Media[n].Data, dropped = nil, true
+			}
+			keep -= weight(file)
+		}
+		if dropped {
+			t.sent.drift = 0 // it may have been mostly a PDF's
+			if err := t.write(func(tx *journal.Tx) { tx.Replace(entry) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// fit shrinks the next request if it would outgrow the model's window, or if the
+// provider has said that it does. Files go first, then old results, then old steps.
+func (t *run) fit(ctx context.Context, refused bool) error {
+	used := t.used()
+	if used <= t.room() && !refused {
+		return nil
+	}
+	end := t.unread()
+	if refused && t.progress.Steps == 0 {
+		end = len(t.segment.Entries) // what an earlier turn could not send must not block this one
+	}
+	if err := t.dropMedia(end, 0); err != nil {
+		return err
+	}
+	if old, _, _ := t.oldResults(); t.canSearch() {
+		if err := t.clearResults(old); err != nil {
+			return err
+		}
+	}
+	room := t.room()
+	if refused { // the true window is unknown, but smaller than what was sent
+		room = min(room, used*2/3)
+	}
+	end = min(end, cutAt(t.abridge(t.segment.Entries, t.cleared), room/4))
+	if end > 0 && t.used() > room*3/4 {
+		if err := t.takeNotes(ctx, t.segment.Entries[:end], room/2, t.ask); err != nil {
+			return err
+		}
+		if err := t.startSegment(end); err != nil {
+			return err
+		}
+	}
+	// One step's results can exceed a window. The model is told how to get the first ones.
+	for end := 1; end <= len(t.segment.Entries) && t.used() > max(room, minRoom); end++ {
+		if err := t.clearResults(end); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// room is how many bytes the model's window leaves for the conversation.
+func (t *run) room() int { return t.plan.Model.Window()*bytesPerToken - t.fixed() - t.sent.drift }
+
+// fixed is how many bytes of a request come before the conversation.
+func (t *run) fixed() int {
+	fixed := len(t.plan.Memory)
+	for _, part := range t.plan.System {
+		fixed += len(part)
+	}
+	for _, tool := range t.plan.Tools {
+		fixed += len(tool.Description) + len(tool.Schema)
+	}
+	return fixed
+}
+
+// used is how many bytes of the conversation the next request would hold.
+func (t *run) used() int {
+	used := len(t.preface()) + totalSize(t.shown())
+	for _, r := range t.staged {
+		used += size(r.message)
+	}
+	return used
+}
+
+func totalSize(entries []journal.Entry) (total int) {
+	for _, entry := range entries {
+		total += size(entry.Message)
+	}
+	return total
+}
+
+func size(m model.Message) int {
+	n := len(m.Text) + mediaSize*len(m.Media)
+	for _, call := range m.Calls {
+		n += len(call.Tool) + len(call.Args)
+	}
+	return n
+}
+
+// cutAt returns how many entries must go so that at most keep bytes stay.
+// It cuts between whole steps: never before a result.
+func cutAt(entries []journal.Entry, keep int) int {
+	cut := len(entries)
+	for i := len(entries) - 1; i > 0; i-- {
+		keep -= size(entries[i].Message)
+		if keep < 0 {
+			break
+		}
+		if entries[i].Role != model.Result {
+			cut = i
+		}
+	}
+	return cut
+}
