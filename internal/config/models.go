@@ -23,7 +23,7 @@ func (r *reader) readProviders(section value) {
 		p := providers.Provider{
 			BaseURL: strings.TrimRight(v.Get("baseUrl").URL(), "/"),
 			APIKey:  v.Get("apiKey").Secret(),
-			API:     choose(v.Get("api"), "", providers.OpenAI, providers.Anthropic, providers.Ollama),
+			API:     choose(v.Get("api"), "", providers.OpenAI, providers.Responses, providers.Anthropic, providers.Ollama),
 			Headers: v.Get("headers").Table(),
 			Timeout: v.Get("timeoutSeconds").Duration(0, time.Second),
 			Models:  schema.Each(v.Get("models").As("provider model"), readProviderModel),
@@ -101,7 +101,7 @@ func (r *reader) modelRef(v value) model.Ref {
 	provider, id, _ := strings.Cut(string(ref), "/")
 	switch provider = strings.ToLower(provider); {
 	case id == "":
-		v.Reject(`is not a model; write "provider/id", such as "anthropic/claude-sonnet-5-5"`)
+		v.Reject(`is not a model; write "provider/id", such as "anthropic/claude-sonnet-5-6"`)
 	case !slices.Contains(known, provider):
 		v.Reject("has an unknown provider; add it to models.providers, or: %s", schema.Suggest(provider, known))
 	}

@@ -37,7 +37,7 @@ func openClaw() schema.Dialect {
 	// The servers behind OpenClaw's other protocols all offer OpenAI's as well.
 	const openAI = string(providers.OpenAI)
 	return schema.Dialect{Keys: keys, Has: openClawHas, Choices: map[string]string{
-		"api=openai": openAI, "api=openai-responses": openAI, "api=" + googleAPI: openAI, "api=google-vertex": openAI,
+		"api=openai": openAI, "api=" + googleAPI: openAI, "api=google-vertex": openAI,
 		"queue mode=queue": "steer", "queue mode=steer-backlog": "steer", "queue mode=steer+backlog": "steer",
 		"level=trace": "debug", "level=fatal": "error", "level=silent": "error",
 		"effort=minimal": "low", "effort=adaptive": "medium", "effort=xhigh": "high", "effort=ultra": "max",

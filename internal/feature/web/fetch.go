@@ -45,7 +45,7 @@ type Fetcher struct {
 
 // Fetch returns about 20,000 bytes of a page from offset on: HTML as markdown,
 // and other text as it is. If more follows, the last line gives its offset. A PDF
-// or an image comes whole.
+// or an image comes as a file.
 func (f Fetcher) Fetch(ctx context.Context, address string, offset int) (turn.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -100,7 +100,11 @@ func read(ctx context.Context, response *http.Response) (page, error) {
 	if !unlabelled && !textual(kind) && !viewable(kind) {
 		return page{}, notText(kind)
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+utf8.UTFMax))
+	limit := int64(maxBody)
+	if !textual(kind) {
+		limit = tools.MediaLimit
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, limit+utf8.UTFMax))
 	if err != nil {
 		return page{}, err
 	}
@@ -108,11 +112,11 @@ func read(ctx context.Context, response *http.Response) (page, error) {
 		kind = mediaType(http.DetectContentType(body))
 	}
 	switch {
-	case viewable(kind) && len(body) > maxBody:
-		return page{}, fmt.Errorf("this %s is over %d MB; download it with a command instead", kind, maxBody/1_000_000)
+	case viewable(kind) && len(body) > tools.MediaLimit:
+		return page{}, fmt.Errorf("this %s is over %d MB; download it with a command instead", kind, tools.MediaLimit>>20)
 	case viewable(kind):
-		name := "download." + path.Base(kind) // providers tell a file's type by its name
-		return page{url: response.Request.URL, media: []model.Media{{Name: name, Type: kind, Data: body}}}, nil
+		media, err := tools.Media("download."+path.Base(kind), body) // providers tell a file's type by its name
+		return page{url: response.Request.URL, media: []model.Media{media}}, err
 	case !textual(kind):
 		return page{}, notText(kind)
 	}

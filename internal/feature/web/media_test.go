@@ -25,8 +25,8 @@ func TestPDFsAndImagesComeWholeAsWhatTheyAre(t *testing.T) {
 			t.Errorf("%s gave %v, %v", c.label, got, err)
 		}
 	}
-	fetcher, url := site(t, document("application/pdf", "%PDF-"+strings.Repeat("x", 5_000_000)))
-	if _, err := fetcher.Fetch(t.Context(), url, 0); err == nil || !strings.Contains(err.Error(), "over 5 MB") {
+	fetcher, url := site(t, document("application/pdf", "%PDF-"+strings.Repeat("x", 32<<20)))
+	if _, err := fetcher.Fetch(t.Context(), url, 0); err == nil || !strings.Contains(err.Error(), "over 32 MB") {
 		t.Errorf("a PDF that is too large gave %v", err)
 	}
 }

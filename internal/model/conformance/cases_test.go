@@ -51,6 +51,7 @@ func TestTheSDKsSendWhatWeSend(t *testing.T) {
 	for name, p := range protocols {
 		for kind, request := range map[string]model.Request{
 			"a greeting":       greeting,
+			"uncached":         {Messages: greeting.Messages, Cache: model.CacheNone, Effort: model.EffortOff},
 			"everything":       p.everything(),
 			"only an answer":   {Messages: []model.Message{{Role: model.Assistant, Text: "Good morning."}}},
 			"a file, no words": {Messages: []model.Message{{Role: model.User, Media: p.everything().Messages[0].Media}}},

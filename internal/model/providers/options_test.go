@@ -41,7 +41,7 @@ func TestEachFamilyGetsAnEffortThatItTakes(t *testing.T) {
 		request.Effort = c.effort
 		_, _ = chain(t, w.Catalog, c.ref).Complete(t.Context(), request)
 		holds(t, w.bodies[0], c.want)
-		same(t, w.requests[0].Header.Get("Anthropic-Beta") != "", strings.Contains(string(c.ref), "claude") && !strings.Contains(string(c.ref), "-4-") && c.ref != routed)
+		same(t, w.requests[0].Header.Get("Anthropic-Beta") != "", strings.Contains(string(c.ref), "-5-") && !strings.Contains(string(c.ref), "-4-"))
 		if c.want == "" {
 			lacks(t, w.bodies[0], "think", "effort", "reasoning")
 		}
@@ -79,6 +79,15 @@ func TestAnHourInTheCacheIsAskedForAndPaidFor(t *testing.T) {
 	request.Cache = model.CacheNone
 	complete(t, chain(t, w.Catalog, claude), request)
 	lacks(t, w.bodies[1], "cache_control")
+}
+
+func TestOpenAIIsToldNotToCacheOnlyWhereThatCosts(t *testing.T) {
+	for ref, told := range map[model.Ref]bool{sol: true, gpt: false} {
+		w, request := newWorld(agreeable()).plain(), ask("Hi")
+		request.Cache = model.CacheNone
+		complete(t, chain(t, w.Catalog, ref), request)
+		same(t, strings.Contains(w.bodies[0], `"prompt_cache_options":{"mode":"explicit"}`), told)
+	}
 }
 
 func TestTheSmallModelAnswersIfItCan(t *testing.T) {

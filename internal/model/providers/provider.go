@@ -155,13 +155,16 @@ func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
 		caller.Protocol = openai.New(endpoint, p.dialect)
 		link.KeyHint = "Run `gcloud auth application-default login` or set GOOGLE_APPLICATION_CREDENTIALS, and set GOOGLE_CLOUD_PROJECT."
 	case p.API == Anthropic:
-		dropsStale := p.BaseURL == builtins["anthropic"].defaultURL && matches(thinkingClaude, m.ID)
+		dropsStale := p.BaseURL == builtins["anthropic"].defaultURL && matches(bindingClaude, m.ID)
 		if dropsStale {
 			endpoint.ProtocolHeaders.Set("Anthropic-Beta", anthropic.BindingBeta)
 		}
 		caller.Protocol = anthropic.Protocol{Endpoint: endpoint, Budgeted: matches(budgetedClaude, m.ID), DropsStale: dropsStale}
 	case p.API == Responses:
-		caller.Protocol = responses.Protocol{Endpoint: endpoint, Reasons: caller.Efforts != wire.Efforts{}}
+		caller.Protocol = responses.Protocol{
+			Endpoint: endpoint, Reasons: caller.Efforts != wire.Efforts{},
+			PaidCache: p.BaseURL == p.defaultURL && matches(cacheChargingGPT, m.ID),
+		}
 	case p.API == Ollama:
 		caller.Protocol = ollama.Protocol{Endpoint: endpoint, Context: m.ContextWindow}
 		link.NameHint = fmt.Sprintf("Run `ollama pull %s`, or check the model's name in justin.yaml.", m.ID)

@@ -18,6 +18,8 @@ type Protocol struct {
 	wire.Endpoint
 	// Reasons asks for encrypted reasoning, which a model that has none refuses.
 	Reasons bool
+	// PaidCache is for a model that charges for writing to its cache, and can be told not to.
+	PaidCache bool
 }
 
 // Usage is the protocol's count of tokens.
