@@ -7,11 +7,10 @@ import (
 	"justin/internal/model/wire"
 )
 
-// Patterns for the IDs of generations of models.
+// Patterns for the IDs of Claude's generations.
 const (
-	budgetedClaude   = `claude-(3|\w+-4($|[-.][015]($|\D)|-20))` // is given a number of tokens to think in
-	bindingClaude    = `claude-[a-z]+-(5-\d($|-)|[6-9])`         // binds its thinking to what precedes it
-	cacheChargingGPT = `gpt-(5\.6|[6-9])`                        // charges for writing to its cache
+	budgetedClaude = `claude-(3|\w+-4($|[-.][015]($|\D)|-20))` // is given a number of tokens to think in
+	bindingClaude  = `claude-[a-z]+-(5-\d($|-)|[6-9])`         // binds its thinking to what precedes it
 )
 
 // families gives the effort that models take, by the first pattern that fits.

@@ -81,15 +81,6 @@ func TestAnHourInTheCacheIsAskedForAndPaidFor(t *testing.T) {
 	lacks(t, w.bodies[1], "cache_control")
 }
 
-func TestOpenAIIsToldNotToCacheOnlyWhereThatCosts(t *testing.T) {
-	for ref, told := range map[model.Ref]bool{sol: true, gpt: false} {
-		w, request := newWorld(agreeable()).plain(), ask("Hi")
-		request.Cache = model.CacheNone
-		complete(t, chain(t, w.Catalog, ref), request)
-		same(t, strings.Contains(w.bodies[0], `"prompt_cache_options":{"mode":"explicit"}`), told)
-	}
-}
-
 func TestTheSmallModelAnswersIfItCan(t *testing.T) {
 	w, request := newWorld(agreeable(), http.NotFound, agreeable()), ask("Hi")
 	request.Small = true

@@ -161,10 +161,7 @@ func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
 		}
 		caller.Protocol = anthropic.Protocol{Endpoint: endpoint, Budgeted: matches(budgetedClaude, m.ID), DropsStale: dropsStale}
 	case p.API == Responses:
-		caller.Protocol = responses.Protocol{
-			Endpoint: endpoint, Reasons: caller.Efforts != wire.Efforts{},
-			PaidCache: p.BaseURL == p.defaultURL && matches(cacheChargingGPT, m.ID),
-		}
+		caller.Protocol = responses.Protocol{Endpoint: endpoint, Reasons: caller.Efforts != wire.Efforts{}}
 	case p.API == Ollama:
 		caller.Protocol = ollama.Protocol{Endpoint: endpoint, Context: m.ContextWindow}
 		link.NameHint = fmt.Sprintf("Run `ollama pull %s`, or check the model's name in justin.yaml.", m.ID)

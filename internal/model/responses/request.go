@@ -9,17 +9,16 @@ import (
 )
 
 type request struct {
-	Model        string          `json:"model"`
-	Stream       bool            `json:"stream"`
-	Store        bool            `json:"store"`
-	Include      []string        `json:"include,omitempty"`
-	MaxTokens    int             `json:"max_output_tokens,omitempty"`
-	Reasoning    reasoning       `json:"reasoning,omitzero"`
-	CacheKey     string          `json:"prompt_cache_key,omitempty"`
-	CacheOptions json.RawMessage `json:"prompt_cache_options,omitempty"`
-	Tools        []tool          `json:"tools,omitempty"`
-	Instructions string          `json:"instructions,omitempty"`
-	Input        []item          `json:"input"`
+	Model        string    `json:"model"`
+	Stream       bool      `json:"stream"`
+	Store        bool      `json:"store"`
+	Include      []string  `json:"include,omitempty"`
+	MaxTokens    int       `json:"max_output_tokens,omitempty"`
+	Reasoning    reasoning `json:"reasoning,omitzero"`
+	CacheKey     string    `json:"prompt_cache_key,omitempty"`
+	Tools        []tool    `json:"tools,omitempty"`
+	Instructions string    `json:"instructions,omitempty"`
+	Input        []item    `json:"input"`
 }
 
 type reasoning struct {
@@ -71,9 +70,6 @@ func (p Protocol) encode(r model.Request) request {
 	}
 	if p.Reasons {
 		out.Include = []string{"reasoning.encrypted_content"}
-	}
-	if p.PaidCache && r.Cache == model.CacheNone {
-		out.CacheOptions = json.RawMessage(`{"mode":"explicit"}`) // with no breakpoints
 	}
 	for _, t := range r.Tools {
 		out.Tools = append(out.Tools, tool{Type: "function", Name: t.Name, Description: t.Description, Schema: t.Schema})

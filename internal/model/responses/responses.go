@@ -18,12 +18,9 @@ type Protocol struct {
 	wire.Endpoint
 	// Reasons asks for encrypted reasoning, which a model that has none refuses.
 	Reasons bool
-	// PaidCache is for a model that charges for writing to its cache, and can be told not to.
-	PaidCache bool
 }
 
-// Usage is the protocol's count of tokens.
-type Usage struct {
+type usage struct {
 	Input   int `json:"input_tokens"`
 	Output  int `json:"output_tokens"`
 	Details struct {
@@ -32,8 +29,7 @@ type Usage struct {
 	} `json:"input_tokens_details"`
 }
 
-// Billed sets the cached tokens apart.
-func (u Usage) Billed() model.Usage {
+func (u usage) billed() model.Usage {
 	return model.Usage{Input: max(0, u.Input-u.Details.Read-u.Details.Write), CacheRead: u.Details.Read, CacheWrite: u.Details.Write, Output: u.Output}
 }
 
@@ -42,7 +38,7 @@ type event struct {
 	Index       int `json:"output_index"`
 	Item        item
 	Response    struct {
-		Usage      Usage
+		Usage      usage
 		Error      json.RawMessage
 		Incomplete struct{ Reason string } `json:"incomplete_details"`
 	}
@@ -67,7 +63,7 @@ func (p Protocol) Stream(ctx context.Context, request model.Request, answer *wir
 		if err := json.Unmarshal([]byte(received.Data), &e); err != nil {
 			return err
 		}
-		answer.Usage = e.Response.Usage.Billed()
+		answer.Usage = e.Response.Usage.billed()
 		switch e.Type {
 		case "error":
 			return response.Refusal([]byte(received.Data))
