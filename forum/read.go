@@ -76,7 +76,7 @@ func outcome(tx *journal.Tx, t Ticket) string {
 	if reply := LastReply(tx, t.Number); reply != "" && reply != t.Note {
 		text += "\nLast reply: " + reply
 	}
-	return text + listFiles(Files(tx, t.Number))
+	return text + strings.TrimSuffix("\n"+t.Work(tx).Evidence(), "\n") + listFiles(Files(tx, t.Number))
 }
 
 // WaitingOn lists what a ticket is waiting for.
@@ -116,5 +116,5 @@ func Goal(tx *journal.Tx, id journal.ConversationID) string {
 	if !t.Exists() {
 		return ""
 	}
-	return fmt.Sprintf("This is ticket %d: %s\n\n%s%s", t.Number, t.Title, Brief(tx, t.Number), listFiles(Files(tx, t.Number)))
+	return fmt.Sprintf("This is ticket %d: %s\n\n%s%s", t.Number, t.Title, Brief(tx, t.Number), listFiles(Files(tx, t.Number))+t.Work(tx).Location())
 }

@@ -49,11 +49,18 @@ var (
 type Reach struct {
 	workspace *Workspace
 	grants    []Grant
+	start     string
 }
 
 // Reach returns the workspace together with the grants. It does no I/O.
 func (w *Workspace) Reach(grants ...Grant) Reach {
 	return Reach{workspace: w, grants: append([]Grant{{w.dir, true}}, grants...)}
+}
+
+// From returns the same reach, with relative paths starting in dir.
+func (r Reach) From(dir string) Reach {
+	r.start = dir
+	return r
 }
 
 // place is a path as a folder to confine it to and a name in there.
@@ -66,7 +73,7 @@ func (r Reach) locate(path string, write bool) (place, error) {
 	}
 	abs := filepath.Clean(path)
 	if !filepath.IsAbs(abs) {
-		abs = filepath.Join(r.workspace.dir, path)
+		abs = filepath.Join(cmp.Or(r.start, r.workspace.dir), path)
 	}
 	// Resolving only picks the grant: the root is what confines.
 	abs = paths.Real(abs)

@@ -17,6 +17,7 @@ import (
 // Feature is the one way to add to the assistant. Any field may be nil.
 type Feature struct {
 	// Tools returns what it offers to a turn, before the mindset's policy is applied.
+	// A tool replaces an earlier one of its name.
 	Tools func(ctx context.Context, scope *tools.Scope) []turn.Tool
 	// Prompt adds to a mindset's prompt.
 	Prompt   func(m mindsets.Mindset, prompt *mindsets.Prompt)

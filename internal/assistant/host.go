@@ -38,6 +38,11 @@ func (h host) Format(tx *journal.Tx, _ journal.Turn, in journal.Input) string {
 	if ticket.Exists() {
 		header = append(header, aboutTicket(tx, ticket, in))
 	}
+	if m, ok := h.Settings().Roster.Get(ticket.Mindset); ok && (in.Details.Opens || in.Source == "brief") {
+		if others := h.Viewer(m, tx.Conversation(in.Conversation)).Alongside(tx, ticket); others != "" {
+			header = append(header, "sharing your folders with your other running tickets "+others)
+		}
+	}
 	text := in.Text
 	if quote := in.Details.Quote; quote != "" {
 		text = "> " + strings.ReplaceAll(quote, "\n", "\n> ") + "\n" + text

@@ -79,7 +79,13 @@ func (a *Assistant) Brief(ctx context.Context, t journal.Turn) (Briefing, error)
 			f.Prompt(m, &prompt)
 		}
 		if f.Tools != nil {
-			offered = append(offered, f.Tools(ctx, scope)...)
+			for _, tool := range f.Tools(ctx, scope) {
+				if i := slices.IndexFunc(offered, func(t turn.Tool) bool { return t.Name == tool.Name }); i >= 0 {
+					offered[i] = tool
+				} else {
+					offered = append(offered, tool)
+				}
+			}
 		}
 	}
 	offered = slices.DeleteFunc(offered, func(tool turn.Tool) bool {

@@ -15,6 +15,7 @@ import (
 
 	"justin/internal/assistant"
 	"justin/internal/config"
+	"justin/internal/feature/github"
 	"justin/internal/feature/terminal"
 	"justin/internal/journal"
 	"justin/internal/model/providers"
@@ -67,6 +68,7 @@ type App struct {
 	console       *terminal.Terminal
 	config        atomic.Pointer[config.Config]
 	catalog       atomic.Pointer[providers.Catalog]
+	gitHub        atomic.Pointer[github.Client]
 	lastBoardLink atomic.Value
 
 	// reloading lets one configuration be prepared at a time, and guards the fields below.

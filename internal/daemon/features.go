@@ -4,13 +4,13 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 
 	"justin/internal/assistant"
 	"justin/internal/chat"
 	"justin/internal/config"
 	"justin/internal/feature/approvals"
 	"justin/internal/feature/backup"
+	"justin/internal/feature/checkout"
 	"justin/internal/feature/commands"
 	"justin/internal/feature/github"
 	"justin/internal/feature/history"
@@ -18,6 +18,7 @@ import (
 	"justin/internal/feature/proposals"
 	"justin/internal/feature/schedules"
 	"justin/internal/feature/search"
+	"justin/internal/feature/shell"
 	"justin/internal/feature/team"
 	"justin/internal/feature/web"
 	"justin/internal/journal"
@@ -30,10 +31,13 @@ import (
 // features lists every feature, in the order in which they prepare the settings and
 // offer their tools. None does any work before it is run or used.
 func (a *App) features() []assistant.Feature {
+	sh := shell.New(a.Journal, a.Secrets, a.shellSettings)
 	return []assistant.Feature{
 		history.Feature(a.Workspaces, a.Journal, a.Secrets),
 		approvals.Feature(),
-		a.shellFeature(),
+		a.shellFeature(sh),
+		(&checkout.Service{Assistant: a.Assistant, Exec: sh.Strict, Sandbox: a.confinedShell, GitHub: a.gitHubAccess,
+			Remote: func(id journal.MindsetID) bool { return len(a.Config().Mindset(id).Exec.Via) > 0 }}).Feature(),
 		a.grantsFeature(),
 		proposals.Feature(a.Secrets),
 		{Tools: (&search.Index{Journal: a.Journal}).Tools},
@@ -108,18 +112,19 @@ func (a *App) checkRemote(ctx context.Context) (findings []chat.Finding) {
 	return findings
 }
 
+func (a *App) gitHubAccess(id journal.MindsetID) (*github.Client, github.Grants) {
+	return a.gitHub.Load(), a.Config().Mindset(id).Repos
+}
+
 func (a *App) gitHubFeature() assistant.Feature {
-	var client atomic.Pointer[github.Client]
-	f := github.NewService(a.Journal, func(id journal.MindsetID) (*github.Client, github.Grants) {
-		return client.Load(), a.Config().Mindset(id).Repos
-	}, a.confinedShell).Feature()
+	f := github.NewService(a.Journal, a.gitHubAccess, a.confinedShell).Feature()
 	f.Prepare = func(*assistant.Settings) (func(), error) {
 		// A client is kept while it can be, as it knows the rate limit and guards its mirrors.
-		if client.Load() != nil && a.next.GitHub == a.Config().GitHub {
+		if a.gitHub.Load() != nil && a.next.GitHub == a.Config().GitHub {
 			return nil, nil
 		}
 		next, err := a.GitHub(a.next)
-		return func() { client.Store(next) }, err
+		return func() { a.gitHub.Store(next) }, err
 	}
 	return f
 }

@@ -17,8 +17,7 @@ import (
 	"justin/mindsets"
 )
 
-func (a *App) shellFeature() assistant.Feature {
-	s := shell.New(a.Journal, a.Secrets, a.shellSettings)
+func (a *App) shellFeature(s *shell.Shell) assistant.Feature {
 	f := s.Feature()
 	f.Check = func(ctx context.Context) []chat.Finding { return s.Check(ctx, a.Settings().Roster, a.proveSandbox()) }
 	return f

@@ -1,13 +1,16 @@
 package tools
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"strings"
 
+	"justin/forum"
 	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/model"
@@ -88,10 +91,18 @@ func (s *Scope) attach(_ context.Context, call turn.Call, a attachArgs) (turn.Re
 	if err != nil {
 		return turn.Result{}, err
 	}
+	var kept string // the report gets a copy of an image, as the next screenshot may take its name
+	ticket, err := journal.View(s.Journal, func(tx *journal.Tx) forum.Ticket { return forum.Of(tx, call.Turn.Conversation.ID) })
+	if ticket.Exists() && strings.HasPrefix(http.DetectContentType(data), "image/") {
+		kept, err = s.Mindset.Workspace.SaveAttachment(a.Path, bytes.NewReader(data))
+	}
 	file := journal.Extras{File: &chat.File{Name: filepath.Base(a.Path), Data: data}}
 	return turn.Result{Text: "posted", Record: func(tx *journal.Tx) {
 		tx.Say(journal.Output{Conversation: call.Turn.Conversation.ID, Key: call.Key, Extras: file})
-	}}, nil
+		if kept != "" {
+			ticket.Hand(tx, forum.File(filepath.Join(s.Mindset.Workspace.Dir(), kept)))
+		}
+	}}, err
 }
 
 // SkillGrant returns leave to read a shared skill's folder. Only the owner's

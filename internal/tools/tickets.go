@@ -21,7 +21,7 @@ func Tickets(s *Scope, tracker *forum.Tracker) []turn.Tool {
 	t := tickets{s, tracker}
 	return []turn.Tool{
 		Trusted(Transactional(catalog.TicketCreate, "Give work to a mindset. It cannot see this conversation.", t.create)),
-		Trusted(Transactional(catalog.TicketUpdate, "Set a ticket's status, add a note, or hand over files.", t.update)),
+		TicketUpdate(s, tracker),
 		Transactional(catalog.TicketRead, "Read a ticket or, with none, list them.", t.show),
 	}
 }
@@ -64,14 +64,24 @@ func (t tickets) create(tx *journal.Tx, call turn.Call, a createArgs) (string, e
 	return fmt.Sprintf("ticket %d has started", opened.Number), nil
 }
 
-type updateArgs struct {
+// TicketUpdate returns ticket_update, which by itself runs no proof.
+func TicketUpdate(s *Scope, tracker *forum.Tracker) turn.Tool {
+	return Trusted(Transactional(catalog.TicketUpdate, "Set a ticket's status, add a note, or hand over files.", tickets{s, tracker}.update))
+}
+
+// UpdateArgs are the arguments of ticket_update.
+type UpdateArgs struct {
 	Status string       `json:"status,omitempty" enum:"done review blocked cancelled" jsonschema:"Of these, only cancelled ends background commands"`
 	Note   string       `json:"note,omitempty" jsonschema:"The result, or what you need. On another ticket it reaches that mindset"`
 	Files  []string     `json:"files,omitempty" jsonschema:"Paths for others to read"`
+	Proof  string       `json:"proof,omitempty" jsonschema:"With done or review: a command that checks the work. It must exit 0"`
 	Ticket forum.Number `json:"ticket,omitempty" jsonschema:"Default: this one"`
 }
 
-func (t tickets) update(tx *journal.Tx, call turn.Call, a updateArgs) (string, error) {
+func (t tickets) update(tx *journal.Tx, call turn.Call, a UpdateArgs) (string, error) {
+	if a.Proof != "" {
+		return "", errors.New("a proof needs exec, and goes with done or review on your own ticket")
+	}
 	files, err := t.share(tx, a.Files)
 	if err != nil {
 		return "", err
@@ -129,7 +139,7 @@ func NotServed(by journal.MindsetID, person journal.Person) error {
 // share vets the paths that a mindset hands over: it must be able to read them itself.
 func (s *Scope) share(tx *journal.Tx, paths []string) (files []forum.File, _ error) {
 	for _, path := range paths {
-		resolved, err := s.Mindset.Workspace.Reach(s.Grants(tx)...).Resolve(path)
+		resolved, err := s.reach(tx).Resolve(path)
 		if err != nil {
 			return nil, err
 		}

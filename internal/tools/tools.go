@@ -6,11 +6,13 @@ package tools
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"justin/forum"
 	"justin/internal/journal"
 	"justin/internal/model"
+	"justin/internal/stamp"
 	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/mindsets"
@@ -55,9 +57,25 @@ func (s *Scope) Grants(tx *journal.Tx) []workspaces.Grant {
 }
 
 // Reach returns all that the turn's file tools can touch.
-func (s *Scope) Reach() (workspaces.Reach, error) {
-	grants, err := journal.View(s.Journal, s.Grants)
-	return s.Mindset.Workspace.Reach(grants...), err
+func (s *Scope) Reach() (workspaces.Reach, error) { return journal.View(s.Journal, s.reach) }
+
+func (s *Scope) reach(tx *journal.Tx) workspaces.Reach {
+	return s.Mindset.Workspace.Reach(s.Grants(tx)...).From(s.startDir(tx))
+}
+
+// Checkouts is the folder of a workspace that holds its tickets' working copies. Being hidden, it is not versioned.
+const Checkouts = ".checkouts"
+
+// StartDir returns where the turn's commands and relative paths start: its ticket's checkout,
+// or else its workspace. A command can swap a checkout for a link, so the path must never become a grant.
+func (s *Scope) StartDir() (string, error) { return journal.View(s.Journal, s.startDir) }
+
+func (s *Scope) startDir(tx *journal.Tx) string {
+	workspace, dir := s.Mindset.Workspace.Dir(), forum.Of(tx, s.Turn.Conversation.ID).Work(tx).Dir
+	if filepath.Dir(dir) != filepath.Join(workspace, Checkouts) || !stamp.Of(dir).Folder() {
+		return workspace // also if the ticket has been moved from another mindset
+	}
+	return dir
 }
 
 // define returns a tool that does nothing yet. Its arguments are the fields of A:

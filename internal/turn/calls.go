@@ -64,7 +64,7 @@ func (t *run) runCall(ctx context.Context, asked model.Call) error {
 		return t.store(func(*journal.Tx) model.Message { return t.cutOff(asked) })
 	case refusal != nil:
 		return t.refuse(asked, refusal)
-	case tool.Apply != nil:
+	case tool.Apply != nil && (tool.NeedsRun == nil || !tool.NeedsRun(call.Args)):
 		return t.store(func(tx *journal.Tx) model.Message { return t.apply(tx, tool, asked, call) })
 	}
 	return t.runExternal(ctx, tool, asked, call)

@@ -20,6 +20,8 @@ type Tool struct {
 	// cuts off is not made again, and the model is told so.
 	Run        func(ctx context.Context, call Call) (Result, error)
 	Repeatable bool
+	// NeedsRun is for a tool that has both Apply and Run, and says which a call gets.
+	NeedsRun func(args json.RawMessage) bool
 	// Parallel marks a Repeatable tool that changes nothing, so that neighbouring
 	// calls to such tools can run at the same time.
 	Parallel bool

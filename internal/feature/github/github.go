@@ -57,6 +57,7 @@ type Options struct {
 // Client talks to GitHub with one token. It is safe for concurrent use.
 type Client struct {
 	api                    *api.Client
+	anonymous              *http.Client // without the token, for logs, which another host serves
 	token, mirrors, gitURL string
 	mirrorLocks            sync.Map // of folder to *sync.Mutex
 }
@@ -72,7 +73,7 @@ func New(options Options) (*Client, error) {
 	// A moved repository or issue may now lie outside the grant.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c := &Client{
-		api: api.NewClient(&client), token: options.Token, mirrors: options.Mirrors,
+		api: api.NewClient(&client), anonymous: &client, token: options.Token, mirrors: options.Mirrors,
 		gitURL: strings.TrimSuffix(cmp.Or(options.GitURL, base.Scheme+"://"+strings.TrimPrefix(base.Host, "api.")), "/") + "/",
 	}
 	if c.token != "" {

@@ -10,6 +10,7 @@ import (
 	"justin/forum"
 	"justin/internal/assistant"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 )
 
 const (
@@ -126,6 +127,11 @@ func (s *Service) look(ctx context.Context, w watch) (quietUntil time.Time, err 
 	if !lost {
 		state, failure = client.PullState(ctx, repo, w.number)
 	}
+	var details string
+	if failure == nil && state.Failed != "" && state.Since(w.state) != "" {
+		checks, _ := client.describeChecks(ctx, repo, w.number) // the news matters more
+		details = "\n" + clip.Middle(checks, 20_000)
+	}
 	quietUntil = time.Now().Add(gap)
 	if limit, ok := errors.AsType[*RateLimitError](failure); ok && limit.Until.After(quietUntil) {
 		return limit.Until, nil
@@ -147,7 +153,7 @@ func (s *Service) look(ctx context.Context, w watch) (quietUntil time.Time, err 
 		case state.Closed:
 			w.wake(tx, fmt.Sprintf("News of %s: %s.", w, news))
 		case news != "":
-			w.wake(tx, fmt.Sprintf("News of %s: %s. Use wait again to hear more.", w, news))
+			w.wake(tx, fmt.Sprintf("News of %s: %s. Use wait again to hear more.%s", w, news, details))
 		default:
 			w.state, w.failures = state, 0
 			w.save(tx)

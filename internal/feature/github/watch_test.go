@@ -105,6 +105,9 @@ func TestNewsWakesTheTicketOnceAfterACrash(t *testing.T) {
 					if wake.Person != journal.Owner || tx.Input(journal.InputID(wake.Request)).Text != "Ship it" {
 						t.Errorf("the wake does not stem from the request: %+v", wake)
 					}
+					if strings.Contains(wake.Text, "\nlint: failure") != strings.HasPrefix(news, "checks") {
+						t.Errorf("only a failed check brings the checks' details: %q", wake.Text)
+					}
 				})
 			})
 		})

@@ -88,6 +88,9 @@ func (s Settings) command(scope *tools.Scope, r request) (c command, err error) 
 		c.spec, err = s.Confined(scope)
 	}
 	c.spec.Command, c.spec.Timeout, c.spec.Log = r.Command, s.timeout(r), newLog(c.spec.Dir)
+	if dir, _ := scope.StartDir(); dir != c.spec.Dir && !s.remote(r) { // the shell goes there once it is confined
+		c.spec.Command = "cd " + sandbox.Quote(dir) + " || exit; " + r.Command
+	}
 	c.spec.Leftovers = "\n[What this left running, as with &, nohup or tmux, has been ended. " +
 		"To keep a program running, use background, and keep the program itself in the foreground: no &, -d or daemon mode]"
 	return c, err

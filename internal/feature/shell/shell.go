@@ -78,6 +78,13 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	if !scope.Mindset.Tools.Allows(catalog.Exec) {
 		return nil
 	}
+	return []turn.Tool{s.exec(scope, false)}
+}
+
+// Strict returns the exec tool, but with a command's failure as an error.
+func (s *Shell) Strict(scope *tools.Scope) turn.Tool { return s.exec(scope, true) }
+
+func (s *Shell) exec(scope *tools.Scope, strict bool) turn.Tool {
 	settings := s.settings(scope.Mindset)
 	// Only a turn that runs a command waits for the proof, and it keeps one mode throughout.
 	mode := sync.OnceValue(settings.Effective)
@@ -109,7 +116,11 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		if err != nil {
 			return turn.Result{}, err
 		}
-		return tools.Text(c.report(result), nil)
+		report := c.report(result)
+		if strict && (result.Code != 0 || result.TimedOut || result.Exceeded != "") {
+			err = errors.New(report)
+		}
+		return tools.Text(report, err)
 	})
 	tool.Prepare = func() { mode() }
 	tool.Gate = approvals.Gate(s.secrets, tools.WithArgs(func(_ *journal.Tx, _ turn.Call, r request) (*approvals.Question, error) {
@@ -118,7 +129,7 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		}
 		return settings.question(r), nil
 	}))
-	return []turn.Tool{tool}
+	return tool
 }
 
 func (s Settings) describe() string {

@@ -60,6 +60,7 @@ var (
 	Write         = declare("write", "write")
 	Edit          = declare("edit", "write")
 	Exec          = declare("exec", "exec")
+	Checkout      = declare("checkout", "exec")
 	Search        = declare("search", "memory")
 	WebSearch     = declare("web_search", "web")
 	WebFetch      = declare("web_fetch", "web")
