@@ -1,8 +1,6 @@
 package turn
 
 import (
-	"maps"
-	"sync"
 	"time"
 
 	"justin/internal/journal"
@@ -17,31 +15,28 @@ type lastRequest struct {
 	// drift is how many bytes the provider's count of tokens was above the estimate.
 	drift int
 	// caches is set once the provider has reported a use of its cache, and missed
-	// if it then had nothing for the start of a turn.
+	// if it then had nothing for the start of a turn that the clock took for warm.
 	caches, missed bool
-}
-
-// lastRequests are those that a cache may still hold.
-type lastRequests struct {
-	mu sync.Mutex
-	of map[journal.ConversationID]lastRequest
 }
 
 // recall finds the last request before a turn, and lays out the memory to match it.
 func (t *run) recall() {
-	id, entries := t.turn.Conversation.ID, t.segment.Entries
-	t.requests.mu.Lock()
-	defer t.requests.mu.Unlock()
-	if _, known := t.requests.of[id]; !known {
-		maps.DeleteFunc(t.requests.of, func(_ journal.ConversationID, r lastRequest) bool { return time.Since(r.at) > time.Hour })
-		if len(entries) > 0 {
-			t.requests.of[id] = lastRequest{at: entries[len(entries)-1].At}
-		}
+	entries, at := t.segment.Entries, time.Now()
+	if len(entries) > 0 {
+		at = entries[len(entries)-1].At
 	}
-	if t.sent = t.requests.of[id]; t.idle() || len(entries) == 0 {
+	last, known := t.requests.LoadOrStore(t.turn.Conversation.ID, lastRequest{at: at})
+	if t.sent = last.(lastRequest); t.idle() || len(entries) == 0 {
 		t.sent.memory, t.sent.drift = memoryLayout{}, 0
 	}
 	t.sent.memory = t.sent.memory.next(t.plan.Memory, entries)
+	if !known {
+		for id, other := range t.requests.Range {
+			if time.Since(other.(lastRequest).at) > time.Hour {
+				t.requests.Delete(id)
+			}
+		}
+	}
 }
 
 // idle reports whether the provider's cache has run out, by the clock.
@@ -55,13 +50,11 @@ func (t *run) idle() bool {
 // observe notes what the provider has reported of the request that was just made.
 func (t *run) observe(usage model.Usage) {
 	if t.progress.Steps == 0 {
-		t.sent.missed = t.sent.caches && usage.CacheRead == 0
+		t.sent.missed = t.sent.caches && usage.CacheRead == 0 && !t.idle()
 	}
 	t.sent.at, t.sent.caches = time.Now(), t.sent.caches || usage.CacheRead+usage.CacheWrite > 0
 	t.sent.drift = (usage.Tokens()-usage.Output)*bytesPerToken - t.fixed() - t.used()
 	if t.turn.Cause != journal.Job { // whose request is not the conversation's
-		t.requests.mu.Lock()
-		defer t.requests.mu.Unlock()
-		t.requests.of[t.turn.Conversation.ID] = t.sent
+		t.requests.Store(t.turn.Conversation.ID, t.sent)
 	}
 }

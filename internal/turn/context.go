@@ -51,14 +51,15 @@ const (
 func (t *run) request(extra []model.Message) model.Request {
 	request := model.Request{System: t.sent.memory.system(t.plan), OnText: t.presence.write, Effort: t.plan.Effort,
 		CacheKey: t.key(), Cache: t.cacheLife()}
-	request.Tools = make([]model.Tool, len(t.plan.Tools))
-	for i, tool := range t.plan.Tools {
-		request.Tools[i] = tool.Tool
+	for _, tool := range t.plan.Tools {
+		request.Tools = append(request.Tools, tool.Tool)
 	}
 	if preface := t.preface(); preface != "" {
 		request.Messages = append(request.Messages, model.Message{Role: model.User, Text: preface})
 	}
-	request.Messages = t.sent.memory.interleave(request.Messages, t.plan.Memory, t.shown())
+	for _, entry := range t.sent.memory.interleave(t.shown()) {
+		request.Messages = append(request.Messages, entry.Message)
+	}
 	for _, r := range t.staged {
 		request.Messages = append(request.Messages, r.message)
 	}
@@ -69,12 +70,10 @@ func (t *run) request(extra []model.Message) model.Request {
 // key names the conversation in records and in a provider's cache.
 func (t *run) key() string { return fmt.Sprint(t.turn.Conversation.ID) }
 
-func (t *run) inTicket() bool { return t.turn.Conversation.Kind == chat.Forum }
-
 // cacheLife is short for a ticket, whose steps follow each other closely and
 // add much, and for a short chat, which costs little to send again.
 func (t *run) cacheLife() model.CacheLife {
-	if !t.inTicket() && t.turn.Cause != journal.Job && len(t.exchanges()) >= longSitting {
+	if t.turn.Conversation.Kind != chat.Forum && t.turn.Cause != journal.Job && len(t.exchanges()) >= longSitting {
 		return model.CacheHour
 	}
 	return model.CacheMinutes
@@ -82,50 +81,43 @@ func (t *run) cacheLife() model.CacheLife {
 
 // preface is what stands in for the entries that are not shown.
 func (t *run) preface() string {
+	heading := "[Notes on the earlier part of this conversation]"
 	switch {
 	case t.segment.Summary != "":
-		return strings.TrimSpace(t.goal + "\n\n[Notes on the earlier part of this conversation" + t.searchHint() + "]\n" + t.segment.Summary)
 	case t.turn.Cause == journal.Job && t.lastExchange() > 0:
-		return strings.TrimSpace(t.goal + "\n\n[The earlier part of this conversation is left out" + t.searchHint() + "]")
+		heading = "[The earlier part of this conversation is left out.]"
 	case t.segment.Later:
 		return t.goal
+	default:
+		return ""
 	}
-	return ""
+	if t.canSearch() {
+		heading += " [`search` finds its exact words.]"
+	}
+	return strings.TrimSpace(t.goal + "\n\n" + heading + "\n" + t.segment.Summary)
 }
 
 func (t *run) canSearch() bool {
 	return slices.ContainsFunc(t.plan.Tools, func(tool Tool) bool { return tool.Name == catalog.Search.Name })
 }
 
-func (t *run) searchHint() string {
-	if t.canSearch() {
-		return "; `search` finds its exact words"
-	}
-	return ""
-}
-
 // shown returns the entries as the model is sent them. A repeating reminder is
 // sent only the exchange before it, which is usually its own last run.
 func (t *run) shown() []journal.Entry {
-	entries, cleared := t.segment.Entries, t.cleared
 	if t.turn.Cause == journal.Job {
-		entries = entries[t.lastExchange():]
-		for _, entry := range entries {
-			if entry.Turn != t.turn.ID {
-				cleared = max(cleared, entry.ID)
-			}
-		}
+		return t.abridge(t.segment.Entries[t.lastExchange():], t.cleared)
 	}
-	return t.abridge(entries, cleared)
+	return t.abridge(t.segment.Entries, t.cleared)
 }
 
-// abridge puts a line in the place of each result up to cleared, and of each file that was dropped.
+// abridge puts a line in the place of each file that was dropped, and of each
+// result up to cleared or from before a repeating reminder.
 func (t *run) abridge(entries []journal.Entry, cleared journal.EntryID) []journal.Entry {
 	entries, canSearch := slices.Clone(entries), t.canSearch()
 	for i := range entries {
 		e := &entries[i]
 		switch {
-		case e.ID > cleared || !bulky(*e):
+		case !bulky(*e) || e.ID > cleared && (t.turn.Cause != journal.Job || e.Turn == t.turn.ID):
 		case canSearch:
 			e.Text = fmt.Sprintf("[Left out. `search` with entry=%d returns it.]", e.ID)
 		default:
@@ -171,69 +163,42 @@ func (t *run) unread() int {
 }
 
 // trim leaves out what is no longer worth its price. It calls no model.
-func (t *run) trim() error {
+func (t *run) trim() {
 	cold := t.idle() || t.progress.Steps == 0 && t.sent.missed
 	if cold {
-		if err := t.keepLastExchanges(); err != nil {
-			return err
-		}
-		if err := t.dropMedia(min(t.lastExchange(), t.unread()), 0); err != nil {
-			return err
-		}
+		t.keepLastExchanges()
+		t.dropMedia(min(t.lastExchange(), t.unread()), 0)
 	}
-	media := 0
-	for _, entry := range t.segment.Entries[:t.unread()] {
-		for _, file := range entry.Media {
-			media += weight(file)
-		}
-	}
-	if media > 2*keptMedia {
-		if err := t.dropMedia(t.unread(), keptMedia); err != nil {
-			return err
-		}
+	if mediaWeight(t.segment.Entries[:t.unread()]) > 2*keptMedia {
+		t.dropMedia(t.unread(), keptMedia)
 	}
 	end, freed, kept := t.oldResults()
-	if cold && !t.inTicket() {
-		// A chat has moved on from what it looked up before its last exchange.
-		end = max(end, min(t.lastExchange(), t.unread()))
+	if cold && t.turn.Conversation.Kind != chat.Forum {
+		end = max(end, min(t.lastExchange(), t.unread())) // a chat has moved on from what it looked up before its last exchange
 	}
 	// Without search, a result that is cleared could not be had again.
 	if t.canSearch() && (cold || freed >= max(clearBatch, kept)) {
-		return t.clearResults(end)
+		t.clearResults(end)
 	}
-	return nil
 }
 
 // keepLastExchanges puts the notes in the place of the older exchanges that they cover.
-func (t *run) keepLastExchanges() error {
+func (t *run) keepLastExchanges() {
 	starts := t.exchanges()
 	// A single exchange saves less than it may cost to cache the others again.
 	for n := len(starts) - keptExchanges; n > 1; n-- {
 		if t.segment.Entries[starts[n]-1].ID <= t.notes.Through {
-			return t.startSegment(starts[n])
+			t.startSegment(starts[n])
+			return
 		}
 	}
-	return nil
 }
 
-// startSegment puts the notes in the place of the entries before end. It refuses
-// once the turn is stopped, so that it cannot bring back what `/new` has cleared.
-func (t *run) startSegment(end int) error {
-	id, stopped := t.turn.Conversation.ID, false
-	err := t.journal.Update(func(tx *journal.Tx) {
-		if stopped = tx.Conversation(id).Progress.Stop != 0; !stopped {
-			tx.StartSegment(id, t.segment.Entries[end-1].ID, t.notes.Text)
-			t.goal = t.host.Goal(tx, id)
-		}
-	})
-	switch {
-	case err != nil:
-		return journalError{err}
-	case stopped:
-		return ErrHalt
-	}
-	t.segment = journal.Segment{Summary: t.notes.Text, Entries: t.segment.Entries[end:], Later: true}
-	return nil
+// startSegment puts the notes in the place of the entries before end.
+func (t *run) startSegment(end int) {
+	last, summary := t.segment.Entries[end-1].ID, t.notes.Text
+	t.segment = journal.Segment{Summary: summary, Entries: t.segment.Entries[end:], Later: true}
+	t.cuts = append(t.cuts, func(tx *journal.Tx) { tx.StartSegment(t.turn.Conversation.ID, last, summary) })
 }
 
 // oldResults returns where the results end that can be cleared, and the sizes
@@ -253,62 +218,51 @@ func (t *run) oldResults() (end, freed, kept int) {
 }
 
 // clearResults leaves the results before end out of all later requests.
-func (t *run) clearResults(end int) error {
-	for _, entry := range slices.Backward(t.segment.Entries[:end]) {
-		if bulky(entry) && entry.ID > t.cleared {
-			t.cleared = entry.ID
-			return t.write(func(tx *journal.Tx) { journal.SetRecord(tx, clearedScope, t.key(), t.cleared) })
-		}
+func (t *run) clearResults(end int) {
+	if end > 0 && t.segment.Entries[end-1].ID > t.cleared {
+		t.cleared = t.segment.Entries[end-1].ID
+		t.cuts = append(t.cuts, func(tx *journal.Tx) { journal.SetRecord(tx, clearedScope, t.key(), t.cleared) })
 	}
-	return nil
 }
 
-func weight(file model.Media) int {
-	if file.Data == nil {
-		return 0
+func mediaWeight(entries []journal.Entry) (weight int) {
+	for _, entry := range entries {
+		for _, file := range entry.Media {
+			if file.Data != nil {
+				weight += max(len(file.Data), minMedia)
+			}
+		}
 	}
-	return max(len(file.Data), minMedia)
+	return weight
 }
 
 // dropMedia drops the images and PDFs before end, all but the newest keep bytes.
 // They leave the journal too, so that no later turn has to load them.
-func (t *run) dropMedia(end, keep int) error {
-	for i, entry := range slices.Backward(t.segment.Entries[:end]) {
-		dropped := false
+func (t *run) dropMedia(end, keep int) {
+	for _, entry := range slices.Backward(t.segment.Entries[:end]) {
 		for n, file := range slices.Backward(entry.Media) {
 			if keep <= 0 && file.Data != nil {
-				t.segment.Entries[i].Media[n].Data, dropped = nil, true
+				entry.Media[n].Data, t.sent.drift = nil, 0 // the drift may have been a PDF's
+				t.cuts = append(t.cuts, func(tx *journal.Tx) { tx.Replace(entry) })
 			}
-			keep -= weight(file)
-		}
-		if dropped {
-			t.sent.drift = 0 // it may have been mostly a PDF's
-			if err := t.write(func(tx *journal.Tx) { tx.Replace(entry) }); err != nil {
-				return err
-			}
+			keep -= max(len(file.Data), minMedia)
 		}
 	}
-	return nil
 }
 
 // fit shrinks the next request if it would outgrow the model's window, or if the
 // provider has said that it does. Files go first, then old results, then old steps.
 func (t *run) fit(ctx context.Context, refused bool) error {
-	used := t.used()
+	used, end := t.used(), t.unread()
 	if used <= t.room() && !refused {
 		return nil
 	}
-	end := t.unread()
 	if refused && t.progress.Steps == 0 {
 		end = len(t.segment.Entries) // what an earlier turn could not send must not block this one
 	}
-	if err := t.dropMedia(end, 0); err != nil {
-		return err
-	}
+	t.dropMedia(end, 0)
 	if old, _, _ := t.oldResults(); t.canSearch() {
-		if err := t.clearResults(old); err != nil {
-			return err
-		}
+		t.clearResults(old)
 	}
 	room := t.room()
 	if refused { // the true window is unknown, but smaller than what was sent
@@ -319,15 +273,11 @@ func (t *run) fit(ctx context.Context, refused bool) error {
 		if err := t.takeNotes(ctx, t.segment.Entries[:end], room/2, t.ask); err != nil {
 			return err
 		}
-		if err := t.startSegment(end); err != nil {
-			return err
-		}
+		t.startSegment(end)
 	}
 	// One step's results can exceed a window. The model is told how to get the first ones.
 	for end := 1; end <= len(t.segment.Entries) && t.used() > max(room, minRoom); end++ {
-		if err := t.clearResults(end); err != nil {
-			return err
-		}
+		t.clearResults(end)
 	}
 	return nil
 }
@@ -374,15 +324,12 @@ func size(m model.Message) int {
 // cutAt returns how many entries must go so that at most keep bytes stay.
 // It cuts between whole steps: never before a result.
 func cutAt(entries []journal.Entry, keep int) int {
-	cut := len(entries)
-	for i := len(entries) - 1; i > 0; i-- {
-		keep -= size(entries[i].Message)
-		if keep < 0 {
-			break
+	left := totalSize(entries)
+	for i, entry := range entries {
+		if i > 0 && left <= keep && entry.Role != model.Result {
+			return i
 		}
-		if entries[i].Role != model.Result {
-			cut = i
-		}
+		left -= size(entry.Message)
 	}
-	return cut
+	return len(entries)
 }

@@ -19,56 +19,40 @@ const worthCaching = 4000
 // no older one.
 type memoryLayout struct {
 	memory    unique.Handle[string] // as it was last shown; conversations share one copy
-	additions []addition
-}
-
-// An addition is the memory from one offset to the next addition's, shown after an entry.
-type addition struct {
-	from  int
-	after journal.EntryID
+	inSystem  int                   // how much of it is in the system text
+	additions []journal.Entry       // the rest, each with the ID of the entry that it follows
 }
 
 // next returns the layout for a conversation's new turn.
-func (r memoryLayout) next(memory string, entries []journal.Entry) memoryLayout {
-	now := memoryLayout{memory: unique.Make(memory)}
+func (l memoryLayout) next(memory string, entries []journal.Entry) memoryLayout {
+	now := unique.Make(memory)
 	switch {
-	case r.memory == unique.Handle[string]{} || totalSize(entries) < worthCaching:
-	case now.memory == r.memory:
-		now.additions = r.additions
-	case r.memory.Value() == "" || strings.HasPrefix(memory, r.memory.Value()+"\n"):
-		now.additions = slices.Concat(r.additions, []addition{{len(r.memory.Value()), entries[len(entries)-1].ID}})
+	case l.memory == unique.Handle[string]{} || totalSize(entries) < worthCaching:
+	case l.memory == now:
+		return l
+	case l.memory.Value() == "" || strings.HasPrefix(memory, l.memory.Value()+"\n"):
+		added := model.Message{Role: model.User, Text: "[Your memory now also holds]\n" + strings.TrimSpace(memory[len(l.memory.Value()):])}
+		return memoryLayout{now, l.inSystem, append(slices.Clip(l.additions), journal.Entry{ID: entries[len(entries)-1].ID, Message: added})}
 	}
-	return now
+	return memoryLayout{memory: now, inSystem: len(memory)}
 }
 
 // system returns the system text, with the memory that is no addition.
-func (r memoryLayout) system(plan Plan) []string {
-	memory := plan.Memory
-	if len(r.additions) > 0 {
-		memory = memory[:r.additions[0].from]
-	}
-	if memory == "" {
+func (l memoryLayout) system(plan Plan) []string {
+	if l.inSystem == 0 {
 		return plan.System
 	}
-	return slices.Concat(plan.System, []string{memory})
+	return append(slices.Clip(plan.System), plan.Memory[:l.inSystem])
 }
 
-// interleave appends the entries to messages with the additions among them, though
-// never between a call and its result.
-func (r memoryLayout) interleave(messages []model.Message, memory string, entries []journal.Entry) []model.Message {
-	for i, a := range r.additions {
-		for len(entries) > 0 && (entries[0].ID <= a.after || entries[0].Role == model.Result) {
-			messages, entries = append(messages, entries[0].Message), entries[1:]
+// interleave puts the additions among the entries, though never between a call and its result.
+func (l memoryLayout) interleave(entries []journal.Entry) []journal.Entry {
+	for _, a := range l.additions {
+		at := slices.IndexFunc(entries, func(e journal.Entry) bool { return e.ID > a.ID && e.Role != model.Result })
+		if at < 0 {
+			at = len(entries)
 		}
-		to := len(memory)
-		if i+1 < len(r.additions) {
-			to = r.additions[i+1].from
-		}
-		added := strings.TrimSpace(memory[a.from:to])
-		messages = append(messages, model.Message{Role: model.User, Text: "[Your memory now also holds]\n" + added})
+		entries = slices.Insert(entries, at, a)
 	}
-	for _, entry := range entries {
-		messages = append(messages, entry.Message)
-	}
-	return messages
+	return entries
 }

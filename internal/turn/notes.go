@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"slices"
 	"strings"
 
@@ -51,8 +52,7 @@ func (n notes) lack(entries []journal.Entry) []journal.Entry {
 // dueForNotes returns what the notes lack after a turn, if that is worth a model
 // call. The answers say what came of the results, so those are left out.
 func (t *run) dueForNotes() []journal.Entry {
-	entries := t.segment.Entries
-	entries = t.abridge(t.notes.lack(entries), entries[len(entries)-1].ID)
+	entries := t.abridge(t.notes.lack(t.segment.Entries), math.MaxInt64)
 	turns := slices.CompactFunc(slices.Clone(entries), func(a, b journal.Entry) bool { return a.Turn == b.Turn })
 	if len(turns) < notesExchanges || totalSize(entries) < notesBytes {
 		return nil
@@ -72,8 +72,6 @@ func (t *run) noteLater(ctx context.Context) {
 	}
 	t.background.Go(func() {
 		defer t.noting.Delete(id)
-		ctx, cancel := context.WithTimeout(ctx, t.plan.Timeout)
-		defer cancel()
 		err := t.journal.Read(t.loadNotes) // some may have been taken during the turn
 		if err == nil {
 			err = t.takeNotes(ctx, t.dueForNotes(), t.room()/2, t.plan.Model.Complete)
@@ -128,7 +126,7 @@ func (t *run) saveNotes(answer string, through journal.EntryID) error {
 		return errors.New("the model wrote no notes on the earlier part of the conversation. `/new` starts afresh")
 	}
 	t.notes = notes{strings.TrimSpace(text.String()), through}
-	return t.write(func(tx *journal.Tx) { journal.SetRecord(tx, notesScope, t.key(), t.notes) })
+	return t.journal.Update(func(tx *journal.Tx) { journal.SetRecord(tx, notesScope, t.key(), t.notes) })
 }
 
 // transcribe writes out as many entries as fit in limit bytes, and at least one.

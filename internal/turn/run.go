@@ -33,7 +33,8 @@ type run struct {
 	plan     Plan
 	segment  journal.Segment
 	notes    notes
-	cleared  journal.EntryID // the last result that requests leave out
+	cleared  journal.EntryID     // the last result that requests leave out
+	cuts     []func(*journal.Tx) // store what was left out, with the answer that was given without it
 	sent     lastRequest
 	goal     string
 	staged   []stagedInput // the inputs before the model, not yet taken
@@ -63,9 +64,7 @@ func (t *run) load(tx *journal.Tx, id journal.ConversationID) {
 	}
 	t.segment, t.cleared = tx.Segment(id), journal.GetRecord[journal.EntryID](tx, clearedScope, t.key())
 	t.loadNotes(tx)
-	if t.segment.Later || t.turn.Cause == journal.Job {
-		t.goal = t.host.Goal(tx, id)
-	}
+	t.goal = t.host.Goal(tx, id)
 }
 
 // run runs the turn until it ends or pauses, and reports whether another is due.
@@ -157,14 +156,6 @@ func (t *run) commit(do func(tx *journal.Tx, p *journal.Progress) error) error {
 		return journalError{err}
 	}
 	return err
-}
-
-// write stores something that is no step of the turn.
-func (t *run) write(do func(tx *journal.Tx)) error {
-	if err := t.journal.Update(do); err != nil {
-		return journalError{err}
-	}
-	return nil
 }
 
 // check runs a check on the journal, and also fails if the turn has been stopped.

@@ -84,8 +84,8 @@ type Runner struct {
 	forChats, forTickets workers.Reserve
 	// crashed holds the conversations that were busy when the process last died.
 	crashed sync.Map
-	// requests says how warm each conversation is.
-	requests lastRequests
+	// requests holds the [lastRequest] of each conversation that a cache may still hold.
+	requests sync.Map
 	// noting holds the conversations whose notes are being taken, in the background.
 	noting     sync.Map
 	background sync.WaitGroup
@@ -96,7 +96,6 @@ type Runner struct {
 // DMs, and another quarter for their replies in tickets.
 func NewRunner(j *journal.Journal, host Host, secrets *secret.Redactor, limit func() int) *Runner {
 	r := &Runner{journal: j, host: host, secrets: secrets}
-	r.requests.of = map[journal.ConversationID]lastRequest{}
 	r.pool = workers.New(limit, r.work)
 	r.forChats.Size = func() int { return max(limit()/4, 1) }
 	r.forTickets.Size = func() int { return limit() / 4 }

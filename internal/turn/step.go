@@ -1,7 +1,6 @@
 package turn
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,9 +32,7 @@ func (t *run) step(ctx context.Context) error {
 	if err := t.expand(ctx); err != nil {
 		return err
 	}
-	if err := t.trim(); err != nil {
-		return err
-	}
+	t.trim()
 	response, err := t.answer(ctx)
 	if err == nil {
 		err = t.record(response)
@@ -116,6 +113,9 @@ func (t *run) record(response model.Response) error {
 		if err := t.take(tx); err != nil {
 			return err
 		}
+		for _, cut := range t.cuts {
+			cut(tx)
+		}
 		t.append(tx, m)
 		for _, usage := range response.Usage {
 			t.host.Spend(tx, t.turn, usage)
@@ -130,7 +130,7 @@ func (t *run) record(response model.Response) error {
 	if err != nil {
 		return err
 	}
-	t.staged = nil
+	t.staged, t.cuts = nil, nil
 	if final {
 		return errAnswered
 	}
@@ -142,10 +142,13 @@ func (t *run) spend(response model.Response, cause error) error {
 	if len(response.Usage) == 0 {
 		return cause
 	}
-	err := t.write(func(tx *journal.Tx) {
+	err := t.journal.Update(func(tx *journal.Tx) {
 		for _, usage := range response.Usage {
 			t.host.Spend(tx, t.turn, usage)
 		}
 	})
-	return cmp.Or(err, cause)
+	if err != nil {
+		return journalError{err}
+	}
+	return cause
 }
