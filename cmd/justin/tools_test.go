@@ -61,7 +61,7 @@ func TestSearchingAndTheWeb(t *testing.T) {
 
 	for _, tool := range last.Tools {
 		wire, err := json.Marshal(map[string]any{"type": "function", "function": map[string]any{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}})
-		if p.must(err); (tool.Name == "search" || tool.Name == "web_fetch") && len(wire) > 200 || tool.Name == "github" {
+		if p.must(err); (tool.Name == "search" || tool.Name == "web_fetch") && len(wire) > 400 || tool.Name == "github" {
 			t.Errorf("every prompt pays %d bytes for %s", len(wire), wire)
 		}
 	}

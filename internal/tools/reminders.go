@@ -24,7 +24,7 @@ func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []t
 		Cron   string       `json:"cron,omitempty" jsonschema:"Five fields; takes L, 5L, 1#2"`
 		Every  string       `json:"every,omitempty" jsonschema:"Like 2 weeks; at is the first time"`
 		Zone   string       `json:"tz,omitempty" jsonschema:"IANA zone, if not the owner's"`
-		Work   bool         `json:"work,omitempty" jsonschema:"Wake you with the text as a task, instead of posting it"`
+		Work   bool         `json:"work,omitempty" jsonschema:"Wake you with the text as a task, instead of posting it. If it repeats, you will not see this thread"`
 		Change scheduler.ID `json:"change,omitempty" jsonschema:"Number of one to edit"`
 	}
 	type reminders struct {
