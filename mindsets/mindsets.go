@@ -29,6 +29,9 @@ type Mindset struct {
 	Effort model.Effort
 	Tools  Policy
 	Skills []string // the only ones that it is shown; nil means all
+	// BinDir is where its commands install programs, and Variables names those that they are given.
+	BinDir    string
+	Variables []string
 }
 
 // Shares reports whether the mindset is part of the one assistant.

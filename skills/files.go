@@ -18,14 +18,14 @@ const (
 	maxSkillSize = 256_000
 )
 
-// Body returns a skill's Body, if the name is its SKILL.md: as
+// Body returns a skill's instructions, if the name is its SKILL.md: as
 // skills/NAME/SKILL.md, or by the path under the skill's Dir.
 func (s Set) Body(name string) (string, bool) {
 	e, file := s.find(path.Clean(name))
 	if e == nil || file != skillFile {
 		return "", false
 	}
-	return e.Body, true
+	return e.Instructions(), true
 }
 
 // Locate returns the folder of the skill that a name is in, and the name's path

@@ -54,7 +54,7 @@ func TestSkillsThatCannotWorkHereAreNotListed(t *testing.T) {
 		"disable-model-invocation: true":                            false,
 	} {
 		h := newHome(t)
-		h.library.Getenv = func(name string) string { return map[string]string{"SET": "1"}[name] }
+		h.library.Variables = []string{"SET"}
 		h.write("skills/a/SKILL.md", front(lines))
 		if listed {
 			h.expect("a=Body")

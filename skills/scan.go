@@ -79,7 +79,7 @@ func (s *scan) walk(files fs.FS, folder string, parents []fs.FileInfo) {
 	if i := slices.IndexFunc(names, func(n fs.DirEntry) bool { return strings.EqualFold(n.Name(), skillFile) }); i >= 0 {
 		file := path.Join(folder, names[i].Name())
 		if len(parents) > 0 {
-			s.add(files, file)
+			s.add(files, file, len(names) > 1)
 			return
 		}
 		s.report(file, errors.New("move it into a folder of its own, named after the skill"))
@@ -108,7 +108,7 @@ func (s *scan) read(files fs.FS, file string) ([]byte, error) {
 	return readSkill(files, file)
 }
 
-func (s *scan) add(files fs.FS, file string) {
+func (s *scan) add(files fs.FS, file string, hasOthers bool) {
 	folder, e := path.Dir(file), &entry{path: s.place.path(file)}
 	if s.size > maxRootSize {
 		s.report(file, fmt.Errorf("the skills beside it already take %d MiB; remove some", maxRootSize>>20))
@@ -130,6 +130,7 @@ func (s *scan) add(files fs.FS, file string) {
 		e.Dir = s.place.path(folder)
 	}
 	e.Body = strings.ReplaceAll(e.Body, "{baseDir}", cmp.Or(e.Dir, pathPrefix+e.Name))
+	e.hasFiles = hasOthers && e.Dir != ""
 	if i := slices.IndexFunc(s.entries, func(other *entry) bool { return other.Name == e.Name }); i >= 0 {
 		s.report(file, fmt.Errorf("%s has the name %q too; rename one", s.entries[i].path, e.Name))
 		return
@@ -142,6 +143,6 @@ func (s *scan) report(name string, err error) {
 		err = pathErr.Err
 	}
 	if len(s.problems) < maxProblems {
-		s.problems = append(s.problems, Problem{s.place.path(name), err.Error()})
+		s.problems = append(s.problems, Problem{s.place.path(name), err.Error(), errors.Is(err, errMetadata)})
 	}
 }

@@ -41,7 +41,7 @@ func withServers(main, servers string) string {
 	return strings.Replace(threeMindsets, "id: main,", "id: main, "+main+",", 1) + "mcp: {servers: {" + servers + "}}\n"
 }
 
-func TestAHundredSkillsAndFiftyToolsStayUnder16KB(t *testing.T) {
+func TestAHundredSkillsAndFiftyToolsStayUnder20KB(t *testing.T) {
 	t.Parallel()
 	url, _ := mailServer(t, 50)
 	p := newProgram(t, doing())
@@ -55,7 +55,7 @@ func TestAHundredSkillsAndFiftyToolsStayUnder16KB(t *testing.T) {
 	p.discord.Say(justin, p.owner, "hello")
 	request := p.finished(justin)
 	wantIn(t, request.Body, "skill-99", "mail__tool_49")
-	if t.Logf("the request has %d bytes", len(request.Body)); len(request.Body) > 16_000 || request.Has("A long body") || request.Has("Does much") {
+	if t.Logf("the request has %d bytes", len(request.Body)); len(request.Body) > 20_000 || request.Has("A long body") || request.Has("Does much") {
 		t.Errorf("the request is too large:\n%s", request.Body)
 	}
 	wantIn(t, strings.Join(strings.Fields(p.do("prompt", "main", "--sizes")), " "), "tool mcp", "system skill list", "in all")

@@ -101,7 +101,8 @@ func TestASkillsFilesAreReadAndPostedLikeAnyOther(t *testing.T) {
 		w.Main.Hear("There.")
 
 		results := w.Asked("The last rule.").Results()
-		for i, ending := range []string{"See the guide.", "offset 4001.]", "The last rule.", "logo.png", "posted", "(kind read)"} {
+		for i, ending := range []string{"See the guide.\n\nThis skill's relative paths start in " + filepath.Join(w.Home.Dir(), "skills", "brand"),
+			"offset 4001.]", "The last rule.", "logo.png", "posted", "(kind read)"} {
 			if !strings.HasSuffix(results[i], ending) || strings.Contains(results[i], "description") {
 				t.Errorf("result %d is %.200q", i, results[i])
 			}

@@ -43,7 +43,7 @@ func (h host) Format(tx *journal.Tx, _ journal.Turn, in journal.Input) string {
 			header = append(header, "sharing your folders with your other running tickets "+others)
 		}
 	}
-	text := in.Text
+	text := in.Text + h.calledSkill(tx, in)
 	if quote := in.Details.Quote; quote != "" {
 		text = "> " + strings.ReplaceAll(quote, "\n", "\n> ") + "\n" + text
 	}
@@ -118,6 +118,7 @@ func (h host) End(tx *journal.Tx, t journal.Turn, end journal.Ending, cause erro
 	if alerted || overBudget && t.Cause == journal.Job {
 		end.Reply.Text = ""
 	}
+	end.Reply.Text = h.attachMedia(tx, t, end.Reply.Text)
 	for _, f := range h.features {
 		if f.Ending != nil {
 			f.Ending(tx, t, &end)

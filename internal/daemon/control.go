@@ -29,7 +29,7 @@ func (a *App) listenForCommands() {
 		server.Serve(ctx,
 			reloadMethod.Answer(func(context.Context, struct{}) (struct{}, error) { return struct{}{}, a.Redacted(a.Reload()) }),
 			AskMethod.Stream(a.ask),
-			StatusQuery.handler(a), TicketsQuery.handler(a), TicketQuery.handler(a), RemindersQuery.handler(a), CancelQuery.handler(a),
+			StatusQuery.handler(a), TicketsQuery.handler(a), TicketQuery.handler(a), RemindersQuery.handler(a), SkillsQuery.handler(a), CancelQuery.handler(a),
 			UsageQuery.handler(a), RouteQuery.handler(a), PromptQuery.handler(a),
 		)
 		return nil

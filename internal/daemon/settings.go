@@ -40,9 +40,11 @@ func (a *App) settings(cfg *config.Config, catalog *providers.Catalog, opened []
 
 func (a *App) roster(cfg *config.Config, opened []*workspaces.Workspace) *mindsets.Roster {
 	shared := append([]string{filepath.Join(a.Workspaces.Dir(), "skills")}, cfg.Skills.ExtraDirs...)
-	r := &mindsets.Roster{Home: a.Workspaces, Library: &skills.Library{Shared: shared, Disabled: cfg.Skills.Disabled, Getenv: cfg.Getenv}}
+	r := &mindsets.Roster{Home: a.Workspaces, Library: &skills.Library{Shared: shared, Disabled: cfg.Skills.Disabled}}
 	for i, m := range cfg.Mindsets {
 		m.Workspace = opened[i]
+		m.BinDir = filepath.Join(a.commandHome(m.ID), ".local", "bin")
+		m.Variables = slices.DeleteFunc(slices.Clone(m.Grants.Env), func(name string) bool { return cfg.Getenv(name) == "" })
 		r.Mindsets = append(r.Mindsets, m.Mindset)
 		if m.Default {
 			r.Default = m.ID

@@ -33,7 +33,7 @@ func (a *App) shellSettings(m mindsets.Mindset) shell.Settings {
 	state := filepath.Join(home, "state")
 	s := own.Exec
 	s.CanConfine = func() bool { return a.proveSandbox() == nil }
-	s.Cache, s.SSHKeys = filepath.Join(state, "homes", string(m.ID)), cfg.Grants().SSHKeys(string(own.ID))
+	s.Cache, s.SSHKeys = a.commandHome(m.ID), cfg.Grants().SSHKeys(string(own.ID))
 	// The home's own files are named too, since each may be a link to somewhere else.
 	s.Hidden = []string{home, state, filepath.Join(home, config.File), filepath.Join(home, config.EnvFile)}
 	if m.Member == 0 {
@@ -87,4 +87,9 @@ func (l allowlist) Writable() []string {
 		folders = slices.Concat(folders, []string{m.Dir}, m.Grants.Folders)
 	}
 	return folders
+}
+
+// commandHome is the HOME of a mindset's commands.
+func (a *App) commandHome(id journal.MindsetID) string {
+	return filepath.Join(a.StateDir(), "homes", string(id))
 }

@@ -84,25 +84,31 @@ func (s *Scope) attach(_ context.Context, call turn.Call, a attachArgs) (turn.Re
 	if err != nil {
 		return turn.Result{}, err
 	}
-	data, err := reach.Bytes(path, uploadLimit)
-	if errors.Is(err, workspaces.ErrTooLarge) {
-		err = fmt.Errorf("not posted: %s is past the chat's limit of %d MiB. Shrink or split it, or say where it is", a.Path, uploadLimit>>20)
-	}
+	upload, err := Upload(reach, path)
 	if err != nil {
 		return turn.Result{}, err
 	}
 	var kept string // the report gets a copy of an image, as the next screenshot may take its name
 	ticket, err := journal.View(s.Journal, func(tx *journal.Tx) forum.Ticket { return forum.Of(tx, call.Turn.Conversation.ID) })
-	if ticket.Exists() && strings.HasPrefix(http.DetectContentType(data), "image/") {
-		kept, err = s.Mindset.Workspace.SaveAttachment(a.Path, bytes.NewReader(data))
+	if ticket.Exists() && strings.HasPrefix(http.DetectContentType(upload.Data), "image/") {
+		kept, err = s.Mindset.Workspace.SaveAttachment(a.Path, bytes.NewReader(upload.Data))
 	}
-	file := journal.Extras{File: &chat.File{Name: filepath.Base(a.Path), Data: data}}
+	file := journal.Extras{File: upload}
 	return turn.Result{Text: "posted", Record: func(tx *journal.Tx) {
 		tx.Say(journal.Output{Conversation: call.Turn.Conversation.ID, Key: call.Key, Extras: file})
 		if kept != "" {
 			ticket.Hand(tx, forum.File(filepath.Join(s.Mindset.Workspace.Dir(), kept)))
 		}
 	}}, err
+}
+
+// Upload reads a file that is to be posted.
+func Upload(reach workspaces.Reach, path string) (*chat.File, error) {
+	data, err := reach.Bytes(path, uploadLimit)
+	if errors.Is(err, workspaces.ErrTooLarge) {
+		err = fmt.Errorf("not posted: %s is past the chat's limit of %d MiB. Shrink or split it, or say where it is", path, uploadLimit>>20)
+	}
+	return &chat.File{Name: filepath.Base(path), Data: data}, err
 }
 
 // SkillGrant returns leave to read a shared skill's folder. Only the owner's

@@ -139,7 +139,7 @@ func NotServed(by journal.MindsetID, person journal.Person) error {
 // share vets the paths that a mindset hands over: it must be able to read them itself.
 func (s *Scope) share(tx *journal.Tx, paths []string) (files []forum.File, _ error) {
 	for _, path := range paths {
-		resolved, err := s.reach(tx).Resolve(path)
+		resolved, err := s.ReachIn(tx).Resolve(path)
 		if err != nil {
 			return nil, err
 		}

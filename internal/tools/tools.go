@@ -57,9 +57,10 @@ func (s *Scope) Grants(tx *journal.Tx) []workspaces.Grant {
 }
 
 // Reach returns all that the turn's file tools can touch.
-func (s *Scope) Reach() (workspaces.Reach, error) { return journal.View(s.Journal, s.reach) }
+func (s *Scope) Reach() (workspaces.Reach, error) { return journal.View(s.Journal, s.ReachIn) }
 
-func (s *Scope) reach(tx *journal.Tx) workspaces.Reach {
+// ReachIn is Reach within a transaction.
+func (s *Scope) ReachIn(tx *journal.Tx) workspaces.Reach {
 	return s.Mindset.Workspace.Reach(s.Grants(tx)...).From(s.startDir(tx))
 }
 

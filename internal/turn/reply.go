@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -67,9 +68,13 @@ const (
 	decoration = " \n*`."
 )
 
+// replyTags are what skills written for OpenClaw have a model say to it, not to people.
+var replyTags = regexp.MustCompile(`\[\[ *(reply_to_current|reply_to:[^\]\n]*|audio_as_voice) *\]\] *`)
+
 // stripMarkers drops the markers by which a model stays silent, from either end of
 // its words. A job that says little else says nothing.
 func (t *run) stripMarkers(text string) string {
+	text = replyTags.ReplaceAllString(text, "")
 	if strings.EqualFold(strings.Trim(text, decoration), noReply) {
 		return ""
 	}

@@ -117,7 +117,7 @@ func Start(t testing.TB, script modeltest.Script) *World {
 func (w *World) Reconfigure() {
 	w.t.Helper()
 	pace := w.Pace
-	library := &skills.Library{Shared: []string{filepath.Join(w.Home.Dir(), "skills")}, Getenv: func(string) string { return "" }}
+	library := &skills.Library{Shared: []string{filepath.Join(w.Home.Dir(), "skills")}}
 	roster := &mindsets.Roster{Home: w.Home, Library: library, Default: "main"}
 	s := &assistant.Settings{
 		Policy:  intake.Policy{Access: map[chat.Account]intake.Access{}, Roster: roster},

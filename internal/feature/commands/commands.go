@@ -74,6 +74,9 @@ func New(a Assistant, t *forum.Tracker, s *scheduler.Scheduler, in *intake.Recei
 			Args: []chat.Arg{{Name: "cancel", Help: "the number of the reminder to cancel; or pause N, resume N, snooze N 2h"}}}},
 		{Run: c.memory, CommandSpec: spec{Name: "memory", Help: "Show what a mindset remembers", Private: true,
 			Args: []chat.Arg{{Name: "mindset", Help: "whose memory; this conversation's if left out"}}}},
+		{Run: c.skills, CommandSpec: spec{Name: "skills", Help: "List the skills here, and why any are left out", Private: true}},
+		{Run: c.skill, CommandSpec: spec{Name: "skill", Help: "Use a skill",
+			Args: []chat.Arg{{Name: "name", Help: "one that /skills lists", Required: true}, {Name: "input", Help: "what to use it on"}}}},
 		{Run: c.move, CommandSpec: spec{Name: "move", Help: "Hand a ticket to another mindset, with its context",
 			Args: []chat.Arg{
 				{Name: "mindset", Help: "who takes it over", Required: true},

@@ -101,7 +101,7 @@ func (s Settings) Confined(scope *tools.Scope) (sandbox.Spec, error) {
 	spec := sandbox.Spec{Dir: scope.Mindset.Workspace.Dir(), Env: s.Env, Quota: s.Quota, Confined: true,
 		Cache: s.Cache, Hidden: slices.Clone(s.Hidden), SSHKeys: s.SSHKeys, Network: s.Network}
 	grants, err := journal.View(scope.Journal, scope.Grants)
-	for _, skill := range scope.Skills.Skills {
+	for _, skill := range slices.Concat(scope.Skills.Skills, scope.Skills.Manual) {
 		if grant, shared := scope.SkillGrant(skill.Dir); shared {
 			grants = append(grants, grant)
 		}
