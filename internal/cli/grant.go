@@ -30,6 +30,7 @@ var grantFlags = []struct {
 
 func (c *cli) grantCommand() *cobra.Command {
 	given := make([][]string, len(grantFlags))
+	var site string
 	cmd := &cobra.Command{
 		Use:   "grant ID|all",
 		Short: "Give a mindset a variable, a folder, an address or an SSH key",
@@ -51,7 +52,10 @@ environment, asked for without being shown, or read from standard input.`,
 			var failures error
 			for i, flag := range grantFlags {
 				for _, what := range given[i] {
-					g, err := c.grant(cmd, grants.Grant{Mindset: args[0], Kind: flag.kind, What: what})
+					if flag.kind == grants.Env && cmd.Flags().Changed("site") {
+						flag.kind, flag.meaning = grants.Login, "Its browser can type it on that site, and its commands do not get it."
+					}
+					g, err := c.grant(cmd, grants.Grant{Mindset: args[0], Kind: flag.kind, What: what}, site)
 					if err == nil {
 						_, err = fmt.Fprintf(cmd.OutOrStdout(), "Granted %s to %s. %s\n", g.What, g.Mindset, flag.meaning)
 					}
@@ -66,19 +70,22 @@ environment, asked for without being shown, or read from standard input.`,
 		cmd.Flags().StringArrayVar(&given[i], flag.name, nil, flag.help)
 		names = append(names, flag.name)
 	}
+	cmd.Flags().StringVar(&site, "site", "", "with --env: make it a password that only the browser types, on this `host`")
 	cmd.MarkFlagsOneRequired(names...)
 	return cmd
 }
 
 // grant makes a grant as it was typed, and returns it as it was written.
-func (c *cli) grant(cmd *cobra.Command, g grants.Grant) (_ grants.Grant, err error) {
-	if g.Kind == grants.Env {
+func (c *cli) grant(cmd *cobra.Command, g grants.Grant, site string) (_ grants.Grant, err error) {
+	if g.Kind == grants.Env || g.Kind == grants.Login {
 		var value string
-		g.What, value, _ = strings.Cut(g.What, "=")
+		if g.What, value, _ = strings.Cut(g.What, "="); g.Kind == grants.Login {
+			g.What += "@" + site
+		}
 		if _, err := g.Vet(nil); err != nil {
 			return g, err
 		}
-		if err := c.KeepValue(g.What, value, func() (string, error) { return askValue(cmd, g.What) }); err != nil {
+		if err := c.KeepValue(g.Variable(), value, func() (string, error) { return askValue(cmd, g.Variable()) }); err != nil {
 			return g, err
 		}
 	}

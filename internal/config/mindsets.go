@@ -167,6 +167,16 @@ func (r *reader) readGrants(v value) grants.Set {
 		ReadOnly: granted(v.Get("readOnly"), r.reachable),
 		Net:      granted(v.Get("net"), networkPlace),
 		SSHKeys:  granted(v.Get("sshKeys"), r.reachable),
+		Logins: granted(v.Get("logins"), func(entry value) string {
+			login, err := grants.Grant{Kind: grants.Login, What: entry.Text()}.Vet(nil)
+			if err != nil {
+				entry.Fail("%v", err)
+			} else if slices.Contains(granted(v.Get("env"), value.Raw), login.Variable()) {
+				entry.Fail("%s cannot be both a login and in grants.env, where commands could send it anywhere; remove one", login.Variable())
+			}
+			r.file.Hide(r.Getenv(login.Variable()))
+			return login.What
+		}),
 	}
 }
 

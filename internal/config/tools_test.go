@@ -27,7 +27,7 @@ func TestWhatEachPolicyAllows(t *testing.T) {
 		minimal      = "ticket_update ticket_read request_access team_status team_remember team_invite team_member "
 		messaging    = minimal + "ticket_create remind reminders remember search attach propose mail__Send "
 		orchestrator = messaging + "read web_search web_fetch github "
-		full         = orchestrator + "write edit exec checkout"
+		full         = orchestrator + "browser write edit exec checkout"
 	)
 	for _, test := range []struct{ id, global, own, want string }{
 		{"main", "{}", "{}", orchestrator},
@@ -44,10 +44,10 @@ func TestWhatEachPolicyAllows(t *testing.T) {
 		{"dev", "{}", "{profile: minimal, alsoAllow: ['web_*', group:mcp]}", minimal + "web_search web_fetch mail__Send"},
 		{"dev", "{}", "{profile: minimal, alsoAllow: [mail__send]}", minimal},
 		{"dev", "{}", "{profile: minimal, alsoAllow: ['*']}", full},
-		{"main", "{profile: coding, deny: [group:web]}", "{deny: [Bash]}", messaging + "read github write edit checkout"},
+		{"main", "{profile: coding, deny: [group:web]}", "{deny: [Bash]}", messaging + "browser read github write edit checkout"},
 		{"main", "{profile: full, allow: [group:fs, 'web_*']}", "{allow: [read, web_fetch, cron]}", "read web_fetch"},
 		{"main", "{profile: full}", "{allow: [canvas]}", ""},
-		{"main", "{profile: full, exec: {security: deny}}", "{allow: []}", orchestrator + "write edit checkout"},
+		{"main", "{profile: full, exec: {security: deny}}", "{allow: []}", orchestrator + "browser write edit checkout"},
 		{"dev", "{web: {fetch: {enabled: false}}}", "{allow: [group:web]}", "web_search"},
 		{"dev", "{}", "{allow: [group:runtime, group:memory, group:automation, group:messaging]}", "exec search remember remind reminders attach"},
 		{"dev", "{}", "{allow: [group:sessions, 'mail__*']}", "ticket_create ticket_update ticket_read mail__Send"},

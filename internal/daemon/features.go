@@ -10,6 +10,7 @@ import (
 	"justin/internal/config"
 	"justin/internal/feature/approvals"
 	"justin/internal/feature/backup"
+	"justin/internal/feature/browser"
 	"justin/internal/feature/checkout"
 	"justin/internal/feature/commands"
 	"justin/internal/feature/github"
@@ -42,6 +43,7 @@ func (a *App) features() []assistant.Feature {
 		proposals.Feature(a.Secrets),
 		{Tools: (&search.Index{Journal: a.Journal}).Tools},
 		{Tools: a.webTools},
+		{Tools: (&browser.Pool{Secrets: a.Secrets, Settings: a.browserSettings}).Tools},
 		a.gitHubFeature(),
 		a.mcpFeature(),
 		a.backupFeature(),
@@ -79,6 +81,21 @@ func (a *App) webTools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		}
 	}
 	return offered
+}
+
+// browserSettings gives a browser its mindset's network and logins, and no folder or variable.
+func (a *App) browserSettings(scope *tools.Scope) (_ sandbox.Spec, logins []browser.Login, _ error) {
+	if a.proveSandbox() != nil {
+		return sandbox.Spec{}, nil, sandbox.ErrUnavailable
+	}
+	cfg, id := a.Config(), string(scope.Mindset.ID)
+	for _, entry := range cfg.Grants().Mindsets[id].Logins {
+		name, origin, _ := strings.Cut(entry, "@")
+		logins = append(logins, browser.Login{Name: name, Origin: origin, Value: cfg.Getenv(name)})
+	}
+	own, err := a.shellSettings(scope.Mindset).Confined(scope)
+	own.Network.Servers = sandbox.ServersOf(own.Cache)
+	return sandbox.Spec{Dir: filepath.Join(a.Workspaces.Dir(), "state", "browser", id), Hidden: own.Hidden, Network: own.Network, Quota: own.Quota}, logins, err
 }
 
 // MCPPool returns a pool of servers that has started none yet.

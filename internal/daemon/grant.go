@@ -10,6 +10,7 @@ import (
 	"justin/internal/board"
 	"justin/internal/config"
 	"justin/internal/config/env"
+	"justin/internal/feature/browser"
 	"justin/internal/feature/grants"
 	"justin/internal/journal"
 	"justin/mindsets"
@@ -62,14 +63,14 @@ func (a *App) give(g grants.Grant) error {
 }
 
 func (a *App) giveSecret(g grants.Grant, value string) error {
-	if err := a.KeepValue(g.What, value, nil); err != nil {
+	if err := a.KeepValue(g.Variable(), value, nil); err != nil {
 		return err
 	}
 	return a.give(g)
 }
 
 func (a *App) grantsFeature() assistant.Feature {
-	return grants.Requests{Journal: a.Journal, Secrets: a.Secrets, Give: a.give,
+	return grants.Requests{Journal: a.Journal, Secrets: a.Secrets, Give: a.give, HasBrowser: browser.Find() != "",
 		Config:  func() grants.Settings { return a.Config().Grants() },
 		Folders: func(id journal.MindsetID) []workspaces.Grant { return a.Settings().Folders[id] },
 		Roster:  func() *mindsets.Roster { return a.Settings().Roster },

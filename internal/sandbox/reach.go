@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"os"
@@ -16,7 +17,7 @@ import (
 // registries in the command's environment. A proxy goes where its own rules let it.
 func (s Spec) Reach(ctx context.Context) network.Rule {
 	rule := s.Network
-	rule.Open, rule.Servers = slices.Clone(rule.Open), ServersOf(s.Cache)
+	rule.Open, rule.Servers = slices.Clone(rule.Open), cmp.Or(rule.Servers, ServersOf(s.Cache))
 	open := func(place network.Place, err error) {
 		if err == nil && !slices.Contains(rule.Open, place) {
 			rule.Open = append(rule.Open, place)

@@ -189,5 +189,5 @@ func (v View) secretForm(w page.WantedSecret) g.Node {
 	return h.Form(h.ID("secret-"+decimal(w.Number)), h.Class("panel secret"), postTo(v.Root+"/secrets/"+decimal(w.Number)),
 		h.Div(h.Class("field"), secretField("value", w.What.What), h.Button(h.Class("primary"), g.Text("Grant"))),
 		formProblem(),
-		remark(g.Text("It is kept in "), code(".env"), g.Text(" as "), code(w.What.What), g.Text(" for "+w.What.Mindset+", and stays out of the conversation.")))
+		remark(g.Text("It is kept in "), code(".env"), g.Text(" as "), code(w.What.Variable()), g.Text(" for "+w.What.Mindset+", and stays out of the conversation.")))
 }

@@ -31,7 +31,7 @@ func TestAnEarlyHomeFromAContainer(t *testing.T) {
   meta: {lastTouchedVersion: '2026.3.1'},
   env: {vars: {XAI_API_KEY: 'SECRET-xai'}},
   gateway: {bind: 'lan', auth: {token: 'SECRET-gateway'}},
-  agents: {$include: ['parts/agents.json5'], list: [{id: 'Red Bot', model: 'groq/llama', tools: {allow: ['read', 'browser']}}]},
+  agents: {$include: ['parts/agents.json5'], list: [{id: 'Red Bot', model: 'groq/llama', tools: {allow: ['read', 'canvas']}}]},
   channels: {
     discord: {accounts: {blue: {token: 'SECRET-blue'}, red: {token: '${RED}'}}},
     whatsapp: {allowFrom: ['+1555']},
@@ -99,7 +99,7 @@ func TestAnEarlyHomeFromAContainer(t *testing.T) {
 		".env", "justin.yaml", "skills/maps/SKILL.md", "state/import.lock", "state/settings.lock",
 		"workspaces/main/IDENTITY.md", "workspaces/main/MEMORY.md", "workspaces/main/alias.md", "workspaces/red-bot/SOUL.md",
 	})
-	got.reports(t, "channels.whatsapp", `"gone" is not known`, `"nobody/x"`, `no tool "browser"`, "login to openai-codex", "keys.md",
+	got.reports(t, "channels.whatsapp", `"gone" is not known`, `"nobody/x"`, `no tool "canvas"`, "login to openai-codex", "keys.md",
 		"past: its time has passed", "0 9 L", "the job script", "meta", "application is always heard")
 }
 

@@ -6,6 +6,7 @@
 package grants
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -28,6 +29,7 @@ const (
 	ReadOnly Kind = "readOnly"
 	Net      Kind = "net"
 	SSHKey   Kind = "sshKeys"
+	Login    Kind = "logins" // NAME@origin: a variable that only the browser types, and only there
 )
 
 // A Grant is one entry under a mindset's grants.
@@ -44,11 +46,12 @@ type Set struct {
 	ReadOnly []string // folders
 	Net      []string // as network.Place spells them
 	SSHKeys  []string
+	Logins   []string
 }
 
 // Of returns the grants of one kind.
 func (s Set) Of(kind Kind) []string {
-	return map[Kind][]string{Env: s.Env, Folder: s.Folders, ReadOnly: s.ReadOnly, Net: s.Net, SSHKey: s.SSHKeys}[kind]
+	return map[Kind][]string{Env: s.Env, Folder: s.Folders, ReadOnly: s.ReadOnly, Net: s.Net, SSHKey: s.SSHKeys, Login: s.Logins}[kind]
 }
 
 // Settings are what this package needs of the configuration.
@@ -62,6 +65,16 @@ type Settings struct {
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
+var loginEntry = regexp.MustCompile(`^([A-Za-z_]\w*)@(https?://)?(\w[\w.-]*(?::\d+)?)(?:/.*)?$`)
+
+// Variable returns the name of the variable that the grant gives, or "".
+func (g Grant) Variable() string {
+	if name, _, _ := strings.Cut(g.What, "@"); g.Kind == Env || g.Kind == Login {
+		return name
+	}
+	return ""
+}
+
 // ValueLimit is half of what Linux passes in one variable.
 const ValueLimit = 64 << 10
 
@@ -73,6 +86,14 @@ func (g Grant) Vet(home *workspaces.Home) (Grant, error) {
 		if !variableName.MatchString(g.What) {
 			return g, errors.New("a variable's name has only letters, digits and _, as in DEPLOY_TOKEN")
 		}
+		return g, nil
+	case Login:
+		found := loginEntry.FindStringSubmatch(g.What)
+		if found == nil {
+			return g, errors.New("name a variable and one site, as in SHOP_PASSWORD@shop.example.com or ROUTER@http://192.168.1.1")
+		}
+		scheme := cmp.Or(found[2], "https://")
+		g.What = found[1] + "@" + strings.TrimSuffix(strings.ToLower(scheme+found[3]), map[string]string{"https://": ":443", "http://": ":80"}[scheme])
 		return g, nil
 	case Net:
 		place, err := network.ParsePlace(g.What)
@@ -107,7 +128,7 @@ func (g Grant) HeldIn(cfg Settings) bool {
 	if g.Kind == ReadOnly && slices.Contains(held.Folders, g.What) {
 		return true
 	}
-	return slices.Contains(held.Of(g.Kind), g.What) && (g.Kind != Env || cfg.Getenv(g.What) != "")
+	return slices.Contains(held.Of(g.Kind), g.What) && (g.Variable() == "" || cfg.Getenv(g.Variable()) != "")
 }
 
 // Rule returns where a mindset may connect, with some entries besides its own.

@@ -31,6 +31,7 @@ type Requests struct {
 	Roster  func() *mindsets.Roster
 	// Connections names the MCP servers and repositories that a mindset has.
 	Connections func(journal.MindsetID) []string
+	HasBrowser  bool
 	// Give writes a grant to justin.yaml, and puts it into effect.
 	Give func(Grant) error
 	// PageURL returns the link to a conversation on the board, or "".
@@ -62,8 +63,9 @@ type request struct {
 var kinds = []kind{
 	{"read", "read (folder)", ReadOnly, []catalog.Tool{catalog.Read, catalog.Exec}},
 	{"write", "write (folder)", Folder, []catalog.Tool{catalog.Write, catalog.Edit, catalog.Exec}},
-	{"net", "net (private IP:port)", Net, []catalog.Tool{catalog.WebFetch, catalog.Exec}},
+	{"net", "net (private IP:port)", Net, []catalog.Tool{catalog.WebFetch, catalog.Exec, catalog.Browser}},
 	{"secret", "secret (variable)", Env, []catalog.Tool{catalog.Exec}},
+	{"login", "login (VARIABLE@site)", Login, []catalog.Tool{catalog.Browser}},
 	{"ssh", "ssh (key file)", SSHKey, []catalog.Tool{catalog.Exec}},
 }
 
@@ -76,7 +78,7 @@ type kind struct {
 func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	offered, help := map[string]Kind{}, []string{}
 	for _, k := range kinds {
-		if slices.ContainsFunc(k.usedBy, scope.Mindset.Tools.Allows) {
+		if slices.ContainsFunc(k.usedBy, scope.Mindset.Tools.Allows) && (k.grant != Login || r.HasBrowser) {
 			offered[k.name], help = k.grant, append(help, k.help)
 		}
 	}
@@ -116,7 +118,7 @@ func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 }
 
 func vet(scope *tools.Scope, kind Kind, name string) (Grant, error) {
-	if kind != Env && kind != Net && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
+	if kind != Env && kind != Login && kind != Net && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
 		return Grant{}, errors.New("give the whole path, from / or ~/")
 	}
 	return Grant{string(scope.Mindset.ID), kind, name}.Vet(scope.Roster.Home)
@@ -133,6 +135,12 @@ func (g Grant) question(cfg Settings, pageURL string) (q *approvals.Question, er
 		q.Action = "read this private key, and log in wherever it is accepted, from now on"
 	case Net:
 		q.Action, err = connecting(cfg, g.What)
+	case Login:
+		q.Action = "have its browser type this variable's present value on this site, from now on. **Whoever runs the site can read it**"
+		if name, site, _ := strings.Cut(g.What, "@"); cfg.Getenv(name) == "" {
+			q.Action = "be given a password for this site alone. **Do not write it in chat.** Type it on this conversation's page of the board, or run this in a terminal"
+			q.Detail, q.Format, q.Typed, q.PageURL = fmt.Sprintf("justin grant %s --env %s --site %s", g.Mindset, name, site), "sh", true, pageURL
+		}
 	case Env:
 		q.Action = "use the value that this variable has already, from now on. " +
 			"**If that is one of justin's own keys, or another mindset's, you hand it over**, and its commands can send it anywhere"

@@ -23,7 +23,7 @@ const MCP Capability = "mcp"
 
 // adds lists what each profile has beyond the narrower ones.
 var adds = [][]Capability{
-	Full:         {"write", "exec"},
+	Full:         {"write", "exec", "browser"},
 	Orchestrator: {"read", "web", "github"},
 	Messaging:    {"delegate", "memory", "schedule", "attach", "propose", MCP},
 	Minimal:      {"tickets", "access", "team"},
@@ -64,6 +64,7 @@ var (
 	Search        = declare("search", "memory")
 	WebSearch     = declare("web_search", "web")
 	WebFetch      = declare("web_fetch", "web")
+	Browser       = declare("browser", "browser")
 	Attach        = declare("attach", "attach")
 	GitHub        = declare("github", "github")
 	Propose       = declare("propose", "propose")
