@@ -72,7 +72,7 @@ func TestAMissingFileIsTheStarter(t *testing.T) {
 		equal(t, c.ShortBindings[i].Mindset, m.ID)
 		bound = append(bound, fmt.Sprint(m.ID, []string{c.ShortBindings[i].Chat}, m.Default, withheld(m.Tools)))
 	}
-	equal(t, bound, []string{"main[justin] true [write edit exec checkout]", "design-engineer[dev-forum] false []", "sysadmin[sysadmin-forum] false []", "pa[pa-forum] false []"})
+	equal(t, bound, []string{"main[justin] true [write edit exec checkout browser]", "design-engineer[dev-forum] false []", "sysadmin[sysadmin-forum] false []", "pa[pa-forum] false []"})
 	equal(t, c.Accounts, []config.Account{{
 		Account: chat.Account{Service: "discord", ID: "default"}, Default: true, Token: "abc",
 		Rules: []chat.Rule{{Direct: true}, {}},
