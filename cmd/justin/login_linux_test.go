@@ -18,20 +18,9 @@ import (
 
 func TestAPasswordGrantedForASiteReachesItAndNoCommand(t *testing.T) {
 	t.Parallel()
-	const isolated, password = "JUSTIN_TEST_ISOLATED", "correct-horse-battery"
-	prereq.Programs(t, "chromium", "ip")
-	if os.Getenv(isolated) == "" { // Chromium gets a network that has only loopback
-		needSandbox(t)
-		again := exec.Command("/proc/self/exe", "-test.run=^"+t.Name()+"$")
-		again.Env, again.SysProcAttr = append(os.Environ(), isolated+"=1"), &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
-		output, err := again.CombinedOutput()
-		if prereq.Check(t, again.Process != nil, err); err != nil {
-			t.Errorf("%v\n%s", err, output)
-		}
+	const password = "correct-horse-battery"
+	if !isolateChromium(t) {
 		return
-	}
-	if err := exec.Command("ip", "link", "set", "lo", "up").Run(); err != nil {
-		t.Fatal(err)
 	}
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `<html><input type=password oninput="document.body.append('Right: ' + (value == '`+password+`'))">`)
@@ -56,4 +45,24 @@ func TestAPasswordGrantedForASiteReachesItAndNoCommand(t *testing.T) {
 		wantIn(t, results[i], want)
 	}
 	wantIn(t, results[3], "Permission denied")
+}
+
+// isolateChromium runs a test again in a network of its own, and reports whether this is that run.
+func isolateChromium(t *testing.T) bool {
+	const isolated = "JUSTIN_TEST_ISOLATED"
+	prereq.Programs(t, "chromium", "ip")
+	if os.Getenv(isolated) == "" { // Chromium gets a network that has only loopback
+		needSandbox(t)
+		again := exec.Command("/proc/self/exe", "-test.run=^"+t.Name()+"$")
+		again.Env, again.SysProcAttr = append(os.Environ(), isolated+"=1"), &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
+		output, err := again.CombinedOutput()
+		if prereq.Check(t, again.Process != nil, err); err != nil {
+			t.Errorf("%v\n%s", err, output)
+		}
+		return false
+	}
+	if err := exec.Command("ip", "link", "set", "lo", "up").Run(); err != nil {
+		t.Fatal(err)
+	}
+	return true
 }
