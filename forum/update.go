@@ -20,6 +20,7 @@ type Change struct {
 	Ticket Number // zero for the turn's own
 	Status chat.Status
 	Note   string
+	Tell   string // words for the person who asked
 	Files  []File
 }
 
@@ -28,12 +29,14 @@ func (tr *Tracker) Update(tx *journal.Tx, turn journal.Turn, viewer Viewer, c Ch
 	switch {
 	case c.Status != "" && !slices.Contains(chat.Statuses, c.Status):
 		return "", fmt.Errorf("%q is not a status: use done, review, blocked or cancelled", c.Status)
-	case c.Status == "" && c.Note == "" && len(c.Files) == 0:
+	case c.Status == "" && c.Note == "" && c.Tell == "" && len(c.Files) == 0:
 		return "", errors.New("give a status, a note or files")
 	}
 	c.Note = clip.Middle(c.Note, noteLimit)
 	own := Of(tx, turn.Conversation.ID)
 	switch {
+	case c.Tell != "" && (!own.Exists() || cmp.Or(c.Ticket, own.Number) != own.Number):
+		return "", errors.New("tell is for your own ticket: leave out ticket, or send a note")
 	case c.Ticket != 0 && c.Ticket != own.Number:
 		t, err := viewer.Get(tx, c.Ticket)
 		if err != nil {
@@ -42,6 +45,9 @@ func (tr *Tracker) Update(tx *journal.Tx, turn journal.Turn, viewer Viewer, c Ch
 		return tr.updateOther(tx, turn, viewer, t, c)
 	case !own.Exists():
 		return "", errors.New("this conversation is not a ticket: give the ticket's number")
+	}
+	if c.Tell != "" {
+		tell(tx, turn, own, c.Tell)
 	}
 	return updateOwn(tx, own, c), nil
 }

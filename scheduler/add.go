@@ -37,14 +37,21 @@ type Spec struct {
 // Add sets a reminder in a turn's conversation, for the turn's person. An error
 // says what to ask for instead, and nothing has been stored.
 func (s *Scheduler) Add(tx *journal.Tx, turn journal.Turn, spec Spec) (Reminder, error) {
+	return s.AddTask(tx, turn, spec, Task{})
+}
+
+// AddTask is Add for a reminder with a task, which counts as work.
+func (s *Scheduler) AddTask(tx *journal.Tx, turn journal.Turn, spec Spec, task Task) (_ Reminder, err error) {
 	settings := s.settings()
-	rule, err := spec.rule(tx.Now(), settings.Zone)
-	if err != nil {
-		return Reminder{}, err
+	rule := Rule{At: tx.Now(), Zone: settings.Zone.String()}
+	if !task.Keep {
+		if rule, err = spec.rule(tx.Now(), settings.Zone); err != nil {
+			return Reminder{}, err
+		}
 	}
 	r := Reminder{
 		Conversation: turn.Conversation.ID, Person: turn.Person, request: turn.Request,
-		Text: strings.TrimSpace(spec.Text), Work: spec.Work, Rule: rule, Next: rule.first(tx.Now()),
+		Text: strings.TrimSpace(spec.Text), Work: spec.Work || task != Task{}, Task: task, Rule: rule, Next: rule.first(tx.Now()),
 	}
 	if err := r.check(tx); err != nil {
 		return Reminder{}, err
@@ -125,6 +132,8 @@ func (s *Scheduler) Change(tx *journal.Tx, turn journal.Turn, id ID, spec Spec) 
 	switch {
 	case err != nil:
 		return r, err
+	case r.Task.Keep:
+		return r, errors.New("a kept command cannot be changed; cancel it and keep another")
 	case spec.Work && !r.Work:
 		return r, errors.New("a reminder cannot become work; cancel it and set another")
 	case r.Work && (r.Person != turn.Person || tx.Conversation(r.Conversation).Mindset != turn.Conversation.Mindset):
@@ -151,6 +160,10 @@ func (r Reminder) check(tx *journal.Tx) error {
 		return fmt.Errorf("text is longer than %d characters; keep the details in a file and name it", longestText)
 	case r.Next.IsZero():
 		return fmt.Errorf("cron %q never fires; check its day and month", r.Rule.Cron)
+	case r.Task != Task{} && !r.Task.Keep && !r.Rule.Repeats():
+		return errors.New("a command or a ticket needs every or cron")
+	case r.Task.Command != "":
+		return r.checkCommand(tx)
 	case !r.Rule.Repeats():
 		return nil
 	}
@@ -161,7 +174,8 @@ func (r Reminder) check(tx *journal.Tx) error {
 	if r.Rule.perHour() > float64(mostPerHour) {
 		return fmt.Errorf("%s is too frequent; a %s reminder may fire at most %d times an hour", r.words(), kind, mostPerHour)
 	}
-	if journal.Get[int](tx, "SELECT count(*) FROM reminders WHERE repeats AND person = ? AND work = ? AND id != ?", r.Person, r.Work, r.ID) >= most {
+	others := "SELECT count(*) FROM reminders WHERE repeats AND person = ? AND work = ? AND id != ? AND NOT " + hasCommand
+	if journal.Get[int](tx, others, r.Person, r.Work, r.ID) >= most {
 		return fmt.Errorf("this person already has %d repeating %s reminders; cancel one first", most, kind)
 	}
 	return nil

@@ -16,6 +16,7 @@ type saved struct {
 	Text   string                       `json:"text"`
 	Work   bool                         `json:"work,omitempty"`
 	Paused bool                         `json:"paused,omitempty"`
+	Task   Task                         `json:"task,omitzero"`
 	Rule   Rule                         `json:"rule"`
 	Place  journal.PortableConversation `json:"place"`
 	For    *journal.PortablePerson      `json:"for,omitempty"` // the owner, if nil
@@ -26,14 +27,14 @@ type saved struct {
 func Export(tx *journal.Tx, audience journal.PersonID) ([]byte, error) {
 	all := []saved{}
 	for _, r := range find(tx, visible+"AND chat != '' ORDER BY r.id", audience) {
-		all = append(all, saved{r.Text, r.Work, r.Paused, r.Rule, tx.Conversation(r.Conversation).Portable(), tx.PortablePerson(r.Person)})
+		all = append(all, saved{r.Text, r.Work, r.Paused, r.Task.unapproved(), r.Rule, tx.Conversation(r.Conversation).Portable(), tx.PortablePerson(r.Person)})
 	}
 	data, err := json.MarshalIndent(all, "", "  ")
 	return append(data, '\n'), err
 }
 
 // Import sets the reminders of an [Export] that are not set already, and counts
-// them. One that fell due meanwhile arrives late. On an error nothing changes.
+// them. One that fell due meanwhile arrives late, and a command is paused. On an error nothing changes.
 func (s *Scheduler) Import(tx *journal.Tx, data []byte) (added int, err error) {
 	var all []saved
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &all); err != nil {
@@ -53,7 +54,9 @@ func (s *Scheduler) Import(tx *journal.Tx, data []byte) (added int, err error) {
 			if err := cmp.Or(err, r.check(tx)); err != nil {
 				return fmt.Errorf("entry %d of the backup of reminders: %w", i+1, err)
 			}
-			s.store(tx, r)
+			if r = s.store(tx, r); r.Task.Command != "" && !r.Paused {
+				s.Hold(tx, r.ID, "it comes from a backup, and may still be running elsewhere")
+			}
 			added++
 		}
 		return nil
@@ -67,7 +70,12 @@ func (s *Scheduler) Import(tx *journal.Tx, data []byte) (added int, err error) {
 // identity keeps only what tells a reminder from another, apart from its number.
 func (r Reminder) identity() Reminder {
 	r.Rule.At = r.Rule.At.UTC()
-	return Reminder{Conversation: r.Conversation, Person: r.Person, Text: r.Text, Work: r.Work, Rule: r.Rule}
+	return Reminder{Conversation: r.Conversation, Person: r.Person, Text: r.Text, Work: r.Work, Task: r.Task.unapproved(), Rule: r.Rule}
+}
+
+func (t Task) unapproved() Task {
+	t.Approved = ""
+	return t
 }
 
 func (entry saved) reminder(tx *journal.Tx) (Reminder, error) {
@@ -80,6 +88,6 @@ func (entry saved) reminder(tx *journal.Tx) (Reminder, error) {
 	}
 	return Reminder{
 		Conversation: entry.Place.Conversation(tx), Person: entry.For.Person(tx),
-		Text: entry.Text, Work: entry.Work, Paused: entry.Paused, Rule: rule, Next: rule.first(tx.Now()),
+		Text: entry.Text, Work: entry.Work, Paused: entry.Paused, Task: entry.Task.unapproved(), Rule: rule, Next: rule.first(tx.Now()),
 	}, nil
 }

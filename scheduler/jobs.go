@@ -15,37 +15,40 @@ const staleAfter = time.Hour
 type Job struct {
 	Key  string // stays the same across reloads
 	Rule Rule
+	Task Task // if it has a command, which first runs at once
 }
 
 // Declare makes these the configured jobs. One whose rule has not changed keeps
 // its next slot, or stays fired, and is not written. Call it before Run, so that
 // a job which was removed meanwhile does not fire. On an error nothing changes.
 func (s *Scheduler) Declare(tx *journal.Tx, jobs []Job) error {
-	wanted := make(map[string]Rule, len(jobs))
+	wanted := make(map[string]Job, len(jobs))
 	for _, job := range jobs {
 		if _, taken := wanted[job.Key]; taken || job.Key == "" {
 			return fmt.Errorf("standing job %q needs a name of its own", job.Key)
 		}
-		rule, err := job.Rule.normalised()
-		if err != nil {
+		var err error
+		if job.Rule, err = job.Rule.normalised(); err != nil {
 			return fmt.Errorf("standing job %q: %w", job.Key, err)
 		}
-		wanted[job.Key] = rule
+		wanted[job.Key] = job
 	}
 	for _, r := range Declared(tx) {
-		if rule, ok := wanted[r.Key]; ok && r.Rule.same(rule) {
+		if job, ok := wanted[r.Key]; ok && r.Rule.same(job.Rule) && r.Task == job.Task {
 			delete(wanted, r.Key)
 		} else {
 			s.cancel(tx, []Reminder{r})
 		}
 	}
 	for _, job := range jobs {
-		if rule, isNew := wanted[job.Key]; isNew {
-			next := rule.first(tx.Now())
-			if tx.Now().Sub(next) > staleAfter {
+		if job, isNew := wanted[job.Key]; isNew {
+			next := job.Rule.first(tx.Now())
+			if job.Task.Command != "" {
+				next = tx.Now()
+			} else if tx.Now().Sub(next) > staleAfter {
 				next = time.Time{}
 			}
-			s.store(tx, Reminder{Key: job.Key, Rule: rule, Next: next})
+			s.store(tx, Reminder{Key: job.Key, Rule: job.Rule, Task: job.Task, Next: next})
 		}
 	}
 	return nil

@@ -20,6 +20,7 @@ type Reminder struct {
 	Person       journal.PersonID
 	Text         string
 	Work         bool // it starts a turn, rather than only being posted
+	Task         Task
 	Rule         Rule
 	Next         time.Time // zero once a configured job has no slot left
 	Paused       bool
@@ -27,12 +28,15 @@ type Reminder struct {
 
 	request   journal.RequestID
 	lastInput journal.InputID
+	state     state
 }
 
 // String gives the reminder's number, next time and zone, without its text.
 func (r Reminder) String() string {
 	text := fmt.Sprintf("reminder %d", r.ID)
-	if r.Work {
+	if r.Task != (Task{}) {
+		text += " (" + r.Task.String() + ")"
+	} else if r.Work {
 		text += " (work)"
 	}
 	if r.Rule.Repeats() {
@@ -41,6 +45,8 @@ func (r Reminder) String() string {
 	switch {
 	case r.Paused:
 		text += ", paused"
+	case r.Task.Keep:
+		text += ", " + r.When()
 	case r.Rule.Repeats():
 		text += ", next " + r.When()
 	default:
@@ -53,7 +59,15 @@ func (r Reminder) String() string {
 }
 
 // When is the next time as people read it, with its zone.
-func (r Reminder) When() string { return r.Rule.format(r.Next) }
+func (r Reminder) When() string {
+	switch {
+	case !r.Task.Keep:
+		return r.Rule.format(r.Next)
+	case r.state.Crashes > 0:
+		return fmt.Sprintf("always; recent restarts: %d", r.state.Crashes)
+	}
+	return "always"
+}
 
 func (r Reminder) words() string { return r.Rule.Words(r.Rule.zone()) }
 
@@ -120,6 +134,7 @@ func (s *Scheduler) cancel(tx *journal.Tx, reminders []Reminder) []Reminder {
 			tx.Withdraw(in)
 		}
 		r.remove(tx)
+		s.handOver(tx, r)
 		s.replan(tx)
 	}
 	return reminders

@@ -41,6 +41,11 @@ type Fire func(tx *journal.Tx, key string, slot Slot) (done bool)
 
 // Scheduler fires what is due. It is safe for concurrent use.
 type Scheduler struct {
+	// OnCommand is called after a commit in which a command has fallen due, changed or gone.
+	// It and OpenTicket are set before Run.
+	OnCommand  func(Reminder)
+	OpenTicket OpenTicket
+
 	journal  *journal.Journal
 	settings func() Settings
 	fireJob  Fire
@@ -87,9 +92,14 @@ func (s *Scheduler) fireDue(tx *journal.Tx) {
 		plan(tx, r.ID, r.Rule.first(tx.Now()))
 	}
 	for _, r := range find(tx, "WHERE wake != 0 AND wake <= ? ORDER BY wake, r.id LIMIT ?", micros(tx.Now()), batch) {
-		if r.Key != "" {
+		switch {
+		case r.Task.Command != "":
+			s.fireCommand(tx, r)
+		case r.Key != "":
 			s.fireConfigured(tx, r)
-		} else {
+		case r.Task.Mindset != "" && !tx.Person(r.Person).Removed:
+			s.fireTicket(tx, r)
+		default:
 			r.fire(tx)
 		}
 	}

@@ -21,6 +21,8 @@ type Slot struct {
 	Source string
 	// Late is a note for people if the slot is late, with the slots that were missed.
 	Late string
+	// News is what a command has found.
+	News string
 
 	job    Reminder
 	missed int
@@ -50,8 +52,11 @@ func (r Reminder) slot(now time.Time) Slot {
 	return s
 }
 
-// WithLateNote adds the slot's note, if it has one, to a text.
+// WithLateNote adds the slot's news and note, if it has them, to a text.
 func (s Slot) WithLateNote(text string) string {
+	if s.News != "" {
+		text += "\n\n" + s.News
+	}
 	if s.Late == "" {
 		return text
 	}

@@ -56,18 +56,27 @@ type Briefing struct {
 	Tools  []turn.Tool
 }
 
-// Brief reads a turn's prompt and gathers its tools.
-func (a *Assistant) Brief(ctx context.Context, t journal.Turn) (Briefing, error) {
+// Scope returns what a turn's tools may reach, and the prompt before features add to it.
+func (a *Assistant) Scope(t journal.Turn) (*tools.Scope, mindsets.Prompt, error) {
 	s := a.Settings()
 	m, err := a.findMindset(t.Conversation.Mindset)
 	if err != nil {
-		return Briefing{}, err
+		return nil, mindsets.Prompt{}, err
 	}
 	prompt := s.Roster.Prompt(m)
-	scope := &tools.Scope{
+	return &tools.Scope{
 		Journal: a.Journal, Roster: s.Roster, Mindset: m, Turn: t,
 		Skills: prompt.Skills, Viewer: a.Viewer(m, t.Conversation), Serves: a.Intake.Serves, Folders: s.Folders[m.ID],
+	}, prompt, nil
+}
+
+// Brief reads a turn's prompt and gathers its tools.
+func (a *Assistant) Brief(ctx context.Context, t journal.Turn) (Briefing, error) {
+	scope, prompt, err := a.Scope(t)
+	if err != nil {
+		return Briefing{}, err
 	}
+	s, m := a.Settings(), scope.Mindset
 	offered := slices.Concat(
 		tools.Tickets(scope, a.Tracker),
 		tools.Reminders(scope, a.Scheduler, a.Tracker),

@@ -26,6 +26,7 @@ var grantFlags = []struct {
 	{"net", "a private `place` that it may connect to: HOST, HOST:PORT, a range, or lan", grants.Net,
 		"Its commands and web_fetch can connect there."},
 	{"ssh-key", "a private key `file` for ssh, git and rsync", grants.SSHKey, "Its commands can read the key, which must have no passphrase."},
+	{"machine", "a read-only view of this machine's processes, ports, disks, units and logs", grants.Machine, "It can change nothing by it."},
 }
 
 func (c *cli) grantCommand() *cobra.Command {
@@ -33,7 +34,7 @@ func (c *cli) grantCommand() *cobra.Command {
 	var site string
 	cmd := &cobra.Command{
 		Use:   "grant ID|all",
-		Short: "Give a mindset a variable, a folder, an address or an SSH key",
+		Short: "Give a mindset a variable, a folder, an address, an SSH key or a view of this machine",
 		Long: `Give one mindset, or all, more than its workspace and the public internet. A running
 justin applies it at once. To take a grant back, remove it from justin.yaml.
 
@@ -71,12 +72,16 @@ environment, asked for without being shown, or read from standard input.`,
 		names = append(names, flag.name)
 	}
 	cmd.Flags().StringVar(&site, "site", "", "with --env: make it a password that only the browser types, on this `host`")
+	cmd.Flags().Lookup("machine").NoOptDefVal = "true"
 	cmd.MarkFlagsOneRequired(names...)
 	return cmd
 }
 
 // grant makes a grant as it was typed, and returns it as it was written.
 func (c *cli) grant(cmd *cobra.Command, g grants.Grant, site string) (_ grants.Grant, err error) {
+	if g.Kind == grants.Machine && g.What != "true" {
+		return g, errors.New("--machine takes no value; to take it back, remove it from justin.yaml")
+	}
 	if g.Kind == grants.Env || g.Kind == grants.Login {
 		var value string
 		if g.What, value, _ = strings.Cut(g.What, "="); g.Kind == grants.Login {

@@ -50,6 +50,9 @@ func (e Editor) AddMindset(id, name string, bindings []string) error {
 
 // Grant gives a mindset, or [Everyone], a variable by its name, a path or an address.
 func (e Editor) Grant(mindset string, kind grants.Kind, what string) error {
+	if kind == grants.Machine {
+		return e.changeMindset(mindset, func(d *document.Editor, path []string) { d.Set(append(path, "grants", string(kind)), document.True()) })
+	}
 	return e.list(mindset, what, "grants", string(kind))
 }
 
@@ -60,6 +63,12 @@ func (e Editor) AllowProgram(mindset, program string) error {
 
 // list adds an item to one of a mindset's lists.
 func (e Editor) list(mindset, item string, keys ...string) error {
+	return e.changeMindset(mindset, func(d *document.Editor, path []string) {
+		d.Add(append(path, keys...), document.String(env.Escape(item)))
+	})
+}
+
+func (e Editor) changeMindset(mindset string, edit func(d *document.Editor, path []string)) error {
 	return e.change(func(d *document.Editor) {
 		path := []string{"agents", "defaults"}
 		if mindset != Everyone {
@@ -68,7 +77,7 @@ func (e Editor) list(mindset, item string, keys ...string) error {
 				d.Fail("there is no mindset %q; %s", mindset, schema.Suggest(mindset, append(slices.Sorted(maps.Keys(paths)), Everyone)))
 			}
 		}
-		d.Add(append(path, keys...), document.String(env.Escape(item)))
+		edit(d, path)
 	})
 }
 

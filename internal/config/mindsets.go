@@ -167,6 +167,7 @@ func (r *reader) readGrants(v value) grants.Set {
 		ReadOnly: granted(v.Get("readOnly"), r.reachable),
 		Net:      granted(v.Get("net"), networkPlace),
 		SSHKeys:  granted(v.Get("sshKeys"), r.reachable),
+		Machine:  v.Get("machine").Flag(false),
 		Logins: granted(v.Get("logins"), func(entry value) string {
 			login, err := grants.Grant{Kind: grants.Login, What: entry.Text()}.Vet(nil)
 			if err != nil {

@@ -66,6 +66,10 @@ func (r *reader) readJobs(list value) {
 			Action:  schedules.Work,
 			Title:   v.Get("title").Text(),
 			Text:    v.Get("text").Need("say what to post or do"),
+			Command: v.Get("command").Raw(), // its $NAMES are the shell's
+		}
+		if job.Command != "" && v.Get("at").IsSet() {
+			v.Get("command").Fail("a watch repeats: give it every or cron")
 		}
 		job.Model, job.Effort = r.jobModel(v)
 		job.To = r.readDestination(v.Get("destination"), job.Mindset)

@@ -39,7 +39,7 @@ func (a *App) shellSettings(m mindsets.Mindset) shell.Settings {
 	if m.Member == 0 {
 		s.Allowlist = allowlist{a, m.ID}
 	}
-	s.Network = cfg.Grants().Rule(string(own.ID))
+	s.Network, s.Machine = cfg.Grants().Rule(string(own.ID)), own.Grants.Machine
 	for _, name := range append([]string{"TZ"}, own.Grants.Env...) {
 		if value := cfg.Getenv(name); value != "" {
 			s.Env = append(s.Env, name+"="+value)

@@ -12,6 +12,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/feature/terminal"
 	"justin/internal/journal"
+	"justin/scheduler"
 )
 
 const (
@@ -33,7 +34,8 @@ type StatusReport struct {
 	Board       string              `json:"board,omitempty"`
 	Accounts    []AccountStatus     `json:"accounts"`
 	Turns       []TurnStatus        `json:"turns"`
-	Tickets     map[chat.Status]int `json:"tickets"` // the open ones
+	Commands    []ReminderRow       `json:"commands"` // the watches and kept commands
+	Tickets     map[chat.Status]int `json:"tickets"`  // the open ones
 	Undelivered int                 `json:"undelivered"`
 	Dead        int                 `json:"dead"`
 	LatestDead  []DeadSend          `json:"latestDead"`
@@ -99,6 +101,12 @@ func (a *App) readStatus(tx *journal.Tx, r *StatusReport) {
 	for _, status := range chat.Statuses {
 		if !status.Closed() {
 			_, r.Tickets[status] = forum.List(tx, status, forum.Filter{}, 0)
+		}
+	}
+	r.Commands = []ReminderRow{}
+	for _, c := range scheduler.Commands(tx) {
+		if tx.Conversation(c.Conversation).VisibleTo(journal.Owner) {
+			r.Commands = append(r.Commands, a.reminderRow(tx, c))
 		}
 	}
 	r.Undelivered = len(tx.Undelivered())

@@ -17,6 +17,12 @@ var systemPaths = []string{
 	"/etc/resolv.conf", // often a link into /run
 }
 
+// machinePaths are what [Spec.Machine] adds. They leave out the system bus, which takes orders too.
+var machinePaths = []string{
+	"/var/log", "/run/log", "/run/systemd/system", "/run/systemd/units", "/run/udev/data", "/run/utmp",
+	"/sys/block", "/sys/class", "/sys/dev", "/sys/devices",
+}
+
 // policy is the confinement with its links resolved and its hidden paths cut out.
 func (s Spec) policy() *confine.Policy {
 	userHome, _ := os.UserHomeDir()
@@ -24,9 +30,14 @@ func (s Spec) policy() *confine.Policy {
 	dotfiles, _ := filepath.Glob(filepath.Join(paths.Real(userHome), ".*"))
 	private := slices.Concat(hidden, dotfiles)
 	p := &confine.Policy{Kernel: thisKernel()}
+	readable := slices.Concat(systemPaths, toolchains(userHome))
+	if s.Machine {
+		// It shares the machine's /proc, where Landlock still closes others' environments and files.
+		readable, p.Kernel.Namespaces = append(readable, machinePaths...), false
+	}
 
 	offLimits := slices.Concat(hidden, resolveAll([]string{userHome}), rootSecrets())
-	for _, path := range slices.Concat(systemPaths, toolchains(userHome)) {
+	for _, path := range readable {
 		if path = s.locate(path); !confine.Within(path, hidden...) {
 			p.Read = append(p.Read, carve(path, offLimits)...)
 		}

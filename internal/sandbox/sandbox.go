@@ -72,6 +72,8 @@ type Spec struct {
 	SSHKeys []string
 	// Network is where the command may connect; see [Spec.Reach].
 	Network network.Rule
+	// Machine shows it the other processes, the disks and the logs, to read only.
+	Machine bool
 }
 
 // Result is how a command ended.

@@ -39,13 +39,20 @@ type schema struct {
 	required []string
 }
 
-// schemas caches the schema of each [reflect.Type], as tools are made anew for every turn.
+// schemas caches the schema of each [schemaKey], as tools are made anew for every turn.
 var schemas sync.Map
 
-// schemaFor describes a struct of arguments, without the keywords that some providers refuse.
-func schemaFor[A any]() schema {
+type schemaKey struct {
+	args   reflect.Type
+	hidden string
+}
+
+// schemaFor describes a struct of arguments, without the keywords that some providers
+// refuse, and without the optional arguments that are hidden.
+func schemaFor[A any](hidden ...string) schema {
 	args := reflect.TypeFor[A]()
-	if known, ok := schemas.Load(args); ok {
+	key := schemaKey{args, strings.Join(hidden, " ")}
+	if known, ok := schemas.Load(key); ok {
 		return known.(schema)
 	}
 	object, err := jsonschema.For[A](nil)
@@ -65,7 +72,10 @@ func schemaFor[A any]() schema {
 			property.Enum = append(property.Enum, choice)
 		}
 	}
+	for _, name := range hidden {
+		delete(object.Properties, name)
+	}
 	encoded, _ := json.Marshal(object) // For returns only valid schemas
-	schemas.Store(args, schema{encoded, object.Required})
+	schemas.Store(key, schema{encoded, object.Required})
 	return schema{encoded, object.Required}
 }

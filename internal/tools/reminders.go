@@ -15,54 +15,87 @@ import (
 	"justin/scheduler"
 )
 
+// RemindArgs are the arguments of remind.
+type RemindArgs struct {
+	Text    string       `json:"text,omitempty"`
+	In      string       `json:"in,omitempty" jsonschema:"Like 90m or 80d"`
+	At      string       `json:"at,omitempty" jsonschema:"Like 2030-01-31 09:00"`
+	Cron    string       `json:"cron,omitempty" jsonschema:"Five fields; takes L, 5L, 1#2"`
+	Every   string       `json:"every,omitempty" jsonschema:"Like 2 weeks; at is the first time"`
+	Zone    string       `json:"tz,omitempty" jsonschema:"IANA zone, if not the owner's"`
+	Work    bool         `json:"work,omitempty" jsonschema:"Wake you with the text as a task, instead of posting it. If it repeats, you will not see this thread"`
+	Ticket  string       `json:"ticket,omitempty" jsonschema:"Mindset that gets it as a ticket each time"`
+	Command string       `json:"command,omitempty" jsonschema:"A free watch: runs each time, and wakes you if its output changes"`
+	Change  scheduler.ID `json:"change,omitempty" jsonschema:"Number of one to edit"`
+}
+
+// Spec returns the text and the schedule.
+func (a RemindArgs) Spec() scheduler.Spec {
+	return scheduler.Spec{Text: a.Text, In: a.In, At: a.At, Cron: a.Cron, Every: a.Every, Zone: a.Zone, Work: a.Work}
+}
+
 // Reminders returns the tools of the scheduler.
 func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []turn.Tool {
-	type remind struct {
-		Text   string       `json:"text,omitempty"`
-		In     string       `json:"in,omitempty" jsonschema:"Like 90m or 80d"`
-		At     string       `json:"at,omitempty" jsonschema:"Like 2030-01-31 09:00"`
-		Cron   string       `json:"cron,omitempty" jsonschema:"Five fields; takes L, 5L, 1#2"`
-		Every  string       `json:"every,omitempty" jsonschema:"Like 2 weeks; at is the first time"`
-		Zone   string       `json:"tz,omitempty" jsonschema:"IANA zone, if not the owner's"`
-		Work   bool         `json:"work,omitempty" jsonschema:"Wake you with the text as a task, instead of posting it. If it repeats, you will not see this thread"`
-		Change scheduler.ID `json:"change,omitempty" jsonschema:"Number of one to edit"`
-	}
 	type reminders struct {
 		Cancel scheduler.ID `json:"cancel,omitempty"`
 		Pause  scheduler.ID `json:"pause,omitempty"`
 		Resume scheduler.ID `json:"resume,omitempty"`
 	}
-	view := func(tx *journal.Tx, t journal.Turn) ReminderView {
-		return ReminderView{Audience: t.Conversation.Audience, Viewer: s.View(tx, t)}
-	}
 	return []turn.Tool{
-		Trusted(Transactional(catalog.Remind, "Post text here later: in, at, cron or every.",
-			func(tx *journal.Tx, call turn.Call, a remind) (string, error) {
-				spec := scheduler.Spec{Text: a.Text, In: a.In, At: a.At, Cron: a.Cron, Every: a.Every, Zone: a.Zone, Work: a.Work}
-				if a.Change == 0 {
-					r, err := clock.Add(tx, call.Turn, spec)
-					return r.String(), err
-				}
-				r, err := view(tx, call.Turn).act(tx, tracker, a.Change, func() (scheduler.Reminder, error) {
-					return clock.Change(tx, call.Turn, a.Change, spec)
-				})
-				return r.String(), err
-			})),
+		Remind(s, clock, tracker),
 		Transactional(catalog.Reminders, "List reminders, or act on one by its number.",
 			func(tx *journal.Tx, call turn.Call, a reminders) (string, error) {
 				switch id := cmp.Or(a.Cancel, a.Pause, a.Resume); id {
 				case 0:
-					return ListReminders(view(tx, call.Turn).List(tx)), nil
+					return ListReminders(s.reminders(tx, call.Turn).List(tx)), nil
 				case a.Cancel + a.Pause + a.Resume:
 					if a.Cancel != 0 {
-						return "cancelled", view(tx, call.Turn).Cancel(tx, clock, tracker, call.Turn.Person, id)
+						return "cancelled", s.reminders(tx, call.Turn).Cancel(tx, clock, tracker, call.Turn.Person, id)
 					}
-					r, err := view(tx, call.Turn).Pause(tx, clock, tracker, call.Turn.Person, id, a.Pause != 0)
+					r, err := s.reminders(tx, call.Turn).Pause(tx, clock, tracker, call.Turn.Person, id, a.Pause != 0)
 					return r.String(), err
 				}
 				return "", errors.New("give one of cancel, pause and resume at a time")
 			}),
 	}
+}
+
+// Remind returns remind, which by itself takes no command.
+func Remind(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) turn.Tool {
+	tool := Trusted(Transactional(catalog.Remind, "Post text here later: in, at, cron or every.", func(tx *journal.Tx, call turn.Call, a RemindArgs) (string, error) {
+		r, err := s.remind(tx, clock, tracker, call.Turn, a)
+		return r.String(), err
+	}))
+	if !s.Mindset.Tools.Allows(catalog.Exec) {
+		tool.Schema = schemaFor[RemindArgs]("command").encoded
+	}
+	return tool
+}
+
+func (s *Scope) remind(tx *journal.Tx, clock *scheduler.Scheduler, tracker *forum.Tracker, t journal.Turn, a RemindArgs) (none scheduler.Reminder, _ error) {
+	to, found := s.Roster.Find(a.Ticket)
+	switch {
+	case strings.TrimSpace(a.Command) != "":
+		return none, errors.New("a watch needs exec: give it to a mindset that has that")
+	case a.Change != 0 && a.Ticket != "":
+		return none, errors.New("ticket cannot be changed; cancel the reminder and set another")
+	case a.Change != 0:
+		return s.reminders(tx, t).act(tx, tracker, a.Change, func() (scheduler.Reminder, error) { return clock.Change(tx, t, a.Change, a.Spec()) })
+	case a.Ticket == "":
+		return clock.Add(tx, t, a.Spec())
+	case !s.Mindset.Tools.Allows(catalog.TicketCreate):
+		return none, errors.New("you may not open tickets")
+	case !found:
+		return none, fmt.Errorf("there is no mindset %q: choose from %s", a.Ticket, s.Roster.Choices())
+	}
+	if err := s.mayAsk(tx, t, to.ID); err != nil {
+		return none, err
+	}
+	return clock.AddTask(tx, t, a.Spec(), scheduler.Task{Mindset: to.ID})
+}
+
+func (s *Scope) reminders(tx *journal.Tx, t journal.Turn) ReminderView {
+	return ReminderView{Audience: t.Conversation.Audience, Viewer: s.View(tx, t)}
 }
 
 // ReminderView is who is looking at the reminders.

@@ -66,14 +66,19 @@ func (t tickets) create(tx *journal.Tx, call turn.Call, a createArgs) (string, e
 
 // TicketUpdate returns ticket_update, which by itself runs no proof.
 func TicketUpdate(s *Scope, tracker *forum.Tracker) turn.Tool {
-	return Trusted(Transactional(catalog.TicketUpdate, "Set a ticket's status, add a note, or hand over files.", tickets{s, tracker}.update))
+	tool := Trusted(Transactional(catalog.TicketUpdate, "Set a ticket's status, add a note, or hand over files.", tickets{s, tracker}.update))
+	if s.Viewer.Oversees { // it talks to people itself
+		tool.Schema = schemaFor[UpdateArgs]("tell").encoded
+	}
+	return tool
 }
 
 // UpdateArgs are the arguments of ticket_update.
 type UpdateArgs struct {
-	Status string       `json:"status,omitempty" enum:"done review blocked cancelled" jsonschema:"Of these, only cancelled ends background commands"`
+	Status string       `json:"status,omitempty" enum:"done review blocked cancelled" jsonschema:"Of these, only cancelled ends what still runs"`
 	Note   string       `json:"note,omitempty" jsonschema:"The result, or what you need. On another ticket it reaches that mindset"`
 	Files  []string     `json:"files,omitempty" jsonschema:"Paths for others to read"`
+	Tell   string       `json:"tell,omitempty" jsonschema:"News for the person who asked, sent now"`
 	Proof  string       `json:"proof,omitempty" jsonschema:"With done or review: a command that checks the work. It must exit 0"`
 	Ticket forum.Number `json:"ticket,omitempty" jsonschema:"Default: this one"`
 }
@@ -87,7 +92,7 @@ func (t tickets) update(tx *journal.Tx, call turn.Call, a UpdateArgs) (string, e
 		return "", err
 	}
 	status := strings.NewReplacer("_", " ", "canceled", "cancelled").Replace(strings.ToLower(a.Status))
-	change := forum.Change{Ticket: a.Ticket, Status: chat.Status(status), Note: a.Note, Files: files}
+	change := forum.Change{Ticket: a.Ticket, Status: chat.Status(status), Note: a.Note, Tell: a.Tell, Files: files}
 	return t.tracker.Update(tx, call.Turn, t.View(tx, call.Turn), change)
 }
 

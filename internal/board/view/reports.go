@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -54,7 +55,7 @@ func (v View) jobRow(r scheduler.Reminder) g.Node {
 func (v View) ruleChips(r scheduler.Reminder) g.Node {
 	return g.Group{
 		g.If(r.Failures > 0, h.Span(h.Class("chip bad"), g.Text("failed runs: "+decimal(r.Failures)))),
-		g.If(r.Work, chip(g.Text("work"))),
+		g.If(r.Work || r.Task.Command != "", chip(g.Text(cmp.Or(r.Task.String(), "work")))),
 		g.If(r.Paused, chip(g.Text("paused"))),
 		g.If(r.Rule.Repeats(), chip(g.Text(r.Rule.Words(v.Now.Location())))),
 	}

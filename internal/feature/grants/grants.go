@@ -30,7 +30,11 @@ const (
 	Net      Kind = "net"
 	SSHKey   Kind = "sshKeys"
 	Login    Kind = "logins" // NAME@origin: a variable that only the browser types, and only there
+	Machine  Kind = "machine"
 )
+
+// ThisMachine is what a [Machine] grant names. justin.yaml holds it as a flag.
+const ThisMachine = "a view of this machine"
 
 // A Grant is one entry under a mindset's grants.
 type Grant struct {
@@ -47,10 +51,14 @@ type Set struct {
 	Net      []string // as network.Place spells them
 	SSHKeys  []string
 	Logins   []string
+	Machine  bool
 }
 
 // Of returns the grants of one kind.
 func (s Set) Of(kind Kind) []string {
+	if kind == Machine && s.Machine {
+		return []string{ThisMachine}
+	}
 	return map[Kind][]string{Env: s.Env, Folder: s.Folders, ReadOnly: s.ReadOnly, Net: s.Net, SSHKey: s.SSHKeys, Login: s.Logins}[kind]
 }
 
@@ -94,6 +102,9 @@ func (g Grant) Vet(home *workspaces.Home) (Grant, error) {
 		}
 		scheme := cmp.Or(found[2], "https://")
 		g.What = found[1] + "@" + strings.TrimSuffix(strings.ToLower(scheme+found[3]), map[string]string{"https://": ":443", "http://": ":80"}[scheme])
+		return g, nil
+	case Machine:
+		g.What = ThisMachine
 		return g, nil
 	case Net:
 		place, err := network.ParsePlace(g.What)

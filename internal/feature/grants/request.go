@@ -56,7 +56,7 @@ func (r Requests) wakeGranted() error {
 
 type request struct {
 	Kind string `json:"kind"`
-	Name string `json:"name" jsonschema:"Whole path, IP:port or variable name"`
+	Name string `json:"name,omitempty" jsonschema:"Whole path, IP:port or variable name"`
 }
 
 // kinds are what can be asked for, each with the tools that could use it.
@@ -67,6 +67,7 @@ var kinds = []kind{
 	{"secret", "secret (variable)", Env, []catalog.Tool{catalog.Exec}},
 	{"login", "login (VARIABLE@site)", Login, []catalog.Tool{catalog.Browser}},
 	{"ssh", "ssh (key file)", SSHKey, []catalog.Tool{catalog.Exec}},
+	{"machine", "machine (see processes, logs)", Machine, []catalog.Tool{catalog.Exec}},
 }
 
 type kind struct {
@@ -118,7 +119,7 @@ func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 }
 
 func vet(scope *tools.Scope, kind Kind, name string) (Grant, error) {
-	if kind != Env && kind != Login && kind != Net && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
+	if kind != Env && kind != Login && kind != Net && kind != Machine && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
 		return Grant{}, errors.New("give the whole path, from / or ~/")
 	}
 	return Grant{string(scope.Mindset.ID), kind, name}.Vet(scope.Roster.Home)
@@ -133,6 +134,8 @@ func (g Grant) question(cfg Settings, pageURL string) (q *approvals.Question, er
 		q.Action = "read, change and delete all that is in this folder, from now on"
 	case SSHKey:
 		q.Action = "read this private key, and log in wherever it is accepted, from now on"
+	case Machine:
+		q.Action = "see this machine's processes with their arguments, and its ports, disks, units and logs, from now on. It can change none of them"
 	case Net:
 		q.Action, err = connecting(cfg, g.What)
 	case Login:

@@ -48,6 +48,7 @@ type Job struct {
 	Action  Action
 	Title   string // of a ticket
 	Text    string
+	Command string // if set, the job acts only when its result changes
 	To      Destination
 	Silent  bool // a heartbeat's answers are sent nowhere
 	// Model and Effort, if set, take the place of the mindset's.
@@ -101,6 +102,9 @@ func (j *Jobs) declare(jobs []Job) error {
 	byName, rules := map[string]Job{}, make([]scheduler.Job, len(jobs))
 	for i, job := range jobs {
 		byName[job.Name], rules[i] = job, scheduler.Job{Key: job.Name, Rule: job.Rule}
+		if job.Command != "" {
+			rules[i].Task = scheduler.Task{Mindset: job.Mindset, Command: job.Command}
+		}
 	}
 	return j.journal.Write(func(tx *journal.Tx) error {
 		err := j.scheduler.Declare(tx, rules)
@@ -163,6 +167,9 @@ func (j *Jobs) act(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 func (j *Jobs) openTicket(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 	last := forum.Get(tx, latest[forum.Number](tx, job.Name, "ticket"))
 	if last.Status == chat.Todo || last.Status == chat.InProgress {
+		if slot.News != "" {
+			return errNotYet // a later run brings it again
+		}
 		return nil
 	}
 	opener := journal.Turn{Person: journal.Owner, Conversation: journal.Conversation{Mindset: journal.MindsetID("The " + job.Name)}}

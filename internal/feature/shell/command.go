@@ -67,7 +67,7 @@ func (c command) report(result sandbox.Result) string {
 		text += "\n[The sandbox may have refused a file. /tmp is closed, so use $TMPDIR. For sudo, docker or systemctl, use outside. " +
 			"Any other folder takes a grant. " + c.scope.Remedy("read or write") + "]"
 	}
-	return strings.TrimPrefix(text, "\n")
+	return strings.TrimPrefix(text+c.blindSpots(), "\n")
 }
 
 // looksDenied reports whether a command failed as it does on a file or a privilege that the sandbox withholds.

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"justin/internal/feature/approvals"
@@ -40,6 +41,7 @@ type Settings struct {
 	Hidden  []string
 	SSHKeys []string
 	Network network.Rule
+	Machine bool
 }
 
 // Effective returns the mode that applies on this machine.
@@ -51,6 +53,13 @@ func (s Settings) Effective() Mode {
 		return Sandbox
 	}
 	return Ask
+}
+
+// pinned returns settings that keep one mode throughout. Only their first use waits for the proof.
+func (s Settings) pinned() Settings {
+	mode := sync.OnceValue(s.Effective)
+	s.CanConfine = func() bool { return mode() == Sandbox }
+	return s
 }
 
 func (s Settings) remote(r request) bool { return len(s.Via) > 0 && !r.Outside }
@@ -92,14 +101,14 @@ func (s Settings) command(scope *tools.Scope, r request) (c command, err error) 
 		c.spec.Command = "cd " + sandbox.Quote(dir) + " || exit; " + r.Command
 	}
 	c.spec.Leftovers = "\n[What this left running, as with &, nohup or tmux, has been ended. " +
-		"To keep a program running, use background, and keep the program itself in the foreground: no &, -d or daemon mode]"
+		"To keep a program running, use background or keep, and keep the program itself in the foreground: no &, -d or daemon mode]"
 	return c, err
 }
 
 // Confined describes a turn's sandbox, whatever the mode. It lacks only a command.
 func (s Settings) Confined(scope *tools.Scope) (sandbox.Spec, error) {
 	spec := sandbox.Spec{Dir: scope.Mindset.Workspace.Dir(), Env: s.Env, Quota: s.Quota, Confined: true,
-		Cache: s.Cache, Hidden: slices.Clone(s.Hidden), SSHKeys: s.SSHKeys, Network: s.Network}
+		Cache: s.Cache, Hidden: slices.Clone(s.Hidden), SSHKeys: s.SSHKeys, Network: s.Network, Machine: s.Machine}
 	grants, err := journal.View(scope.Journal, scope.Grants)
 	for _, skill := range slices.Concat(scope.Skills.Skills, scope.Skills.Manual) {
 		if grant, shared := scope.SkillGrant(skill.Dir); shared {

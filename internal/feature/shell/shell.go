@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"justin/internal/assistant"
@@ -50,6 +49,7 @@ type request struct {
 	Timeout    int               `json:"timeout,omitempty" jsonschema:"Seconds. Default: 600, or none in the background"`
 	Outside    bool              `json:"outside,omitempty" jsonschema:"Leave the sandbox, if a person approves"`
 	Background bool              `json:"background,omitempty" jsonschema:"Outlasts your turn, and its end wakes you. Don't detach it yourself"`
+	Keep       bool              `json:"keep,omitempty" jsonschema:"A server, kept up"`
 	Check      background.Number `json:"check,omitempty" jsonschema:"Number of a background command to read"`
 	Stop       background.Number `json:"stop,omitempty" jsonschema:"Number of one to end"`
 }
@@ -66,6 +66,8 @@ func (r request) validate() error {
 	switch hasCommand := strings.TrimSpace(r.Command) != ""; {
 	case hasCommand == (r.Check != 0 || r.Stop != 0), r.Check != 0 && r.Stop != 0:
 		return errors.New("give exactly one of command, check and stop")
+	case r.Keep && r.Outside:
+		return errors.New("keep stays in the sandbox; outside it, set up a service, as with systemd")
 	case len(r.Command) > commandLimit:
 		return fmt.Errorf("the command is over %d MiB: put it in files", commandLimit>>20)
 	case r.Timeout < 0 || r.Timeout > timeoutLimit:
@@ -78,17 +80,15 @@ func (s *Shell) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	if !scope.Mindset.Tools.Allows(catalog.Exec) {
 		return nil
 	}
-	return []turn.Tool{s.exec(scope, false)}
+	return []turn.Tool{s.exec(scope, s.settings(scope.Mindset).pinned(), false)}
 }
 
 // Strict returns the exec tool, but with a command's failure as an error.
-func (s *Shell) Strict(scope *tools.Scope) turn.Tool { return s.exec(scope, true) }
+func (s *Shell) Strict(scope *tools.Scope) turn.Tool {
+	return s.exec(scope, s.settings(scope.Mindset).pinned(), true)
+}
 
-func (s *Shell) exec(scope *tools.Scope, strict bool) turn.Tool {
-	settings := s.settings(scope.Mindset)
-	// Only a turn that runs a command waits for the proof, and it keeps one mode throughout.
-	mode := sync.OnceValue(settings.Effective)
-	settings.CanConfine = func() bool { return mode() == Sandbox }
+func (s *Shell) exec(scope *tools.Scope, settings Settings, strict bool) turn.Tool {
 	tool := tools.External(catalog.Exec, settings.describe(), func(ctx context.Context, call turn.Call, r request) (turn.Result, error) {
 		switch {
 		case r.Check != 0:
@@ -101,7 +101,7 @@ func (s *Shell) exec(scope *tools.Scope, strict bool) turn.Tool {
 		}
 		// A grant applies at once, but the mode stays the one that the gate went by.
 		now := s.settings(scope.Mindset)
-		settings.Env, settings.SSHKeys, settings.Network = now.Env, now.SSHKeys, now.Network
+		settings.Env, settings.SSHKeys, settings.Network, settings.Machine = now.Env, now.SSHKeys, now.Network, now.Machine
 		c, err := settings.command(scope, r)
 		switch {
 		case err != nil:
@@ -122,7 +122,7 @@ func (s *Shell) exec(scope *tools.Scope, strict bool) turn.Tool {
 		}
 		return tools.Text(report, err)
 	})
-	tool.Prepare = func() { mode() }
+	tool.Prepare = func() { settings.Effective() }
 	tool.Gate = approvals.Gate(s.secrets, tools.WithArgs(func(_ *journal.Tx, _ turn.Call, r request) (*approvals.Question, error) {
 		if err := r.validate(); err != nil || r.Check != 0 || r.Stop != 0 {
 			return nil, err

@@ -34,7 +34,7 @@ type args = modeltest.Args
 // world has a model that makes the call which the newest message spells out, and repeats the result.
 type world struct {
 	*assistanttest.World
-	t    *testing.T
+	t    testing.TB
 	post assistanttest.Room
 	sent int
 }
@@ -59,11 +59,12 @@ func start(t *testing.T, settings shell.Settings) *world {
 	prereq.Check(t, settings.CanConfine == nil || sandbox.Available(), sandbox.ErrUnavailable)
 	w := &world{World: assistanttest.New(t, obey), t: t}
 	w.Features = func(a *assistant.Assistant) []assistant.Feature {
-		return []assistant.Feature{approvals.Feature(), commands.New(a, a.Tracker, a.Scheduler, a.Intake, nil), shell.New(a.Journal, a.Secrets, func(m mindsets.Mindset) shell.Settings {
+		sh := shell.New(a.Journal, a.Secrets, func(m mindsets.Mindset) shell.Settings {
 			s := settings
 			s.Hidden, s.Cache = []string{w.Dir}, filepath.Join(w.Dir, "state", string(m.ID))
 			return s
-		}).Feature()}
+		})
+		return []assistant.Feature{approvals.Feature(), commands.New(a, a.Tracker, a.Scheduler, a.Intake, nil), sh.Feature(), sh.Standing(a).Feature()}
 	}
 	w.WriteFile("private.txt", "for the owner")
 	w.Start()
