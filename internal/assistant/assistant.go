@@ -41,6 +41,7 @@ type Settings struct {
 	// Member returns a team member's own agent. It is nil if there is no team.
 	Member func(person journal.Person) (mindsets.Mindset, error)
 	// Model returns a mindset's model, or the one that a person has chosen in its place.
+	// It returns none if a [Feature.Plan] will supply it.
 	Model func(ctx context.Context, mindset journal.MindsetID, chosen model.Ref) (model.Model, error)
 	// Transcribe is nil if no provider can.
 	Transcribe func(ctx context.Context, name string, audio []byte) (string, model.Usage, error)

@@ -22,6 +22,8 @@ type Feature struct {
 	// Prompt adds to a mindset's prompt.
 	Prompt   func(m mindsets.Mindset, prompt *mindsets.Prompt)
 	Commands []intake.Command
+	// Plan may change a turn's plan, as by giving it another model.
+	Plan func(scope *tools.Scope, plan *turn.Plan)
 	// Ending may change a turn's ending, in the commit that ends it.
 	Ending func(tx *journal.Tx, t journal.Turn, end *journal.Ending)
 	// Stop ends work that turns have left running, and reports whether there was any.

@@ -139,7 +139,7 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 		system[i] = h.Secrets.Redact(system[i])
 	}
 	m.Workspace.SweepSoon()
-	return turn.Plan{
+	plan := turn.Plan{
 		Model: chosen, Effort: cmp.Or(t.Conversation.Effort, m.Effort), System: system[:1], Memory: strings.Join(system[1:], ""),
 		Tools: briefing.Attribute(briefing.Tools), MaxSteps: s.MaxSteps, Timeout: s.TurnTimeout,
 		Expand: func(ctx context.Context, in journal.Input, message model.Message) model.Message {
@@ -153,7 +153,13 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 			return briefing.WatchTurn(t.Key("changes"))
 		},
 		ForgetWatch: func(tx *journal.Tx) { tools.ForgetWatch(tx, t.Key("changes")) },
-	}, nil
+	}
+	for _, f := range h.features {
+		if f.Plan != nil {
+			f.Plan(briefing.Scope, &plan)
+		}
+	}
+	return plan, nil
 }
 
 // rememberFact saves to the mindset's daily note, which is searched but enters

@@ -116,11 +116,15 @@ func (g *guide) obtain(ctx context.Context, variable string, works func(context.
 
 func (g *guide) setUpModel(ctx context.Context, cfg *config.Config) error {
 	choices := boardpage.Providers
+	if m := cfg.Mindsets[slices.IndexFunc(cfg.Mindsets, func(m config.Mindset) bool { return m.Default })]; m.Runtime.Name != "" {
+		g.say("%s is run by %s. For each such mindset, run `justin runtime install %[1]s` and `justin runtime login %[1]s`.", m.ID, m.Runtime.Name)
+		return nil
+	}
 	if _, err := daemon.Chooser(cfg, g.Net.Catalog(cfg))(ctx, "", ""); err == nil {
 		g.modelWorks(ctx, cfg)
 		return nil
 	}
-	g.say("Which model provider? For a local model, skip this and start Ollama.")
+	g.say("Which model provider? For a local model, skip this and start Ollama. With only a subscription, type claude or codex.")
 	for i, choice := range choices {
 		g.say("  %d  %s", i+1, choice.Name)
 	}
@@ -130,6 +134,9 @@ func (g *guide) setUpModel(ctx context.Context, cfg *config.Config) error {
 			return err
 		}
 		switch n, _ := strconv.Atoi(answer); {
+		case answer == "claude" || answer == "codex":
+			g.say("For each mindset, such as main, run `justin runtime install main` and `justin runtime login main`.")
+			return g.Editor().Set("agents.defaults.runtime", answer)
 		case n < 1 || n > len(choices):
 			g.say("Type a number from 1 to %d.", len(choices))
 		case cfg.Getenv(choices[n-1].Variable) != "":

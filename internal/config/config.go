@@ -20,6 +20,7 @@ import (
 	"justin/internal/feature/github"
 	"justin/internal/feature/grants"
 	"justin/internal/feature/mcp"
+	"justin/internal/feature/runtimes"
 	"justin/internal/feature/schedules"
 	"justin/internal/feature/shell"
 	"justin/internal/feature/team"
@@ -106,6 +107,7 @@ type Mindset struct {
 
 	Model     model.Ref // empty: chosen by the keys that are set
 	Fallbacks []model.Ref
+	Runtime   runtimes.Runtime // if it has a name, it takes the model's place
 	Budget    budget.Limit
 
 	Exec     shell.Settings // its Mode, Via, Timeout and Quota

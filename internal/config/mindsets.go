@@ -91,6 +91,7 @@ func (r *reader) readMindsets(root, defaults value) {
 			Default:  a.id == chosen,
 			Budget:   readBudget(a.Get("budget").Or(limit), half(r.budget)),
 			Exec:     readExec(merged, a.Get("tools").Or(tools).Get("exec")),
+			Runtime:  readRuntime(merged.Get("runtime")),
 			Programs: granted(merged.Get("exec").Get("allow"), value.Text),
 			MCP:      r.grantedServers(merged.Get("mcp")),
 			Repos:    granted(merged.Get("github").Get("repos"), repository),

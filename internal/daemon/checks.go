@@ -36,6 +36,9 @@ func ModelChecks(ctx context.Context, catalog *providers.Catalog, of ...config.M
 	usual := sync.OnceValues(func() (model.Ref, error) { return catalog.Default(ctx) })
 	var refs []model.Ref
 	for _, m := range of {
+		if m.Runtime.Name != "" {
+			continue
+		}
 		if m.Model == "" {
 			m.Model, _ = usual()
 		}

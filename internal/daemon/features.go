@@ -17,6 +17,7 @@ import (
 	"justin/internal/feature/history"
 	"justin/internal/feature/mcp"
 	"justin/internal/feature/proposals"
+	"justin/internal/feature/runtimes"
 	"justin/internal/feature/schedules"
 	"justin/internal/feature/search"
 	"justin/internal/feature/shell"
@@ -40,6 +41,7 @@ func (a *App) features() []assistant.Feature {
 		sh.Standing(a.Assistant).Feature(),
 		(&checkout.Service{Assistant: a.Assistant, Exec: sh.Strict, Sandbox: a.confinedShell, GitHub: a.gitHubAccess,
 			Remote: func(id journal.MindsetID) bool { return len(a.Config().Mindset(id).Exec.Via) > 0 }}).Feature(),
+		a.Runtimes().Feature(),
 		a.grantsFeature(),
 		proposals.Feature(a.Secrets),
 		{Tools: (&search.Index{Journal: a.Journal}).Tools},
@@ -55,6 +57,12 @@ func (a *App) features() []assistant.Feature {
 		a.console.Feature(),
 		{Run: a.watchConfig},
 	}
+}
+
+// Runtimes returns the coding agents that run mindsets.
+func (a *App) Runtimes() runtimes.Runtimes {
+	return runtimes.Runtimes{Assistant: a.Assistant, Shell: a.shellSettings,
+		Of: func(id journal.MindsetID) runtimes.Runtime { return a.Config().Mindset(id).Runtime }}
 }
 
 // Team returns the people who share the assistant.

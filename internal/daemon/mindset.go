@@ -74,8 +74,10 @@ func (a *App) namedMindset(name string) (mindsets.Mindset, error) {
 type chatSetup struct{ app *App }
 
 func (s chatSetup) ModelOf(id journal.MindsetID) model.Ref {
-	if own := s.app.Config().Mindset(id).Model; own != "" {
-		return own
+	if m := s.app.Config().Mindset(id); m.Runtime.Name != "" {
+		return m.Runtime.Ref()
+	} else if m.Model != "" {
+		return m.Model
 	}
 	// The keys are looked at, but Ollama is not asked: a transaction is open.
 	ended, cancel := context.WithCancel(context.Background())

@@ -64,6 +64,9 @@ func (n Network) Catalog(cfg *config.Config) *providers.Catalog {
 func Chooser(cfg *config.Config, catalog *providers.Catalog) func(context.Context, journal.MindsetID, model.Ref) (model.Model, error) {
 	return func(ctx context.Context, id journal.MindsetID, chosen model.Ref) (_ model.Model, err error) {
 		m := cfg.Mindset(id)
+		if chosen == "" && m.Runtime.Name != "" {
+			return nil, nil
+		}
 		primary := cmp.Or(chosen, m.Model)
 		if primary == "" {
 			if primary, err = catalog.Default(ctx); err != nil {

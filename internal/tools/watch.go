@@ -65,18 +65,22 @@ func (s *Scope) Attribute(offered []turn.Tool) []turn.Tool {
 	for i, tool := range offered {
 		if tool.Run != nil && !tool.Parallel {
 			offered[i].Run = func(ctx context.Context, call turn.Call) (result turn.Result, err error) {
-				reviewRoles := s.holdRoles()
-				defer func() {
-					if reviewRoles() {
-						result.Text += "\nIDENTITY.md was put back: a new name or role needs the owner's yes, and they have been asked."
-					}
-				}()
-				s.Mindset.Workspace.During(s.Change, func() { result, err = tool.Run(ctx, call) })
+				if s.During(func() { result, err = tool.Run(ctx, call) }) {
+					result.Text += "\nIDENTITY.md was put back: a new name or role needs the owner's yes, and they have been asked."
+				}
 				return result, err
 			}
 		}
 	}
 	return offered
+}
+
+// During has what work changes committed as the mindset's, and reports whether its role had to be put back.
+func (s *Scope) During(work func()) (restored bool) {
+	reviewRoles := s.holdRoles()
+	defer func() { restored = reviewRoles() }()
+	s.Mindset.Workspace.During(s.Change, work)
+	return false
 }
 
 // ForgetWatch forgets a watch, in the commit that names its changes.

@@ -74,6 +74,9 @@ func (t *run) run(ctx context.Context, crashed bool) (more bool, err error) {
 	defer stopPulse()
 
 	err = t.loop(ctx, crashed)
+	if t.plan.Close != nil {
+		err = t.spend(model.Response{Usage: t.plan.Close()}, err)
+	}
 	if failure, ok := errors.AsType[journalError](err); ok {
 		return false, failure.error
 	}

@@ -53,6 +53,8 @@ type Plan struct {
 	Tools    []Tool
 	MaxSteps int
 	Timeout  time.Duration
+	// Close, if set, ends a model that acts by itself, and returns the usage that it has yet to report.
+	Close func() []model.Usage
 	// Expand fetches what an input only refers to: files and earlier messages.
 	Expand func(ctx context.Context, in journal.Input, m model.Message) model.Message
 	// Remember, if set, saves a lasting fact from a part of the conversation that is to be left out.

@@ -30,6 +30,7 @@ type Reply struct {
 
 	// Status refuses the request, with Text as the reason.
 	Status     int
+	Code       string // the error's type, over HTTP
 	RetryAfter time.Duration
 	// Err is returned in process. Over HTTP, [model.ErrTooLong] is the
 	// provider's refusal and any other is a 500.

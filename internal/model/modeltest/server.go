@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -69,7 +70,7 @@ func refuse(w http.ResponseWriter, reply Reply) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(reply.Status)
-	fmt.Fprintf(w, `{"type":"error","error":{"type":"error","message":%s}}`, encode(reply.Text))
+	fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"message":%s}}`, cmp.Or(reply.Code, "error"), encode(reply.Text))
 }
 
 // A protocol writes a reply in two halves: up to the end of its text, and the rest.
@@ -163,16 +164,23 @@ func (o responses) begin(r Reply) {
 
 func (o responses) end(r Reply) {
 	output := fmt.Sprintf(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%s}]}`, encode(r.Text))
+	o.frame.event("response.output_item.done", `,"output_index":0,"item":%s`, output)
 	for i, call := range r.Calls {
-		item := fmt.Sprintf(`{"type":"function_call","call_id":%q,"name":%q,"arguments":`, call.ID, call.Tool)
+		name := fmt.Sprintf(`"name":%q`, call.Tool)
+		if space, tool, ok := strings.Cut(call.Tool, "."); ok { // as Codex offers an MCP server's tools
+			name = fmt.Sprintf(`"namespace":%q,"name":%q`, space, tool)
+		}
+		item := fmt.Sprintf(`{"type":"function_call","call_id":%q,%s,"arguments":`, call.ID, name)
 		o.frame.event("response.output_item.added", `,"output_index":%d,"item":%s""}`, i+1, item)
 		for _, piece := range halves(call.Args) {
 			o.frame.event("response.function_call_arguments.delta", `,"output_index":%d,"delta":%s`, i+1, encode(piece))
 		}
-		output += "," + item + encode(call.Args) + "}"
+		item += encode(call.Args) + "}"
+		o.frame.event("response.output_item.done", `,"output_index":%d,"item":%s`, i+1, item)
+		output += "," + item
 	}
 	u := r.Usage
 	o.frame.event(r.reason("response.completed", "response.completed", "response.incomplete"),
-		`,"response":{"output":[%s],"incomplete_details":%s,"usage":{"input_tokens":%d,"output_tokens":%d,"input_tokens_details":{"cached_tokens":%d,"cache_write_tokens":%d}}}`,
-		output, r.reason("null", "null", `{"reason":"max_output_tokens"}`), u.Tokens()-u.Output, u.Output, u.CacheRead, u.CacheWrite)
+		`,"response":{"id":"resp_1","output":[%s],"incomplete_details":%s,"usage":{"total_tokens":%d,"input_tokens":%d,"output_tokens":%d,"input_tokens_details":{"cached_tokens":%d,"cache_write_tokens":%d}}}`,
+		output, r.reason("null", "null", `{"reason":"max_output_tokens"}`), u.Tokens(), u.Tokens()-u.Output, u.Output, u.CacheRead, u.CacheWrite)
 }
