@@ -1,6 +1,7 @@
 package forum
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,6 +21,7 @@ type Draft struct {
 	Mindset journal.MindsetID
 	Title   string
 	Brief   string
+	Shown   string // in the post, if not the brief
 	After   []Number
 	Files   []File
 }
@@ -55,7 +57,7 @@ func (tr *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draf
 	t = insert(tx, t, d.Brief)
 	addDependencies(tx, t.Number, d.After)
 	addFiles(tx, t.Number, d.Files)
-	post(tx, t, d.Brief)
+	post(tx, t, cmp.Or(d.Shown, d.Brief))
 	tx.Enqueue(journal.Input{Conversation: t.Conversation, Source: "brief", Kind: journal.Aside, Person: t.Person, Request: t.request,
 		Text: fmt.Sprintf("%s opened this ticket for you: %s\n\n%s%s", turn.Conversation.Mindset, t.Title, d.Brief, listFiles(d.Files))})
 	startIfReady(tx, t, turn.Request)
@@ -117,5 +119,5 @@ func post(tx *journal.Tx, t Ticket, brief string) {
 		links = append(links, journal.Link{Label: fmt.Sprintf("after #%d", first.Number), To: first.Conversation})
 	}
 	tx.Say(journal.Output{Conversation: t.Conversation, Key: "post", Text: heading + "\n\n" + brief,
-		Extras: journal.Extras{Links: links, Post: &journal.Post{Ticket: int64(t.Number), Title: t.Title, Follow: t.Person}}})
+		Extras: journal.Extras{Links: links, Post: &journal.Post{Ticket: int64(t.Number), Title: t.Title, Follow: tx.Addressee(t.Person)}}})
 }

@@ -79,6 +79,8 @@ func (tr *Tracker) updateOther(tx *journal.Tx, turn journal.Turn, viewer Viewer,
 	switch {
 	case t.Status.Closed():
 		return "", fmt.Errorf("ticket %d is %s, and only a person can reopen it: open a new ticket", t.Number, t.Status)
+	case t.Person != turn.Person && tx.IsTrigger(turn.Person): // what followed there would have that person's authority
+		return "", fmt.Errorf("this work comes from a trigger, and ticket %d is someone else's: open a new ticket", t.Number)
 	case !resumes && !viewer.Oversees && from != t.Mindset && from != tx.Conversation(t.Opener).Mindset:
 		return "", fmt.Errorf("only its own mindset or its opener can set the status of ticket %d: send a note instead", t.Number)
 	}
@@ -173,4 +175,18 @@ func (tr *Tracker) stopDependents(tx *journal.Tx, t Ticket, status chat.Status) 
 		tr.markReported(tx, next)
 	}
 	return told
+}
+
+// Inform gives a ticket news from outside, as a new request. One that is closed, or
+// that a person has stopped, is not woken, and reads it only if it goes on.
+func (tr *Tracker) Inform(tx *journal.Tx, t Ticket, from journal.PersonID, text, shown string) {
+	if !tx.Conversation(t.Conversation).Gone {
+		tx.Say(journal.Output{Conversation: t.Conversation, Text: shown})
+	}
+	news := journal.Input{Conversation: t.Conversation, Kind: journal.Aside, Person: from, Text: text}
+	if t.Status.Closed() || t.blockedByPerson {
+		tx.Enqueue(news)
+	} else {
+		tr.wake(tx, t, news)
+	}
 }

@@ -57,6 +57,7 @@ type Config struct {
 	GiveSecret func(g grants.Grant, value string) error
 	// Listening is given the link that opens the board, token and all.
 	Listening func(link string)
+	Triggers  func() http.Handler // of their paths, which have secrets of their own
 }
 
 func (c Config) address() string { return net.JoinHostPort(c.Host, strconv.Itoa(c.Port)) }

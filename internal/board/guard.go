@@ -17,6 +17,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"justin/internal/board/view"
+	"justin/internal/feature/triggers"
 )
 
 const (
@@ -73,6 +74,8 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		handler(s.healthz).ServeHTTP(w, r)
 	case path == "/metrics" && (held || fromLoopback(r) && ownHost(r.Host)):
 		handler(s.metrics).ServeHTTP(w, r)
+	case strings.HasPrefix(path, triggers.Path):
+		s.board.config.Triggers().ServeHTTP(w, r)
 	case !ownHost(r.Host):
 		http.Error(w, "Open the board by this machine's IP address, by its host name, or as localhost.", http.StatusMisdirectedRequest)
 	case strings.HasPrefix(path, "/assets/"):

@@ -11,7 +11,9 @@ type Layout struct {
 	// means the chat of that name, else the forum X.
 	Channels []Want
 	// People are heard, besides the account's owner.
-	People   []UserID
+	People []UserID
+	// Webhooks are those whose posts are wanted.
+	Webhooks []UserID
 	Commands []CommandSpec
 }
 

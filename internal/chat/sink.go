@@ -22,8 +22,8 @@ type Sink interface {
 	Warn(ctx context.Context, text string) error
 
 	// Receive stores people's messages, oldest first, and the marks in one
-	// commit. Messages of bots and webhooks, and the service's own notices, are
-	// never given to it. Messages that come together in one chat get one turn.
+	// commit. Bots' messages, the service's own notices and the posts of webhooks that the
+	// layout does not name are never given to it. Messages that come together in one chat get one turn.
 	Receive(ctx context.Context, messages []Message, marks ...Mark) error
 	// Edited reports a message's new text.
 	Edited(ctx context.Context, message Message) error
@@ -66,6 +66,7 @@ type Message struct {
 	Quoted    UserID
 	Files     []Attachment
 	At        time.Time
+	Webhook   bool // the sender is one of [Layout.Webhooks], and no person
 	Mentioned bool // it mentions the account, or replies to it
 	Opens     bool // it is the first message of its thread
 	Own       bool // the account wrote it; only from a [Historian]

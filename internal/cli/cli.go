@@ -83,7 +83,7 @@ func (c *cli) root() *cobra.Command {
 	group("Set it up and run it:",
 		c.initCommand(), c.importCommand(), c.runCommand(), c.serviceCommand(), c.doctorCommand())
 	group("Give it work, and follow it:",
-		c.askCommand(), c.statusCommand(), c.ticketsCommand(), c.remindersCommand(), c.usageCommand())
+		c.askCommand(), c.statusCommand(), c.ticketsCommand(), c.remindersCommand(), c.triggerCommand(), c.usageCommand())
 	group("Mindsets, and what they may use:",
 		c.mindsetCommand(), c.routeCommand(), c.promptCommand(), c.grantCommand(), c.skillsCommand(), c.mcpCommand(), c.runtimeCommand(), c.teamCommand())
 	group("What it has learned:",

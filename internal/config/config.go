@@ -24,6 +24,7 @@ import (
 	"justin/internal/feature/schedules"
 	"justin/internal/feature/shell"
 	"justin/internal/feature/team"
+	"justin/internal/feature/triggers"
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/model/providers"
@@ -56,14 +57,16 @@ type Config struct {
 	Assistant assistant.Settings
 	Zone      *time.Location
 
-	Providers map[string]providers.Provider
-	Aliases   map[string]model.Ref
-	MCP       map[string]mcp.Server // the enabled ones
-	Jobs      []schedules.Job       // the enabled ones, with the heartbeats and the digest
-	Team      team.Settings         // its ID is empty when there is no team
-	GitHub    github.Options        // its Token and APIURL
-	Web       Web
-	Skills    Skills
+	Providers  map[string]providers.Provider
+	Aliases    map[string]model.Ref
+	MCP        map[string]mcp.Server // the enabled ones
+	Jobs       []schedules.Job       // the enabled ones, with the heartbeats and the digest
+	Team       team.Settings         // its ID is empty when there is no team
+	GitHub     github.Options        // its Token and APIURL
+	Triggers   triggers.Settings
+	TriggerURL string // to which a trigger's name is added; empty if the port is not fixed
+	Web        Web
+	Skills     Skills
 
 	Gateway Gateway
 	Logging Logging

@@ -17,6 +17,7 @@ import (
 	"justin/internal/config"
 	"justin/internal/feature/github"
 	"justin/internal/feature/terminal"
+	"justin/internal/feature/triggers"
 	"justin/internal/journal"
 	"justin/internal/model/providers"
 	"justin/internal/secret"
@@ -70,6 +71,7 @@ type App struct {
 	catalog       atomic.Pointer[providers.Catalog]
 	gitHub        atomic.Pointer[github.Client]
 	lastBoardLink atomic.Value
+	triggers      *triggers.Service
 
 	// reloading lets one configuration be prepared at a time, and guards the fields below.
 	reloading sync.Mutex

@@ -22,6 +22,7 @@ import (
 	"justin/internal/feature/search"
 	"justin/internal/feature/shell"
 	"justin/internal/feature/team"
+	"justin/internal/feature/triggers"
 	"justin/internal/feature/web"
 	"justin/internal/journal"
 	"justin/internal/sandbox"
@@ -34,6 +35,7 @@ import (
 // offer their tools. None does any work before it is run or used.
 func (a *App) features() []assistant.Feature {
 	sh := shell.New(a.Journal, a.Secrets, a.shellSettings)
+	a.triggers = &triggers.Service{Journal: a.Journal, Tracker: a.Tracker, Redact: a.Secrets.Redact, GitHub: a.gitHub.Load}
 	return []assistant.Feature{
 		history.Feature(a.Workspaces, a.Journal, a.Secrets),
 		approvals.Feature(),
@@ -51,6 +53,7 @@ func (a *App) features() []assistant.Feature {
 		a.mcpFeature(),
 		a.backupFeature(),
 		a.Team().Feature(func() team.Settings { return a.next.Team }),
+		a.triggers.Feature(func() triggers.Settings { return a.next.Triggers }),
 		a.boardFeature(),
 		schedules.New(a.Assistant, a.Journal, a.Tracker, a.Scheduler, a.Accounts).Feature(func() []schedules.Job { return a.next.Jobs }),
 		commands.New(a.Assistant, a.Tracker, a.Scheduler, a.Intake, chatSetup{a}),

@@ -25,6 +25,9 @@ type Policy struct {
 	Team   Team
 	// Destinations are further chats that each account should look up, to be posted in.
 	Destinations map[chat.Account][]string
+	// The posts of Webhooks go to WebhookPost, in the commit that receives them.
+	Webhooks    []chat.UserID
+	WebhookPost func(*journal.Tx, chat.Message)
 }
 
 // Receiver takes in what all accounts hear.

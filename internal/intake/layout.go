@@ -12,7 +12,7 @@ import (
 // Layout returns what an account should have in place.
 func (rc *Receiver) Layout(account chat.Account) chat.Layout {
 	policy := rc.policyOf(account)
-	layout := chat.Layout{People: slices.Clone(policy.access.Owners)}
+	layout := chat.Layout{People: slices.Clone(policy.access.Owners), Webhooks: policy.Webhooks}
 	want := func(ref string, bound bool) {
 		if ref != "" && ref != mindsets.Any && !slices.ContainsFunc(layout.Channels, func(w chat.Want) bool { return w.Ref == ref }) {
 			layout.Channels = append(layout.Channels, chat.Want{Ref: ref, Bound: bound})

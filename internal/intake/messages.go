@@ -26,7 +26,11 @@ func (s sink) Receive(_ context.Context, messages []chat.Message, marks ...chat.
 	policy := s.policyOf(s.account)
 	return s.Journal.Update(func(tx *journal.Tx) {
 		for _, m := range messages {
-			s.receive(tx, policy.arrive(tx, m.Place, m.Sender), m)
+			if !m.Webhook {
+				s.receive(tx, policy.arrive(tx, m.Place, m.Sender), m)
+			} else {
+				policy.WebhookPost(tx, m)
+			}
 		}
 		for _, mark := range marks {
 			tx.SetMark(s.account.String(), mark.Key, mark.Value)

@@ -117,6 +117,7 @@ const (
 )
 
 func (tx *Tx) queue(query string, o Output) bool {
+	o.Mention = tx.Addressee(o.Mention)
 	extras, file := o.split()
 	queued := tx.Exec(query, o.Conversation, o.Key, Time(&tx.now), o.Text, JSON(&extras), file)
 	if queued {
@@ -168,6 +169,7 @@ func (tx *Tx) FindNotices(person PersonID) ConversationID {
 
 // Notices is FindNotices, but makes the conversation if there is none.
 func (tx *Tx) Notices(person PersonID) ConversationID {
+	person = tx.Addressee(person)
 	if id := tx.FindNotices(person); id != 0 {
 		return id
 	}

@@ -102,3 +102,25 @@ func (tx *Tx) UserOn(service chat.Service, person PersonID) chat.User {
 	return One(tx, func(u *chat.User) []any { return []any{&u.ID, &u.Name} },
 		"SELECT user, name FROM identities JOIN people ON id = person WHERE service = ? AND person = ? AND NOT removed", service, person)
 }
+
+// triggerService is where a trigger has its identity. No account hears anyone there.
+const triggerService chat.Service = "trigger"
+
+// Trigger returns the origin of a trigger's work. It is a person with no role whom no
+// list names, so it follows the work as any person does, and has nobody's authority.
+func (tx *Tx) Trigger(name string) PersonID {
+	return (&PortablePerson{"trigger " + name, []Identity{{triggerService, chat.UserID(name)}}}).Person(tx)
+}
+
+// IsTrigger reports whether an origin is from [Tx.Trigger].
+func (tx *Tx) IsTrigger(id PersonID) bool {
+	return id > Owner && tx.UserOn(triggerService, id).ID != ""
+}
+
+// Addressee returns who is told what is meant for an origin: for a trigger, the owner.
+func (tx *Tx) Addressee(id PersonID) PersonID {
+	if tx.IsTrigger(id) {
+		return Owner
+	}
+	return id
+}

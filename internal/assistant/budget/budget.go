@@ -27,7 +27,7 @@ type Limits struct {
 	Zone    *time.Location // in which a day begins
 	Whole   Limit          // for everything together
 	Mindset Limit
-	Member  Limit // for each member of the team
+	Member  Limit // for each member of the team, and each trigger
 }
 
 // Check returns an [*Exceeded] if the turn may not call a model now.
@@ -51,7 +51,7 @@ func (l Limits) Check(tx *journal.Tx, turn journal.Turn) error {
 		return over
 	}
 	if over := l.Member.exceededBy(person, renews); over != nil {
-		if over.Member = tx.Person(turn.Person); over.Member.Handle != "" {
+		if over.Member = tx.Person(turn.Person); over.Member.Handle != "" || tx.IsTrigger(turn.Person) {
 			return over
 		}
 	}

@@ -205,6 +205,7 @@ func (w *sweep) read(ctx context.Context, c api.Channel, since api.ID) error {
 			}
 			backlog = append(backlog, out)
 		}
+		backlog = append(backlog, w.webhookPost(m)...)
 		return failed == nil
 	})
 	if err = errors.Join(err, failed); err == nil {

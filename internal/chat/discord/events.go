@@ -3,6 +3,7 @@ package discord
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -74,7 +75,18 @@ func (s *session) onMessage(m *api.Message) {
 				s.receive(ctx, heard)
 			}
 		})
+	} else if m.Webhook != 0 {
+		s.enqueue(func(ctx context.Context) { s.receive(ctx, s.scope.Load().webhookPost(m)...) })
 	}
+}
+
+// webhookPost returns the message if a webhook that the layout names has posted it, and else nothing.
+func (sc *scope) webhookPost(m *api.Message) []chat.Message {
+	sender := chat.User{ID: chat.UserID(m.Webhook.String())}
+	if m.Webhook == 0 || !slices.Contains(sc.webhooks, sender.ID) {
+		return nil
+	}
+	return []chat.Message{{ID: chat.MessageID(m.ID.String()), Sender: sender, Text: m.Quotable(), Webhook: true}}
 }
 
 func (s *session) onEdit(m *api.Message) {

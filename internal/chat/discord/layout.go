@@ -17,6 +17,7 @@ type scope struct {
 	wanted   map[api.ID]bool // the channels that the layout names
 	forums   map[api.ID]bool // those of them that are bound forums
 	people   []api.ID        // the owner first
+	webhooks []chat.UserID
 	commands []chat.CommandSpec
 }
 
@@ -53,7 +54,7 @@ func (s *session) retryArranging(needed bool) {
 
 // publish tells the sink what has changed since the last pass on this connection.
 func (s *session) publish(ctx context.Context, layout chat.Layout, result *setup.Result) {
-	now := &scope{wanted: map[api.ID]bool{}, forums: map[api.ID]bool{}, people: result.People, commands: layout.Commands}
+	now := &scope{wanted: map[api.ID]bool{}, forums: map[api.ID]bool{}, people: result.People, webhooks: layout.Webhooks, commands: layout.Commands}
 	found := chat.Surroundings{Owner: s.application.OwningUser().Person(nil), Channels: map[string]chat.Place{}}
 	for _, want := range layout.Channels {
 		if c, ok := result.Found[want.Ref]; ok {

@@ -44,7 +44,7 @@ func NewPlan(source, home string, environ []string) (*Plan, error) {
 		return nil, err
 	}
 	for _, step := range []func(){
-		im.carryVariables, im.findAgents, im.carryTeam, im.carryAgents, im.carrySkills, im.carryJobs, im.carryModels,
+		im.carryVariables, im.findAgents, im.carryTeam, im.carryAgents, im.carrySkills, im.carryJobs, im.carryHooks, im.carryModels,
 		im.carryChannels, im.carryBindings, im.carryHeartbeats, im.carryServers, im.carryPlugins,
 		im.dropInert, im.moveSecrets, im.moveCopies, im.dropFaults, im.narrowOwners, im.finish,
 	} {

@@ -158,3 +158,26 @@ func sessionPlace(key string) *document.Node {
 	}
 	return place.Set("to", document.Text(kind+":"+peer)).Set("threadId", document.Text(thread))
 }
+
+// carryHooks makes a trigger of each path under hooks, with the same token.
+func (im *importer) carryHooks() {
+	if im.root.Text("hooks", "enabled") != "true" {
+		return
+	}
+	hooks := im.root.Take("hooks")
+	token := im.store("HOOKS_TOKEN", im.fetch(hooks.Get("token")))
+	add := func(name string) *document.Node {
+		return im.root.Section("triggers", name).Set("secret", reference(token))
+	}
+	add("wake")
+	add("agent")
+	for _, mapping := range hooks.Get("mappings").Items() {
+		if path := strings.Trim(mapping.Text("match", "path"), "/"); path == "" || slug(path) != path || mapping.Get("transform") != nil {
+			im.skip("the hook "+path, "a trigger has a plain name as its path, and runs no transform")
+		} else {
+			add(path).Set("mindset", document.Text(slug(mapping.Text("agentId")))).Set("prompt", document.Text(mapping.Text("messageTemplate")))
+		}
+	}
+	im.differs("hooks", "each is a trigger at /hooks/NAME on justin's port, and opens a ticket. A request cannot choose its agent, "+
+		"a template is not filled in but followed by the payload, and presets and internal hooks are left out")
+}

@@ -129,3 +129,15 @@ func (c *Client) openIssue(ctx context.Context, repo Repo, request Request) (str
 	})
 	return fmt.Sprintf("Opened issue #%d: %s", issue.GetNumber(), issue.GetHTMLURL()), err
 }
+
+// IssueEvents returns what has happened to a repository's issues after an event and since a time, newest first.
+func (c *Client) IssueEvents(ctx context.Context, repo Repo, after int64, since time.Time) ([]*api.IssueEvent, error) {
+	old := func(e *api.IssueEvent) bool { return e.GetID() <= after || e.GetCreatedAt().Before(since) }
+	return all(ctx, func(page api.ListOptions) ([]*api.IssueEvent, *api.Response, error) {
+		events, response, err := c.api.Issues.ListRepositoryEvents(ctx, repo.Owner, repo.Name, &page)
+		if err == nil && (slices.ContainsFunc(events, old) || page.Page == maxPages) {
+			response.NextPage = 0
+		}
+		return slices.DeleteFunc(events, old), response, err
+	})
+}

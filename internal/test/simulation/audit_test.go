@@ -33,6 +33,7 @@ func (d *day) audit() {
 		b.checkDelivery()
 		b.checkTickets()
 		b.checkReports()
+		b.checkEvents()
 	}); err != nil {
 		d.t.Fatal(err)
 	}

@@ -39,6 +39,7 @@ type day struct {
 	*assistanttest.World
 	plot
 	people
+	outside
 	t    *testing.T
 	dice *rand.Rand // only for the test's own goroutine
 
@@ -80,6 +81,7 @@ func newDay(t *testing.T, p plot) *day {
 			return false
 		}}}
 	}
+	d.addTrigger()
 	d.Chat.Fail(d.chatFault)
 	return d
 }
@@ -176,6 +178,7 @@ func (d *day) live() {
 	d.StartDoomed(d.crashAt, d.moment)
 	for range d.actions {
 		d.act()
+		d.raiseEvent()
 		time.Sleep(about(d.dice, 0, 300*time.Millisecond, time.Second, 3*time.Second, 8*time.Second, 40*time.Second))
 		synctest.Wait()
 		if d.faults {
@@ -229,12 +232,13 @@ func (d *day) calmDown() {
 	for range 100 {
 		d.revive(0, assistanttest.Before)
 		d.approve()
+		d.postEvents()
 		time.Sleep(10 * time.Minute)
 		synctest.Wait()
 		idle, err := journal.View(d.Journal, func(tx *journal.Tx) bool {
 			return len(tx.Unfinished()) == 0 && journal.Get[int](tx, "SELECT count(*) FROM reminders") == 0
 		})
-		if idle && err == nil && d.Idle() {
+		if idle && d.eventsPassedOn() && err == nil && d.Idle() {
 			d.count("commits", d.Commits())
 			return
 		}
