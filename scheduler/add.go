@@ -53,6 +53,9 @@ func (s *Scheduler) AddTask(tx *journal.Tx, turn journal.Turn, spec Spec, task T
 		Conversation: turn.Conversation.ID, Person: turn.Person, request: turn.Request,
 		Text: strings.TrimSpace(spec.Text), Work: spec.Work || task != Task{}, Task: task, Rule: rule, Next: rule.first(tx.Now()),
 	}
+	if task.First != (Result{}) {
+		r.state.tell(task.First)
+	}
 	if err := r.check(tx); err != nil {
 		return Reminder{}, err
 	}

@@ -46,7 +46,6 @@ func (r Reminder) String() string {
 	case r.Paused:
 		text += ", paused"
 	case r.Task.Keep:
-		text += ", " + r.When()
 	case r.Rule.Repeats():
 		text += ", next " + r.When()
 	default:
@@ -60,13 +59,10 @@ func (r Reminder) String() string {
 
 // When is the next time as people read it, with its zone.
 func (r Reminder) When() string {
-	switch {
-	case !r.Task.Keep:
-		return r.Rule.format(r.Next)
-	case r.state.Crashes > 0:
-		return fmt.Sprintf("always; recent restarts: %d", r.state.Crashes)
+	if r.Task.Keep {
+		return "always"
 	}
-	return "always"
+	return r.Rule.format(r.Next)
 }
 
 func (r Reminder) words() string { return r.Rule.Words(r.Rule.zone()) }

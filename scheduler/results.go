@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"time"
@@ -19,8 +20,8 @@ const (
 
 	// crashesToWake is how many ends in a row make a kept command wake its thread.
 	crashesToWake = 5
-	// Recovered is how long a kept command must run for its earlier ends to be forgotten.
-	Recovered = 10 * time.Minute
+	// recovered is how long it must run for its earlier ends to be forgotten.
+	recovered = 10 * time.Minute
 
 	newsLimit, beforeLimit = 4000, 1000
 )
@@ -45,26 +46,12 @@ type state struct {
 	Woke    time.Time `json:"woke,omitzero"`
 	Wakes   int       `json:"wakes,omitempty"` // since it was last steady
 
-	Crashes int                    `json:"crashes,omitempty"`
-	Ticket  journal.ConversationID `json:"ticket,omitempty"`
+	Crashes int `json:"crashes,omitempty"`
 }
 
 func (st *state) tell(result Result) {
 	st.Told, st.Before = result.digest(), clip.Middle(result.Report, beforeLimit)
 }
-
-func (r Reminder) saveState(tx *journal.Tx) {
-	tx.Exec("UPDATE reminders SET state = ? WHERE id = ?", journal.JSON(&r.state), r.ID)
-}
-
-// SetShown stores the first result of a watch, which its thread has seen.
-func SetShown(tx *journal.Tx, r Reminder, first Result) {
-	r.state.tell(first)
-	r.saveState(tx)
-}
-
-// SetRecovered notes that a kept command has run for [Recovered].
-func SetRecovered(tx *journal.Tx, id ID) { Reminder{ID: id}.saveState(tx) }
 
 // Finish takes the result of a command's slot, wakes its thread if that is due,
 // and plans the next. It does nothing if the reminder has been changed since it was read.
@@ -79,11 +66,14 @@ func (s *Scheduler) Finish(tx *journal.Tx, ran Reminder, result Result) {
 		s.compare(tx, &r, result)
 		plan(tx, r.ID, r.Rule.next(r.Next, tx.Now()))
 	}
-	r.saveState(tx)
+	tx.Exec("UPDATE reminders SET state = ? WHERE id = ?", journal.JSON(&r.state), r.ID)
 	s.replan(tx)
 }
 
 func (s *Scheduler) crashed(tx *journal.Tx, r *Reminder, result Result) {
+	if tx.Now().Sub(r.Next) >= recovered {
+		r.state = state{}
+	}
 	plan(tx, r.ID, tx.Now().Add(restarts.Delay(r.state.Crashes)))
 	if r.state.Crashes++; r.state.Crashes >= crashesToWake && r.state.Woke.IsZero() {
 		news := fmt.Sprintf("It has ended %d times in a row. It is still being started again, and will not wake you for this twice. Its last output:\n%s",
@@ -105,13 +95,10 @@ func (s *Scheduler) compare(tx *journal.Tx, r *Reminder, result Result) {
 		return
 	}
 	news := "The result of its command is now:\n" + clip.Middle(result.Report, newsLimit)
-	switch {
-	case st.Told != "":
+	if st.Told != "" {
 		news += "\n\nIt was:\n" + st.Before
-	case r.Key != "" && !result.Failed:
-		tx.Notify(journal.Owner, journal.Output{Text: fmt.Sprintf("The %s has begun to watch. %s", r.Key, news)})
-		fallthrough
-	case !result.Failed:
+	} else if !result.Failed {
+		tx.Notify(cmp.Or(r.Person, journal.Owner), journal.Output{Text: fmt.Sprintf("The %s has begun to watch. %s", r.Name(), news)})
 		st.tell(result)
 		return
 	}
@@ -129,7 +116,7 @@ func (s *Scheduler) deliver(tx *journal.Tx, r Reminder, news string) bool {
 	slot := Slot{Source: fmt.Sprintf(sourceFormat, r.ID, r.Next.UnixMicro()), News: news, job: r}
 	text := fmt.Sprintf("Reminder %d (%s): %s", r.ID, r.Task, r.Text)
 	switch {
-	case tx.Unanswered(tx.Input(r.lastInput)) && tx.Input(r.lastInput).Kind == journal.Job:
+	case tx.Unanswered(tx.Input(r.lastInput)):
 		return false
 	case r.Key != "":
 		return s.fireJob(tx, r.Key, slot)

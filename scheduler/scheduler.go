@@ -35,16 +35,15 @@ type Settings struct {
 	WorkPerRequest int            // how many work reminders one request may set
 }
 
-// Fire acts on a configured job's slot. If it is not done, because its
+// Fire acts on the slot of a configured job, or of a recurring ticket, which has no key.
+// If it is not done, because its
 // destination is not known yet, it is given the same slot again shortly.
 type Fire func(tx *journal.Tx, key string, slot Slot) (done bool)
 
 // Scheduler fires what is due. It is safe for concurrent use.
 type Scheduler struct {
 	// OnCommand is called after a commit in which a command has fallen due, changed or gone.
-	// It and OpenTicket are set before Run.
-	OnCommand  func(Reminder)
-	OpenTicket OpenTicket
+	OnCommand func(ID)
 
 	journal  *journal.Journal
 	settings func() Settings
@@ -95,10 +94,8 @@ func (s *Scheduler) fireDue(tx *journal.Tx) {
 		switch {
 		case r.Task.Command != "":
 			s.fireCommand(tx, r)
-		case r.Key != "":
+		case r.Key != "" || r.Task.Mindset != "":
 			s.fireConfigured(tx, r)
-		case r.Task.Mindset != "" && !tx.Person(r.Person).Removed:
-			s.fireTicket(tx, r)
 		default:
 			r.fire(tx)
 		}

@@ -28,6 +28,9 @@ type Slot struct {
 	missed int
 }
 
+// Reminder returns what has fired.
+func (s Slot) Reminder() Reminder { return s.job }
+
 func (r Reminder) slot(now time.Time) Slot {
 	s := Slot{Source: fmt.Sprintf(sourceFormat, r.ID, r.Next.UnixMicro()), job: r}
 	var named []string

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,6 +19,8 @@ type Task struct {
 	Command string `json:"command,omitempty"`
 	// Keep is for a command with no schedule, which starts again whenever it ends.
 	Keep bool `json:"keep,omitempty"`
+	// First is the result that a watch showed when it was set.
+	First Result `json:"-"`
 	// Approved names where a person has let the command run unconfined. No backup holds it.
 	Approved string `json:"approved,omitempty"`
 }
@@ -40,6 +43,9 @@ func (t Task) String() string {
 	}
 	return ""
 }
+
+// Name is a job's key, or else the reminder's number.
+func (r Reminder) Name() string { return cmp.Or(r.Key, fmt.Sprint("reminder ", r.ID)) }
 
 // Get returns a reminder, or the zero value.
 func Get(tx *journal.Tx, id ID) (r Reminder) {
@@ -84,7 +90,7 @@ func (r Reminder) checkCommand(tx *journal.Tx) error {
 // handOver has a command's runner look at it again, as it is due, changed or gone.
 func (s *Scheduler) handOver(tx *journal.Tx, r Reminder) {
 	if r.Task.Command != "" && s.OnCommand != nil {
-		tx.AfterCommit(func() { s.OnCommand(r) })
+		tx.AfterCommit(func() { s.OnCommand(r.ID) })
 	}
 }
 
@@ -109,25 +115,4 @@ func (s *Scheduler) Hold(tx *journal.Tx, id ID, why string) {
 		tx.Say(journal.Output{Conversation: r.Conversation, Extras: journal.Extras{Mention: r.Person, Buttons: []chat.Button{resume}},
 			Text: fmt.Sprintf("Reminder %d (%s) is paused: %s.\n%s", id, r.Task, why, clip.Line(r.Text, 300))})
 	}
-}
-
-// OpenTicket opens a recurring ticket, and returns its conversation. It returns
-// zero instead while the last one is still open.
-type OpenTicket func(tx *journal.Tx, r Reminder, brief string, last journal.ConversationID) (journal.ConversationID, error)
-
-func (s *Scheduler) fireTicket(tx *journal.Tx, r Reminder) {
-	slot := r.slot(tx.Now())
-	switch opened, err := s.OpenTicket(tx, r, slot.WithLateNote(r.Text), r.state.Ticket); {
-	case err != nil:
-		tx.Warn(r.Person, fmt.Sprintf("Reminder %d cannot open its ticket: %v.", r.ID, err))
-		slot.record(tx, Failed)
-	case opened == 0:
-		slot.record(tx, Skipped)
-	default:
-		r.state.Ticket = opened
-		r.saveState(tx)
-		slot.record(tx, Done)
-	}
-	plan(tx, r.ID, r.Rule.next(r.Next, tx.Now()))
-	r.announce(tx)
 }

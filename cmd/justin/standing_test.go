@@ -29,6 +29,6 @@ jobs:
   - {id: site, every: 5m, mindset: sysadmin, text: Mend it, command: 'state=up; echo "${state}"'}
 `)
 	p.finished(post)
-	wantIn(t, p.do("status"), "reminder 2 in ticket 1, always: sleep 600", `job site, every 5 minutes: state=up; echo "${state}"`)
+	wantIn(t, p.do("status"), "reminder 2 (kept command), for sysadmin: sleep 600", `state=up; echo "${state}"`, "every 5 minutes", "job site")
 	p.do("reminders", "cancel", "2")
 }

@@ -84,7 +84,6 @@ func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 	a.Scheduler = scheduler.New(j, func() scheduler.Settings {
 		return scheduler.Settings{Zone: a.Settings().Zone, WorkPerRequest: a.Settings().MaxReminders}
 	}, a.fire)
-	a.Scheduler.OpenTicket = a.openRecurring
 	return a
 }
 

@@ -58,10 +58,8 @@ func formatReminders(l []daemon.ReminderRow) string {
 		number, text := fmt.Sprint(r.Number), clip.Line(r.Text, 80)
 		if r.Job != "" {
 			number, text = "-", r.Job+", from justin.yaml"
-		} else if r.Command != "" {
-			text = commandKind(r) + ": " + clip.Line(r.Command, 80)
 		} else if r.Work {
-			text = "work: " + text
+			text = cmp.Or(r.Task, "work") + ": " + text
 		}
 		if r.Paused {
 			r.When = "paused"
@@ -69,13 +67,6 @@ func formatReminders(l []daemon.ReminderRow) string {
 		p.row(number, r.When, cmp.Or(r.InWords, "-"), lastRun(r), cmp.Or(r.Where, "-"), text)
 	}
 	return p.columns()
-}
-
-func commandKind(r daemon.ReminderRow) string {
-	if r.Keep {
-		return "Kept"
-	}
-	return "Watch"
 }
 
 func formatCancelled(c daemon.CancelledReminder) string {

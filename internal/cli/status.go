@@ -11,7 +11,6 @@ import (
 	"justin/internal/assistant/budget"
 	"justin/internal/chat"
 	"justin/internal/daemon"
-	"justin/internal/text/clip"
 )
 
 func (c *cli) statusCommand() *cobra.Command {
@@ -49,12 +48,7 @@ func formatStatus(r daemon.StatusReport) string {
 		p.row(doing, fmt.Sprintf("%s in %s, %s", t.Mindset, t.Where, progress))
 	}
 	for _, c := range r.Commands {
-		when := cmp.Or(c.InWords, c.When)
-		if c.Paused {
-			when = "paused"
-		}
-		name := cmp.Or(c.Job, fmt.Sprintf("reminder %d in %s", c.Number, c.Where))
-		p.row(commandKind(c), fmt.Sprintf("%s, %s: %s", name, when, clip.Line(c.Command, 60)))
+		p.row("Command", c)
 	}
 	var open []string
 	for _, status := range chat.Statuses {

@@ -16,28 +16,23 @@ var (
 
 // ReminderRow is a reminder or a configured job.
 type ReminderRow struct {
-	Number  scheduler.ID      `json:"number,omitempty"`
-	Job     string            `json:"job,omitempty"` // for a standing job, in place of a number
-	Next    time.Time         `json:"next"`
-	When    string            `json:"when"`
-	Repeat  string            `json:"repeat,omitempty"`
-	Work    bool              `json:"work"`
-	InWords string            `json:"inWords,omitempty"`
-	Paused  bool              `json:"paused,omitempty"`
-	Command string            `json:"command,omitempty"`
-	Keep    bool              `json:"keep,omitempty"`
-	Ticket  journal.MindsetID `json:"ticket,omitempty"` // who gets one at each slot
-	Where   string            `json:"where,omitempty"`
-	Text    string            `json:"text,omitempty"`
-	Runs    []scheduler.Run   `json:"runs,omitempty"` // newest first
+	Number  scheduler.ID    `json:"number,omitempty"`
+	Job     string          `json:"job,omitempty"` // for a standing job, in place of a number
+	Next    time.Time       `json:"next"`
+	When    string          `json:"when"`
+	Repeat  string          `json:"repeat,omitempty"`
+	Work    bool            `json:"work"`
+	InWords string          `json:"inWords,omitempty"`
+	Paused  bool            `json:"paused,omitempty"`
+	Task    string          `json:"task,omitempty"` // what it does, if it is a watch, a kept command or a recurring ticket
+	Where   string          `json:"where,omitempty"`
+	Text    string          `json:"text,omitempty"`
+	Runs    []scheduler.Run `json:"runs,omitempty"` // newest first
 }
 
 func (a *App) reminderRow(tx *journal.Tx, r scheduler.Reminder) ReminderRow {
-	row := ReminderRow{Job: r.Key, Next: r.Next, When: r.When(), Repeat: r.Rule.Cron, Work: r.Work, Text: r.Text,
+	row := ReminderRow{Job: r.Key, Next: r.Next, When: r.When(), Repeat: r.Rule.Cron, Work: r.Work, Task: r.Task.String(), Text: r.Text,
 		InWords: r.Rule.Words(a.Config().Zone), Paused: r.Paused}
-	if row.Command, row.Keep = r.Task.Command, r.Task.Keep; row.Command == "" {
-		row.Ticket = r.Task.Mindset
-	}
 	if r.Rule.Every != 0 {
 		row.Repeat = "every " + r.Rule.Every.String()
 	}

@@ -12,6 +12,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/feature/terminal"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 	"justin/scheduler"
 )
 
@@ -34,7 +35,7 @@ type StatusReport struct {
 	Board       string              `json:"board,omitempty"`
 	Accounts    []AccountStatus     `json:"accounts"`
 	Turns       []TurnStatus        `json:"turns"`
-	Commands    []ReminderRow       `json:"commands"` // the watches and kept commands
+	Commands    []string            `json:"commands"` // the watches and kept commands
 	Tickets     map[chat.Status]int `json:"tickets"`  // the open ones
 	Undelivered int                 `json:"undelivered"`
 	Dead        int                 `json:"dead"`
@@ -68,7 +69,8 @@ type DeadSend struct {
 
 func (a *App) reportStatus(context.Context, struct{}) (StatusReport, error) {
 	r := StatusReport{Home: a.Dir, Running: a.running, Version: a.Version, DailyUSD: a.Settings().Budget("").Whole.DailyUSD,
-		Accounts: []AccountStatus{}, Turns: []TurnStatus{}, Tickets: map[chat.Status]int{}, LatestDead: []DeadSend{}, Problems: []chat.Finding{}}
+		Accounts: []AccountStatus{}, Turns: []TurnStatus{}, Tickets: map[chat.Status]int{}, LatestDead: []DeadSend{},
+		Commands: []string{}, Problems: []chat.Finding{}}
 	for _, st := range a.Accounts.States() {
 		account := AccountStatus{Account: st.Account.String(), State: st.Status()}
 		if a.running && st.Problem != nil {
@@ -103,10 +105,9 @@ func (a *App) readStatus(tx *journal.Tx, r *StatusReport) {
 			_, r.Tickets[status] = forum.List(tx, status, forum.Filter{}, 0)
 		}
 	}
-	r.Commands = []ReminderRow{}
 	for _, c := range scheduler.Commands(tx) {
 		if tx.Conversation(c.Conversation).VisibleTo(journal.Owner) {
-			r.Commands = append(r.Commands, a.reminderRow(tx, c))
+			r.Commands = append(r.Commands, fmt.Sprintf("%s, for %s: %s", c, c.Task.Mindset, clip.Line(c.Text+c.Key, 60)))
 		}
 	}
 	r.Undelivered = len(tx.Undelivered())

@@ -9,6 +9,7 @@
 package schedules
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -117,7 +118,9 @@ func (j *Jobs) declare(jobs []Job) error {
 
 func (j *Jobs) fire(tx *journal.Tx, name string, slot scheduler.Slot) (done bool) {
 	job, declared := (*j.declared.Load())[name]
-	if !declared {
+	if r := slot.Reminder(); name == "" {
+		job = Job{Name: r.Name(), Action: Ticket, Mindset: r.Task.Mindset, Title: r.Text, Text: r.Text}
+	} else if !declared {
 		return true
 	}
 	err := tx.Try(func() error { return j.act(tx, job, slot) })
@@ -164,15 +167,17 @@ func (j *Jobs) act(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 }
 
 // openTicket opens a ticket that reports to nobody, unless the last is still being worked on.
+// One that was set from chat also waits until a person has closed the last.
 func (j *Jobs) openTicket(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 	last := forum.Get(tx, latest[forum.Number](tx, job.Name, "ticket"))
-	if last.Status == chat.Todo || last.Status == chat.InProgress {
+	unread := slot.Reminder().Key == "" && last.Exists() && !last.Status.Closed()
+	if last.Status == chat.Todo || last.Status == chat.InProgress || unread {
 		if slot.News != "" {
 			return errNotYet // a later run brings it again
 		}
 		return nil
 	}
-	opener := journal.Turn{Person: journal.Owner, Conversation: journal.Conversation{Mindset: journal.MindsetID("The " + job.Name)}}
+	opener := journal.Turn{Person: cmp.Or(slot.Reminder().Person, journal.Owner), Conversation: journal.Conversation{Mindset: journal.MindsetID("The " + job.Name)}}
 	draft := forum.Draft{Mindset: job.Mindset, Title: job.Title, Brief: slot.WithLateNote(job.Text)}
 	t, err := j.tracker.Open(tx, opener, forum.Viewer{}, draft)
 	if err != nil {

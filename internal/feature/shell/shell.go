@@ -66,6 +66,8 @@ func (r request) validate() error {
 	switch hasCommand := strings.TrimSpace(r.Command) != ""; {
 	case hasCommand == (r.Check != 0 || r.Stop != 0), r.Check != 0 && r.Stop != 0:
 		return errors.New("give exactly one of command, check and stop")
+	case r.Keep && !hasCommand:
+		return errors.New("a kept command is a reminder: list or cancel it with reminders")
 	case r.Keep && r.Outside:
 		return errors.New("keep stays in the sandbox; outside it, set up a service, as with systemd")
 	case len(r.Command) > commandLimit:

@@ -1,7 +1,6 @@
 package shell_test
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ func newHost(t testing.TB, mode shell.Mode, jobs ...schedules.Job) *host {
 			return h.settings
 		})
 		standing := sh.Standing(a)
-		standing.Start = func(ctx context.Context, spec sandbox.Spec) (shell.Process, error) { return h.Begin(ctx, spec), nil }
+		standing.Run = h.Host.Run
 		return []assistant.Feature{approvals.Feature(), commands.New(a, a.Tracker, a.Scheduler, a.Intake, nil), sh.Feature(), standing.Feature(),
 			schedules.New(a, a.Journal, a.Tracker, a.Scheduler, a.Accounts).Feature(func() []schedules.Job { return h.jobs })}
 	}
@@ -101,6 +100,7 @@ var probe = args{"text": "Mend the site", "every": "5m", "command": "probe"}
 func TestAWatchWakesItsDoneTicketOnlyForAChange(t *testing.T) {
 	onHost(t, shell.Host, func(h *host) {
 		h.remind(probe, "reminder 1 (watches `probe`)", "no longer:\nup")
+		h.Set("other", "up")
 		h.remind(probe, "has that command already")
 		h.remind(args{"text": "x", "every": "5s", "command": "other"}, "at most once a minute")
 		h.remind(args{"text": "x", "in": "5m", "command": "other"}, "needs every or cron")
@@ -156,10 +156,10 @@ var serve = args{"command": "serve", "keep": true}
 
 func TestAKeptCommandStaysUpUntilItIsStopped(t *testing.T) {
 	onHost(t, shell.Host, func(h *host) {
-		h.exec(serve, "Kept as reminder 1")
+		h.exec(serve, "Set reminder 1 (kept command)")
 		h.post.Tagged(chat.Review)
 		h.exec(args{"command": "serve", "keep": true, "outside": true}, "keep stays in the sandbox")
-		h.exec(args{"check": 1, "keep": true}, "listening", "always")
+		h.exec(args{"check": 1, "keep": true}, "with reminders")
 		h.Kill()
 		h.Start()
 		h.serving(1)
@@ -170,12 +170,13 @@ func TestAKeptCommandStaysUpUntilItIsStopped(t *testing.T) {
 		h.Set("serve", "")
 		h.pass(time.Hour)
 		h.serving(1)
-		h.Has(h.post.Command("reminders"), "reminder 1 (kept command), always: serve")
+		h.Has(h.post.Command("reminders"), "reminder 1 (kept command): serve")
 		h.post.Command("reminders pause 1")
 		h.serving(0)
 		h.post.Command("reminders resume 1")
 		h.serving(1)
-		h.exec(args{"stop": 1, "keep": true}, "stopped")
+		h.order("reminders", args{"cancel": 1})
+		h.result("cancelled")
 		h.serving(0)
 		h.exec(serve)
 		h.serving(1)
@@ -220,7 +221,7 @@ func TestAnApprovalSurvivesARestartButNotABackup(t *testing.T) {
 		question := h.post.Hear("again and again")
 		h.serving(0)
 		question.Press("Approve once")
-		h.result("Kept")
+		h.result("kept command")
 		h.Restart()
 		h.serving(1)
 
@@ -278,7 +279,7 @@ func TestRealCommandsAreKeptAndWatchedInTheSandbox(t *testing.T) {
 	w.order("remind", args{"text": "Look", "every": "1h", "command": readPrivate})
 	w.result("Permission denied")
 	pipe := w.pipe()
-	w.exec(args{"command": lingering, "keep": true}, "Kept as reminder 2")
+	w.exec(args{"command": lingering, "keep": true}, "Set reminder 2")
 	dies := w.watch(pipe)
 	w.Stop()
 	dies()

@@ -3,6 +3,7 @@ package sandboxtest
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"justin/internal/sandbox"
@@ -12,7 +13,8 @@ import (
 type Host struct {
 	mu      sync.Mutex
 	outputs map[string]string
-	started []*Process
+	servers []*sandbox.Spec
+	most    int
 	starts  int
 }
 
@@ -26,19 +28,21 @@ func (h *Host) Set(command, output string) {
 	h.outputs[command] = output
 }
 
-// Begin starts a command.
-func (h *Host) Begin(ctx context.Context, spec sandbox.Spec) *Process {
+// Run stands in for [sandbox.Run].
+func (h *Host) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.starts++
 	if output := h.outputs[spec.Command]; output != "" {
-		ended := make(chan struct{})
-		close(ended)
-		return &Process{spec, ended, sandbox.Result{Output: output}}
+		return sandbox.Result{Output: output}, nil
 	}
-	server := &Process{spec, ctx.Done(), sandbox.Result{Output: "listening", Stopped: true}}
-	h.started = append(h.started, server)
-	return server
+	h.servers = append(h.servers, &spec)
+	h.most = max(h.most, len(h.servers))
+	h.mu.Unlock()
+	<-ctx.Done()
+	h.mu.Lock()
+	h.servers = slices.DeleteFunc(h.servers, func(other *sandbox.Spec) bool { return other == &spec })
+	return sandbox.Result{Stopped: true}, nil
 }
 
 // Starts counts the commands that have been started.
@@ -49,34 +53,15 @@ func (h *Host) Starts() int {
 }
 
 // Servers lists those that run.
-func (h *Host) Servers() (specs []sandbox.Spec) {
+func (h *Host) Servers() []*sandbox.Spec {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, p := range h.started {
-		select {
-		case <-p.done:
-		default:
-			specs = append(specs, p.spec)
-		}
-	}
-	return specs
+	return slices.Clone(h.servers)
 }
 
-// Process is a fake command.
-type Process struct {
-	spec   sandbox.Spec
-	done   <-chan struct{}
-	result sandbox.Result
-}
-
-// Done is closed when it has ended.
-func (p *Process) Done() <-chan struct{} { return p.done }
-
-// Output returns what it prints.
-func (p *Process) Output() string { return p.result.Output }
-
-// Wait waits for its end.
-func (p *Process) Wait() sandbox.Result {
-	<-p.done
-	return p.result
+// MostServers returns how many have ever run at once.
+func (h *Host) MostServers() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.most
 }

@@ -1,7 +1,6 @@
 package simulation_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,7 +12,6 @@ import (
 	"justin/internal/feature/shell"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
-	"justin/internal/sandbox"
 	"justin/internal/sandbox/sandboxtest"
 	"justin/internal/turn"
 	"justin/mindsets"
@@ -40,7 +38,7 @@ func standBy(r modeltest.Request) modeltest.Reply {
 	switch _, news, woken := strings.Cut(r.Input(), "Reminder "); {
 	case woken:
 		return modeltest.Say("Seen: " + news)
-	case !strings.Contains(results, "Kept as") && !strings.Contains(results, "(kept command)"):
+	case !strings.Contains(results, "(kept command)"):
 		return modeltest.Use("exec", modeltest.Args{"command": "serve", "keep": true})
 	case !strings.Contains(results, "(watches"):
 		return modeltest.Use("remind", modeltest.Args{"text": "Look", "every": "30m", "command": "probe"})
@@ -60,13 +58,7 @@ func onCall(t *testing.T, p plot) (commits int) {
 		d.Features = func(a *assistant.Assistant) []assistant.Feature {
 			sh := shell.New(a.Journal, a.Secrets, func(mindsets.Mindset) shell.Settings { return shell.Settings{Mode: shell.Host} })
 			standing := sh.Standing(a)
-			standing.Start = func(ctx context.Context, spec sandbox.Spec) (shell.Process, error) {
-				process := host.Begin(ctx, spec)
-				if n := len(host.Servers()); n > 1 {
-					t.Errorf("the server runs %d times", n)
-				}
-				return process, nil
-			}
+			standing.Run = host.Run
 			return []assistant.Feature{sh.Feature(), standing.Feature()}
 		}
 		// Each spell ends with the assistant up for long enough to notice what has changed.
@@ -107,8 +99,8 @@ func onCall(t *testing.T, p plot) (commits int) {
 		synctest.Wait()
 
 		d.Do(func(tx *journal.Tx) {
-			if set, servers := scheduler.Commands(tx), host.Servers(); len(set) != 2 || len(servers) != 1 {
-				t.Errorf("%d servers run, and these are set: %v", len(servers), set)
+			if set, servers := scheduler.Commands(tx), host.Servers(); len(set) != 2 || len(servers) != 1 || host.MostServers() != 1 {
+				t.Errorf("%d servers run, at most %d have, and these are set: %v", len(servers), host.MostServers(), set)
 			}
 			for _, news := range []string{"times in a row", "is now:\nup", "is now:\nslow"} {
 				woken := journal.Get[int](tx, "SELECT count(*) FROM inbox WHERE instr(text, ?)", news)
