@@ -32,29 +32,24 @@ type Spec struct {
 	Every string // as In
 	Zone  string
 	Work  bool
+	Task  Task // which counts as work
+	State State
 }
 
 // Add sets a reminder in a turn's conversation, for the turn's person. An error
 // says what to ask for instead, and nothing has been stored.
-func (s *Scheduler) Add(tx *journal.Tx, turn journal.Turn, spec Spec) (Reminder, error) {
-	return s.AddTask(tx, turn, spec, Task{})
-}
-
-// AddTask is Add for a reminder with a task, which counts as work.
-func (s *Scheduler) AddTask(tx *journal.Tx, turn journal.Turn, spec Spec, task Task) (_ Reminder, err error) {
+func (s *Scheduler) Add(tx *journal.Tx, turn journal.Turn, spec Spec) (_ Reminder, err error) {
 	settings := s.settings()
 	rule := Rule{At: tx.Now(), Zone: settings.Zone.String()}
-	if !task.Keep {
+	if !spec.Task.Keep {
 		if rule, err = spec.rule(tx.Now(), settings.Zone); err != nil {
 			return Reminder{}, err
 		}
 	}
 	r := Reminder{
 		Conversation: turn.Conversation.ID, Person: turn.Person, request: turn.Request,
-		Text: strings.TrimSpace(spec.Text), Work: spec.Work || task != Task{}, Task: task, Rule: rule, Next: rule.first(tx.Now()),
-	}
-	if task.First != (Result{}) {
-		r.state.tell(task.First)
+		Text: strings.TrimSpace(spec.Text), Work: spec.Work || spec.Task != Task{}, Task: spec.Task, State: spec.State,
+		Rule: rule, Next: rule.first(tx.Now()),
 	}
 	if err := r.check(tx); err != nil {
 		return Reminder{}, err

@@ -27,7 +27,7 @@ type saved struct {
 func Export(tx *journal.Tx, audience journal.PersonID) ([]byte, error) {
 	all := []saved{}
 	for _, r := range find(tx, visible+"AND chat != '' ORDER BY r.id", audience) {
-		all = append(all, saved{r.Text, r.Work, r.Paused, r.Task.unapproved(), r.Rule, tx.Conversation(r.Conversation).Portable(), tx.PortablePerson(r.Person)})
+		all = append(all, saved{r.Text, r.Work, r.Paused, r.Task, r.Rule, tx.Conversation(r.Conversation).Portable(), tx.PortablePerson(r.Person)})
 	}
 	data, err := json.MarshalIndent(all, "", "  ")
 	return append(data, '\n'), err
@@ -70,12 +70,7 @@ func (s *Scheduler) Import(tx *journal.Tx, data []byte) (added int, err error) {
 // identity keeps only what tells a reminder from another, apart from its number.
 func (r Reminder) identity() Reminder {
 	r.Rule.At = r.Rule.At.UTC()
-	return Reminder{Conversation: r.Conversation, Person: r.Person, Text: r.Text, Work: r.Work, Task: r.Task.unapproved(), Rule: r.Rule}
-}
-
-func (t Task) unapproved() Task {
-	t.Approved = ""
-	return t
+	return Reminder{Conversation: r.Conversation, Person: r.Person, Text: r.Text, Work: r.Work, Task: r.Task, Rule: r.Rule}
 }
 
 func (entry saved) reminder(tx *journal.Tx) (Reminder, error) {
@@ -88,6 +83,6 @@ func (entry saved) reminder(tx *journal.Tx) (Reminder, error) {
 	}
 	return Reminder{
 		Conversation: entry.Place.Conversation(tx), Person: entry.For.Person(tx),
-		Text: entry.Text, Work: entry.Work, Paused: entry.Paused, Task: entry.Task.unapproved(), Rule: rule, Next: rule.first(tx.Now()),
+		Text: entry.Text, Work: entry.Work, Paused: entry.Paused, Task: entry.Task, Rule: rule, Next: rule.first(tx.Now()),
 	}, nil
 }

@@ -53,14 +53,13 @@ func RecordTurn(tx *journal.Tx, turn journal.Turn, failed bool) (quiet bool) {
 	if _, err := fmt.Sscanf(turn.Source, sourceFormat, &id, &slot); err != nil {
 		return false
 	}
-	found := find(tx, "WHERE id = ?", id)
-	if len(found) == 0 {
+	r, outcome, failures := Get(tx, id), Done, 0
+	if r.ID == 0 {
 		return false
 	}
-	r, outcome, failures := found[0], Done, 0
 	if failed {
 		outcome, failures = Failed, r.Failures+1
-		if retry := tx.Now().Add(backoff(failures)); r.Rule.Repeats() && !r.Next.IsZero() && r.Next.Before(retry) {
+		if retry := tx.Now().Add(backoff(failures)); r.Rule.Repeats() && !r.Paused && !r.Next.IsZero() && r.Next.Before(retry) {
 			plan(tx, id, r.Rule.next(r.Next, retry))
 		}
 	}

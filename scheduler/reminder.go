@@ -21,6 +21,7 @@ type Reminder struct {
 	Text         string
 	Work         bool // it starts a turn, rather than only being posted
 	Task         Task
+	State        State
 	Rule         Rule
 	Next         time.Time // zero once a configured job has no slot left
 	Paused       bool
@@ -28,7 +29,6 @@ type Reminder struct {
 
 	request   journal.RequestID
 	lastInput journal.InputID
-	state     state
 }
 
 // String gives the reminder's number, next time and zone, without its text.

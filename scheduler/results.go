@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"time"
 
@@ -23,39 +22,27 @@ const (
 	// recovered is how long it must run for its earlier ends to be forgotten.
 	recovered = 10 * time.Minute
 
-	newsLimit, beforeLimit = 4000, 1000
+	newsLimit = 4000
 )
 
 var restarts = retry.Backoff{First: time.Second, Max: 5 * time.Minute}
 
-// Result is how a run of a command ended.
-type Result struct {
-	Report string // its output and status, with no secrets
-	Failed bool
-}
-
-func (r Result) digest() string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(r.Report))) }
-
-// state is what a task remembers from one slot to the next.
-type state struct {
-	// Last and Told are digests of a watch's latest result, and of the one that its thread knows.
-	Last    string    `json:"last,omitempty"`
+// State is what a command remembers from one run to the next. No backup holds it.
+type State struct {
+	// Approved names where a person has let it run unconfined.
+	Approved string `json:"approved,omitempty"`
+	// Told is the result that a watch's thread knows, and Last its latest.
 	Told    string    `json:"told,omitempty"`
-	Before  string    `json:"before,omitempty"` // the start and end of the one told
+	Last    string    `json:"last,omitempty"`
 	Changed time.Time `json:"changed,omitzero"`
 	Woke    time.Time `json:"woke,omitzero"`
 	Wakes   int       `json:"wakes,omitempty"` // since it was last steady
-
-	Crashes int `json:"crashes,omitempty"`
+	Crashes int       `json:"crashes,omitempty"`
 }
 
-func (st *state) tell(result Result) {
-	st.Told, st.Before = result.digest(), clip.Middle(result.Report, beforeLimit)
-}
-
-// Finish takes the result of a command's slot, wakes its thread if that is due,
-// and plans the next. It does nothing if the reminder has been changed since it was read.
-func (s *Scheduler) Finish(tx *journal.Tx, ran Reminder, result Result) {
+// Finish takes a run's output and status, wakes the thread if that is due,
+// and plans the next run. It does nothing if the reminder has been changed since it was read.
+func (s *Scheduler) Finish(tx *journal.Tx, ran Reminder, result string) {
 	r := Get(tx, ran.ID)
 	if r.ID == 0 || r.Paused || !r.Next.Equal(ran.Next) {
 		return
@@ -66,48 +53,46 @@ func (s *Scheduler) Finish(tx *journal.Tx, ran Reminder, result Result) {
 		s.compare(tx, &r, result)
 		plan(tx, r.ID, r.Rule.next(r.Next, tx.Now()))
 	}
-	tx.Exec("UPDATE reminders SET state = ? WHERE id = ?", journal.JSON(&r.state), r.ID)
+	tx.Exec("UPDATE reminders SET state = ? WHERE id = ?", journal.JSON(&r.State), r.ID)
 	s.replan(tx)
 }
 
-func (s *Scheduler) crashed(tx *journal.Tx, r *Reminder, result Result) {
+func (s *Scheduler) crashed(tx *journal.Tx, r *Reminder, result string) {
 	if tx.Now().Sub(r.Next) >= recovered {
-		r.state = state{}
+		r.State = State{Approved: r.State.Approved}
 	}
-	plan(tx, r.ID, tx.Now().Add(restarts.Delay(r.state.Crashes)))
-	if r.state.Crashes++; r.state.Crashes >= crashesToWake && r.state.Woke.IsZero() {
+	plan(tx, r.ID, tx.Now().Add(restarts.Delay(r.State.Crashes)))
+	if r.State.Crashes++; r.State.Crashes >= crashesToWake && r.State.Woke.IsZero() {
 		news := fmt.Sprintf("It has ended %d times in a row. It is still being started again, and will not wake you for this twice. Its last output:\n%s",
-			r.state.Crashes, clip.Middle(result.Report, newsLimit))
+			r.State.Crashes, clip.Middle(result, newsLimit))
 		if s.deliver(tx, *r, news) {
-			r.state.Woke = tx.Now()
+			r.State.Woke = tx.Now()
 		}
 	}
 }
 
-func (s *Scheduler) compare(tx *journal.Tx, r *Reminder, result Result) {
-	st, now, digest := &r.state, tx.Now(), result.digest()
-	if digest != st.Last {
-		st.Last, st.Changed = digest, now
+func (s *Scheduler) compare(tx *journal.Tx, r *Reminder, result string) {
+	st, now := &r.State, tx.Now()
+	if result != st.Last {
+		st.Last, st.Changed = result, now
 	} else if now.Sub(st.Changed) >= flapSteady {
 		st.Wakes = 0
 	}
-	if digest == st.Told || st.Wakes >= flapWakes && now.Sub(st.Woke) < flapQuiet {
+	if result == st.Told || st.Wakes >= flapWakes && now.Sub(st.Woke) < flapQuiet {
 		return
 	}
-	news := "The result of its command is now:\n" + clip.Middle(result.Report, newsLimit)
-	if st.Told != "" {
-		news += "\n\nIt was:\n" + st.Before
-	} else if !result.Failed {
+	news := "The result of its command is now:\n" + clip.Middle(result, newsLimit)
+	if st.Told == "" {
 		tx.Notify(cmp.Or(r.Person, journal.Owner), journal.Output{Text: fmt.Sprintf("The %s has begun to watch. %s", r.Name(), news)})
-		st.tell(result)
+		st.Told = result
 		return
 	}
+	news += "\n\nIt was:\n" + clip.Middle(st.Told, newsLimit)
 	if st.Wakes+1 >= flapWakes {
 		news += "\n\nIt keeps changing, so the next news comes when it has been steady for an hour, or after a day."
 	}
 	if s.deliver(tx, *r, news) {
-		st.tell(result)
-		st.Woke, st.Wakes = now, st.Wakes+1
+		st.Told, st.Woke, st.Wakes = result, now, st.Wakes+1
 	}
 }
 

@@ -93,7 +93,9 @@ func (s *Scheduler) fireDue(tx *journal.Tx) {
 	for _, r := range find(tx, "WHERE wake != 0 AND wake <= ? ORDER BY wake, r.id LIMIT ?", micros(tx.Now()), batch) {
 		switch {
 		case r.Task.Command != "":
-			s.fireCommand(tx, r)
+			// Its slot stays due until Finish, so that a run which a crash cuts off is made again.
+			tx.Exec("UPDATE reminders SET wake = ? WHERE id = ?", micros(tx.Now().AddDate(longestYears, 0, 0)), r.ID)
+			s.handOver(tx, r)
 		case r.Key != "" || r.Task.Mindset != "":
 			s.fireConfigured(tx, r)
 		default:

@@ -11,7 +11,7 @@ const visible = "JOIN conversations c ON c.id = conversation WHERE c.audience IN
 func find(tx *journal.Tx, clause string, args ...any) []Reminder {
 	return journal.All(tx, func(r *Reminder) []any {
 		return []any{&r.ID, &r.Key, &r.Conversation, &r.Person, &r.Text, &r.Work,
-			journal.JSON(&r.Rule), journal.Time(&r.Next), &r.Failures, &r.request, &r.lastInput, &r.Paused, journal.JSON(&r.Task), journal.JSON(&r.state)}
+			journal.JSON(&r.Rule), journal.Time(&r.Next), &r.Failures, &r.request, &r.lastInput, &r.Paused, journal.JSON(&r.Task), journal.JSON(&r.State)}
 	}, "SELECT r.id, key, conversation, person, text, work, rule, due, failures, request, last_input, wake = 0 AND due != 0, task, state FROM reminders r "+clause, args...)
 }
 
@@ -21,7 +21,7 @@ func (s *Scheduler) store(tx *journal.Tx, r Reminder) Reminder {
 		(id, key, conversation, person, request, work, repeats, due, wake, planned, rule, text, last_input, failures, task, state)
 		VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, iif(?9, 0, ?8), ?10, ?11, ?12, ?13, ?14, ?15, ?16)`,
 		r.ID, r.Key, r.Conversation, r.Person, r.request, r.Work, r.Rule.Repeats(), micros(r.Next), r.Paused, micros(tx.Now()),
-		journal.JSON(&r.Rule), r.Text, r.lastInput, r.Failures, journal.JSON(&r.Task), journal.JSON(&r.state))
+		journal.JSON(&r.Rule), r.Text, r.lastInput, r.Failures, journal.JSON(&r.Task), journal.JSON(&r.State))
 	tx.Unexpect(r.Conversation, r.waitKey())
 	if r.Work && !r.Rule.Repeats() && !r.Paused && !r.Task.Keep {
 		tx.Expect(r.Conversation, r.waitKey(), r.String())

@@ -19,17 +19,9 @@ type Task struct {
 	Command string `json:"command,omitempty"`
 	// Keep is for a command with no schedule, which starts again whenever it ends.
 	Keep bool `json:"keep,omitempty"`
-	// First is the result that a watch showed when it was set.
-	First Result `json:"-"`
-	// Approved names where a person has let the command run unconfined. No backup holds it.
-	Approved string `json:"approved,omitempty"`
 }
 
-// The most commands that one person may have.
-const (
-	mostWatches = 100
-	mostKept    = 25
-)
+const mostCommands = 150 // of one person
 
 // String says what the task does, or is empty if there is none.
 func (t Task) String() string {
@@ -64,21 +56,12 @@ func Commands(tx *journal.Tx) []Reminder {
 
 // checkCommand keeps one command from being set twice, as by a model that was cut off.
 func (r Reminder) checkCommand(tx *journal.Tx) error {
-	most, kind := mostWatches, "watches"
-	if r.Task.Keep {
-		most, kind = mostKept, "kept commands"
-	}
-	others := slices.DeleteFunc(Commands(tx), func(other Reminder) bool {
-		return other.ID == r.ID || other.Person != r.Person || other.Task.Keep != r.Task.Keep
-	})
-	for _, other := range others {
-		if other.Conversation == r.Conversation && other.Task.Command == r.Task.Command {
-			return fmt.Errorf("%s has that command already; to replace it, cancel it first", other)
-		}
-	}
-	switch {
-	case len(others) >= most:
-		return fmt.Errorf("this person already has %d %s; cancel one first", most, kind)
+	others := find(tx, "WHERE person = ? AND id != ? AND "+hasCommand, r.Person, r.ID)
+	switch same := slices.IndexFunc(others, func(o Reminder) bool { return o.Conversation == r.Conversation && o.Task == r.Task }); {
+	case same >= 0:
+		return fmt.Errorf("%s has that command already; to replace it, cancel it first", others[same])
+	case len(others) >= mostCommands:
+		return fmt.Errorf("this person already has %d watches and kept commands; cancel one first", mostCommands)
 	case len(r.Task.Command) > longestText:
 		return errors.New("the command is too long to be kept; put it in a file")
 	case !r.Task.Keep && r.Rule.perHour() > mostPlainPerHour:
@@ -92,13 +75,6 @@ func (s *Scheduler) handOver(tx *journal.Tx, r Reminder) {
 	if r.Task.Command != "" && s.OnCommand != nil {
 		tx.AfterCommit(func() { s.OnCommand(r.ID) })
 	}
-}
-
-// fireCommand leaves the slot due until [Scheduler.Finish], so that a run which
-// a crash cuts off is made again.
-func (s *Scheduler) fireCommand(tx *journal.Tx, r Reminder) {
-	tx.Exec("UPDATE reminders SET wake = ? WHERE id = ?", micros(tx.Now().AddDate(longestYears, 0, 0)), r.ID)
-	s.handOver(tx, r)
 }
 
 // Hold pauses a command that may not run, and says why. A configured one only loses its slot.

@@ -143,7 +143,7 @@ jobs:
 		Rule: scheduler.Rule{Every: 45 * time.Minute, Hours: scheduler.Hours{Start: 510, End: 1440}, Zone: berlin},
 	}, {
 		Name: "job a", Mindset: "pa", Action: schedules.Ticket, Title: "Plan", Text: "Plan the week",
-		Rule: scheduler.Rule{Cron: "0 9 * * 1,5-6,0", Zone: berlin},
+		Rule: scheduler.Rule{Cron: "0 9 * * 1,5-7", Zone: berlin},
 	}, {
 		Name: "job b", Mindset: "main", Action: schedules.Post, Text: "Water", To: schedules.Destination{Account: on("signal"), User: "+15550100"},
 		Rule: scheduler.Rule{Every: 48 * time.Hour, Zone: berlin},

@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"justin/internal/feature/schedules"
@@ -106,7 +105,7 @@ func readRule(v value, zone *time.Location) scheduler.Rule {
 	expr, every, at := v.Get("cron"), v.Get("every"), v.Get("at")
 	switch {
 	case expr.IsSet() && !every.IsSet() && !at.IsSet():
-		rule.Cron = sundayAsZero(expr.Text())
+		rule.Cron = expr.Text()
 		if _, err := scheduler.ParseCron(rule.Cron); err != nil {
 			expr.Reject("%v", err)
 		}
@@ -123,23 +122,6 @@ func readRule(v value, zone *time.Location) scheduler.Rule {
 		v.Fail("needs exactly one of cron, every and at")
 	}
 	return rule
-}
-
-// sundayAsZero respells crontab's weekday 7, which the parser does not know.
-func sundayAsZero(expr string) string {
-	fields := strings.Fields(expr)
-	if len(fields) == 5 {
-		days := strings.Split(fields[4], ",")
-		for i, day := range days {
-			if from, ok := strings.CutSuffix(day, "-7"); ok {
-				days[i] = from + "-6,0"
-			} else if day == "7" {
-				days[i] = "0"
-			}
-		}
-		fields[4] = strings.Join(days, ",")
-	}
-	return strings.Join(fields, " ")
 }
 
 func (r *reader) readDigest(v value) {

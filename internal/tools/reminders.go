@@ -72,8 +72,7 @@ func Remind(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) turn.T
 	return tool
 }
 
-func (s *Scope) remind(tx *journal.Tx, clock *scheduler.Scheduler, tracker *forum.Tracker, t journal.Turn, a RemindArgs) (none scheduler.Reminder, _ error) {
-	to, found := s.Roster.Find(a.Ticket)
+func (s *Scope) remind(tx *journal.Tx, clock *scheduler.Scheduler, tracker *forum.Tracker, t journal.Turn, a RemindArgs) (none scheduler.Reminder, err error) {
 	switch {
 	case strings.TrimSpace(a.Command) != "":
 		return none, errors.New("a watch needs exec: give it to a mindset that has that")
@@ -85,13 +84,12 @@ func (s *Scope) remind(tx *journal.Tx, clock *scheduler.Scheduler, tracker *foru
 		return clock.Add(tx, t, a.Spec())
 	case !s.Mindset.Tools.Allows(catalog.TicketCreate):
 		return none, errors.New("you may not open tickets")
-	case !found:
-		return none, fmt.Errorf("there is no mindset %q: choose from %s", a.Ticket, s.Roster.Choices())
 	}
-	if err := s.mayAsk(tx, t, to.ID); err != nil {
+	spec := a.Spec()
+	if spec.Task.Mindset, err = s.assignee(tx, t, a.Ticket); err != nil {
 		return none, err
 	}
-	return clock.AddTask(tx, t, a.Spec(), scheduler.Task{Mindset: to.ID})
+	return clock.Add(tx, t, spec)
 }
 
 func (s *Scope) reminders(tx *journal.Tx, t journal.Turn) ReminderView {

@@ -40,18 +40,15 @@ type createArgs struct {
 }
 
 func (t tickets) create(tx *journal.Tx, call turn.Call, a createArgs) (string, error) {
-	to, ok := t.Roster.Find(a.Mindset)
-	if !ok {
-		return "", fmt.Errorf("there is no mindset %q: choose from %s", a.Mindset, t.Roster.Choices())
-	}
-	if err := t.mayAsk(tx, call.Turn, to.ID); err != nil {
+	to, err := t.assignee(tx, call.Turn, a.Mindset)
+	if err != nil {
 		return "", err
 	}
 	files, err := t.share(tx, a.Files)
 	if err != nil {
 		return "", err
 	}
-	draft := forum.Draft{Mindset: to.ID, Title: a.Title, Brief: a.Body, After: a.After, Files: files}
+	draft := forum.Draft{Mindset: to, Title: a.Title, Brief: a.Body, After: a.After, Files: files}
 	opened, err := t.tracker.Open(tx, call.Turn, t.View(tx, call.Turn), draft)
 	switch _, limited := errors.AsType[*forum.LimitError](err); {
 	case limited:
@@ -123,6 +120,15 @@ func overview(tx *journal.Tx, viewer forum.Viewer, page int) (string, error) {
 		text += fmt.Sprintf("\n\nPage %d of %d. For the older ones, call ticket_read with page %d.", page, pages, page+1)
 	}
 	return text, nil
+}
+
+// assignee finds a mindset to which a turn may give work.
+func (s *Scope) assignee(tx *journal.Tx, t journal.Turn, name string) (journal.MindsetID, error) {
+	to, ok := s.Roster.Find(name)
+	if !ok {
+		return "", fmt.Errorf("there is no mindset %q: choose from %s", name, s.Roster.Choices())
+	}
+	return to.ID, s.mayAsk(tx, t, to.ID)
 }
 
 // mayAsk refuses a turn the use of a mindset that does not serve all who are behind it.

@@ -20,8 +20,8 @@ type setter struct {
 	*Standing
 	scope    *tools.Scope
 	settings Settings
-	// task is the one that the gate has just seen: a turn's calls run one at a time, each straight after its gate.
-	task scheduler.Task
+	// spec is the one that the gate has just seen: a turn's calls run one at a time, each straight after its gate.
+	spec scheduler.Spec
 }
 
 // tools replaces remind with one that takes a command, and exec with one that can keep.
@@ -39,12 +39,12 @@ func (s *setter) remindTool() turn.Tool {
 		a, refusal := tools.Decode[tools.RemindArgs](turn.Call{Args: args})
 		return refusal == nil && strings.TrimSpace(a.Command) != ""
 	}
-	tool.Trusted, tool.Prepare, tool.Run = false, func() { s.settings.Effective() }, tools.WithArgs(s.watch)
+	tool.Trusted, tool.Prepare, tool.Run = false, func() { s.settings.Effective() }, s.watch
 	tool.Gate = tools.WithArgs(func(tx *journal.Tx, call turn.Call, a tools.RemindArgs) (bool, error) {
 		if a.Change != 0 || a.Ticket != "" {
 			return false, errors.New("command goes with neither change nor ticket; to replace a command, cancel its reminder and set another")
 		}
-		return s.gate(tx, call, scheduler.Task{Command: a.Command})
+		return s.gate(tx, call, a.Spec(), scheduler.Task{Command: a.Command})
 	})
 	return tool
 }
@@ -55,45 +55,43 @@ func (s *setter) execTool(plain turn.Tool) turn.Tool {
 		if !r.Keep || r.validate() != nil {
 			return plain.Gate(tx, call)
 		}
-		return s.gate(tx, call, scheduler.Task{Command: r.Command, Keep: true})
+		return s.gate(tx, call, scheduler.Spec{Text: r.Command}, scheduler.Task{Command: r.Command, Keep: true})
 	})
 	tool.Run = tools.WithArgs(func(ctx context.Context, call turn.Call, r request) (turn.Result, error) {
 		if !r.Keep {
 			return plain.Run(ctx, call)
 		}
-		return s.add(call, scheduler.Spec{Text: r.Command}, "only if it keeps failing. It starts now, and reminders pauses or cancels it. "+
+		return s.add(call, "only if it keeps failing. It starts now, and reminders pauses or cancels it. "+
 			"To read its output, have it write to a file.")
 	})
 	return tool
 }
 
-func (s *setter) gate(tx *journal.Tx, call turn.Call, task scheduler.Task) (pause bool, _ error) {
-	s.task, s.task.Mindset = task, s.scope.Mindset.ID
+func (s *setter) gate(tx *journal.Tx, call turn.Call, spec scheduler.Spec, task scheduler.Task) (pause bool, _ error) {
+	s.spec, s.spec.Task, s.spec.Task.Mindset = spec, task, s.scope.Mindset.ID
 	q := s.settings.question(request{Command: task.Command})
 	if q != nil {
 		q.Action += ", **again and again until it is cancelled**, with whatever its files then hold"
-		q.Always, s.task.Approved = "", s.settings.place()
+		q.Always, s.spec.State.Approved = "", s.settings.place()
 	}
 	return approvals.Gate(s.shell.secrets, func(*journal.Tx, turn.Call) (*approvals.Question, error) { return q, nil })(tx, call)
 }
 
 // watch makes the first run, with which later ones are compared.
-func (s *setter) watch(ctx context.Context, call turn.Call, a tools.RemindArgs) (turn.Result, error) {
-	c, err := s.prepare(s.scope, s.task)
+func (s *setter) watch(ctx context.Context, call turn.Call) (turn.Result, error) {
+	c, err := s.prepare(s.scope, s.spec.Task, s.spec.State)
 	if err != nil {
 		return turn.Result{}, err
 	}
-	first := s.run(ctx, c)
-	if first == nil {
+	if s.spec.State.Told = s.run(ctx, c); s.spec.State.Told == "" {
 		return turn.Result{}, context.Cause(ctx)
 	}
-	s.task.First = *first
-	return s.add(call, a.Spec(), "when the result is no longer:\n"+first.Report)
+	return s.add(call, "when the result is no longer:\n"+s.spec.State.Told)
 }
 
-func (s *setter) add(call turn.Call, spec scheduler.Spec, wakes string) (result turn.Result, _ error) {
+func (s *setter) add(call turn.Call, wakes string) (result turn.Result, _ error) {
 	err := s.shell.journal.Write(func(tx *journal.Tx) error {
-		r, err := s.assistant.Scheduler.AddTask(tx, call.Turn, spec, s.task)
+		r, err := s.assistant.Scheduler.Add(tx, call.Turn, s.spec)
 		result.Text = fmt.Sprintf("Set %s. It goes on in a done ticket, and wakes you %s", r, wakes)
 		return err
 	})

@@ -87,21 +87,18 @@ func (st *Standing) due(id scheduler.ID) (s slot, _ error) {
 	scope, _, refusal := st.assistant.Scope(t)
 	if s.refusal = refusal; refusal == nil {
 		scope.Change = workspaces.Change{Author: scope.Mindset.Title(), Subject: "From the command of " + s.Name()}
-		s.command, s.refusal = st.prepare(scope, s.Task)
+		s.command, s.refusal = st.prepare(scope, s.Task, s.State)
 	}
 	return s, err
 }
 
 // prepare returns a task's command, if the mindset may run it with nobody to ask.
-func (st *Standing) prepare(scope *tools.Scope, task scheduler.Task) (command, error) {
-	s, r := st.shell.settings(scope.Mindset).pinned(), request{Command: task.Command, Keep: task.Keep}
-	if !task.Keep {
-		r.Timeout = watchSeconds
-	}
+func (st *Standing) prepare(scope *tools.Scope, task scheduler.Task, state scheduler.State) (command, error) {
+	s, r := st.shell.settings(scope.Mindset).pinned(), request{Command: task.Command, Timeout: watchSeconds}
 	switch {
 	case !scope.Mindset.Tools.Allows(catalog.Exec):
 		return command{}, fmt.Errorf("`%s` may not run commands", task.Mindset)
-	case s.question(r) != nil && task.Approved != s.place():
+	case s.question(r) != nil && state.Approved != s.place():
 		return command{}, fmt.Errorf("`%s` would need an approval to run it now, so have it set again from chat", task.Mindset)
 	}
 	c, err := s.command(scope, r)
@@ -130,10 +127,13 @@ func (st *Standing) work(ctx context.Context, id scheduler.ID, woken <-chan stru
 	if !s.Task.Keep {
 		st.watching <- struct{}{}
 		defer func() { <-st.watching }()
+		if len(woken) > 0 {
+			return true, nil // it may have been changed while it waited
+		}
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	endWatch, ended := s.scope.Watch(s.Name(), "Updated while the command of "+s.Name()+" ran"), make(chan *scheduler.Result)
+	endWatch, ended := s.scope.Watch(s.Name(), "Updated while the command of "+s.Name()+" ran"), make(chan string)
 	go func() { ended <- st.run(ctx, s.command) }()
 	for {
 		select {
@@ -144,21 +144,22 @@ func (st *Standing) work(ctx context.Context, id scheduler.ID, woken <-chan stru
 		case result := <-ended:
 			nameChanges := endWatch()
 			return true, st.shell.journal.Update(func(tx *journal.Tx) {
-				if nameChanges(tx); result != nil {
-					st.assistant.Scheduler.Finish(tx, s.Reminder, *result)
+				if nameChanges(tx); result != "" {
+					st.assistant.Scheduler.Finish(tx, s.Reminder, result)
 				}
 			})
 		}
 	}
 }
 
-// run returns nil for a command that was stopped.
-func (st *Standing) run(ctx context.Context, c command) *scheduler.Result {
+// run returns a command's output and status, or "" if it was stopped.
+func (st *Standing) run(ctx context.Context, c command) string {
 	ended, err := st.Run(ctx, c.spec)
 	if ctx.Err() != nil {
-		return nil
-	} else if err != nil {
+		return ""
+	}
+	if err != nil {
 		ended = sandbox.Result{Code: 126, Output: err.Error()}
 	}
-	return &scheduler.Result{Report: st.shell.secrets.Redact(c.report(ended)), Failed: ended.Code != 0}
+	return st.shell.secrets.Redact(c.report(ended))
 }
