@@ -239,3 +239,35 @@ func TestARealAgentIsSteeredBilledOnceAndToldOfItsPlan(t *testing.T) {
 		d.AwaitMessage(post, "has used up its plan or credit")
 	})
 }
+
+func TestARealAgentMovesIntoItsCheckout(t *testing.T) {
+	eachAgent(t, func(t *testing.T, p *program, agent codingAgent) {
+		repo := t.TempDir()
+		p.must(exec.Command("sh", "-c", `cd "$0" && git init -q && echo old > page && git add . && git -c user.name=a -c user.email=a@example.com commit -qm Begin`, repo).Run())
+		// Two starts, three calls and the answer: a call of justin's tools is one step, not two.
+		p.write("justin.yaml", p.read("justin.yaml")+"limits: {steps: 6}\n")
+		p.do("grant", "design-engineer", "--folder", repo)
+		p.model.Script(func(r modeltest.Request) modeltest.Reply {
+			switch {
+			case !says(r, "design-engineer"):
+				return modeltest.Say("A title")
+			case r.Has("grep -q new page"):
+				return modeltest.Say("Changed it.")
+			case r.Has("echo new"):
+				return modeltest.Use(agent.prefix+"ticket_update", modeltest.Args{"status": "done", "note": "New page", "proof": "grep -q new page"})
+			case r.Has("[You called checkout]"):
+				return agent.shell("echo new > page && git commit -am Renew")
+			}
+			return modeltest.Use(agent.prefix+"checkout", modeltest.Args{"repo": repo})
+		})
+		p.start()
+		d := p.discord
+		post := d.Post(d.AwaitChannel("dev"), p.owner, "Renew the page", "Please")
+		d.AwaitTags(post, "done")
+		p.eventually("the branch to land", func() bool {
+			log, _ := exec.Command("git", "-C", repo, "log", "--all").Output()
+			return strings.Contains(string(log), "Renew")
+		})
+		d.AwaitMessage(post, "Changed it.")
+	})
+}

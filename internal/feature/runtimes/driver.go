@@ -29,7 +29,7 @@ const (
 )
 
 // ours matches the titles that agents give to calls of justin's tools.
-var ours = regexp.MustCompile(`^(mcp__justin__|mcp\.justin\.|justin_)|\(justin MCP Server\)$`)
+var ours = regexp.MustCompile(`^(justin: |justin_|mcp__justin__)|\(justin MCP Server\)$`)
 
 // event is something from the agent. One field is set.
 type event struct {
