@@ -10,6 +10,7 @@ import (
 	"justin/internal/assistant"
 	"justin/internal/feature/triggers"
 	"justin/internal/journal"
+	"justin/internal/model/modeltest"
 )
 
 // outside is a sender that repeats each event until it has been acknowledged, and sometimes after.
@@ -24,6 +25,12 @@ type event struct {
 }
 
 func (d *day) addTrigger() {
+	d.Script(func(r modeltest.Request) modeltest.Reply {
+		if !d.faults && r.Asked("The trigger ops") { // which keeps a day short that is played so often
+			return modeltest.Say("Seen.")
+		}
+		return d.think(r)
+	})
 	others := d.Features
 	d.Features = func(a *assistant.Assistant) []assistant.Feature {
 		d.triggers = &triggers.Service{Journal: a.Journal, Tracker: a.Tracker, Redact: a.Secrets.Redact}
