@@ -43,7 +43,14 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/coder/acp-go-sdk v0.20.0
+require (
+	github.com/coder/acp-go-sdk v0.20.0
+	github.com/emersion/go-imap/v2 v2.0.0-beta.9
+	github.com/emersion/go-message v0.18.2
+	github.com/wneessen/go-mail v0.8.1
+)
+
+require github.com/emersion/go-sasl v0.0.0-20241020182733-b788ff22d5a6 // indirect
 
 require (
 	cloud.google.com/go/compute/metadata v0.5.0 // indirect

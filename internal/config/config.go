@@ -19,6 +19,7 @@ import (
 	"justin/internal/config/env"
 	"justin/internal/feature/github"
 	"justin/internal/feature/grants"
+	"justin/internal/feature/mail"
 	"justin/internal/feature/mcp"
 	"justin/internal/feature/runtimes"
 	"justin/internal/feature/schedules"
@@ -64,7 +65,8 @@ type Config struct {
 	Team       team.Settings         // its ID is empty when there is no team
 	GitHub     github.Options        // its Token and APIURL
 	Triggers   triggers.Settings
-	TriggerURL string // to which a trigger's name is added; empty if the port is not fixed
+	Mail       map[string]mail.Account // by their address in lower case
+	TriggerURL string                  // to which a trigger's name is added; empty if the port is not fixed
 	Web        Web
 	Skills     Skills
 

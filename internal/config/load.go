@@ -142,6 +142,7 @@ func (r *reader) readAll(root value) {
 	r.readJobs(root.Get("jobs"))
 	r.readDigest(root.Get("digest"))
 	r.readTriggers(root.Get("triggers"), root.Get("gateway").Get("triggers"))
+	r.readMail(root.Get("mail"))
 	r.readPace(root)
 	r.readWeb(root.Get("tools").Get("web"))
 	r.readGitHub(root.Get("github"))

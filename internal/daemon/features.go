@@ -15,6 +15,7 @@ import (
 	"justin/internal/feature/commands"
 	"justin/internal/feature/github"
 	"justin/internal/feature/history"
+	"justin/internal/feature/mail"
 	"justin/internal/feature/mcp"
 	"justin/internal/feature/proposals"
 	"justin/internal/feature/runtimes"
@@ -54,6 +55,8 @@ func (a *App) features() []assistant.Feature {
 		a.backupFeature(),
 		a.Team().Feature(func() team.Settings { return a.next.Team }),
 		a.triggers.Feature(func() triggers.Settings { return a.next.Triggers }),
+		(&mail.Service{Journal: a.Journal, Secrets: a.Secrets, Net: a.Net.Mail(), Deliver: a.triggers.Deliver,
+			Accounts: func() map[string]mail.Account { return a.Config().Mail }}).Feature(),
 		a.boardFeature(),
 		schedules.New(a.Assistant, a.Journal, a.Tracker, a.Scheduler, a.Accounts).Feature(func() []schedules.Job { return a.next.Jobs }),
 		commands.New(a.Assistant, a.Tracker, a.Scheduler, a.Intake, chatSetup{a}),

@@ -74,6 +74,8 @@ func (t *run) runCall(ctx context.Context, asked model.Call) error {
 func (t *run) runExternal(ctx context.Context, tool Tool, asked model.Call, call Call) error {
 	if tool.Prepare != nil {
 		tool.Prepare()
+	} else if tool.PrepareCall != nil {
+		tool.PrepareCall(ctx, call)
 	}
 	if tool.Gate != nil || !tool.Repeatable {
 		refusal, err := t.admit(tool, asked, call)

@@ -23,6 +23,12 @@ const (
 	maxBase    = 1000
 )
 
+// Markdown returns the text of HTML that has no address.
+func Markdown(ctx context.Context, source string) (string, error) {
+	p, err := page{url: &url.URL{}, text: source}.toMarkdown(ctx)
+	return p.text, err
+}
+
 func (p page) toMarkdown(ctx context.Context) (page, error) {
 	source, whole := affordable(p.text)
 	document, err := html.Parse(bytes.NewReader(source))

@@ -25,7 +25,7 @@ const MCP Capability = "mcp"
 var adds = [][]Capability{
 	Full:         {"write", "exec", "browser"},
 	Orchestrator: {"read", "web", "github"},
-	Messaging:    {"delegate", "memory", "schedule", "attach", "propose", MCP},
+	Messaging:    {"delegate", "memory", "schedule", "attach", "propose", "mail", MCP},
 	Minimal:      {"tickets", "access", "team"},
 }
 
@@ -67,6 +67,7 @@ var (
 	Browser       = declare("browser", "browser")
 	Attach        = declare("attach", "attach")
 	GitHub        = declare("github", "github")
+	Mail          = declare("mail", "mail")
 	Propose       = declare("propose", "propose")
 	RequestAccess = declare("request_access", "access")
 	TeamStatus    = declare("team_status", "team")

@@ -1,0 +1,177 @@
+package mail
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-imap/v2/imapclient"
+	mime "github.com/emersion/go-message"
+	rfc "github.com/emersion/go-message/mail"
+	gomail "github.com/wneessen/go-mail"
+	"golang.org/x/net/html/charset"
+
+	"justin/internal/feature/web"
+	"justin/internal/text/clip"
+	"justin/workspaces"
+)
+
+// maxAttached is about what providers take, once it is encoded.
+const maxParts, maxText, maxAttached = 100, 2 << 20, 18 << 20
+
+var (
+	headers = &imap.FetchItemBodySection{Peek: true, Specifier: imap.PartSpecifierHeader}
+	start   = &imap.FetchItemBodySection{Peek: true, Partial: &imap.SectionPartial{Size: 128 << 10}}
+	// whole has room for 35 MB of attachments.
+	whole     = &imap.FetchItemBodySection{Peek: true, Partial: &imap.SectionPartial{Size: 50 << 20}}
+	messageID = regexp.MustCompile(`<[!-;=?-~]{1,250}>`)
+)
+
+// The labels of the web also cover what mail programs mean by theirs, such as Windows-1252 by ISO-8859-1.
+func init() { mime.CharsetReader = charset.NewReaderLabel }
+
+// message is a mail that was fetched.
+type message struct {
+	*imapclient.FetchMessageBuffer
+	*mime.Entity
+	id string
+}
+
+func parse(id string, fetched *imapclient.FetchMessageBuffer) *message {
+	entity, _ := mime.Read(bytes.NewReader(fetched.BodySection[0].Bytes)) // an unknown charset leaves it readable
+	if entity == nil {                                                    // its header is broken, so all of it is shown as text
+		entity = &mime.Entity{Body: bytes.NewReader(fetched.BodySection[0].Bytes)}
+	}
+	return &message{fetched, entity, id}
+}
+
+// field returns a header, decoded and on one line.
+func field(e *mime.Entity, name string) string {
+	text, _ := e.Header.Text(name) // what cannot be decoded comes as it is
+	return clip.Line(text, 2000)
+}
+
+// thread returns the Message-IDs of a mail's ancestors, and then its own.
+func (m *message) thread() []string {
+	return messageID.FindAllString(cmp.Or(m.Header.Get("References"), m.Header.Get("In-Reply-To"))+m.Header.Get("Message-ID"), -1)
+}
+
+// reader turns a mail into text.
+type reader struct {
+	save  func(name string, content io.Reader) (path string, _ error)
+	parts int
+	notes string // on attachments, and on what could not be read
+}
+
+// read returns a mail as text, and hands its attachments to save.
+func (m *message) read(ctx context.Context, save func(name string, content io.Reader) (string, error)) string {
+	r := reader{save: save}
+	text := r.mail(ctx, m.Entity)
+	return r.notes + text
+}
+
+func (r *reader) mail(ctx context.Context, e *mime.Entity) (head string) {
+	for _, name := range []string{"From", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject"} {
+		if value := field(e, name); value != "" {
+			head += name + ": " + value + "\n"
+		}
+	}
+	return head + "\n" + r.part(ctx, e)
+}
+
+func (r *reader) part(ctx context.Context, e *mime.Entity) (text string) {
+	kind, _, _ := strings.Cut(strings.ToLower(cmp.Or(e.Header.Get("Content-Type"), "text/plain")), ";")
+	kind = strings.TrimSpace(kind)
+	name, _ := (&rfc.AttachmentHeader{Header: e.Header}).Filename()
+	var err error
+	switch parts := e.MultipartReader(); {
+	case parts != nil:
+		for e, err = parts.NextPart(); e != nil; e, err = parts.NextPart() {
+			if r.parts++; r.parts > maxParts {
+				err = errors.New("it has too many parts")
+				break
+			}
+			// Of alternatives the last is the one that people see.
+			if next := r.part(ctx, e); next != "" && kind == "multipart/alternative" {
+				text = next
+			} else {
+				text += "\n\n" + next
+			}
+		}
+	case kind == "message/rfc822" && r.parts < maxParts:
+		r.parts++
+		if e, err = mime.Read(e.Body); e != nil {
+			text = "Enclosed mail:\n" + r.mail(ctx, e)
+		}
+	case name == "" && kind != "text/calendar" && (strings.HasPrefix(kind, "text") || strings.HasPrefix(kind, "message/")):
+		var content []byte
+		content, err = io.ReadAll(io.LimitReader(e.Body, maxText))
+		if text = strings.ReplaceAll(string(content), "\r\n", "\n"); kind == "text/html" {
+			text, err = web.Markdown(ctx, text)
+		}
+	default:
+		if name, err = r.save(cmp.Or(name, map[string]string{"text/calendar": "invite.ics"}[kind], "attachment"), e.Body); err == nil {
+			r.notes += fmt.Sprintf("Attachment: %s (%s)\n", clip.Line(name, 200), clip.Line(kind, 80))
+		}
+	}
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a mail that is cut off
+		r.notes += "Not all of it could be read: " + clip.Line(err.Error(), 200) + "\n"
+	}
+	return strings.TrimSpace(text)
+}
+
+// plainAddress has no quoting and no letters that look like others, so it is what it seems to be.
+var plainAddress = regexp.MustCompile(`^[\w.!#$%&'*+/=?^{|}~-]+@[A-Za-z\d.-]+$`)
+
+// compose writes a mail, which answers original unless that is nil. Shown is all of it, for approval.
+func compose(from Account, a args, original *message, files workspaces.Reach) (m *gomail.Msg, shown string, _ error) {
+	m, shown = gomail.NewMsg(gomail.WithNoDefaultUserAgent()), "From: "+from.Address+"\n"
+	if original != nil {
+		a.To = cmp.Or(a.To, original.Header.Get("Reply-To"), original.Header.Get("From"))
+		a.Subject = cmp.Or(a.Subject, "Re: "+strings.TrimPrefix(strings.TrimPrefix(field(original.Entity, "Subject"), "RE: "), "Re: "))
+		m.SetGenHeader(gomail.HeaderInReplyTo, messageID.FindAllString(original.Header.Get("Message-ID"), 1)...)
+		m.SetGenHeader(gomail.HeaderReferences, strings.Join(original.thread(), " "))
+	}
+	for i, written := range []string{a.To, a.Cc, a.Bcc} {
+		if written == "" && i > 0 {
+			continue
+		}
+		list, err := rfc.ParseAddressList(written)
+		var addresses []string // without their names, behind which an address could hide
+		for _, to := range list {
+			if addresses = append(addresses, to.Address); !plainAddress.MatchString(to.Address) {
+				err = fmt.Errorf("%q has unusual characters", to.Address)
+			}
+		}
+		header := []gomail.AddrHeader{gomail.HeaderTo, gomail.HeaderCc, gomail.HeaderBcc}[i]
+		if err := cmp.Or(err, m.SetAddrHeader(header, addresses...)); err != nil {
+			return nil, "", fmt.Errorf("%s takes addresses with commas between them: %w", header, err)
+		}
+		shown += fmt.Sprintf("%s: %s\n", header, strings.Join(addresses, ", "))
+	}
+	a.Subject = clip.Line(a.Subject, 900)
+	shown += "Subject: " + a.Subject + "\n"
+	room := maxAttached
+	for _, path := range a.Files {
+		content, err := files.Bytes(path, int64(room))
+		if err := cmp.Or(err, m.AttachReader(filepath.Base(path), bytes.NewReader(content))); err != nil {
+			return nil, "", fmt.Errorf("%s cannot be attached (all files together may have %d MiB): %w", path, maxAttached>>20, err)
+		}
+		room -= len(content)
+		shown += fmt.Sprintf("Attachment: %q, %d bytes, SHA-256 %x\n", path, len(content), sha256.Sum256(content))
+	}
+	m.Subject(a.Subject)
+	m.SetBodyString(gomail.TypeTextPlain, a.Text)
+	m.SetMessageIDWithValue(rand.Text() + "@" + from.Address[strings.Index(from.Address, "@")+1:])
+	m.FromMailAddress(&rfc.Address{Name: from.Name, Address: from.Address})
+	return m, shown + "\n" + a.Text, nil
+}
