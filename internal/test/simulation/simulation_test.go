@@ -24,7 +24,7 @@ import (
 var (
 	seeds  = flag.Uint64("seeds", 20, "how many seeds to run")
 	first  = flag.Uint64("seed", 1, "the first seed")
-	sweep  = flag.Uint64("sweep", 5, "the first seed to crash at every commit; 5 is a short day with two tickets")
+	sweep  = flag.Uint64("sweep", 12, "the first seed to crash at every commit; 12 is a short day with an event, two other tickets and a report")
 	sweeps = flag.Uint64("sweeps", 1, "how many seeds to crash at every commit")
 )
 
