@@ -145,7 +145,7 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 		Expand: func(ctx context.Context, in journal.Input, message model.Message) model.Message {
 			return h.expand(ctx, m, in, message)
 		},
-		Remember: rememberFact(s, m, t),
+		Remember: rememberFact(s, m, t), Tidy: func(ctx context.Context) { h.tidy(ctx, t, m, chosen) },
 		WatchFiles: func() func() string {
 			// A fault of the journal ends the turn at its next commit.
 			subject, _ := journal.View(h.Journal, func(tx *journal.Tx) string { return subject(tx, t.Conversation) })

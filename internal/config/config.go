@@ -98,7 +98,7 @@ func (c *Config) Mindset(id journal.MindsetID) (found Mindset) {
 		case m.ID == id:
 			return m
 		case m.Default:
-			found.ID, found.Model, found.Fallbacks, found.Budget = id, m.Model, m.Fallbacks, m.Budget
+			found.ID, found.Model, found.Fallbacks, found.Budget, found.WordsOnly = id, m.Model, m.Fallbacks, m.Budget, m.WordsOnly
 		}
 	}
 	return found
@@ -110,10 +110,12 @@ type Mindset struct {
 	Dir              string // of the workspace
 	Default          bool   // it answers what no binding matches
 
-	Model     model.Ref // empty: chosen by the keys that are set
-	Fallbacks []model.Ref
-	Runtime   runtimes.Runtime // if it has a name, it takes the model's place
-	Budget    budget.Limit
+	Model      model.Ref // empty: chosen by the keys that are set
+	Fallbacks  []model.Ref
+	Embeddings model.Ref        // empty: its own provider's
+	WordsOnly  bool             // it uses no embeddings
+	Runtime    runtimes.Runtime // if it has a name, it takes the model's place
+	Budget     budget.Limit
 
 	Exec     shell.Settings // its Mode, Via, Timeout and Quota
 	Programs []string       // that need no approval in ask mode

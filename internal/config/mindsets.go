@@ -113,6 +113,10 @@ func (r *reader) readMindsets(root, defaults value) {
 	for i, a := range agents {
 		m := &r.Mindsets[i]
 		m.Separate = a.Or(defaults).Get("separate").Flag(!m.Default && r.hasOwnAccount(m.ID))
+		v := a.Or(defaults).Get("embeddings") // a separate agent's text goes to no provider that was chosen for the others
+		if m.WordsOnly = v.Text() == "off"; v.IsSet() && !m.WordsOnly && (!m.Separate || a.Get("embeddings").IsSet()) {
+			m.Embeddings = r.modelRef(v)
+		}
 		for _, channel := range schema.Each(a.Get("bindings"), func(v value) string { return shortBinding(v, m.ID, bound) }) {
 			r.ShortBindings = append(r.ShortBindings, mindsets.Binding{Mindset: m.ID, Service: Discord, Account: r.botOf(m.ID), Chat: channel, Makes: true})
 		}

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"strings"
@@ -26,6 +27,7 @@ import (
 	"justin/internal/feature/triggers"
 	"justin/internal/feature/web"
 	"justin/internal/journal"
+	"justin/internal/model"
 	"justin/internal/sandbox"
 	"justin/internal/tools"
 	"justin/internal/turn"
@@ -47,7 +49,7 @@ func (a *App) features() []assistant.Feature {
 		a.Runtimes().Feature(),
 		a.grantsFeature(),
 		proposals.Feature(a.Secrets),
-		{Tools: (&search.Index{Journal: a.Journal}).Tools},
+		{Tools: (&search.Index{Journal: a.Journal, Embedder: a.embedder}).Tools},
 		{Tools: a.webTools},
 		{Tools: (&browser.Pool{Secrets: a.Secrets, Settings: a.browserSettings}).Tools},
 		a.gitHubFeature(),
@@ -75,6 +77,22 @@ func (a *App) Runtimes() runtimes.Runtimes {
 func (a *App) Team() *team.Team {
 	return &team.Team{Assistant: a.Assistant, Journal: a.Journal, Tracker: a.Tracker, Scheduler: a.Scheduler, Accounts: a.Accounts.States,
 		Home: a.Workspaces, Settings: func() team.Settings { return a.Config().Team }}
+}
+
+// embedder uses the model that the owner has named, or else that of the mindset's provider, unless the conversation has left it.
+func (a *App) embedder(t journal.Turn) search.Embedder {
+	m, catalog := a.Config().Mindset(t.Conversation.Mindset), a.catalog.Load()
+	ref := cmp.Or(m.Embeddings, catalog.Embeddings(m.Model))
+	if m.WordsOnly || ref != cmp.Or(m.Embeddings, catalog.Embeddings(cmp.Or(t.Conversation.Model, m.Model))) {
+		return search.Embedder{}
+	}
+	return search.Embedder{Model: ref, Embed: func(ctx context.Context, texts []string) (vectors [][]float32, err error) {
+		err = a.Meter(t, func() (used []model.Usage, err error) {
+			vectors, used, err = catalog.Embed(ctx, ref, texts)
+			return used, err
+		})
+		return vectors, err
+	}}
 }
 
 func (a *App) webTools(_ context.Context, scope *tools.Scope) []turn.Tool {

@@ -83,6 +83,9 @@ func (t *run) run(ctx context.Context, crashed bool) (more bool, err error) {
 	switch {
 	case errors.Is(err, errAnswered):
 		t.noteLater(ctx)
+		if t.plan.Tidy != nil {
+			t.background.Go(func() { t.plan.Tidy(ctx) })
+		}
 		return t.more, nil
 	case errors.Is(err, errPaused), ctx.Err() != nil:
 		return false, t.suspend(errors.Is(err, errPaused))

@@ -59,6 +59,7 @@ type Plan struct {
 	Expand func(ctx context.Context, in journal.Input, m model.Message) model.Message
 	// Remember, if set, saves a lasting fact from a part of the conversation that is to be left out.
 	Remember func(fact string) error
+	Tidy     func(ctx context.Context) // if set, runs in the background once the turn has answered
 	// WatchFiles is called before the first tool that runs outside the journal, and done
 	// as the turn ends. Done names the changed files for the thread.
 	WatchFiles func() (done func() string)

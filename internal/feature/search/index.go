@@ -50,8 +50,8 @@ func (x *Index) inSteps(ctx context.Context, step func(*journal.Tx) (more bool))
 
 // add indexes a passage, and returns how much text that was.
 func add(tx *journal.Tx, p passage, title, body string) int {
-	id := journal.Insert[int64](tx, "INSERT INTO search_passages (file, ticket, entry, conversation, part) VALUES (?, ?, ?, ?, ?)",
-		p.file, p.ticket, p.entry, p.conversation, p.part)
+	id := journal.Insert[int64](tx, "INSERT INTO search_passages (file, ticket, entry, conversation, part, digest) VALUES (?, ?, ?, ?, ?, ?)",
+		p.file, p.ticket, p.entry, p.conversation, p.part, p.digest)
 	tx.Exec("INSERT INTO search_words (rowid, title, body) VALUES (?, ?, ?)", id, spaced(title), spaced(body))
 	return len(title) + len(body)
 }
@@ -153,8 +153,11 @@ func (x *Index) indexFolder(ctx context.Context, folder Folder, shown map[fileID
 		}
 		shown[id] = document
 	}
-	delete(shown, 0)
-	return nil
+	if delete(shown, 0); len(current) < len(known) {
+		const unused = "DELETE FROM search_vectors WHERE digest NOT IN (SELECT digest FROM search_passages WHERE entry = 0)"
+		err = x.Journal.Update(func(tx *journal.Tx) { tx.Exec(unused) })
+	}
+	return err
 }
 
 func (f file) forget(tx *journal.Tx) (more bool) {
@@ -176,7 +179,7 @@ func (x *Index) indexFile(ctx context.Context, dir string, document history.Docu
 			id = journal.Insert[fileID](tx, "INSERT INTO search_files (folder, name, stamp) VALUES (?, ?, '')", dir, document.Name)
 		}
 		for _, part := range parts[done:min(done+batch, len(parts))] {
-			add(tx, passage{file: id, part: done}, "", strings.TrimSuffix(document.Name, ".md")+"\n"+part.text)
+			add(tx, passage{file: id, part: done, digest: digest(part.text)}, "", strings.TrimSuffix(document.Name, ".md")+"\n"+part.text)
 			done++
 		}
 		if more = done < len(parts); !more {

@@ -13,6 +13,7 @@ const (
 	maxCandidates = 60
 	// perConversation keeps one long thread, other than the asker's own, from filling the page.
 	perConversation = 2
+	inSkill         = "(f.name GLOB 'skills/*' OR f.name GLOB '.agents/*')"
 )
 
 type candidate struct {
@@ -23,14 +24,15 @@ type candidate struct {
 
 // candidates returns the best passages that the asker may see. It leaves out what
 // their model has before it already, its question above all. A ticket or a note
-// counts for more than talk, since it says how something ended.
+// counts for more than talk, since it says how something ended, and a skill for far less.
 func (a Asker) candidates(tx *journal.Tx, phrases []string, files []fileID) []candidate {
 	hidden, args := a.Viewer.HidesSQL("c.id",
 		strings.Join(phrases, " OR "), journal.JSON(&files), a.From.Audience, a.From.Mindset, a.From.ID, maxCandidates, a.Reminded)
 	return journal.All(tx, func(c *candidate) []any {
 		return []any{&c.id, &c.file, &c.ticket, &c.entry, &c.conversation, &c.part, &c.score}
-	}, `SELECT p.id, file, ticket, entry, conversation, part, bm25(search_words, 2, 1) * iif(entry, 1, 1.5) AS score
+	}, `SELECT p.id, file, ticket, entry, conversation, part, bm25(search_words, 2, 1) * iif(entry, 1, iif(`+inSkill+`, 0.25, 1.5)) AS score
 		FROM search_words CROSS JOIN search_passages p ON p.id = search_words.rowid LEFT JOIN conversations c ON c.id = conversation
+		LEFT JOIN search_files f ON f.id = file
 		WHERE search_words MATCH ?1 AND CASE
 			WHEN file THEN file IN (SELECT value FROM json_each(?2))
 			WHEN audience NOT IN (0, ?3) THEN false
@@ -65,4 +67,19 @@ func rank(tx *journal.Tx, candidates []candidate, phrases []string, here journal
 		}
 	}
 	return hits
+}
+
+// fuse makes one page of several, by reciprocal rank. It falls off steeply, so
+// that a ticket, which only words can find, is not buried by notes that are on two.
+func fuse(pages [][]passage) (all []passage) {
+	scores := map[passage]float64{}
+	for _, page := range pages {
+		for i, p := range page {
+			if scores[p] += 1 / float64(i+3); !slices.Contains(all, p) {
+				all = append(all, p)
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b passage) int { return cmp.Compare(scores[b], scores[a]) })
+	return all[:min(len(all), maxHits)]
 }

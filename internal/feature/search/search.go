@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"path"
 	"path/filepath"
@@ -32,16 +33,18 @@ import (
 
 // Index is the search index of one journal. It is safe for concurrent use.
 type Index struct {
-	Journal *journal.Journal
+	Journal  *journal.Journal
+	Embedder func(journal.Turn) Embedder
 
 	mu sync.Mutex
 }
 
 // Asker is who searches, and from where.
 type Asker struct {
-	From    journal.Conversation
-	Viewer  forum.Viewer
-	Folders []Folder
+	From     journal.Conversation
+	Viewer   forum.Viewer
+	Folders  []Folder
+	Embedder Embedder
 	// Reminded is set for a repeating reminder, whose model is not sent the conversation.
 	Reminded bool
 }
@@ -61,28 +64,40 @@ type passage struct {
 	entry        journal.EntryID
 	conversation journal.ConversationID
 	part         int
+	digest       string // of a file's part, while it is being indexed
+}
+
+// byWords returns the files that the asker may see, and a page of hits for each wording.
+func (x *Index) byWords(ctx context.Context, asker Asker, query string) (files map[fileID]history.Document, pages [][]passage, err error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if files, err = x.catchUp(ctx, asker.Folders); err != nil {
+		return nil, nil, err
+	}
+	err = x.Journal.Read(func(tx *journal.Tx) {
+		for _, wording := range strings.SplitN(query, "|", maxWordings) {
+			if sought := phrases(wording); len(sought) > 0 {
+				pages = append(pages, rank(tx, asker.candidates(tx, sought, slices.Collect(maps.Keys(files))), sought, asker.From.ID))
+			}
+		}
+	})
+	return files, pages, err
 }
 
 // Search returns the passages that best answer a question or some keywords, for a model.
 func (x *Index) Search(ctx context.Context, asker Asker, query string) (string, error) {
-	sought := phrases(query)
-	if len(sought) == 0 {
-		return "", errors.New("the query needs at least one word")
+	files, pages, err := x.byWords(ctx, asker, query)
+	if err != nil || pages == nil {
+		return "", cmp.Or(err, errors.New("the query needs at least one word"))
 	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	files, err := x.catchUp(ctx, asker.Folders)
-	if err != nil {
-		return "", err
-	}
-	found, err := journal.View(x.Journal, func(tx *journal.Tx) []passage {
-		return rank(tx, asker.candidates(tx, sought, slices.Collect(maps.Keys(files))), sought, asker.From.ID)
-	})
-	if err != nil {
-		return "", err
+	if e := asker.Embedder; e.Model != "" && len(files) > 0 {
+		nearest, err := x.byMeaning(ctx, e, clip.End(query, queryLimit), files)
+		if pages = append(pages, nearest); err != nil {
+			slog.Warn("notes not searched by meaning", "model", e.Model, "reason", err)
+		}
 	}
 	var hits []string
-	for _, p := range found {
+	for _, p := range fuse(pages) {
 		hit, err := x.show(asker, p, files)
 		if err != nil {
 			return "", err
@@ -97,9 +112,8 @@ func (x *Index) Search(ctx context.Context, asker Asker, query string) (string, 
 // show reads a passage from its source. One that has gone since is empty.
 func (x *Index) show(asker Asker, p passage, files map[fileID]history.Document) (string, error) {
 	if document, ok := files[p.file]; ok {
-		text, _ := document.Text()
-		if parts := split(text); p.part < len(parts) {
-			return fmt.Sprintf("%s, line %d:\n%s", document.Name, parts[p.part].line, parts[p.part].text), nil
+		if found := partOf(document, p.part); found.text != "" {
+			return fmt.Sprintf("%s, line %d:\n%s", document.Name, found.line, found.text), nil
 		}
 		return "", nil
 	}
@@ -109,6 +123,12 @@ func (x *Index) show(asker Asker, p passage, files map[fileID]history.Document) 
 		}
 		return asker.showMessage(tx, p)
 	})
+}
+
+func partOf(document history.Document, n int) part {
+	text, _ := document.Text()
+	parts := append(split(text), part{}) // which stands for one that has gone
+	return parts[min(n, len(parts)-1)]
 }
 
 func (a Asker) showTicket(tx *journal.Tx, t forum.Ticket) string {
@@ -155,7 +175,7 @@ func (a Asker) place(tx *journal.Tx, id journal.ConversationID) string {
 // Tools returns the search tool.
 func (x *Index) Tools(_ context.Context, s *tools.Scope) []turn.Tool {
 	type search struct {
-		Query string          `json:"query,omitempty" jsonschema:"Keywords or a question"`
+		Query string          `json:"query,omitempty" jsonschema:"Keywords or a question. Add other wordings after |, as in: doctor | GP"`
 		Entry journal.EntryID `json:"entry,omitempty" jsonschema:"Instead: an entry to read in full"`
 	}
 	return []turn.Tool{tools.Repeatable(catalog.Search, "Search your notes, past chats and all tickets.",
@@ -165,6 +185,9 @@ func (x *Index) Tools(_ context.Context, s *tools.Scope) []turn.Tool {
 				return turn.Result{}, err
 			}
 			asker := Asker{From: call.Turn.Conversation, Viewer: viewer, Folders: folders(s), Reminded: call.Turn.Cause == journal.Job}
+			if x.Embedder != nil {
+				asker.Embedder = x.Embedder(call.Turn)
+			}
 			if a.Entry != 0 {
 				return tools.Text(journal.View(x.Journal, func(tx *journal.Tx) string { return asker.read(tx, a.Entry) }))
 			}

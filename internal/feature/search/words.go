@@ -12,9 +12,8 @@ import (
 const (
 	// partSize is the most text that one hit shows, in bytes.
 	partSize = 700
-	// queryLimit and maxTerms bound a search's time. The rest of a query is not used.
-	queryLimit = 2000
-	maxTerms   = 32
+	// These bound a search's time. The rest of a query is not used.
+	queryLimit, maxTerms, maxWordings = 2000, 32, 4
 
 	// filler is how questions are put. It would outweigh what they are about,
 	// since notes and results seldom have such words.

@@ -121,6 +121,7 @@ var prices = [...]struct {
 	{0.4, 1.6, 0.1, 0, "gpt-4.1-mini"},
 	{2.5, 10, 1.25, 0, "gpt-4o"},
 	{0.15, 0.6, 0.075, 0, "gpt-4o-mini"},
+	{0.02, 0, 0, 0, "text-embedding-3-small"},
 
 	{4, 20, 0.2, 0, "gemini-4-argon gemini-4-carbon"},
 	{3, 15, 0.15, 0, "gemini-4-neon"},
@@ -131,6 +132,7 @@ var prices = [...]struct {
 	{0.5, 3, 0.05, 0, "gemini-3-flash-preview"},
 	{1.25, 10, 0.125, 0, "gemini-2.5-pro"},
 	{0.3, 2.5, 0.03, 0, "gemini-3.5-flash-lite gemini-2.5-flash"},
+	{0.15, 0, 0, 0, "gemini-embedding-001"},
 
 	{2, 6, 0.5, 0, "grok-4.7 grok-4.6"},
 	{2, 6, 0.3, 0, "grok-4.5"},

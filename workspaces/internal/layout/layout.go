@@ -67,7 +67,7 @@ func Workspace(name string, folder bool) Rule {
 	return Rule{exclusion(name, folder), true}
 }
 
-// Shared is the layout of the home, apart from the workspaces in it.
+// Shared is the layout of the home, apart from the workspaces in it. USER-DATE.md holds entries that have left USER.md.
 func Shared(name string, folder bool) Rule {
 	parts := strings.Split(name, "/")
 	switch team := parts[0] == "team"; {
@@ -78,7 +78,7 @@ func Shared(name string, folder bool) Rule {
 	case IsClutter(name) || isDeep(name):
 	case parts[0] == "skills",
 		folder && (name == "workspaces" || team && (len(parts) <= 2 || parts[2] == "templates")),
-		!folder && (name == ConfigFile || name == SharedSoul || name == SharedUser || team && IsMarkdown(name)):
+		!folder && (name == ConfigFile || name == SharedSoul || name == SharedUser || (team || len(parts) == 2 && strings.HasPrefix(name, "workspaces/USER-")) && IsMarkdown(name)):
 		return Rule{}
 	}
 	return Rule{Omit: cmp.Or(exclusion(name, folder), Stray)}
