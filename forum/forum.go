@@ -52,6 +52,9 @@ type Tracker struct {
 	// OnCancel is called for each ticket that is cancelled, so that whatever was
 	// going to wake it can be called off.
 	OnCancel func(tx *journal.Tx, id journal.ConversationID)
+	// OnMove is called when a person stops a ticket or parks it, and when one that
+	// they had blocked moves on, so that what was going to wake it can follow.
+	OnMove func(tx *journal.Tx, id journal.ConversationID, to chat.Status)
 	// WorkersBusy reports whether a new turn would have to wait for a worker.
 	WorkersBusy func() bool
 }

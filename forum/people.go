@@ -66,6 +66,7 @@ func (tr *Tracker) SetByPerson(tx *journal.Tx, t Ticket, status chat.Status) {
 		tr.restart(tx, t, "A person wants work on this ticket to go ahead now.")
 	default:
 		t.blockedByPerson = status == chat.Blocked
+		tr.OnMove(tx, t.Conversation, status)
 		tr.override(tx, t, status)
 	}
 }
@@ -100,6 +101,7 @@ func Running(tx *journal.Tx, id journal.ConversationID) []Ticket {
 func (tr *Tracker) Halt(tx *journal.Tx, t Ticket, note string) {
 	tx.Stop(t.Conversation)
 	tx.Say(journal.Output{Conversation: t.Conversation, Text: note})
+	tr.OnMove(tx, t.Conversation, chat.Blocked)
 	t.Note, t.blockedByPerson, t.reported, t.overridden = note, true, chat.Blocked, tx.Now()
 	tr.storeStatus(tx, t, chat.Blocked)
 	for queue := dependents(tx, t.Number); len(queue) > 0; queue = queue[1:] {

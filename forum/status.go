@@ -24,6 +24,12 @@ func (tr *Tracker) transition(tx *journal.Tx, t Ticket, status chat.Status) {
 
 // storeStatus stores and shows a status, and nothing more.
 func (tr *Tracker) storeStatus(tx *journal.Tx, t Ticket, status chat.Status) Ticket {
+	if resumes := status == chat.Todo || status == chat.InProgress; resumes && (t.Status == chat.Blocked || t.Status == chat.Cancelled) {
+		t.Note = "" // it said why the work had stopped
+	}
+	if t.blockedByPerson && status != chat.Blocked {
+		tr.OnMove(tx, t.Conversation, status)
+	}
 	t.Status, t.Changed = status, tx.Now()
 	t.knownTags |= tag(status)
 	if status != chat.InProgress {

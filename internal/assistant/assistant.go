@@ -84,6 +84,7 @@ func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 	a.Scheduler = scheduler.New(j, func() scheduler.Settings {
 		return scheduler.Settings{Zone: a.Settings().Zone, WorkPerRequest: a.Settings().MaxReminders}
 	}, a.fire)
+	a.Tracker.OnMove = a.Scheduler.Follow
 	return a
 }
 

@@ -110,13 +110,20 @@ func (s sink) runTyped(tx *journal.Tx, a arrival, m chat.Message, command *Comma
 		return false
 	}
 	c := a.conversation(tx)
-	in := journal.Input{Conversation: c.ID, Source: source(m.ID), Kind: journal.Message, Person: a.person.ID, Text: "/" + command.Name}
+	in := journal.Input{Conversation: c.ID, Source: Source(m.ID), Kind: journal.Message, Person: a.person.ID, Text: "/" + command.Name}
+	if args != "" && !command.Private { // whose words may be a code
+		in.Text += " " + s.Secrets.Redact(args)
+	}
 	if repeated := tx.Record(in) == 0; repeated {
 		return true
 	}
 	caller := a.caller(c, a.place.Kind == chat.Direct)
 	caller.Typed = true
-	switch answer := command.run(tx, caller, args); {
+	answer := command.run(tx, caller, args)
+	if len(m.Files) > 0 {
+		answer += "\n\nA command takes no files, so send them in a message of their own."
+	}
+	switch {
 	case answer == "":
 	case command.Secret:
 		tx.SayUnstored(c.ID, answer)

@@ -20,7 +20,8 @@ const (
 	quoteLimit = 8000
 )
 
-func source(id chat.MessageID) string { return "message/" + string(id) }
+// Source is the source of the input that a message becomes.
+func Source(id chat.MessageID) string { return "message/" + string(id) }
 
 func (s sink) Receive(_ context.Context, messages []chat.Message, marks ...chat.Mark) error {
 	policy := s.policyOf(s.account)
@@ -66,7 +67,7 @@ func (s sink) receive(tx *journal.Tx, a arrival, m chat.Message) {
 // enqueue puts a message in the inbox, and makes a ticket of a post that is none yet.
 func (s sink) enqueue(tx *journal.Tx, a arrival, m chat.Message) {
 	c := a.conversation(tx)
-	in := journal.Input{Conversation: c.ID, Source: source(m.ID), Kind: journal.Message, Person: a.person.ID,
+	in := journal.Input{Conversation: c.ID, Source: Source(m.ID), Kind: journal.Message, Person: a.person.ID,
 		Text: s.Secrets.Redact(m.Text), Details: s.details(tx, a, c, m)}
 	forum.QueueResults(tx, a.ticket)
 	if repeated := tx.Enqueue(in) == 0; repeated {
@@ -140,7 +141,7 @@ func (s sink) Deleted(_ context.Context, at chat.Address, id chat.MessageID) err
 func (s sink) unanswered(at chat.Address, id chat.MessageID, change func(*journal.Tx, journal.Input)) error {
 	return s.Journal.Update(func(tx *journal.Tx) {
 		for _, c := range slices.DeleteFunc(tx.ConversationsAt(at), elsewhere(at)) {
-			if in := tx.InputFrom(c.ID, source(id)); tx.Unanswered(in) {
+			if in := tx.InputFrom(c.ID, Source(id)); tx.Unanswered(in) {
 				change(tx, in)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,16 +17,20 @@ import (
 // Commit is one recorded change.
 type Commit = git.Logged
 
-// Log returns the newest n commits of a workspace, newest first. For the shared
-// folder they are those of the whole home, private workspaces apart.
+// Log returns the newest n commits of a workspace, newest first, with those of the facts
+// that all mindsets share. For the shared folder they are those of the whole home, private workspaces apart.
 func (f *Folder) Log(ctx context.Context, n int) ([]Commit, error) {
-	s, sources := f.store, []Checkout{{Repo: f.repo}}
+	s, sources := f.store, map[git.Repo][]string{f.repo: {f.prefix}}
 	if f == s.shared {
-		sources = s.Checkouts(false)
+		for _, c := range s.Checkouts(false) {
+			sources[c.Repo] = []string{""}
+		}
+	} else if !f.Private() {
+		sources[s.shared.repo] = append(sources[s.shared.repo], layout.SharedUser)
 	}
 	var commits []Commit
-	for _, source := range sources {
-		logged, err := source.Repo.Log(ctx, f.prefix, n)
+	for _, repo := range slices.SortedFunc(maps.Keys(sources), func(a, b git.Repo) int { return strings.Compare(b.Branch, a.Branch) }) {
+		logged, err := repo.Log(ctx, n, sources[repo]...)
 		if err != nil {
 			return nil, err
 		}

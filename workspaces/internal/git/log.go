@@ -21,14 +21,18 @@ type Logged struct {
 	Diff    string    `json:"diff"` // unified
 }
 
-// Log returns the newest n commits that touch a path with the given prefix, a
-// folder's name and a slash, or any path if it is empty.
-func (r Repo) Log(ctx context.Context, prefix string, n int) ([]Logged, error) {
+// Log returns the newest n commits that touch a path with one of the prefixes: a
+// file's name, a folder's name and a slash, or "" for any path.
+func (r Repo) Log(ctx context.Context, n int, prefixes ...string) ([]Logged, error) {
 	tip, err := r.Tip(ctx)
 	if tip == "" {
 		return nil, err
 	}
-	return r.log(ctx, "--patch", "--max-count="+strconv.Itoa(n), string(tip), "--", ":(literal,top)"+prefix)
+	args := []string{"--patch", "--max-count=" + strconv.Itoa(n), string(tip), "--"}
+	for _, prefix := range prefixes {
+		args = append(args, ":(literal,top)"+prefix)
+	}
+	return r.log(ctx, args...)
 }
 
 // Find returns the commit on this branch whose hash starts with prefix, and the
