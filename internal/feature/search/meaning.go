@@ -86,16 +86,16 @@ func (x *Index) byMeaning(ctx context.Context, e Embedder, query string, files m
 	matches, err := journal.View(x.Journal, func(tx *journal.Tx) []match {
 		return journal.All(tx, func(m *match) []any { m.query = sought; return []any{&m.file, &m.part, m} },
 			`SELECT file, part, (SELECT vectors FROM search_vectors v WHERE v.digest = p.digest AND model = ?) FROM search_passages p
-			WHERE entry = 0 AND file IN (SELECT f.id FROM json_each(?) JOIN search_files f ON f.id = value WHERE NOT `+inSkill+`) ORDER BY file DESC`,
+			WHERE entry = 0 AND file IN (SELECT f.id FROM json_each(?) JOIN search_files f ON f.id = value WHERE NOT `+inSkill+`)`,
 			e.Model, journal.JSON(new(slices.Collect(maps.Keys(files)))))
 	})
-	slices.SortStableFunc(matches, func(a, b match) int { return min(a.nearness, 1) - min(b.nearness, 1) })
+	slices.SortFunc(matches, func(a, b match) int { return cmp.Or(a.nearness-b.nearness, int(b.file-a.file)) }) // the new ones first
 	for batch := range slices.Chunk(matches[:min(len(matches), perSearch)], perRequest) {
 		if err == nil && batch[0].nearness == 0 && time.Since(began) < embedTime {
 			err = x.embed(ctx, e, batch, files)
 		}
 	}
-	slices.SortFunc(matches, func(a, b match) int { return cmp.Compare(b.nearness, a.nearness) })
+	slices.SortFunc(matches, func(a, b match) int { return b.nearness - a.nearness })
 	for i := 0; i < min(len(matches), maxCandidates) && matches[i].nearness > 1; i++ {
 		nearest = append(nearest, matches[i].passage)
 	}

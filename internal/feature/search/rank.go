@@ -71,11 +71,13 @@ func rank(tx *journal.Tx, candidates []candidate, phrases []string, here journal
 
 // fuse makes one page of several, by reciprocal rank. It falls off steeply, so
 // that a ticket, which only words can find, is not buried by notes that are on two.
-func fuse(pages [][]passage) (all []passage) {
+// What is nearest in meaning counts half, since a weak model would push out good word matches.
+func fuse(pages [][]passage, nearest []passage) (all []passage) {
 	scores := map[passage]float64{}
-	for _, page := range pages {
+	weights := append(slices.Repeat([]float64{1}, len(pages)), 0.5)
+	for n, page := range append(pages, nearest) {
 		for i, p := range page {
-			if scores[p] += 1 / float64(i+3); !slices.Contains(all, p) {
+			if scores[p] += weights[n] / float64(i+3); !slices.Contains(all, p) {
 				all = append(all, p)
 			}
 		}

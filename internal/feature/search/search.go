@@ -90,14 +90,14 @@ func (x *Index) Search(ctx context.Context, asker Asker, query string) (string, 
 	if err != nil || pages == nil {
 		return "", cmp.Or(err, errors.New("the query needs at least one word"))
 	}
+	var nearest []passage
 	if e := asker.Embedder; e.Model != "" && len(files) > 0 {
-		nearest, err := x.byMeaning(ctx, e, clip.End(query, queryLimit), files)
-		if pages = append(pages, nearest); err != nil {
+		if nearest, err = x.byMeaning(ctx, e, clip.End(query, queryLimit), files); err != nil {
 			slog.Warn("notes not searched by meaning", "model", e.Model, "reason", err)
 		}
 	}
 	var hits []string
-	for _, p := range fuse(pages) {
+	for _, p := range fuse(pages, nearest) {
 		hit, err := x.show(asker, p, files)
 		if err != nil {
 			return "", err
