@@ -62,7 +62,7 @@ func TestAnEarlyHomeFromAContainer(t *testing.T) {
 			{"id": "2", "sessionKey": "agent:main:discord:channel:8:thread:9", "schedule": {"everyMs": 86400000, "anchorMs": 34200000}, "payload": {"text": "x"}},
 			{"id": "3", "schedule": {"everyMs": 5400000}, "payload": {"message": "x", "channel": "telegram", "to": "-100:topic:4"}},
 			{"id": "past", "schedule": {"at": "2020-01-01T00:00:00Z"}, "payload": {"text": "x"}},
-			{"id": "last-day", "schedule": {"expr": "0 9 L * *"}, "payload": {"text": "x"}},
+			{"id": "workday", "schedule": {"expr": "0 9 15W * *"}, "payload": {"text": "x"}},
 			{"id": "script", "schedule": {"everyMs": 60000}, "payload": {"kind": "command", "argv": ["ls"]}}]}`,
 	})
 	got := bring(t, source, filepath.Join(t.TempDir(), "home"), "RED=SECRET-red")
@@ -100,7 +100,7 @@ func TestAnEarlyHomeFromAContainer(t *testing.T) {
 		"workspaces/main/IDENTITY.md", "workspaces/main/MEMORY.md", "workspaces/main/alias.md", "workspaces/red-bot/SOUL.md",
 	})
 	got.reports(t, "channels.whatsapp", `"gone" is not known`, `"nobody/x"`, `no tool "canvas"`, "login to openai-codex", "keys.md",
-		"past: its time has passed", "0 9 L", "the job script", "meta", "application is always heard")
+		"past: its time has passed", "0 9 15W", "the job script", "meta", "application is always heard")
 }
 
 func TestACurrentHomeWhileItRuns(t *testing.T) {
