@@ -1,7 +1,11 @@
 package main
 
 import (
+	"io"
+	"net/http"
+	"net/http/cookiejar"
 	"net/mail"
+	"net/url"
 	"os"
 	"regexp"
 	"slices"
@@ -10,6 +14,7 @@ import (
 
 	"justin/internal/feature/mail/mailtest"
 	"justin/internal/model/modeltest"
+	"justin/internal/test/loopback"
 )
 
 const appointmentMail = `From: =?iso-8859-1?Q?Praxis_M=FCller?= <praxis@example.org>
@@ -160,4 +165,38 @@ func TestMailIsATriggerOnceAndOnlyItsMindsetHasTheTool(t *testing.T) {
 	if tickets := p.do("tickets"); strings.Count(tickets, "Invoice") != 2 || len(p.model.Requests("Gossip")) > 0 {
 		t.Errorf("the tickets are:\n%s", tickets)
 	}
+}
+
+func TestTheBoardShowsMailServersBeforeItTakesAPassword(t *testing.T) {
+	t.Parallel()
+	provider, p := mailtest.Start(t), newProgram(t, doing())
+	p.env["SSL_CERT_FILE"] = provider.RootsFile
+	p.start()
+	link, _ := p.boardLink(1)
+	browser := loopback.Client()
+	browser.Jar, _ = cookiejar.New(nil)
+	shown := func(response *http.Response, err error) (*url.URL, string) {
+		p.must(err)
+		defer response.Body.Close()
+		page, err := io.ReadAll(response.Body)
+		p.must(err)
+		return response.Request.URL, string(page)
+	}
+	board, first := shown(browser.Get(link)) //nolint:bodyclose // shown does
+	board.Path = regexp.MustCompile(`data-root="(.*?)"`).FindStringSubmatch(first)[1] + "/setup/mail"
+	post := func(form url.Values) string {
+		_, page := shown(browser.PostForm(board.String(), form)) //nolint:bodyclose // shown does
+		return page
+	}
+	wantIn(t, post(url.Values{"address": {"kim@gmail.com"}}), `value="imap.gmail.com:993"`, `value="smtp.gmail.com:465"`, `type="password"`)
+	form := url.Values{"address": {mailtest.Address}, "imap": {provider.IMAP}, "smtp": {provider.SMTP}, "password": {"mistyped"}}
+	wantIn(t, post(form), "Authentication failed")
+	form.Set("password", mailtest.Password)
+	wantIn(t, post(form), "<html")
+	wantIn(t, p.read("justin.yaml"), provider.IMAP, "_PASSWORD}")
+	p.eventually("PA to have the tool", func() bool { return strings.Contains(p.do("prompt", "pa"), "Accounts: "+mailtest.Address) })
+
+	// Nobody reads the servers while a password is piped in.
+	printed, _ := p.try("mail", "add", "kim@gmail.com")
+	wantIn(t, printed, "name the servers: --imap imap.gmail.com:993")
 }

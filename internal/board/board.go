@@ -32,6 +32,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/chat/accounts"
 	"justin/internal/feature/grants"
+	"justin/internal/feature/mail"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/mindsets"
@@ -55,6 +56,8 @@ type Config struct {
 	Models Models
 	// GiveSecret stores the value of a variable, and grants it.
 	GiveSecret func(g grants.Grant, value string) error
+	FindMail   func(context.Context, *mail.Account) error
+	AddMail    func(context.Context, mail.Account) error
 	// Listening is given the link that opens the board, token and all.
 	Listening func(link string)
 	Triggers  func() http.Handler // of their paths, which have secrets of their own

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
 	"justin/internal/board/page"
 	"justin/internal/board/view"
 	"justin/internal/feature/grants"
+	"justin/internal/feature/mail"
 	"justin/internal/journal"
 )
 
@@ -79,4 +81,26 @@ func (s *site) takeSecret(w http.ResponseWriter, r *http.Request) error {
 		return refuse("It was not granted: %s", s.Secrets.Redact(err.Error()))
 	}
 	return noContent(w, nil)
+}
+
+func (s *site) showMail(w http.ResponseWriter, r *http.Request) error {
+	return show(s, w, r, "Mail", view.View.MailPage, func(*journal.Tx, *page.Frame) (url.Values, error) { return r.URL.Query(), nil })
+}
+
+// takeMail finds an address's servers and shows them. Only the form that shows them has a password.
+func (s *site) takeMail(w http.ResponseWriter, r *http.Request) (err error) {
+	value := func(name string) string { return strings.TrimSpace(r.PostFormValue(name)) }
+	a := mail.Account{Address: value("address"), Password: value("password"), IMAP: value("imap"), SMTP: value("smtp"), Mindsets: []journal.MindsetID{"pa"}}
+	next := "/"
+	if a.Password == "" {
+		err = s.board.config.FindMail(r.Context(), &a)
+		next = "/setup/mail?" + url.Values{"address": {a.Address}, "imap": {a.IMAP}, "smtp": {a.SMTP}}.Encode()
+	} else {
+		err = s.board.config.AddMail(r.Context(), a)
+	}
+	if err != nil {
+		return refuse("It was not added: %s", s.Secrets.Redact(err.Error()))
+	}
+	s.redirect(w, r, next)
+	return nil
 }

@@ -46,6 +46,7 @@ func (s *site) route() http.Handler {
 		"GET /memory":                 s.showMemory,
 		"GET /health":                 s.showHealth,
 		"GET /setup":                  s.showSetup,
+		"GET /setup/mail":             s.showMail,
 		"GET /events":                 s.stream,
 		"POST /tickets":               s.openTicket,
 		"POST /tickets/{id}/status":   s.moveTicket,
@@ -54,6 +55,7 @@ func (s *site) route() http.Handler {
 		"POST /reminders/{id}/cancel": s.cancelReminder,
 		"POST /secrets/{id}":          s.takeSecret,
 		"POST /setup":                 s.takeKey,
+		"POST /setup/mail":            s.takeMail,
 	} {
 		mux.Handle(pattern, s.withNotFoundPage(handle))
 	}

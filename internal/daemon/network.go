@@ -16,6 +16,7 @@ import (
 	"justin/internal/chat/slack"
 	"justin/internal/chat/telegram"
 	"justin/internal/config"
+	"justin/internal/feature/mail"
 )
 
 // connectTimeout leaves time to reach a fallback model within ten seconds.
@@ -85,4 +86,21 @@ func spaces(account config.Account) (only []chat.SpaceID) {
 		}
 	}
 	return only
+}
+
+// Mail returns the way to mail servers.
+func (n Network) Mail() mail.Network {
+	if n.dial == nil {
+		return mail.Network{HTTP: n.Client, Dial: (&net.Dialer{Timeout: connectTimeout}).DialContext}
+	}
+	return mail.Network{HTTP: n.Client, Dial: n.dial, Resolver: &net.Resolver{PreferGo: true, Dial: n.dial}}
+}
+
+// AddMail tries an account whose servers the owner has seen, and stores it if it works.
+func (h *Home) AddMail(ctx context.Context, a mail.Account) error {
+	h.Redactor.Add(a.Password)
+	if err := h.Net.Mail().Try(ctx, a); err != nil {
+		return err
+	}
+	return h.Editor().AddMail(a)
 }

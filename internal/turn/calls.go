@@ -73,9 +73,7 @@ func (t *run) runCall(ctx context.Context, asked model.Call) error {
 // runExternal runs a tool outside the journal, if its gate lets it.
 func (t *run) runExternal(ctx context.Context, tool Tool, asked model.Call, call Call) error {
 	if tool.Prepare != nil {
-		tool.Prepare()
-	} else if tool.PrepareCall != nil {
-		tool.PrepareCall(ctx, call)
+		tool.Prepare(ctx, call)
 	}
 	if tool.Gate != nil || !tool.Repeatable {
 		refusal, err := t.admit(tool, asked, call)

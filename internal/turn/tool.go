@@ -32,9 +32,7 @@ type Tool struct {
 	// allowed one by one. The policy does not apply to its own name.
 	Gateway bool
 	// Prepare, if set, does slow work that Gate needs, before Gate's transaction opens.
-	Prepare func()
-	// PrepareCall is Prepare for work that depends on the call.
-	PrepareCall func(ctx context.Context, call Call)
+	Prepare func(ctx context.Context, call Call)
 	// Gate, if set, is asked before Run. It may refuse the call with an error, or
 	// pause the turn; it is asked again after [journal.Tx.Resume], and when a
 	// person writes.

@@ -108,9 +108,8 @@ func (n Network) Find(ctx context.Context, a *Account) error {
 		return fmt.Errorf("%q is not an address, such as kim@example.com", a.Address)
 	}
 	a.IMAP, a.SMTP = cmp.Or(a.IMAP, servers[0]), cmp.Or(a.SMTP, servers[1])
-	for _, site := range []string{"autoconfig." + domain, domain + "/.well-known/autoconfig"} {
-		n.autoconfig(ctx, a, site)
-	}
+	n.autoconfig(ctx, a, "autoconfig."+domain)
+	n.autoconfig(ctx, a, domain+"/.well-known/autoconfig")
 	for _, service := range []string{"imaps", "submissions", "submission"} { // RFC 6186 and RFC 8314
 		if server := a.server(service); *server == "" {
 			if _, found, _ := n.Resolver.LookupSRV(ctx, service, "tcp", domain+"."); len(found) > 0 && found[0].Target != "." {
@@ -122,10 +121,7 @@ func (n Network) Find(ctx context.Context, a *Account) error {
 }
 
 func (a *Account) server(service string) *string {
-	if strings.HasPrefix(service, "imap") {
-		return &a.IMAP
-	}
-	return &a.SMTP
+	return map[string]*string{"imap": &a.IMAP, "imaps": &a.IMAP, "smtp": &a.SMTP, "submissions": &a.SMTP, "submission": &a.SMTP}[service]
 }
 
 // autoconfig reads the file that a domain publishes for Thunderbird.

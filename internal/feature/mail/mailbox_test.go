@@ -51,6 +51,7 @@ func TestMailAsProgramsWriteIt(t *testing.T) {
 		"Content-Type: text/plain; charset=ks_c_5601-1987\n\n\xc7\xd1\xb1\xdb":                                                                                                  {"한글"},
 		"Content-Type: text/plain; charset=unheard-of\n\nStill here":                                                                                                            {"Still here"},
 		"Subject: =?utf-8?Q?a=0AFrom:_boss?=\n\n":                                                                                                                               {"Subject: a From: boss\n"},
+		"Content-Type: multipart/mixed; boundary=--=_a\n\n----=_a\nContent-Type: image/png; name=my cat.png\n\nPNG\n----=_a--":                                                  {"my cat.png=PNG"},
 		"no header at all":      {"no header at all"},
 		nested:                  {"See [this](https://example.com/a) & that", "invite.ics=BEGIN", "Attachment: Übung.pdf (application/pdf)", "Übung.pdf=%PDF", "Subject: Inner", "Forwarded words"},
 		nested[:len(nested)-20]: {"Not all of it could be read", "Übung.pdf=%PDF"},

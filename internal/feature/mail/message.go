@@ -34,6 +34,10 @@ var (
 	// whole has room for 35 MB of attachments.
 	whole     = &imap.FetchItemBodySection{Peek: true, Partial: &imap.SectionPartial{Size: 50 << 20}}
 	messageID = regexp.MustCompile(`<[!-;=?-~]{1,250}>`)
+	// unquoted matches the values that some programs leave bare, though they have "=" or spaces.
+	unquoted = regexp.MustCompile(`(?i)(;\s*(?:boundary|name|filename)=)([^";]*[^";\s])\s*(;|$)`)
+	// plainAddress has no quoting and no letters that look like others, so it is what it seems to be.
+	plainAddress = regexp.MustCompile(`^[\w.!#$%&'*+/=?^{|}~-]+@[A-Za-z\d.-]+$`)
 )
 
 // The labels of the web also cover what mail programs mean by theirs, such as Windows-1252 by ISO-8859-1.
@@ -89,12 +93,16 @@ func (r *reader) mail(ctx context.Context, e *mime.Entity) (head string) {
 }
 
 func (r *reader) part(ctx context.Context, e *mime.Entity) (text string) {
-	kind, _, _ := strings.Cut(strings.ToLower(cmp.Or(e.Header.Get("Content-Type"), "text/plain")), ";")
-	kind = strings.TrimSpace(kind)
+	for _, name := range []string{"Content-Type", "Content-Disposition"} {
+		e.Header.Set(name, unquoted.ReplaceAllString(e.Header.Get(name), `$1"$2"$3`))
+	}
+	kind := strings.TrimSpace(strings.Split(strings.ToLower(cmp.Or(e.Header.Get("Content-Type"), "text/plain")), ";")[0])
 	name, _ := (&rfc.AttachmentHeader{Header: e.Header}).Filename()
 	var err error
-	switch parts := e.MultipartReader(); {
-	case parts != nil:
+	switch {
+	case e.MultipartReader() != nil:
+		e, _ = mime.New(e.Header, e.Body) // to take the boundary anew
+		parts := e.MultipartReader()
 		for e, err = parts.NextPart(); e != nil; e, err = parts.NextPart() {
 			if r.parts++; r.parts > maxParts {
 				err = errors.New("it has too many parts")
@@ -128,9 +136,6 @@ func (r *reader) part(ctx context.Context, e *mime.Entity) (text string) {
 	}
 	return strings.TrimSpace(text)
 }
-
-// plainAddress has no quoting and no letters that look like others, so it is what it seems to be.
-var plainAddress = regexp.MustCompile(`^[\w.!#$%&'*+/=?^{|}~-]+@[A-Za-z\d.-]+$`)
 
 // compose writes a mail, which answers original unless that is nil. Shown is all of it, for approval.
 func compose(from Account, a args, original *message, files workspaces.Reach) (m *gomail.Msg, shown string, _ error) {

@@ -61,7 +61,7 @@ func (s *Service) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		return nil
 	}
 	tool := tools.External(catalog.Mail, description+strings.Join(granted, ", "), u.run)
-	tool.PrepareCall = func(ctx context.Context, call turn.Call) { u.refusal = u.prepare(ctx, call) }
+	tool.Prepare = func(ctx context.Context, call turn.Call) { u.refusal = u.prepare(ctx, call) }
 	tool.Gate = approvals.Gate(s.Secrets, func(*journal.Tx, turn.Call) (*approvals.Question, error) {
 		if u.refusal != nil || u.Action != "send" {
 			return nil, u.refusal

@@ -165,8 +165,7 @@ func (w *watch) advance(ctx context.Context, m *mailbox, rule Rule) (none trigge
 		if err != nil {
 			return none, err
 		} else if len(found) > 0 && found[0].InternalDate.Unix() >= w.Since.Unix() && rule.matches(found[0]) {
-			f := found[0]
-			text := f.read(ctx, func(name string, _ io.Reader) (string, error) { return name, nil })
+			f, text := found[0], found[0].read(ctx, func(name string, _ io.Reader) (string, error) { return name, nil })
 			return triggers.Event{ID: cmp.Or(field(f.Entity, "Message-ID"), f.id), Subject: append(f.thread(), f.id)[0],
 				Title: field(f.Entity, "Subject"), Text: "id " + f.id + " of " + w.Account + "\n" + text}, nil
 		}

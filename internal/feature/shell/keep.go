@@ -39,7 +39,7 @@ func (s *setter) remindTool() turn.Tool {
 		a, refusal := tools.Decode[tools.RemindArgs](turn.Call{Args: args})
 		return refusal == nil && strings.TrimSpace(a.Command) != ""
 	}
-	tool.Trusted, tool.Prepare, tool.Run = false, func() { s.settings.Effective() }, s.watch
+	tool.Trusted, tool.Prepare, tool.Run = false, func(context.Context, turn.Call) { s.settings.Effective() }, s.watch
 	tool.Gate = tools.WithArgs(func(tx *journal.Tx, call turn.Call, a tools.RemindArgs) (bool, error) {
 		if a.Change != 0 || a.Ticket != "" {
 			return false, errors.New("command goes with neither change nor ticket; to replace a command, cancel its reminder and set another")

@@ -124,7 +124,7 @@ func (s *Shell) exec(scope *tools.Scope, settings Settings, strict bool) turn.To
 		}
 		return tools.Text(report, err)
 	})
-	tool.Prepare = func() { settings.Effective() }
+	tool.Prepare = func(context.Context, turn.Call) { settings.Effective() }
 	tool.Gate = approvals.Gate(s.secrets, tools.WithArgs(func(_ *journal.Tx, _ turn.Call, r request) (*approvals.Question, error) {
 		if err := r.validate(); err != nil || r.Check != 0 || r.Stop != 0 {
 			return nil, err
