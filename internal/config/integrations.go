@@ -31,6 +31,9 @@ func (r *reader) readServers(section value) {
 			SSE:            v.Get("transport").Choice("stdio", "streamable-http", "http", "sse") == "sse",
 			Headers:        v.Get("headers").Table(),
 			OAuth:          v.Get("auth").Choice("oauth") != "",
+			ClientID:       v.Get("clientId").Text(),
+			ClientSecret:   v.Get("clientSecret").Secret(),
+			CallbackPort:   v.Get("callbackPort").Integer(0, 1),
 			ConnectTimeout: v.Get("connectionTimeoutMs").Duration(0, time.Millisecond),
 			CallTimeout:    v.Get("requestTimeoutMs").Duration(0, time.Millisecond),
 			Rules: mcp.Rules{

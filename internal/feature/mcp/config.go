@@ -26,6 +26,9 @@ type Server struct {
 	Headers map[string]string
 	// OAuth means that requests carry the token that [Pool.Login] obtained.
 	OAuth bool
+	// ClientID and ClientSecret are a registered client's, which usually needs a fixed CallbackPort.
+	ClientID, ClientSecret string
+	CallbackPort           int
 	// SSE means that the server speaks the older HTTP transport.
 	SSE bool
 
@@ -77,7 +80,7 @@ func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(
 // mask hides what may be a secret in text that a server or a library wrote.
 func (s Server) mask(text string) string {
 	const shortestSecret = 8
-	values := slices.Concat([]string{s.URL}, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)))
+	values := slices.Concat([]string{s.URL, s.ClientSecret}, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)))
 	for _, value := range values {
 		if value = strings.TrimPrefix(value, "Bearer "); len(value) >= shortestSecret {
 			text = strings.ReplaceAll(text, value, "…")

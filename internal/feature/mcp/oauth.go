@@ -26,7 +26,7 @@ type grant struct {
 	Token  *oauth2.Token
 }
 
-// Login signs in to a server with OAuth: discovery, dynamic registration and
+// Login signs in to a server with OAuth: discovery, a registered client or else dynamic registration, and
 // PKCE. It hands show the address to open in a browser, and waits for the
 // browser to come back to a loopback port. A running justin uses the new token.
 func (p *Pool) Login(ctx context.Context, name string, show func(address string)) error {
@@ -34,14 +34,22 @@ func (p *Pool) Login(ctx context.Context, name string, show func(address string)
 	if s == nil || !s.config.OAuth {
 		return fmt.Errorf("mcp.servers has no server %q with auth: oauth", name)
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprint("127.0.0.1:", s.config.CallbackPort))
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	saved := false
+	var registered *oauthex.ClientCredentials
+	saved, offline := false, ""
+	if s.config.ClientID != "" {
+		registered, offline = &oauthex.ClientCredentials{ClientID: s.config.ClientID}, "&access_type=offline" // or Google gives no refresh token
+		if s.config.ClientSecret != "" {
+			registered.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: s.config.ClientSecret}
+		}
+	}
 	handler, err := auth.NewAuthorizationCodeHandler(&auth.AuthorizationCodeHandlerConfig{
 		Client:                p.http,
+		PreregisteredClient:   registered,
 		RequestRefreshToken:   true,
 		AcceptUnadvertisedIss: true, // it must still match
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
@@ -52,7 +60,7 @@ func (p *Pool) Login(ctx context.Context, name string, show func(address string)
 			TokenEndpointAuthMethod: "none",
 		}},
 		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-			return awaitBrowser(ctx, listener, args.URL, show)
+			return awaitBrowser(ctx, listener, args.URL+offline, show)
 		},
 		NewTokenSource: func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 			saved = true

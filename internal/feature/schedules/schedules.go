@@ -10,9 +10,12 @@ package schedules
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +23,7 @@ import (
 	"justin/internal/assistant"
 	"justin/internal/chat"
 	"justin/internal/chat/accounts"
+	"justin/internal/feature/calendar"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/model"
@@ -73,6 +77,9 @@ type Jobs struct {
 	scheduler *scheduler.Scheduler
 	declared  atomic.Pointer[map[string]Job]
 	dms       dmFinder
+	agendas sync.Map // of the latest digest's slot to its events, which are fetched outside its transaction
+	// Calendars are those whose events the digest has.
+	Calendars func() calendar.Set
 }
 
 // New returns an empty set of jobs.
@@ -142,6 +149,9 @@ func (j *Jobs) act(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 	case Heartbeat:
 		text = j.checklist(tx, job)
 	case Digest:
+		if err := j.postAgenda(tx, job, slot); err != nil {
+			return err
+		}
 		text = j.digest(tx, job)
 	case Work:
 		text = fmt.Sprintf("The %s is due. Only your last message is posted; %s posts nothing. Do this now:\n%s", job.Name, silence, text)
@@ -269,4 +279,31 @@ func (j *Jobs) digest(tx *journal.Tx, job Job) string {
 	}
 	overview, _ := viewer.Overview(tx, 1)
 	return "The board today. Tickets in `review` and `blocked` wait for you.\n\n" + overview
+}
+
+// postAgenda posts the day's events, in the owner's DM if others read the digest. No model is given a copy.
+func (j *Jobs) postAgenda(tx *journal.Tx, job Job, slot scheduler.Slot) error {
+	if j.Calendars == nil || len(j.Calendars().Calendars) == 0 {
+		return nil
+	}
+	stored, asked := j.agendas.Load(slot.Source)
+	if now := tx.Now(); !asked {
+		j.agendas.Clear()
+		j.agendas.Store(slot.Source, nil)
+		go func() { j.agendas.Store(slot.Source, j.Calendars().Agenda(context.Background(), now)) }()
+	}
+	text, fetched := stored.(string)
+	if !fetched {
+		return errNotYet
+	} else if text == "" {
+		return nil
+	}
+	c, err := j.conversation(tx, job)
+	if err == nil && c.Audience != journal.Owner && (c.Audience != journal.Everyone || j.assistant.Settings().Member != nil) {
+		c, err = j.conversation(tx, Job{Name: "agenda", Mindset: job.Mindset, To: Destination{Owner: true}})
+	}
+	if err == nil { // fenced, as strangers write titles
+		tx.Say(journal.Output{Conversation: c.ID, Key: slot.Source + "/agenda", Text: "Your calendar today:\n```\n" + strings.ReplaceAll(text, "`", "'") + "\n```"})
+	}
+	return err
 }

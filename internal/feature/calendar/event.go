@@ -1,0 +1,275 @@
+package calendar
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/emersion/go-ical"
+	"github.com/teambition/rrule-go"
+	"github.com/thlib/go-timezone-local/tzlocal"
+)
+
+const (
+	dateFormat  = "20060102"
+	localFormat = "20060102T150405"
+	utcFormat   = "20060102T150405Z"
+)
+
+var (
+	unescape = strings.NewReplacer(`\\`, `\`, `\,`, ",", `\;`, ";", `\n`, "\n", `\N`, "\n")
+	untilRE  = regexp.MustCompile(`UNTIL=(\w+)`)
+	// frequentRE matches repeats within a day, on which the library can loop without end.
+	frequentRE = regexp.MustCompile(`HOURLY|MINUTELY|SECONDLY|BY(MINUTE|SECOND)=\d+,`)
+)
+
+// occurrence is one time at which an event happens.
+type occurrence struct {
+	file          *file
+	event, series *ical.Component // the same, unless this one has been changed
+	start, end    time.Time
+}
+
+// text is a property's text. The library's would end at a comma, which many programs do not escape.
+func text(c *ical.Component, name string) string { return unescape.Replace(prop(c, name).Value) }
+
+func prop(c *ical.Component, name string) ical.Prop { return *cmp.Or(c.Props.Get(name), &ical.Prop{}) }
+
+func allDay(c *ical.Component) bool { return len(text(c, ical.PropDateTimeStart)) == len(dateFormat) }
+
+// times reads the dates or times in properties. Of a period, it reads the start.
+func (f *file) times(props ...ical.Prop) (all []time.Time) {
+	for _, p := range props {
+		for value := range strings.SplitSeq(p.Value, ",") {
+			value, _, _ = strings.Cut(strings.TrimSpace(value), "/")
+			layout, zone := localFormat, f.set.Zone
+			switch name := p.Params.Get(ical.ParamTimezoneID); {
+			case len(value) == len(dateFormat):
+				layout = dateFormat
+			case len(value) == len(utcFormat):
+				layout, zone = utcFormat, time.UTC
+			case name != "":
+				var err error
+				if f.zones[name] == nil {
+					f.zones[name], err = time.LoadLocation(cmp.Or(tzlocal.WinTZtoIANA[name], name)) // Outlook uses the names in Windows
+				}
+				zone, f.err = cmp.Or(f.zones[name], zone), cmp.Or(f.err, err)
+			}
+			t, err := time.ParseInLocation(layout, value, zone)
+			all, f.err = append(all, t), cmp.Or(f.err, err)
+		}
+	}
+	return all
+}
+
+func (f *file) time(c *ical.Component, name string) time.Time { return f.times(prop(c, name))[0] }
+
+// starts returns when a component begins, at least within a period, before its exceptions.
+func (f *file) starts(c *ical.Component, from, to time.Time) []time.Time {
+	first := f.time(c, ical.PropDateTimeStart)
+	all := append(f.times(c.Props[ical.PropRecurrenceDates]...), first)
+	written := strings.Trim(text(c, ical.PropRecurrenceRule), "; ")
+	if written == "" || c.Props.Get(ical.PropRecurrenceID) != nil {
+		return all
+	}
+	options, err := rrule.StrToROptionInLocation(written, first.Location())
+	if err != nil || frequentRE.MatchString(written) {
+		f.err = fmt.Errorf("unsupported repeat %q", written)
+		return nil
+	}
+	if until := untilRE.FindStringSubmatch(written); until != nil && (allDay(c) || len(until[1]) == len(dateFormat)) {
+		y, m, d := options.Until.Date()
+		options.Until = later(options.Until, time.Date(y, m, d, 23, 59, 59, 0, first.Location()))
+	}
+	options.Dtstart = first
+	rule, err := rrule.NewRRule(*options)
+	if f.err = cmp.Or(f.err, err); err != nil {
+		return nil
+	}
+	return slices.CompactFunc(slices.SortedFunc(slices.Values(append(all, rule.Between(from, to, true)...)), time.Time.Compare), time.Time.Equal)
+}
+
+// end returns when an event that begins at start ends. Whole days follow the clock's changes.
+func (f *file) end(c *ical.Component, start time.Time) time.Time {
+	var length time.Duration
+	if c.Props.Get(ical.PropDateTimeEnd) != nil {
+		length = f.time(c, ical.PropDateTimeEnd).Sub(f.time(c, ical.PropDateTimeStart))
+	} else if p := c.Props.Get(ical.PropDuration); p != nil {
+		length, _ = p.Duration()
+	}
+	if allDay(c) {
+		return start.AddDate(0, 0, max(1, int(length.Hours()/24+0.5)))
+	}
+	return start.Add(max(length, 0))
+}
+
+// occurrences returns those that overlap a period, and names the events that cannot be read.
+func (f *file) occurrences(from, to time.Time) (found []occurrence, unread error) {
+	series, changed := map[string]*ical.Component{}, map[string][]ical.Prop{}
+	for _, e := range f.Data.Events() {
+		if uid, id := text(e.Component, ical.PropUID), e.Props[ical.PropRecurrenceID]; id == nil {
+			series[uid] = e.Component
+		} else {
+			changed[uid] = append(changed[uid], id...)
+		}
+	}
+	for _, e := range f.Data.Events() {
+		f.err = nil
+		c, uid, skipped := e.Component, text(e.Component, ical.PropUID), map[string]bool{}
+		if id := c.Props.Get(ical.PropRecurrenceID); id == nil {
+			for _, p := range slices.Concat(changed[uid], c.Props[ical.PropExceptionDates]) {
+				for _, t := range f.times(p) {
+					skipped[key(t, allDay(c) || !strings.Contains(p.Value, "T"))] = true
+				}
+			}
+		} else if id.Params.Get(ical.ParamRange) != "" {
+			f.err = errors.New("a change to all its later repeats is not shown")
+		}
+		for _, start := range f.starts(c, from.Add(-f.end(c, from).Sub(from)-time.Hour), to) {
+			o := occurrence{f, c, cmp.Or(series[uid], c), start, f.end(c, start)}
+			gone := skipped[key(start, true)] || skipped[key(start, false)] || text(c, ical.PropStatus) == string(ical.EventCancelled)
+			if f.err == nil && !gone && start.Before(to) && (o.end.After(from) || start.Equal(from)) {
+				found = append(found, o)
+			}
+		}
+		if f.err != nil {
+			unread = cmp.Or(unread, fmt.Errorf("%.80q: %w", text(c, ical.PropSummary), f.err))
+		}
+	}
+	return found, unread
+}
+
+// key names an occurrence by its day or by its instant.
+func key(t time.Time, byDay bool) string {
+	if byDay {
+		return t.Format(dateFormat)
+	}
+	return t.UTC().Format(utcFormat)
+}
+
+func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
+
+// create fills a file with one event.
+func (f *file) create(a args, start, end time.Time, wholeDays bool) occurrence {
+	c, uid := ical.NewComponent(ical.CompEvent), rand.Text()
+	for name, value := range map[string]string{ical.PropUID: uid, ical.PropSummary: a.Title, ical.PropLocation: a.Place, ical.PropDescription: a.Notes} {
+		c.Props.SetText(name, strings.ReplaceAll(value, "\r", ""))
+	}
+	for _, guest := range a.Guests {
+		c.Props.Set(&ical.Prop{Name: ical.PropOrganizer, Value: "mailto:" + f.User})
+		c.Props.Add(&ical.Prop{Name: ical.PropAttendee, Value: "mailto:" + guest, Params: ical.Params{ical.ParamRSVP: {"TRUE"}}})
+	}
+	if c.Props.SetDateTime(ical.PropDateTimeStart, start.UTC()); wholeDays {
+		c.Props.SetDate(ical.PropDateTimeStart, start)
+	} else if a.Repeat != "" { // it keeps its hour when the clocks change
+		c.Props.SetDateTime(ical.PropDateTimeStart, start)
+	}
+	if a.Repeat != "" {
+		c.Props.Set(&ical.Prop{Name: ical.PropRecurrenceRule, Value: strings.TrimPrefix(strings.ToUpper(a.Repeat), "RRULE:")})
+	}
+	f.Path, f.Data = uid+".ics", ical.NewCalendar()
+	f.Data.Props.SetText(ical.PropVersion, "2.0")
+	f.Data.Props.SetText(ical.PropProductID, "-//justin//EN")
+	f.Data.Children = append(f.Data.Children, c)
+	f.place(c, start, end)
+	f.starts(c, start, start) // to check the rule
+	return occurrence{f, c, c, start, end}
+}
+
+// like writes a time as a component writes its start, which its exceptions must match.
+func (f *file) like(c *ical.Component, name string, t time.Time) *ical.Prop {
+	start := prop(c, ical.PropDateTimeStart)
+	value := t.In(f.time(c, start.Name).Location()).Format(utcFormat)
+	return &ical.Prop{Name: name, Params: start.Params, Value: value[:min(len(value), len(start.Value))]}
+}
+
+func (f *file) place(c *ical.Component, start, end time.Time) {
+	c.Props.Del(ical.PropDuration)
+	c.Props.Set(f.like(c, ical.PropDateTimeEnd, end))
+	c.Props.Set(f.like(c, ical.PropDateTimeStart, start))
+	revise(c)
+}
+
+// revise marks an event as newer than its guests' copies.
+func revise(c *ical.Component) {
+	sequence, _ := strconv.Atoi(text(c, ical.PropSequence))
+	c.Props.Set(&ical.Prop{Name: ical.PropSequence, Value: strconv.Itoa(sequence + 1)})
+	c.Props.SetDateTime(ical.PropDateTimeStamp, time.Now().UTC())
+}
+
+func (o occurrence) repeats() bool {
+	return o.series.Props[ical.PropRecurrenceRule] != nil || o.series.Props[ical.PropRecurrenceDates] != nil
+}
+
+// planned is when the series would have it.
+func (o occurrence) planned() time.Time {
+	if o.event == o.series {
+		return o.start
+	}
+	return o.file.time(o.event, ical.PropRecurrenceID)
+}
+
+func (o occurrence) cancel(series bool) {
+	f := o.file
+	if !series && o.repeats() {
+		o.series.Props.Add(f.like(o.series, ical.PropExceptionDates, o.planned()))
+		revise(o.series)
+	}
+	f.Data.Children = slices.DeleteFunc(f.Data.Children, func(c *ical.Component) bool {
+		return series || c == o.event && (c != o.series || !o.repeats())
+	})
+}
+
+// move moves one occurrence.
+func (o occurrence) move(start, end time.Time) {
+	c := o.event
+	if c == o.series && o.repeats() {
+		c = &ical.Component{Name: c.Name, Props: maps.Clone(c.Props), Children: c.Children}
+		for _, name := range []string{ical.PropRecurrenceRule, ical.PropRecurrenceDates, ical.PropExceptionDates} {
+			c.Props.Del(name)
+		}
+		c.Props.Set(o.file.like(c, ical.PropRecurrenceID, o.start))
+		o.file.Data.Children = append(o.file.Data.Children, c)
+	}
+	o.file.place(c, start, end)
+}
+
+// moveSeries gives every occurrence this one's new time of day. Its exceptions and its end go with it.
+func (o occurrence) moveSeries(start, end time.Time) error {
+	f, zone := o.file, o.file.time(o.series, ical.PropDateTimeStart).Location()
+	to, rule := start.In(zone), o.series.Props.Get(ical.PropRecurrenceRule)
+	if rule == nil || allDay(o.series) || key(o.planned().In(zone), true) != key(to, true) || strings.Contains(rule.Value, "BYHOUR") {
+		return errors.New("a series can move only to another time on its days: cancel it and create another")
+	}
+	shift := func(t time.Time) time.Time {
+		y, m, d := t.In(zone).Date()
+		return time.Date(y, m, d, to.Hour(), to.Minute(), 0, 0, zone)
+	}
+	if until := untilRE.FindStringSubmatch(rule.Value); until != nil {
+		last := slices.MaxFunc(f.starts(o.series, o.planned(), o.start.AddDate(100, 0, 0)), time.Time.Compare)
+		rule.Value = strings.Replace(rule.Value, until[1], key(shift(last), false), 1)
+	}
+	for _, e := range f.Data.Events() {
+		c := e.Component
+		if own := f.time(c, ical.PropDateTimeStart); c != o.series && c == o.event {
+			f.place(c, start, end)
+		} else if c == o.series || own.Equal(f.time(c, ical.PropRecurrenceID)) {
+			f.place(c, shift(own), shift(own).Add(end.Sub(start)))
+		}
+		for _, name := range []string{ical.PropRecurrenceID, ical.PropRecurrenceDates, ical.PropExceptionDates} {
+			times := f.times(c.Props[name]...)
+			c.Props.Del(name)
+			for _, t := range times {
+				c.Props.Add(f.like(o.series, name, shift(t)))
+			}
+		}
+	}
+	return nil
+}
