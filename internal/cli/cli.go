@@ -85,7 +85,7 @@ func (c *cli) root() *cobra.Command {
 	group("Give it work, and follow it:",
 		c.askCommand(), c.statusCommand(), c.ticketsCommand(), c.remindersCommand(), c.triggerCommand(), c.usageCommand())
 	group("Mindsets, and what they may use:",
-		c.mindsetCommand(), c.routeCommand(), c.promptCommand(), c.grantCommand(), c.skillsCommand(), c.mailCommand(), c.mcpCommand(), c.runtimeCommand(), c.teamCommand())
+		c.mindsetCommand(), c.routeCommand(), c.promptCommand(), c.grantCommand(), c.skillsCommand(), c.mailCommand(), c.calendarCommand(), c.mcpCommand(), c.runtimeCommand(), c.teamCommand())
 	group("What it has learned:",
 		c.historyCommand(), c.undoCommand(), c.backupCommand(), c.restoreCommand())
 	explainArguments(root)

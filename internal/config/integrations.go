@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"justin/internal/config/schema"
+	"justin/internal/feature/calendar"
 	"justin/internal/feature/github"
 	"justin/internal/feature/mcp"
 	"justin/internal/feature/team"
@@ -60,6 +61,17 @@ func (r *reader) grantedServers(list value) []string {
 		}
 	}
 	return servers
+}
+
+func (r *reader) readCalendars(section value) {
+	for name, v := range section.Entries() {
+		c := calendar.Calendar{Name: name, URL: v.Get("url").URL(), User: v.Get("user").Text(), Password: v.Get("password").Secret(),
+			Mindsets: schema.Each(v.Get("mindsets"), r.mindset)}
+		if c.User == "" {
+			c.URL = v.Get("url").Secret()
+		}
+		r.Calendars = append(r.Calendars, c)
+	}
 }
 
 func (r *reader) readGitHub(v value) {

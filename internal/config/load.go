@@ -145,6 +145,7 @@ func (r *reader) readAll(root value) {
 	r.readMail(root.Get("mail"))
 	r.readPace(root)
 	r.readWeb(root.Get("tools").Get("web"))
+	r.readCalendars(root.Get("calendars"))
 	r.readGitHub(root.Get("github"))
 	r.readSkills(root.Get("skills"))
 	r.readTeam(teamSection(root))

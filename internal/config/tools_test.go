@@ -25,7 +25,7 @@ func withheld(policy mindsets.Policy) []string { return named(policy, false) }
 func TestWhatEachPolicyAllows(t *testing.T) {
 	const (
 		minimal      = "ticket_update ticket_read request_access team_status team_remember team_invite team_member "
-		messaging    = minimal + "ticket_create remind reminders remember search attach mail propose mail__Send "
+		messaging    = minimal + "ticket_create remind reminders remember search attach mail calendar propose mail__Send "
 		orchestrator = messaging + "read web_search web_fetch github "
 		full         = orchestrator + "browser write edit exec checkout"
 	)

@@ -32,6 +32,23 @@ func ics(events ...string) string {
 	return strings.ReplaceAll(file+"END:VCALENDAR\n", "\n", "\r\n")
 }
 
+const pacific = `BEGIN:VTIMEZONE
+TZID:Pacific Standard Time
+BEGIN:STANDARD
+DTSTART:16010101T020000
+TZOFFSETFROM:-0700
+TZOFFSETTO:-0800
+RRULE:FREQ=YEARLY;INTERVAL=1;BYDAY=1SU;BYMONTH=11
+END:STANDARD
+BEGIN:DAYLIGHT
+DTSTART:16010101T020000
+TZOFFSETFROM:-0800
+TZOFFSETTO:-0700
+RRULE:FREQ=YEARLY;INTERVAL=1;BYDAY=2SU;BYMONTH=3
+END:DAYLIGHT
+END:VTIMEZONE
+`
+
 type diary struct {
 	*testing.T
 	Set
@@ -85,7 +102,8 @@ func (d diary) want(lines ...string) {
 
 func TestFilesAsProgramsWriteThem(t *testing.T) {
 	for name, test := range map[string][]string{
-		"Outlook's zone": {ics(`SUMMARY:Sync + DTSTART;TZID="Pacific Standard Time":20300305T090000 + DURATION:PT1H + RRULE:FREQ=WEEKLY;COUNT=2`),
+		"Outlook's zone": {strings.Replace(ics(`SUMMARY:Sync + DTSTART;TZID="Pacific Standard Time":20300305T090000 + DURATION:PT1H + RRULE:FREQ=WEEKLY;COUNT=2`),
+			"BEGIN:VEVENT", pacific+"BEGIN:VEVENT", 1),
 			"Tue 03-05 18:00 to 19:00 | Sync", "Tue 03-12 17:00 to 18:00 | Sync"},
 		"a mark, commas and no zone": {"\ufeff" + ics(`SUMMARY:Tea, cake\; more + LOCATION:1\, High\nSt + DTSTART:20300305T090000 + DTEND:20300306T100000`),
 			"Tue 03-05 09:00 to Wed 03-06 10:00 | Tea, cake; more | at 1, High St"},
@@ -99,7 +117,7 @@ func TestFilesAsProgramsWriteThem(t *testing.T) {
 			"STATUS:CANCELLED + RECURRENCE-ID:20300305T060000Z + DTSTART:20300305T060000Z"),
 			"Wed 03-06 07:00 to 08:00 | Gym", "Mon 04-01 12:00 to 13:00 | Late"},
 		"Outlook's changed day": {ics("SUMMARY:Bins + DTSTART;VALUE=DATE:20300304 + RRULE:FREQ=WEEKLY;COUNT=1",
-			"SUMMARY:Bins + RECURRENCE-ID;TZID=Tokyo Standard Time:20300304T000000 + DTSTART;VALUE=DATE:20300305"), "Tue 03-05 all day | Bins"},
+			"SUMMARY:Bins + RECURRENCE-ID;TZID=Asia/Tokyo:20300304T000000 + DTSTART;VALUE=DATE:20300305"), "Tue 03-05 all day | Bins"},
 		"an unknown zone": {ics("SUMMARY:X + DTSTART;TZID=Mars:20300305T090000"), `Warning: events in work may be missing: "X": unknown time zone Mars`},
 		"an endless rule": {ics("SUMMARY:X + DTSTART:20000305T090000 + RRULE:FREQ=SECONDLY"), `Warning: events in work may be missing: "X": unsupported repeat "FREQ=SECONDLY"`},
 		"a broken line":   {ics("SUMMARY;A=b"), "Warning: events in work may be missing: it is not valid iCalendar"},
@@ -186,7 +204,7 @@ func TestOnlyWhatReachesOthersWaitsForTheOwner(t *testing.T) {
 			return modeltest.Say("Result: " + results[0])
 		}
 		var a modeltest.Args
-		if err := json.Unmarshal([]byte(r.Last()[strings.Index(r.Last(), "{"):]), &a); err != nil {
+		if err := json.Unmarshal([]byte(r.Input()[strings.Index(r.Input(), "{"):]), &a); err != nil {
 			t.Error(err)
 		}
 		return modeltest.Use("calendar", a)

@@ -3,6 +3,7 @@ package calendar
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/emersion/go-ical"
 	"github.com/teambition/rrule-go"
-	"github.com/thlib/go-timezone-local/tzlocal"
 )
 
 const (
@@ -56,17 +56,50 @@ func (f *file) times(props ...ical.Prop) (all []time.Time) {
 			case len(value) == len(utcFormat):
 				layout, zone = utcFormat, time.UTC
 			case name != "":
-				var err error
-				if f.zones[name] == nil {
-					f.zones[name], err = time.LoadLocation(cmp.Or(tzlocal.WinTZtoIANA[name], name)) // Outlook uses the names in Windows
-				}
-				zone, f.err = cmp.Or(f.zones[name], zone), cmp.Or(f.err, err)
+				zone = f.zone(name)
 			}
 			t, err := time.ParseInLocation(layout, value, zone)
 			all, f.err = append(all, t), cmp.Or(f.err, err)
 		}
 	}
 	return all
+}
+
+// zone finds a zone by its IANA name or else, as for Outlook's, by its definition in the file.
+func (f *file) zone(name string) *time.Location {
+	if f.zones[name] == nil {
+		f.zones[name], _ = time.LoadLocation(name)
+	}
+	for i := 0; f.zones[name] == nil && f.Data != nil && i < len(f.Data.Children); i++ {
+		if c := f.Data.Children[i]; text(c, ical.PropTimezoneID) == name {
+			f.zones[name], _ = time.LoadLocationFromTZData(name, tzif(c.Children))
+		}
+	}
+	if f.zones[name] == nil {
+		f.err = fmt.Errorf("unknown time zone %s", name)
+	}
+	return cmp.Or(f.zones[name], time.UTC)
+}
+
+// tzif writes the parts of a zone's definition as in RFC 8536, the only form from which Go makes a zone.
+func tzif(parts []*ical.Component) []byte {
+	changes := map[int64]byte{}
+	var times, kinds, offsets []byte
+	for i, part := range parts {
+		before, _ := time.Parse("-0700", text(part, ical.PropTimezoneOffsetFrom))
+		after, _ := time.Parse("-0700", text(part, ical.PropTimezoneOffsetTo))
+		_, offset := after.Zone()
+		offsets = append(binary.BigEndian.AppendUint32(offsets, uint32(offset)), 0, 0)
+		for _, t := range (Set{Zone: time.FixedZone(before.Zone())}).file(Calendar{}).starts(part, time.Time{}, time.Now().AddDate(50, 0, 0)) {
+			changes[t.Unix()] = byte(i)
+		}
+	}
+	for _, at := range slices.Sorted(maps.Keys(changes)) {
+		times, kinds = binary.BigEndian.AppendUint64(times, uint64(at)), append(kinds, changes[at])
+	}
+	header := append([]byte("TZif2"), make([]byte, 39)...)
+	counts, _ := binary.Append(nil, binary.BigEndian, []uint32{uint32(len(kinds)), uint32(len(parts)), 1})
+	return slices.Concat(header, header[:32], counts, times, kinds, offsets, []byte{0})
 }
 
 func (f *file) time(c *ical.Component, name string) time.Time { return f.times(prop(c, name))[0] }
@@ -88,7 +121,7 @@ func (f *file) starts(c *ical.Component, from, to time.Time) []time.Time {
 		y, m, d := options.Until.Date()
 		options.Until = later(options.Until, time.Date(y, m, d, 23, 59, 59, 0, first.Location()))
 	}
-	options.Dtstart = first
+	options.Dtstart, options.Until = first, cmp.Or(options.Until, to) // or it would end after 290 years, and Apple dates birthdays 1604
 	rule, err := rrule.NewRRule(*options)
 	if f.err = cmp.Or(f.err, err); err != nil {
 		return nil

@@ -26,7 +26,7 @@ import (
 // Calendar is a CalDAV collection or, without a user, an iCalendar address, which is read-only and a secret.
 type Calendar struct {
 	Name, URL, User, Password string
-	Mindsets []journal.MindsetID // that are granted it
+	Mindsets                  []journal.MindsetID // that are granted it
 }
 
 // file is one iCalendar file, and the way to its calendar. Reading an event that makes no sense sets err.
@@ -34,7 +34,7 @@ type file struct {
 	Calendar
 	caldav.CalendarObject
 	set   Set
-	dav *caldav.Client
+	dav   *caldav.Client
 	zones map[string]*time.Location
 	err   error
 }
@@ -95,7 +95,7 @@ func (f *file) fetch(ctx context.Context, from, to time.Time) (found []caldav.Ca
 // save writes a file, or deletes it if no event is left, unless it has changed since it was fetched.
 func (f *file) save(ctx context.Context) error {
 	if len(f.Data.Events()) == 0 {
-		return f.dav.RemoveAll(ctx, f.Path)
+		return f.dav.RemoveAll(ctx, f.Path, nil)
 	}
 	_, err := f.dav.PutCalendarObject(ctx, f.Path, f.Data, nil)
 	return err
@@ -126,7 +126,7 @@ func Find(ctx context.Context, h *http.Client, at Calendar) (found []Calendar, e
 	for _, one := range collections {
 		if kinds := one.SupportedComponentSet; len(kinds) == 0 || slices.Contains(kinds, ical.CompEvent) {
 			base.Path = one.Path
-			name := at.Name + "-" + strings.Join(strings.Fields(cmp.Or(one.Name, path.Base(one.Path))), "-")
+			name := at.Name + "-" + strings.Join(strings.Fields(path.Base(cmp.Or(one.Name, one.Path))), "-")
 			found = append(found, Calendar{name, base.String(), at.User, at.Password, at.Mindsets})
 		}
 	}

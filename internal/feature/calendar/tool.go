@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/emersion/go-ical"
-	"github.com/thlib/go-timezone-local/tzlocal"
 
 	"justin/internal/feature/approvals"
 	"justin/internal/journal"
@@ -65,7 +64,7 @@ func (s Set) Tools(mindset journal.MindsetID, secrets *secret.Redactor) []turn.T
 		}
 		return tools.Text("Done: "+p.text, p.file.save(ctx))
 	})
-	tool.Prepare = func(ctx context.Context, call turn.Call) { p, refusal = tools.WithArgs(s.plan)(ctx, call) }
+	tool.PrepareCall = func(ctx context.Context, call turn.Call) { p, refusal = tools.WithArgs(s.plan)(ctx, call) }
 	tool.Gate = approvals.Gate(secrets, func(*journal.Tx, turn.Call) (*approvals.Question, error) {
 		if refusal != nil || p.file == nil || p.guests == "" {
 			return nil, refusal
@@ -86,13 +85,9 @@ type plan struct {
 }
 
 func (s Set) plan(ctx context.Context, _ turn.Call, a args) (plan, error) {
-	name := cmp.Or(a.Zone, s.Zone.String())
-	if name == "Local" { // which would mean nothing in a file
-		name, _ = tzlocal.RuntimeTZ()
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return plan{}, err
+	zone, err := time.LoadLocation(cmp.Or(a.Zone, s.Zone.String()))
+	if err != nil || zone == time.Local && a.Repeat != "" { // "Local" would mean nothing in a file
+		return plan{}, errors.New("give tz as an IANA name, such as Europe/Paris")
 	}
 	start, wholeDays := s.moment(a.Start, zone, 0)
 	end, endsOnDay := s.moment(cmp.Or(a.End, a.Start), zone, 1)

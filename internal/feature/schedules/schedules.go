@@ -77,7 +77,7 @@ type Jobs struct {
 	scheduler *scheduler.Scheduler
 	declared  atomic.Pointer[map[string]Job]
 	dms       dmFinder
-	agendas sync.Map // of the latest digest's slot to its events, which are fetched outside its transaction
+	agendas   sync.Map // of the latest digest's slot to its events, which are fetched outside its transaction
 	// Calendars are those whose events the digest has.
 	Calendars func() calendar.Set
 }

@@ -25,7 +25,7 @@ const MCP Capability = "mcp"
 var adds = [][]Capability{
 	Full:         {"write", "exec", "browser"},
 	Orchestrator: {"read", "web", "github"},
-	Messaging:    {"delegate", "memory", "schedule", "attach", "propose", "mail", MCP},
+	Messaging:    {"delegate", "memory", "schedule", "attach", "propose", "mail", "calendar", MCP},
 	Minimal:      {"tickets", "access", "team"},
 }
 
@@ -68,6 +68,7 @@ var (
 	Attach        = declare("attach", "attach")
 	GitHub        = declare("github", "github")
 	Mail          = declare("mail", "mail")
+	Calendar      = declare("calendar", "calendar")
 	Propose       = declare("propose", "propose")
 	RequestAccess = declare("request_access", "access")
 	TeamStatus    = declare("team_status", "team")
