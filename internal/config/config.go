@@ -17,6 +17,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/chat/msteams"
 	"justin/internal/config/env"
+	"justin/internal/feature/calendar"
 	"justin/internal/feature/github"
 	"justin/internal/feature/grants"
 	"justin/internal/feature/mail"
@@ -67,6 +68,7 @@ type Config struct {
 	Triggers   triggers.Settings
 	Mail       map[string]mail.Account // by their address in lower case
 	TriggerURL string                  // to which a trigger's name is added; empty if the port is not fixed
+	Calendars  []calendar.Calendar
 	Web        Web
 	Skills     Skills
 

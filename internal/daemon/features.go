@@ -12,6 +12,7 @@ import (
 	"justin/internal/feature/approvals"
 	"justin/internal/feature/backup"
 	"justin/internal/feature/browser"
+	"justin/internal/feature/calendar"
 	"justin/internal/feature/checkout"
 	"justin/internal/feature/commands"
 	"justin/internal/feature/github"
@@ -39,6 +40,10 @@ import (
 func (a *App) features() []assistant.Feature {
 	sh := shell.New(a.Journal, a.Secrets, a.shellSettings)
 	a.triggers = &triggers.Service{Journal: a.Journal, Tracker: a.Tracker, Redact: a.Secrets.Redact, GitHub: a.gitHub.Load}
+	jobs := schedules.New(a.Assistant, a.Journal, a.Tracker, a.Scheduler, a.Accounts)
+	jobs.Calendars = func() calendar.Set {
+		return calendar.Set{Calendars: a.Config().Calendars, Zone: a.Config().Zone, HTTP: a.Net.Client}
+	}
 	return []assistant.Feature{
 		history.Feature(a.Workspaces, a.Journal, a.Secrets),
 		approvals.Feature(),
@@ -53,6 +58,9 @@ func (a *App) features() []assistant.Feature {
 		{Tools: a.webTools},
 		{Tools: (&browser.Pool{Secrets: a.Secrets, Settings: a.browserSettings}).Tools},
 		a.gitHubFeature(),
+		{Tools: func(_ context.Context, s *tools.Scope) []turn.Tool {
+			return jobs.Calendars().Tools(s.Mindset.ID, a.Secrets)
+		}},
 		a.mcpFeature(),
 		a.backupFeature(),
 		a.Team().Feature(func() team.Settings { return a.next.Team }),
@@ -60,7 +68,7 @@ func (a *App) features() []assistant.Feature {
 		(&mail.Service{Journal: a.Journal, Secrets: a.Secrets, Net: a.Net.Mail(), Deliver: a.triggers.Deliver,
 			Accounts: func() map[string]mail.Account { return a.Config().Mail }}).Feature(),
 		a.boardFeature(),
-		schedules.New(a.Assistant, a.Journal, a.Tracker, a.Scheduler, a.Accounts).Feature(func() []schedules.Job { return a.next.Jobs }),
+		jobs.Feature(func() []schedules.Job { return a.next.Jobs }),
 		commands.New(a.Assistant, a.Tracker, a.Scheduler, a.Intake, chatSetup{a}),
 		a.console.Feature(),
 		{Run: a.watchConfig},

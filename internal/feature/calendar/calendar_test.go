@@ -152,11 +152,13 @@ func TestAnAddressIsReadOnlyAndSecret(t *testing.T) {
 
 func TestASeriesAndItsOccurrencesChange(t *testing.T) {
 	d, _ := account(t)
-	d.do(args{Action: "create", Title: "Choir; bass", Start: "2030-03-19 18:00", End: "2030-03-19 19:00", Repeat: "FREQ=WEEKLY;UNTIL=20300409T160000Z"})
+	d.do(args{Action: "create", Title: "Choir; bass", Start: "2030-03-19 18:00", End: "2030-03-19 19:00", Repeat: "FREQ=WEEKLY;COUNT=4"})
+	d.do(args{Action: "move", Series: true, ID: d.idOn("2030-04-02"), Start: "2030-04-02 20:00", End: "2030-04-02 20:30"})
 	d.do(args{Action: "cancel", ID: d.idOn("2030-03-26")})
 	d.do(args{Action: "move", ID: d.idOn("2030-04-02"), Start: "2030-04-03 09:00", End: "2030-04-03 10:00", Zone: "Europe/London"})
-	d.want("Tue 03-19 18:00 to 19:00 | Choir; bass", "Wed 04-03 10:00 to 11:00 | Choir; bass", "Tue 04-09 18:00 to 19:00 | Choir; bass")
-	d.do(args{Action: "move", Series: true, ID: d.idOn("2030-03-19"), Start: "2030-03-19 20:00", End: "2030-03-19 20:30"})
+	if _, err := d.try(args{Action: "move", Series: true, ID: d.idOn("2030-03-19"), Start: "2030-03-19 08:00", End: "2030-03-19 09:00"}); err == nil {
+		t.Error("a series was moved from under its exceptions")
+	}
 	d.want("Tue 03-19 20:00 to 20:30 | Choir; bass", "Wed 04-03 10:00 to 11:00 | Choir; bass", "Tue 04-09 20:00 to 20:30 | Choir; bass")
 	d.do(args{Action: "cancel", ID: d.idOn("2030-04-03")})
 	d.want("Tue 03-19 20:00 to 20:30 | Choir; bass", "Tue 04-09 20:00 to 20:30 | Choir; bass")
@@ -224,7 +226,8 @@ func TestOnlyWhatReachesOthersWaitsForTheOwner(t *testing.T) {
 		t.Error(stored)
 	}
 	w.Main.Say(`{"action":"cancel","id":"` + d.idOn("2030-03-05") + `"}`)
-	w.Main.Hear("cancel only Tue").Press("Deny")
+	w.Main.Hear("cancel only Tue")
+	w.Main.Command("deny 2")
 	w.Main.Hear("not approved")
 	d.want("Mon 03-04 all day | Alone", "Tue 03-05 all day | Party")
 }

@@ -24,8 +24,9 @@ const (
 )
 
 var (
+	escape   = strings.NewReplacer(`\`, `\\`, ",", `\,`, ";", `\;`, "\n", `\n`, "\r", "")
 	unescape = strings.NewReplacer(`\\`, `\`, `\,`, ",", `\;`, ";", `\n`, "\n", `\N`, "\n")
-	untilRE  = regexp.MustCompile(`UNTIL=(\w+)`)
+	timedRE  = regexp.MustCompile(`UNTIL|BYHOUR|BYMINUTE`)
 	// frequentRE matches repeats within a day, on which the library can loop without end.
 	frequentRE = regexp.MustCompile(`HOURLY|MINUTELY|SECONDLY|BY(MINUTE|SECOND)=\d+,`)
 )
@@ -117,7 +118,7 @@ func (f *file) starts(c *ical.Component, from, to time.Time) []time.Time {
 		f.err = fmt.Errorf("unsupported repeat %q", written)
 		return nil
 	}
-	if until := untilRE.FindStringSubmatch(written); until != nil && (allDay(c) || len(until[1]) == len(dateFormat)) {
+	if !options.Until.IsZero() && (allDay(c) || strings.Contains(written+";", "UNTIL="+key(options.Until, true)+";")) { // all of its last day counts
 		y, m, d := options.Until.Date()
 		options.Until = later(options.Until, time.Date(y, m, d, 23, 59, 59, 0, first.Location()))
 	}
@@ -189,27 +190,44 @@ func key(t time.Time, byDay bool) string {
 
 func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
+// component makes one from pairs of a name and a value, and leaves out the empty ones.
+func component(name string, pairs ...string) *ical.Component {
+	c := ical.NewComponent(name)
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			c.Props.Set(&ical.Prop{Name: pair[0], Value: pair[1]})
+		}
+	}
+	return c
+}
+
+// defineZone lists the changes of t's zone for twenty years, as servers need of a series.
+func defineZone(t time.Time) *ical.Component {
+	zone := component(ical.CompTimezone, ical.PropTimezoneID, t.Location().String())
+	for at := t.AddDate(-1, 0, 0); !at.IsZero() && at.Year() <= t.Year()+20; _, at = at.ZoneBounds() {
+		kind, before := map[bool]string{false: ical.CompTimezoneStandard, true: ical.CompTimezoneDaylight}[at.IsDST()], at.Add(-time.Second)
+		zone.Children = append(zone.Children, component(kind, ical.PropDateTimeStart, at.In(time.FixedZone(before.Zone())).Format(localFormat),
+			ical.PropTimezoneOffsetFrom, before.Format("-0700"), ical.PropTimezoneOffsetTo, at.Format("-0700")))
+	}
+	return zone
+}
+
 // create fills a file with one event.
 func (f *file) create(a args, start, end time.Time, wholeDays bool) occurrence {
-	c, uid := ical.NewComponent(ical.CompEvent), rand.Text()
-	for name, value := range map[string]string{ical.PropUID: uid, ical.PropSummary: a.Title, ical.PropLocation: a.Place, ical.PropDescription: a.Notes} {
-		c.Props.SetText(name, strings.ReplaceAll(value, "\r", ""))
-	}
+	uid, rule := rand.Text(), strings.TrimPrefix(strings.ToUpper(a.Repeat), "RRULE:")
+	c := component(ical.CompEvent, ical.PropUID, uid, ical.PropRecurrenceRule, rule,
+		ical.PropSummary, escape.Replace(a.Title), ical.PropLocation, escape.Replace(a.Place), ical.PropDescription, escape.Replace(a.Notes))
 	for _, guest := range a.Guests {
 		c.Props.Set(&ical.Prop{Name: ical.PropOrganizer, Value: "mailto:" + f.User})
 		c.Props.Add(&ical.Prop{Name: ical.PropAttendee, Value: "mailto:" + guest, Params: ical.Params{ical.ParamRSVP: {"TRUE"}}})
 	}
+	f.Path, f.Data = uid+".ics", &ical.Calendar{Component: component(ical.CompCalendar, ical.PropVersion, "2.0", ical.PropProductID, "justin")}
 	if c.Props.SetDateTime(ical.PropDateTimeStart, start.UTC()); wholeDays {
 		c.Props.SetDate(ical.PropDateTimeStart, start)
-	} else if a.Repeat != "" { // it keeps its hour when the clocks change
+	} else if a.Repeat != "" && start.Location() != time.UTC { // it keeps its hour when the clocks change
 		c.Props.SetDateTime(ical.PropDateTimeStart, start)
+		f.Data.Children = append(f.Data.Children, defineZone(start))
 	}
-	if a.Repeat != "" {
-		c.Props.Set(&ical.Prop{Name: ical.PropRecurrenceRule, Value: strings.TrimPrefix(strings.ToUpper(a.Repeat), "RRULE:")})
-	}
-	f.Path, f.Data = uid+".ics", ical.NewCalendar()
-	f.Data.Props.SetText(ical.PropVersion, "2.0")
-	f.Data.Props.SetText(ical.PropProductID, "-//justin//EN")
 	f.Data.Children = append(f.Data.Children, c)
 	f.place(c, start, end)
 	f.starts(c, start, start) // to check the rule
@@ -241,18 +259,11 @@ func (o occurrence) repeats() bool {
 	return o.series.Props[ical.PropRecurrenceRule] != nil || o.series.Props[ical.PropRecurrenceDates] != nil
 }
 
-// planned is when the series would have it.
-func (o occurrence) planned() time.Time {
-	if o.event == o.series {
-		return o.start
-	}
-	return o.file.time(o.event, ical.PropRecurrenceID)
-}
-
 func (o occurrence) cancel(series bool) {
 	f := o.file
 	if !series && o.repeats() {
-		o.series.Props.Add(f.like(o.series, ical.PropExceptionDates, o.planned()))
+		planned := cmp.Or(o.event.Props.Get(ical.PropRecurrenceID), f.like(o.series, "", o.start))
+		o.series.Props.Add(f.like(o.series, ical.PropExceptionDates, f.times(*planned)[0]))
 		revise(o.series)
 	}
 	f.Data.Children = slices.DeleteFunc(f.Data.Children, func(c *ical.Component) bool {
@@ -274,35 +285,14 @@ func (o occurrence) move(start, end time.Time) {
 	o.file.place(c, start, end)
 }
 
-// moveSeries gives every occurrence this one's new time of day. Its exceptions and its end go with it.
+// moveSeries gives every occurrence this one's new time of day, unless its exceptions or its rule name the old one.
 func (o occurrence) moveSeries(start, end time.Time) error {
-	f, zone := o.file, o.file.time(o.series, ical.PropDateTimeStart).Location()
-	to, rule := start.In(zone), o.series.Props.Get(ical.PropRecurrenceRule)
-	if rule == nil || allDay(o.series) || key(o.planned().In(zone), true) != key(to, true) || strings.Contains(rule.Value, "BYHOUR") {
-		return errors.New("a series can move only to another time on its days: cancel it and create another")
+	first := o.file.time(o.series, ical.PropDateTimeStart)
+	to, fixed := start.In(first.Location()), o.series.Props[ical.PropExceptionDates] != nil || o.series.Props[ical.PropRecurrenceDates] != nil
+	if fixed || len(o.file.Data.Events()) > 1 || key(o.start, true) != key(to, true) || allDay(o.series) || timedRE.MatchString(text(o.series, ical.PropRecurrenceRule)) {
+		return errors.New("only a series with no exceptions or end date moves, and only to another time of day: cancel it and create another")
 	}
-	shift := func(t time.Time) time.Time {
-		y, m, d := t.In(zone).Date()
-		return time.Date(y, m, d, to.Hour(), to.Minute(), 0, 0, zone)
-	}
-	if until := untilRE.FindStringSubmatch(rule.Value); until != nil {
-		last := slices.MaxFunc(f.starts(o.series, o.planned(), o.start.AddDate(100, 0, 0)), time.Time.Compare)
-		rule.Value = strings.Replace(rule.Value, until[1], key(shift(last), false), 1)
-	}
-	for _, e := range f.Data.Events() {
-		c := e.Component
-		if own := f.time(c, ical.PropDateTimeStart); c != o.series && c == o.event {
-			f.place(c, start, end)
-		} else if c == o.series || own.Equal(f.time(c, ical.PropRecurrenceID)) {
-			f.place(c, shift(own), shift(own).Add(end.Sub(start)))
-		}
-		for _, name := range []string{ical.PropRecurrenceID, ical.PropRecurrenceDates, ical.PropExceptionDates} {
-			times := f.times(c.Props[name]...)
-			c.Props.Del(name)
-			for _, t := range times {
-				c.Props.Add(f.like(o.series, name, shift(t)))
-			}
-		}
-	}
+	first = time.Date(first.Year(), first.Month(), first.Day(), to.Hour(), to.Minute(), 0, 0, first.Location())
+	o.file.place(o.series, first, first.Add(end.Sub(start)))
 	return nil
 }
