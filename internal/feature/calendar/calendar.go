@@ -72,7 +72,7 @@ func (s Set) Tools(mindset journal.MindsetID, secrets *secret.Redactor) []turn.T
 		}
 		return tools.Text("Done: "+p.text, p.file.save(ctx))
 	})
-	tool.PrepareCall = func(ctx context.Context, call turn.Call) { p, refusal = tools.WithArgs(s.plan)(ctx, call) }
+	tool.Prepare = func(ctx context.Context, call turn.Call) { p, refusal = tools.WithArgs(s.plan)(ctx, call) }
 	tool.Gate = approvals.Gate(secrets, func(*journal.Tx, turn.Call) (*approvals.Question, error) {
 		if refusal != nil || p.file == nil || p.guests == "" {
 			return nil, refusal
