@@ -42,6 +42,9 @@ func TestNoCommandCanMakeAStartFail(t *testing.T) {
 		"many large skills": `mkdir -p skills/{1..2000}; truncate -s 15M $(printf 'skills/%s/SKILL.md ' {1..2000})`,
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && strings.Contains(command, "truncate") {
+				t.Skip("it has justin read a gigabyte")
+			}
 			p := newProgram(t, func(r modeltest.Request) modeltest.Reply {
 				if _, command, ok := strings.Cut(r.Input(), "run: "); ok {
 					return r.Step(shellCall(command+"; echo ran $((6 * 7))"), modeltest.Say("Over."))

@@ -51,7 +51,8 @@ func TestOrdinaryTextCostsNothing(t *testing.T) {
 			t.Error("the text was changed")
 		}
 	})
-	if allocs != 0 {
+	// The race detector makes a sync.Pool forget, and runs with -short.
+	if allocs != 0 && !testing.Short() {
 		t.Errorf("%v allocations", allocs)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -28,7 +29,7 @@ type world struct {
 	t      *testing.T
 	sam    chat.User
 	lair   assistanttest.Room
-	chosen model.Ref // for the latest turn
+	chosen atomic.Pointer[model.Ref] // for the latest turn
 	added  []string
 }
 
@@ -55,7 +56,7 @@ func scenario(t *testing.T, script modeltest.Script, play func(*world)) {
 				if chosen != "" && !strings.HasPrefix(string(chosen), "test/") {
 					return nil, errors.New("set its key")
 				}
-				w.chosen = chosen
+				w.chosen.Store(&chosen)
 				return w.Model, nil
 			}
 		}
@@ -201,8 +202,8 @@ func TestAnAdminChoosesAConversationsModel(t *testing.T) {
 		w.has(w.Main.Command("model Big"), "test/Large")
 		w.Restart()
 		for room, want := range map[*assistanttest.Room]model.Ref{&w.Main: "test/Large", &w.lair: ""} {
-			if w.typed(*room, "Hi"); w.chosen != want {
-				t.Errorf("%s was answered by %q", room, w.chosen)
+			if w.typed(*room, "Hi"); *w.chosen.Load() != want {
+				t.Errorf("%s was answered by %q", room, *w.chosen.Load())
 			}
 		}
 		w.has(w.Main.As(w.sam).Command("model"), "chosen for this conversation", "`big`")

@@ -113,10 +113,13 @@ func (w *world) prompt(room assistanttest.Room) string {
 	w.t.Helper()
 	before := len(w.Model.Requests())
 	w.say(room, "Hello")
-	if len(w.Model.Requests()) == before {
-		w.t.Fatalf("nobody was heard in %s", room)
+	for _, r := range w.Model.Requests()[before:] {
+		if len(r.Tools) > 0 { // and so not one for another conversation's notes
+			return r.Prompt()
+		}
 	}
-	return w.Model.Requests()[before].Prompt()
+	w.t.Fatalf("nobody was heard in %s", room)
+	return ""
 }
 
 func (w *world) status() string { return w.Main.Command("team status") }

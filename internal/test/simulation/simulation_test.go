@@ -29,6 +29,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		*seeds = min(*seeds, 4)
+	}
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	os.Exit(m.Run())
 }
@@ -50,6 +53,9 @@ func TestStorm(t *testing.T) {
 // TestCrashAtEveryCommit plays a day without faults, and then plays it again for
 // each of its commits, with one crash just before that commit and one just after.
 func TestCrashAtEveryCommit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it replays a day once for each commit")
+	}
 	total := tally{}
 	for seed := *sweep; seed < *sweep+*sweeps; seed++ {
 		day := plot{seed: seed, actions: 2}

@@ -25,6 +25,9 @@ func TestWatchesAndKeptCommandsInAStorm(t *testing.T) {
 }
 
 func TestWatchesAndKeptCommandsCrashAtEveryCommit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it replays a day once for each commit")
+	}
 	for commit := range onCall(t, plot{seed: *sweep}) {
 		for name, moment := range map[string]assistanttest.Moment{"before": assistanttest.Before, "after": assistanttest.After} {
 			t.Run(fmt.Sprint(name, "/", commit+1), func(t *testing.T) { onCall(t, plot{seed: *sweep, crashAt: commit + 1, moment: moment}) })
