@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -52,15 +53,20 @@ func (h *Home) sameIdentity(a, b string) bool {
 	return a == b || h.identityLines("", a) == h.identityLines("", b)
 }
 
+var decoration = strings.NewReplacer("*", "", "`", "", "\u200b", "", "\t", " ", "\u00a0", " ", "\u202f", " ", "\u3000", " ", "：", ":")
+
+// label matches the start of a field that is numbered, or has some other sign for its colon.
+var label = regexp.MustCompile(`(?i)^(?:\d+[.)] +)?(name|role|purpose|description|creature|theme|vibe) *(?:[:=|–—]|-+ )`)
+
 // parseIdentity prefers fields, as in "- **Name:** Ada", and falls back on the
 // first heading and the first sentence of prose.
 func parseIdentity(text string) (name, role string) {
 	var heading, prose, pending string
 	fields := map[string]string{}
-	for line := range strings.Lines(text) {
-		bare := strings.Trim(strings.ReplaceAll(strings.ReplaceAll(line, "*", ""), "`", ""), "#>-_ \t\n")
-		key, value, isField := strings.Cut(bare, ":")
-		key, value = strings.ToLower(strings.Trim(key, "_ ")), strings.Trim(value, "_ \"")
+	for line := range strings.Lines(decoration.Replace(text)) {
+		bare := strings.Trim(line, "#>-+•–—|_ \n")
+		key, value, isField := strings.Cut(label.ReplaceAllString(bare, "$1:"), ":")
+		key, value = strings.ToLower(strings.Trim(key, "_ ")), strings.Trim(value, "_ \"“”„«»")
 		switch {
 		case bare == "" || isPlaceholder(bare):
 		case isField && len(key) < 20 && strings.Count(key, " ") < 2:

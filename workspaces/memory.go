@@ -28,7 +28,7 @@ func (w *Workspace) Remember(text, replaces string) error {
 	if err != nil {
 		return err
 	}
-	return w.replace(place{w.dir, layout.MemoryFile}, true, func(raw string) (string, error) { return w.home.correct(disk.Decode(raw), entry, gist(replaces)) })
+	return w.replace(place{w.dir, layout.MemoryFile}, true, func(text string) (string, error) { return w.home.correct(text, entry, gist(replaces)) })
 }
 
 // Note appends an entry to memory/YYYY-MM-DD.md, for the date in day's zone.
@@ -108,12 +108,7 @@ func appendEntry(root *os.Root, name, entry string) error {
 			addition = "\n" + entry
 		}
 		addition = disk.LinesLike(text, addition)
-		if text == raw {
-			err = appendTo(root, name, addition)
-		} else { // it has a byte order mark, and becomes plain UTF-8
-			err = disk.Write(root, name, text+addition)
-		}
-		if err != nil {
+		if err := appendTo(root, name, strings.TrimPrefix(disk.EncodeLike(raw, addition), disk.EncodeLike(raw, ""))); err != nil {
 			return err
 		}
 	}
@@ -208,13 +203,12 @@ func (h *Home) Amend(a Amendment, by Change) error {
 		if a.Old == "" {
 			return appendEntry(root, a.Name, a.New)
 		}
-		return disk.Rewrite(root, a.Name, func(raw string) (string, error) {
-			text := disk.Decode(raw)
+		return disk.Rewrite(root, a.Name, func(text string) (string, error) {
 			switch all := entries(text); {
 			case slices.ContainsFunc(all, func(e string) bool { return gist(h.disk.Redact(e)) == gist(a.Old) }):
 				return h.correct(text, a.New, gist(a.Old))
 			case a.New != "" && hasEntry(text, a.New):
-				return raw, nil
+				return text, nil
 			}
 			return "", fmt.Errorf("that entry of %s has since been changed or removed", a.Name)
 		})

@@ -18,7 +18,7 @@ func TestRememberIsSafeToRepeat(t *testing.T) {
 		{"appends", "# Notes\n- a", "b", "", "# Notes\n- a\n- b\n"},
 		{"keeps lines together", "", "- one\ntwo", "", "- one\n  two\n"},
 		{"keeps CRLF", "- a\r\n", "b", "", "- a\r\n- b\r\n"},
-		{"reads UTF-16", hometest.UTF16("- é\r\n"), "b", "", "- é\r\n- b\r\n"},
+		{"reads UTF-16", hometest.UTF16("- é\r\n"), "b", "", hometest.UTF16("- é\r\n- b\r\n")},
 		{"tells part from whole", "- port 8080\n", "port 80", "", "- port 8080\n- port 80\n"},
 		{"corrects", "- uses npm\n  always\n- b\n", "uses yarn", "npm", "- uses yarn\n- b\n"},
 		{"corrects to a longer text", "- uses npm\n", "uses npm 10", "uses npm", "- uses npm 10\n"},

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"justin/internal/stamp"
+	"justin/internal/text/clip"
 	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/layout"
 )
@@ -64,6 +65,9 @@ func (a *area) promptFile(name string, limit int) PromptFile {
 		return file
 	}
 	file.Text = strings.TrimRight(a.home.disk.Plain(raw), " \t\n")
+	if valid := clip.UTF8(file.Text); valid != file.Text {
+		file.Text, file.Problem = valid, abs+" is not UTF-8, so some of its characters are lost in the prompt. Save it as UTF-8."
+	}
 	if len(file.Text) > limit {
 		file.Text, file.Problem = shorten(name, file.Text, limit)
 		file.Problem = abs + file.Problem

@@ -108,4 +108,6 @@ func frontMatter(text string) string {
 	return ""
 }
 
-func digestOf(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
+func digestOf(content string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(disk.Decode(content))))
+}

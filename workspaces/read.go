@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/transform"
 
+	"justin/internal/text/clip"
 	"justin/workspaces/internal/disk"
 )
 
@@ -31,7 +32,7 @@ func (r Reach) Read(path string, offset, limit int) (text string, err error) {
 			return err
 		}
 		defer source.Close()
-		text, err = r.workspace.home.page(transform.NewReader(source, disk.Decoder()), max(offset, 1), limit)
+		text, err = r.Page(transform.NewReader(source, disk.Decoder()), max(offset, 1), limit)
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
@@ -58,8 +59,9 @@ func openText(root *os.Root, name string) (io.ReadCloser, error) {
 	return io.NopCloser(strings.NewReader(strings.Join(lines, "\n"))), err
 }
 
-// page holds no more than a page in memory, however long the source is.
-func (h *Home) page(source io.Reader, offset, limit int) (string, error) {
+// Page is [Reach.Read] for any text. It holds no more than a page in memory, however long the source is.
+func (r Reach) Page(source io.Reader, offset, limit int) (string, error) {
+	h := r.workspace.home
 	// The buffer is larger than a page so that no cut can halve a secret.
 	lines := bufio.NewReaderSize(source, 2*maxReadBytes)
 	var page strings.Builder
@@ -75,13 +77,13 @@ func (h *Home) page(source io.Reader, offset, limit int) (string, error) {
 		case len(line) == 0 && n <= offset:
 			return "", fmt.Errorf("offset %d is past the last line, %d", offset, n-1)
 		case len(line) == 0:
-			return h.disk.Redact(disk.UnixLines(page.String())), nil
+			return clip.UTF8(h.disk.Redact(disk.UnixLines(page.String()))), nil
 		case n < offset:
 		case n > offset && (n-offset == limit || page.Len()+len(line) > maxReadBytes):
-			return h.disk.Redact(disk.UnixLines(page.String())) + fmt.Sprintf("[More follows: read again with offset %d.]", n), nil
+			return clip.UTF8(h.disk.Redact(disk.UnixLines(page.String()))) + fmt.Sprintf("[More follows: read again with offset %d.]", n), nil
 		case len(line) > maxReadBytes:
 			start := h.disk.Redact(string(line))
-			page.WriteString(strings.ToValidUTF8(start[:min(len(start), maxReadBytes)], ""))
+			page.WriteString(start[:clip.Boundary(start, maxReadBytes)])
 			fmt.Fprintf(&page, "\n[Line %d is cut here; use a command to see the rest.]\n", n)
 		default:
 			page.Write(line)

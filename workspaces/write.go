@@ -10,6 +10,7 @@ import (
 	"path"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"justin/internal/stamp"
 	"justin/internal/text/clip"
@@ -25,7 +26,10 @@ func (r Reach) Write(ctx context.Context, name, content string) error {
 		return err
 	}
 	h := r.workspace.home
-	old, _ := disk.ReadIn(at.dir, at.name) // what cannot be read has no history
+	old, err := disk.ReadIn(at.dir, at.name)
+	if text := disk.Decode(old); errors.Is(err, ErrTooLarge) || errors.Is(err, fs.ErrPermission) || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+		return fmt.Errorf("not written: %s cannot be read as UTF-8 text, so what it holds would be lost; write another file", name)
+	}
 	if at.dir == r.workspace.dir && layout.IsMemory(at.name) {
 		content = h.disk.Redact(content)
 	} else if h.savesMask(old, content) {
@@ -43,7 +47,7 @@ func (r Reach) Write(ctx context.Context, name, content string) error {
 		} else if now != old {
 			return fmt.Errorf("%s has just been changed by someone else; read it again", name)
 		}
-		return disk.Write(root, at.name, content)
+		return disk.Write(root, at.name, disk.EncodeLike(old, content))
 	})
 }
 
@@ -78,13 +82,14 @@ func (r Reach) Edit(name, old, replacement string) error {
 	if !stamp.Of(path.Join(at.dir, at.name)).Exists() {
 		return fmt.Errorf("%s: %w; use write to create it", name, fs.ErrNotExist)
 	}
-	return r.workspace.replace(at, !strings.Contains(replacement, old), func(raw string) (string, error) {
-		text := disk.Decode(raw)
+	return r.workspace.replace(at, !strings.Contains(replacement, old), func(text string) (string, error) {
 		match := disk.LinesLike(text, old)
 		if !strings.Contains(text, match) {
 			match = disk.UnixLines(old) // the file's endings are mixed
 		}
 		switch first := strings.Index(text, match); {
+		case !utf8.ValidString(text) && utf8.RuneCountInString(old+replacement) < len(old+replacement):
+			return "", fmt.Errorf("%s is not UTF-8, so only its ASCII text can be edited", name)
 		case first < 0:
 			return "", fmt.Errorf("old is not in %s; read the file and quote it exactly, spaces included", name)
 		case first != strings.LastIndex(text, match):
@@ -97,11 +102,11 @@ func (r Reach) Edit(name, old, replacement string) error {
 // Rewrite changes a file's text in one step, whoever else is doing so. It is for
 // text that justin made itself, which needs no commit first, and starts no process.
 func (w *Workspace) Rewrite(name string, change func(text string) string) error {
-	return w.replace(place{w.dir, name}, false, func(raw string) (string, error) { return disk.LinesLike(disk.Decode(raw), change(disk.Text(raw))), nil })
+	return w.replace(place{w.dir, name}, false, func(text string) (string, error) { return disk.LinesLike(text, change(disk.UnixLines(text))), nil })
 }
 
 // replace rewrites a file. If the change removes text, that is committed first.
-func (w *Workspace) replace(at place, removes bool, change func(raw string) (string, error)) error {
+func (w *Workspace) replace(at place, removes bool, change func(text string) (string, error)) error {
 	if removes {
 		if err := w.home.Preserve(context.Background(), path.Join(at.dir, at.name), w.id); err != nil {
 			return err

@@ -114,7 +114,7 @@ func (h host) loadAttachment(ctx context.Context, in journal.Input, reach worksp
 		}
 		return "It says: " + words, nil
 	}
-	result, err := tools.Load(reach, path, 0)
+	result, err := tools.Load(ctx, reach, path, 0)
 	switch {
 	case err != nil:
 		return fmt.Sprintf("(%v)", err), nil

@@ -105,6 +105,7 @@ type Media struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
 	Data []byte `json:"data"`
+	Text string `json:"text,omitempty"` // a PDF's, for a model that takes none
 }
 
 // CallID identifies a tool call. It is never empty, and unique in its message.

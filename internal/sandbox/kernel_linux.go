@@ -10,7 +10,7 @@ import (
 )
 
 var thisKernel = sync.OnceValue(func() confine.Kernel {
-	return confine.Kernel{ABI: confine.ABI(), Namespaces: checkKernel() == nil && reexec(roleProbe, true).Run() == nil}
+	return confine.Kernel{ABI: confine.ABI(), Namespaces: checkKernel() == nil && Reexec(roleProbe, true).Run() == nil}
 })
 
 // mendSystem is the advice that goes with a failed proof.

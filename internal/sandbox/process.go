@@ -96,7 +96,7 @@ func startSupervisor(plan plan, streams Streams, output io.Writer) (_ *exec.Cmd,
 		return nil, nil, nil, errors.Join(err, lifeline.Close())
 	}
 	defer reporter.Close()
-	supervisor := reexec(roleSupervisor, plan.Policy != nil && plan.Policy.Kernel.Namespaces)
+	supervisor := Reexec(roleSupervisor, plan.Policy != nil && plan.Policy.Kernel.Namespaces)
 	supervisor.Stdin, supervisor.Stdout, supervisor.Stderr = streams.Stdin, cmp.Or(streams.Stdout, output), cmp.Or(streams.Stderr, output)
 	supervisor.ExtraFiles = append([]*os.File{far, reporter}, streams.ExtraFiles...)
 	// Only a process that changed user can outlast the supervisor and hold a pipe.
@@ -118,8 +118,8 @@ func readDenied(report io.ReadCloser) (addresses []netip.AddrPort) {
 	return addresses
 }
 
-// reexec prepares this binary to run again in another role.
-func reexec(role string, namespaces bool) *exec.Cmd {
+// Reexec prepares this binary to run again in another role.
+func Reexec(role string, namespaces bool) *exec.Cmd {
 	return &exec.Cmd{Path: ownBinary(), Args: []string{role}, Env: []string{"GOMAXPROCS=1"}, SysProcAttr: detached(namespaces)}
 }
 

@@ -13,7 +13,6 @@ import (
 	"justin/forum"
 	"justin/internal/chat"
 	"justin/internal/journal"
-	"justin/internal/model"
 	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/workspaces"
@@ -25,7 +24,7 @@ const uploadLimit = 10 << 20
 // Files returns the tools of the workspace.
 func Files(s *Scope) []turn.Tool {
 	return []turn.Tool{
-		s.WithRemedy(Repeatable(catalog.Read, "Read a file, image, PDF or folder. Paths start in your workspace.", s.read), "read"),
+		s.WithRemedy(Repeatable(catalog.Read, "Read a file (PDF, Word, Excel, image) or folder. Paths start in your workspace.", s.read), "read"),
 		Trusted(s.WithRemedy(External(catalog.Write, "Create or replace a file.", s.write), "write")),
 		Trusted(s.WithRemedy(External(catalog.Edit, "Replace text in a file.", s.edit), "write")),
 		Trusted(s.WithRemedy(Repeatable(catalog.Attach, "Post a file here.", s.attach), "read")),
@@ -37,7 +36,7 @@ type readArgs struct {
 	Offset int    `json:"offset,omitempty" jsonschema:"First line to show"`
 }
 
-func (s *Scope) read(_ context.Context, _ turn.Call, a readArgs) (turn.Result, error) {
+func (s *Scope) read(ctx context.Context, _ turn.Call, a readArgs) (turn.Result, error) {
 	if body, isSkill := s.Skills.Body(a.Path); isSkill && a.Offset == 0 {
 		return Text(body, nil)
 	}
@@ -45,7 +44,7 @@ func (s *Scope) read(_ context.Context, _ turn.Call, a readArgs) (turn.Result, e
 	if err != nil {
 		return turn.Result{}, err
 	}
-	return Load(reach, path, a.Offset)
+	return Load(ctx, reach, path, a.Offset)
 }
 
 type writeArgs struct {
@@ -132,8 +131,8 @@ func (s *Scope) locate(path string) (workspaces.Reach, string, error) {
 	return reach, path, err
 }
 
-// Load returns a file as a model can take it: as text from a line on, or as an image or a PDF.
-func Load(reach workspaces.Reach, path string, offset int) (turn.Result, error) {
+// Load returns a file as a model can take it: as text from a line on, or as by [Open].
+func Load(ctx context.Context, reach workspaces.Reach, path string, offset int) (turn.Result, error) {
 	text, err := reach.Read(path, offset, 0)
 	if !errors.Is(err, workspaces.ErrNotText) && !strings.EqualFold(filepath.Ext(path), ".pdf") {
 		return Text(text, err)
@@ -142,9 +141,5 @@ func Load(reach workspaces.Reach, path string, offset int) (turn.Result, error) 
 	if err != nil {
 		return turn.Result{}, err
 	}
-	media, err := Media(filepath.Base(path), data)
-	if err != nil {
-		return turn.Result{}, err
-	}
-	return turn.Result{Text: path, Media: []model.Media{media}}, nil
+	return Open(ctx, path, data, offset, func(text string) (string, error) { return reach.Page(strings.NewReader(text), max(offset, 1), 0) })
 }

@@ -2,16 +2,21 @@ package tools
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"image"
 	"image/color"
 	"net/http"
+	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/disintegration/imaging"
 	_ "golang.org/x/image/webp" // registers its decoder
 
 	"justin/internal/model"
+	"justin/internal/text/extract"
+	"justin/internal/turn"
 )
 
 const (
@@ -29,6 +34,21 @@ const (
 
 // decoding lets only one image be in memory at full size.
 var decoding sync.Mutex
+
+// Open returns an image as it is, and a page of the text of a Word or Excel file.
+// A PDF is both, for models that take none, or from an offset only text.
+func Open(ctx context.Context, path string, data []byte, offset int, page func(text string) (string, error)) (turn.Result, error) {
+	media, unseen := Media(filepath.Base(path), data)
+	text, err := extract.Text(ctx, data)
+	if err == nil {
+		text, err = page(text)
+	}
+	if isImage := strings.HasPrefix(http.DetectContentType(data), "image/"); isImage || unseen == nil && offset == 0 {
+		media.Text = text
+		return turn.Result{Text: path, Media: []model.Media{media}}, unseen
+	}
+	return Text(text, err)
+}
 
 // Media returns a PDF or an image as a model should get it: upright, and no larger than it can use.
 func Media(name string, data []byte) (model.Media, error) {

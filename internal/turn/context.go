@@ -242,7 +242,7 @@ func (t *run) dropMedia(end, keep int) {
 	for _, entry := range slices.Backward(t.segment.Entries[:end]) {
 		for n, file := range slices.Backward(entry.Media) {
 			if keep <= 0 && file.Data != nil {
-				entry.Media[n].Data, t.sent.drift = nil, 0 // the drift may have been a PDF's
+				entry.Media[n].Data, entry.Media[n].Text, t.sent.drift = nil, "", 0 // the drift may have been a PDF's
 				t.cuts = append(t.cuts, func(tx *journal.Tx) { tx.Replace(entry) })
 			}
 			keep -= max(len(file.Data), minMedia)

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"iter"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/rivo/uniseg"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -32,7 +34,7 @@ func newParser() parser.Parser {
 			util.Prioritized(parser.NewCodeSpanParser(), 100),
 			util.Prioritized(parser.NewLinkParser(), 200),
 			util.Prioritized(parser.NewAutoLinkParser(), 300),
-			util.Prioritized(parser.NewEmphasisParser(), 500),
+			util.Prioritized(cjkEmphasis{parser.NewEmphasisParser()}, 500),
 		),
 	)
 }
@@ -41,6 +43,20 @@ var chatParser = goldmark.New(
 	goldmark.WithParser(newParser()),
 	goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList),
 ).Parser()
+
+// cjkEmphasis lets asterisks pair beside punctuation in scripts that put no space there.
+type cjkEmphasis struct{ parser.InlineParser }
+
+func (e cjkEmphasis) Parse(parent ast.Node, r text.Reader, pc parser.Context) ast.Node {
+	before := r.PrecendingCharacter()
+	node := e.InlineParser.Parse(parent, r, pc)
+	rest, _ := r.PeekLine()
+	after, _ := utf8.DecodeRune(rest)
+	if signs, ok := node.(*parser.Delimiter); ok && signs.Char == '*' && (uniseg.StringWidth(string(before)) > 1 || uniseg.StringWidth(string(after)) > 1) {
+		signs.CanOpen, signs.CanClose = !util.IsSpaceRune(after), !util.IsSpaceRune(before)
+	}
+	return node
+}
 
 // A locator notes what goldmark's tree leaves out: exactly where a block's
 // marker is, also after a tab, and where a fence is closed.

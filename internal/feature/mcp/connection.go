@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,6 +18,7 @@ type connection struct {
 	session *sdk.ClientSession
 	life    context.Context
 	abort   context.CancelCauseFunc
+	stale   atomic.Bool // it has said that its tools have changed
 	// stopped is done once the processes are gone.
 	stopped sync.WaitGroup
 }
@@ -31,10 +33,8 @@ func (s *server) connect() (*connection, error) {
 	defer time.AfterFunc(s.config.connectTimeout(), func() { conn.abort(errNoAnswer) }).Stop()
 
 	client := sdk.NewClient(&sdk.Implementation{Name: "justin", Version: "1"}, &sdk.ClientOptions{
-		Capabilities: &sdk.ClientCapabilities{}, // no roots, so that a server keeps to its own arguments
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) {
-			go s.relist(conn)
-		},
+		Capabilities:           &sdk.ClientCapabilities{}, // no roots, so that a server keeps to its own arguments
+		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { conn.stale.Store(true) },
 	})
 	transport, err := s.transport(conn)
 	if err == nil {

@@ -18,18 +18,21 @@ import (
 	"github.com/google/renameio/v2"
 
 	"justin/internal/model"
+	"justin/internal/text/clip"
 )
 
 const (
-	maxTools   = 2000
-	maxNameLen = 64
+	maxTools        = 2000
+	maxNameLen      = 64
+	maxInstructions = 4000
 )
 
 // listing is a server's tools under its own names, as last seen. It is kept on
 // disk, so that building a prompt starts no server.
 type listing struct {
-	Fingerprint string
-	Tools       []model.Tool
+	Fingerprint  string
+	Tools        []model.Tool
+	Instructions string
 }
 
 // known reports whether the server's tools have been seen. It needs s.mu.
@@ -51,7 +54,7 @@ func (s *server) discover() {
 
 // list asks the server for its tools.
 func (s *server) list(ctx context.Context, conn *connection) error {
-	fresh := listing{Fingerprint: s.fingerprint}
+	fresh := listing{Fingerprint: s.fingerprint, Instructions: clip.End(conn.session.InitializeResult().Instructions, maxInstructions)}
 	for tool, err := range conn.session.Tools(ctx, nil) {
 		if err != nil {
 			return err
@@ -76,13 +79,6 @@ func (s *server) list(ctx context.Context, conn *connection) error {
 	return nil
 }
 
-// relist follows a server's notice that its tools have changed.
-func (s *server) relist(conn *connection) {
-	if current, _ := s.connection(conn.life); current == conn {
-		_ = s.list(conn.life, conn) // on failure the old list stands
-	}
-}
-
 // tools applies the rules to the listing, after a brief wait if there is none yet.
 func (s *server) tools(ctx context.Context) (tools Toolset) {
 	s.mu.Lock()
@@ -97,8 +93,14 @@ func (s *server) tools(ctx context.Context) (tools Toolset) {
 			a.overdue = true
 			s.note(errNoAnswer)
 		}
+	} else if a != nil && a.conn != nil && a.conn.stale.Swap(false) { // not on the notice, which some servers send after each list
+		s.mu.Unlock()
+		ctx, cancel := context.WithTimeout(ctx, briefWait)
+		defer cancel()
+		a.conn.stale.CompareAndSwap(false, s.list(ctx, a.conn) != nil) // on failure the old list stands for now
+		s.mu.Lock()
 	}
-	listed := s.listing.Tools
+	listed, instructions := s.listing.Tools, s.listing.Instructions
 	s.mu.Unlock()
 
 	rules := s.rules.Load()
@@ -108,7 +110,7 @@ func (s *server) tools(ctx context.Context) (tools Toolset) {
 		if matches(rules.Exclude, own, tool.Name) || len(rules.Include) > 0 && !matches(rules.Include, own, tool.Name) {
 			continue
 		}
-		tools = append(tools, Tool{Tool: tool, NeedsApproval: matches(rules.Approve, own, tool.Name), server: s, own: own})
+		tools = append(tools, Tool{Tool: tool, NeedsApproval: matches(rules.Approve, own, tool.Name), server: s, own: own, instructions: instructions})
 	}
 	return tools
 }

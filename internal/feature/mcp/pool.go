@@ -135,7 +135,7 @@ const CheckTimeout = 30 * time.Second
 func (p *Pool) Feature(secrets *secret.Redactor, next func() map[string]Server, granted func(journal.MindsetID) []string) assistant.Feature {
 	return assistant.Feature{
 		Tools: func(ctx context.Context, scope *tools.Scope) []turn.Tool {
-			return p.Tools(ctx, granted(scope.Mindset.ID)).ForTurn(scope.Mindset.Tools, secrets)
+			return p.Tools(ctx, granted(scope.Mindset.ID)).ForTurn(scope.Mindset, secrets)
 		},
 		Run: func(ctx context.Context) error {
 			<-ctx.Done()

@@ -90,7 +90,7 @@ func call(t *testing.T, set Toolset, name, args string) (turn.Result, error) {
 	if err != nil {
 		return turn.Result{}, err
 	}
-	return prepared.Run(t.Context())
+	return prepared.Run(t.Context(), workspace(t))
 }
 
 func wantError(t *testing.T, err error, text string) {

@@ -30,7 +30,7 @@ func TestEverythingServer(t *testing.T) {
 	set := reference(t, "everything", Server{})
 	wantText(t, must(call(t, set, "everything__get-sum", `{"a":40,"b":2}`)), "42")
 	wantText(t, must(call(t, set, "everything__get-resource-links", `{"count":1}`)), "://")
-	wantText(t, must(call(t, set, "everything__get-resource-reference", `{"resourceType":"Blob"}`)), "Resource 1")
+	wantText(t, must(call(t, set, "everything__get-resource-reference", `{"resourceType":"Blob"}`)), "files/1.")
 	if got := must(call(t, set, "everything__get-tiny-image", "")); len(got.Media) != 1 || !strings.HasPrefix(string(got.Media[0].Data), "\x89PNG") {
 		t.Errorf("got %+v", got)
 	}
@@ -42,7 +42,7 @@ func TestFilesystemServer(t *testing.T) {
 	must(call(t, set, "filesystem__write_file", fmt.Sprintf(`{"path":"%s/note","content":"héllo%s"}`, dir, strings.Repeat("x", 2*maxText))))
 	got := must(call(t, set, "filesystem__read_text_file", fmt.Sprintf(`{"path":"%s/note"}`, dir)))
 	wantText(t, got, "héllo")
-	wantText(t, got, "more bytes cut")
+	wantText(t, got, "bytes left out")
 	if got, err := call(t, set, "filesystem__list_directory", fmt.Sprintf(`{"path":%q}`, t.TempDir())); err == nil || err.Error() != got.Text {
 		t.Errorf("outside its folder it answered %+v", got)
 	}

@@ -1,15 +1,22 @@
 package mcp
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
+	"reflect"
+	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"justin/internal/text/clip"
 	"justin/internal/tools"
 	"justin/internal/turn"
+	"justin/workspaces"
 )
 
 const (
@@ -18,16 +25,18 @@ const (
 )
 
 // newResult makes a tool's answer fit for a model. The error is one that the tool itself reported.
-func newResult(answer *sdk.CallToolResult) (result turn.Result, err error) {
+func newResult(answer *sdk.CallToolResult, into *workspaces.Workspace) (result turn.Result, err error) {
 	var parts []string
 	attach := func(name, kind string, data []byte) {
-		if len(result.Media) < maxMedia {
-			if media, err := tools.Media(name, data); err == nil {
-				result.Media = append(result.Media, media)
-				return
-			}
+		name = strings.TrimSuffix(name, path.Ext(name)) + cmp.Or(path.Ext(name), "."+path.Base(kind))
+		saved, err := into.SaveAttachment(name, bytes.NewReader(data))
+		if err != nil {
+			saved = "not saved: " + err.Error()
 		}
-		parts = append(parts, fmt.Sprintf("[%s left out: %d bytes of %s]", name, len(data), kind))
+		parts = append(parts, fmt.Sprintf("[A file, to read or attach: %s]", saved))
+		if media, err := tools.Media(name, data); err == nil && len(result.Media) < maxMedia {
+			result.Media = append(result.Media, media)
+		}
 	}
 	for _, content := range answer.Content {
 		switch content := content.(type) {
@@ -42,22 +51,22 @@ func newResult(answer *sdk.CallToolResult) (result turn.Result, err error) {
 		case *sdk.EmbeddedResource:
 			switch resource := content.Resource; {
 			case resource == nil:
-			case strings.HasPrefix(resource.MIMEType, "text/"), len(resource.Blob) == 0:
-				parts = append(parts, resource.Text+string(resource.Blob))
+			case len(resource.Blob) == 0:
+				parts = append(parts, resource.Text)
 			default:
 				attach(resource.URI, resource.MIMEType, resource.Blob)
 			}
 		}
 	}
-	if len(parts) == 0 && answer.StructuredContent != nil {
+	repeats := func(part string) bool { // as the protocol asks of servers
+		var value any
+		return json.Unmarshal([]byte(part), &value) == nil && reflect.DeepEqual(value, answer.StructuredContent)
+	}
+	if answer.StructuredContent != nil && !slices.ContainsFunc(parts, repeats) {
 		data, _ := json.Marshal(answer.StructuredContent) // it was decoded from JSON
 		parts = append(parts, string(data))
 	}
-	text := strings.Join(parts, "\n")
-	if len(text) > maxText {
-		text = fmt.Sprintf("%s\n[%d more bytes cut; ask for less at a time]", text[:maxText], len(text)-maxText)
-	}
-	result.Text = strings.ToValidUTF8(text, "\uFFFD")
+	result.Text = clip.Middle(strings.Join(parts, "\n"), maxText)
 	if answer.IsError {
 		err = errors.New(result.Text)
 	}

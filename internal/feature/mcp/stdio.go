@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,9 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"justin/internal/sandbox"
+	"justin/internal/tools"
 )
 
 // spawn starts a stdio server that lasts as long as conn.
@@ -50,8 +53,10 @@ func (s *server) spawn(conn *connection) (sdk.Transport, error) {
 		// Held until now, so that the session never ends before its reason is known.
 		stdout.Close()
 	})
+	lines := bufio.NewScanner(answers)
+	lines.Buffer(nil, 2*tools.MediaLimit) // a file, in base64
 	return &sdk.IOTransport{
-		Reader: &messagesOnly{Closer: answers, lines: bufio.NewReader(answers)},
+		Reader: &messagesOnly{Closer: answers, lines: lines},
 		Writer: requestPipe{requests, conn, s.config.callTimeout()},
 	}, nil
 }
@@ -60,28 +65,20 @@ func (s *server) spawn(conn *connection) (sdk.Transport, error) {
 // their messages, any one of which would end the session.
 type messagesOnly struct {
 	io.Closer
-	lines         *bufio.Reader
-	pending       []byte
-	midLine, keep bool
+	lines   *bufio.Scanner
+	pending bytes.Buffer
 }
 
 func (r *messagesOnly) Read(into []byte) (int, error) {
-	for len(r.pending) == 0 {
-		piece, err := r.lines.ReadSlice('\n')
-		if len(piece) == 0 {
-			return 0, err
+	for r.pending.Len() == 0 {
+		if !r.lines.Scan() {
+			return 0, cmp.Or(r.lines.Err(), io.EOF)
 		}
-		if !r.midLine {
-			r.keep = piece[0] == '{'
-		}
-		r.midLine = errors.Is(err, bufio.ErrBufferFull)
-		if r.keep {
-			r.pending = piece
+		if _, err := jsonrpc.DecodeMessage(r.lines.Bytes()); err == nil {
+			r.pending = *bytes.NewBufferString(r.lines.Text() + "\n")
 		}
 	}
-	n := copy(into, r.pending)
-	r.pending = r.pending[n:]
-	return n, nil
+	return r.pending.Read(into)
 }
 
 // requestPipe ends a connection whose server has stopped taking requests.

@@ -18,6 +18,7 @@ import (
 	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/mindsets"
+	"justin/workspaces"
 )
 
 const (
@@ -36,8 +37,9 @@ type Tool struct {
 	model.Tool
 	NeedsApproval bool
 
-	server *server
-	own    string // the server's name for it
+	server       *server
+	own          string // the server's name for it
+	instructions string // the server's, for all its tools
 }
 
 // Toolset is all that one mindset may call. Deleting a tool from it removes the
@@ -50,15 +52,19 @@ type Toolset []Tool
 func (set Toolset) Offered() []model.Tool {
 	var tools []model.Tool
 	var names []string
-	size := 0
-	for _, tool := range set {
-		tools, names = append(tools, tool.Tool), append(names, tool.Name)
+	size, notes := 0, ""
+	for i, tool := range set {
 		size += len(tool.Name) + len(tool.Description) + len(tool.Schema)
+		if tool.instructions != "" && (i == 0 || set[i-1].server != tool.server) {
+			note := fmt.Sprintf("\n\nThe server %s says of its tools: %s", tool.server.name, tool.instructions)
+			tool.Description, notes = tool.Description+note, notes+note
+		}
+		tools, names = append(tools, tool.Tool), append(names, tool.Name)
 	}
 	if size <= inlineLimit {
 		return tools
 	}
-	return []model.Tool{{Name: Gateway, Description: gatewayDescription + strings.Join(names, ", "), Schema: json.RawMessage(gatewaySchema)}}
+	return []model.Tool{{Name: Gateway, Description: gatewayDescription + strings.Join(names, ", ") + notes, Schema: json.RawMessage(gatewaySchema)}}
 }
 
 // Call is a checked call, ready to run.
@@ -109,8 +115,8 @@ func (set Toolset) Prepare(name, args string) (Call, error) {
 // NeedsApproval reports whether a person must agree before [Call.Run].
 func (c Call) NeedsApproval() bool { return c.Tool.NeedsApproval && c.Args != nil }
 
-// Run makes the call. Its errors are for the model.
-func (c Call) Run(ctx context.Context) (turn.Result, error) {
+// Run makes the call, and saves the files of its result. Its errors are for the model.
+func (c Call) Run(ctx context.Context, into *workspaces.Workspace) (turn.Result, error) {
 	if c.Args == nil {
 		return turn.Result{Text: fmt.Sprintf("%s\nArguments: %s", c.Tool.Description, c.Tool.Schema)}, nil
 	}
@@ -122,12 +128,12 @@ func (c Call) Run(ctx context.Context) (turn.Result, error) {
 	if err != nil {
 		return turn.Result{}, cmp.Or(ctx.Err(), err)
 	}
-	return newResult(answer)
+	return newResult(answer, into)
 }
 
 // ForTurn returns what a policy allows, ready for a turn to run.
-func (set Toolset) ForTurn(policy mindsets.Policy, secrets *secret.Redactor) (tools []turn.Tool) {
-	set = slices.DeleteFunc(slices.Clone(set), func(tool Tool) bool { return !policy.Allows(catalog.Tool{Name: tool.Name, Capability: catalog.MCP}) })
+func (set Toolset) ForTurn(m mindsets.Mindset, secrets *secret.Redactor) (tools []turn.Tool) {
+	set = slices.DeleteFunc(slices.Clone(set), func(tool Tool) bool { return !m.Tools.Allows(catalog.Tool{Name: tool.Name, Capability: catalog.MCP}) })
 	for _, offered := range set.Offered() {
 		tools = append(tools, turn.Tool{
 			Tool: offered, Capability: catalog.MCP, Gateway: offered.Name == Gateway,
@@ -139,7 +145,7 @@ func (set Toolset) ForTurn(policy mindsets.Policy, secrets *secret.Redactor) (to
 				if err != nil {
 					return turn.Result{}, err
 				}
-				return call.Run(ctx)
+				return call.Run(ctx, m.Workspace)
 			},
 		})
 	}

@@ -50,12 +50,12 @@ func dropUnsentText(end *journal.Ending, silent bool) {
 
 // scaffolding matches what a checklist has before anyone fills it in: comments,
 // headings, rules, fences, and list items or boxes with no text.
-var scaffolding = regexp.MustCompile(`(?s:<!--.*?-->)|(?m:^[ \t]*(?:` + strings.Join([]string{
-	`#+(?:[ \t].*)?`,                         // a heading
-	`[-*_=]{3,}`,                             // a rule
-	"```" + `\w*`,                            // a fence
-	`(?:[-*+]|\d+[.)])[ \t]*(?:\[[ xX]?\])?`, // an empty item
-}, "|") + `)[ \t\r]*$)`)
+var scaffolding = regexp.MustCompile(`(?s:<!--.*?-->)|(?m:^[\pZ\t]*(?:` + strings.Join([]string{
+	`#+(?:[\pZ\t].*)?`, // a heading
+	`[-*_=]{3,}`,       // a rule
+	"```" + `\w*`,      // a fence
+	`(?:[-*+•–—]|\d+[.)])[\pZ\t]*(?:\[[\pZxX]?\])?`, // an empty item
+}, "|") + `)[\pZ\t\r]*$)`)
 
 // emptyChecklist reports whether a HEARTBEAT.md asks for nothing, so that a
 // heartbeat needs no model call.

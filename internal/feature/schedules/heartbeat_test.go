@@ -8,6 +8,7 @@ func TestEmptyChecklist(t *testing.T) {
 		"\ufeff# Heartbeat\r\n\r\n- [ ]\r\n* \r\n1. [x]\r\n": true,
 		"<!-- one\n- two\n-->\n## Later\n---\n":              true,
 		"- [ ] <!-- add a task -->\n":                        true,
+		"#\u00a0Later\n•\u3000\n-\u00a0[\u00a0]\n":           true,
 		"```markdown\n# Add tasks below\n```\n":              true,
 		"# Heartbeat\n- [ ] check the mail\n":                false,
 		"<!-- a --> check the mail <!-- b -->":               false,

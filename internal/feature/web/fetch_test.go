@@ -120,10 +120,10 @@ func TestAPrivateServerIsNeverReached(t *testing.T) {
 
 func TestFailuresSayWhy(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
-		"404 Not Found":        http.NotFound,
-		"application/zip, not": document("application/zip", "PK"),
-		"stopped after 10":     http.RedirectHandler("/", http.StatusFound).ServeHTTP,
-		"not readable HTML":    document("text/html", strings.Repeat("<div>", 1000)),
+		"404 Not Found":     http.NotFound,
+		"is not text":       document("application/zip", "PK\x03\x04"),
+		"stopped after 10":  http.RedirectHandler("/", http.StatusFound).ServeHTTP,
+		"not readable HTML": document("text/html", strings.Repeat("<div>", 1000)),
 	} {
 		fetcher, url := site(t, handler)
 		if _, err := fetcher.Fetch(t.Context(), url, 0); err == nil || !strings.Contains(err.Error(), want) {

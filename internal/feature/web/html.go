@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -52,9 +54,11 @@ func (p page) toMarkdown(ctx context.Context) (page, error) {
 				commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip),
 			),
 			strikethrough.NewStrikethroughPlugin(),
+			table.NewTablePlugin(table.WithHeaderPromotion(true), table.WithNewlineBehavior(table.NewlineBehaviorPreserve),
+				table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
 		),
 	)
-	c.Register.RendererFor("tr", converter.TagTypeBlock, renderRow, converter.PriorityStandard)
+	c.Register.RendererFor("tr", converter.TagTypeBlock, renderRow, converter.PriorityEarly+1)
 	c.Register.Renderer(skipWhenLate, converter.PriorityEarly)
 	c.Register.TextTransformer(restoreBrackets, converter.PriorityLate)
 	markdown, err := c.ConvertNode(document, converter.WithContext(ctx), converter.WithDomain(domain))
@@ -80,8 +84,23 @@ func skipWhenLate(ctx converter.Context, _ converter.Writer, _ *html.Node) conve
 	return converter.RenderTryNext
 }
 
-// renderRow stands in for the library's table plugin, which gives up on cells
-// that hold blocks and fills in any colspan that a page asks for.
+// sprawls reports whether filling in a table's spans and short rows would make it far larger.
+func sprawls(grid *html.Node) bool {
+	var cells, rows, width, widest int
+	for n := range grid.Descendants() {
+		if n.DataAtom == atom.Tr {
+			rows, width = rows+1, 0
+		} else if n.DataAtom == atom.Td || n.DataAtom == atom.Th {
+			across, _ := strconv.ParseUint(attribute(n, "colspan"), 10, 16) // its largest, if out of range
+			down, _ := strconv.ParseUint(attribute(n, "rowspan"), 10, 16)
+			cells, rows, width = cells+1, rows+int(down/2), width+max(int(across), 1)
+			widest = max(widest, width)
+		}
+	}
+	return rows*widest > 10*cells
+}
+
+// renderRow is for the tables that the library leaves: those for layout, or with a list or heading in a cell.
 func renderRow(ctx converter.Context, w converter.Writer, row *html.Node) converter.RenderStatus {
 	var cells [][]byte
 	for cell := range row.ChildNodes() {
@@ -116,6 +135,13 @@ func (t *trimmer) trim(parent *html.Node, nesting int) {
 		case atom.Base:
 			if base, err := t.base.Parse(attribute(n, "href")); err == nil {
 				t.base = base
+			}
+		case atom.Sup, atom.Sub: // the library drops the tags, and 15<sup>99</sup> is not 1599
+			n.InsertBefore(&html.Node{Type: html.TextNode, Data: "<" + n.Data + ">"}, n.FirstChild)
+			n.AppendChild(&html.Node{Type: html.TextNode, Data: "</" + n.Data + ">"})
+		case atom.Table:
+			if sprawls(n) {
+				n.Attr = []html.Attribute{{Key: "role", Val: "presentation"}}
 			}
 		case atom.Blockquote, atom.Ul, atom.Ol:
 			inner++

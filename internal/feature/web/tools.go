@@ -16,7 +16,7 @@ func FetchTool(fetcher func() Fetcher) turn.Tool {
 		URL    string `json:"url"`
 		Offset int    `json:"offset,omitempty"`
 	}
-	tool := tools.Repeatable(catalog.WebFetch, "Read a page, PDF or image.", func(ctx context.Context, _ turn.Call, a fetch) (turn.Result, error) {
+	tool := tools.Repeatable(catalog.WebFetch, "Read a page, document or image.", func(ctx context.Context, _ turn.Call, a fetch) (turn.Result, error) {
 		return fetcher().Fetch(ctx, a.URL, a.Offset)
 	})
 	tool.Parallel = true

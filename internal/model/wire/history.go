@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -87,7 +88,7 @@ func readable(media model.Media) bool {
 
 // Placeholder is the text that takes the place of media that a model cannot read.
 func Placeholder(media model.Media) string {
-	return fmt.Sprintf("\n[%s (%s) is attached, but this model could not read it.]", media.Name, media.Type)
+	return "\n" + cmp.Or(media.Text, fmt.Sprintf("[%s (%s) is attached, but this model could not read it.]", media.Name, media.Type))
 }
 
 // dropMedia puts placeholders in the place of the unwanted media.

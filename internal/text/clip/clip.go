@@ -47,3 +47,11 @@ func Boundary(text string, i int) int {
 	}
 	return i
 }
+
+// UTF8 replaces the bytes of text that are not UTF-8, and adds a line that says so.
+func UTF8(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return strings.ToValidUTF8(text, "\uFFFD") + "\n[This is not UTF-8: \uFFFD stands for bytes that could not be read.]\n"
+}

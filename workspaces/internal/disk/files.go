@@ -63,20 +63,20 @@ func Write(root *os.Root, name, content string) error {
 	return renameio.WriteFile(name, []byte(content), 0o644, renameio.WithRoot(root))
 }
 
-// Rewrite replaces a file with what change makes of it, starting over if
-// someone saves the file meanwhile.
-func Rewrite(root *os.Root, name string, change func(raw string) (string, error)) error {
+// Rewrite replaces a file with what change makes of its text, in the same
+// encoding, starting over if someone saves the file meanwhile.
+func Rewrite(root *os.Root, name string, change func(text string) (string, error)) error {
 	for range 5 {
 		old, err := ReadOrEmpty(root, name)
 		if err != nil {
 			return err
 		}
-		changed, err := change(old)
-		if err != nil || changed == old {
+		changed, err := change(Decode(old))
+		if err != nil || changed == Decode(old) {
 			return err
 		}
 		if now, _ := ReadOrEmpty(root, name); now == old {
-			return Write(root, name, changed)
+			return Write(root, name, EncodeLike(old, changed))
 		}
 	}
 	return fmt.Errorf("%s keeps changing; try again", name)

@@ -79,7 +79,7 @@ func (h *Home) MayWrite(dir, name string) bool {
 }
 
 // Plain returns a file's text as a model should see it.
-func (h *Home) Plain(raw string) string { return h.Redact(Text(raw)) }
+func (h *Home) Plain(raw string) string { return h.Redact(strings.ReplaceAll(Text(raw), "\r", "\n")) }
 
 // Scrub returns a file's bytes as they are, unless they hold a secret.
 func (h *Home) Scrub(raw string) string {

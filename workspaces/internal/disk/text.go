@@ -17,6 +17,17 @@ func Decode(raw string) string {
 	return text
 }
 
+// EncodeLike gives text the encoding and the byte order mark of a file's bytes.
+func EncodeLike(raw, text string) string {
+	for mark, order := range map[string]unicode.Endianness{"\xff\xfe": unicode.LittleEndian, "\xfe\xff": unicode.BigEndian} {
+		if strings.HasPrefix(raw, mark) {
+			text, _ = unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().String(text) // it can hold any text
+			return mark + text
+		}
+	}
+	return strings.TrimSuffix(raw, strings.TrimPrefix(raw, "\ufeff")) + text
+}
+
 // UnixLines turns CRLF into LF.
 func UnixLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 

@@ -1,0 +1,101 @@
+package extract
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// inCell keeps a cell's text within its place in a row, where NUL parts the cells.
+var inCell = strings.NewReplacer("|", `\|`, "\r", "", "\n", "<br>", "\x00", " | ")
+
+// writeExcel writes each sheet's rows that hold anything, with their numbers.
+func writeExcel(w io.Writer, file []byte) error {
+	// The short date follows the reader's locale, so it gets a form that nobody misreads.
+	// Below the size limit, nothing is unpacked to disk.
+	book, err := excelize.OpenReader(bytes.NewReader(file), excelize.Options{ShortDatePattern: "yyyy-mm-dd", UnzipXMLSizeLimit: maxUnpacked})
+	if err != nil {
+		return err
+	}
+	for _, sheet := range book.GetSheetList() {
+		rows, err := book.GetRows(sheet)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(w, "\n## Sheet: %s\n", sheet)
+		for n, cells := range rows {
+			if len(cells) > 0 {
+				fmt.Fprintf(w, "%d: | %s |\n", n+1, inCell.Replace(strings.Join(cells, "\x00")))
+			}
+		}
+	}
+	return nil
+}
+
+// writeWord writes the body, and then what stands around it.
+func writeWord(w io.Writer, archive fs.FS) error {
+	outcome := errUnknown
+	for _, pattern := range []string{"word/document*.xml", "word/*notes.xml", "word/comments.xml", "word/header*.xml", "word/footer*.xml"} {
+		names, _ := fs.Glob(archive, pattern)
+		for _, name := range names {
+			var part element
+			data, err := fs.ReadFile(archive, name)
+			if outcome = cmp.Or(err, xml.Unmarshal(data, &part)); outcome != nil {
+				return outcome
+			}
+			if text := strings.TrimSpace(part.text()); text != "" {
+				fmt.Fprintf(w, "[%s]\n%s\n\n", part.XMLName.Local, text)
+			}
+		}
+	}
+	return outcome
+}
+
+// An element is a node of a Word file's XML.
+type element struct {
+	XMLName  xml.Name
+	ID       string    `xml:"id,attr"`
+	Value    string    `xml:"val,attr"`
+	Chars    string    `xml:",chardata"`
+	Bullet   *element  `xml:"pPr>numPr"`
+	Strike   *element  `xml:"rPr>strike"`
+	Script   *element  `xml:"rPr>vertAlign"`
+	Span     *element  `xml:"tcPr>gridSpan"`
+	Children []element `xml:",any"`
+}
+
+var symbols = map[string]string{"p": "\n", "br": "\n", "tbl": "\n", "tr": "|\n", "tab": "\t", "noBreakHyphen": "-"}
+
+// text returns an element as markdown, with tracked changes accepted.
+func (e element) text() string {
+	var all strings.Builder
+	for _, child := range e.Children {
+		all.WriteString(child.text())
+	}
+	switch name, inner := e.XMLName.Local, all.String(); {
+	case name == "t":
+		return e.Chars
+	case name == "del", name == "moveFrom", name == "Fallback": // old text, and second copies
+		return ""
+	case name == "tc":
+		span, _ := strconv.Atoi(cmp.Or(e.Span, &e).Value)
+		return "| " + inCell.Replace(strings.TrimSpace(inner)) + strings.Repeat(" |", max(span-1, 0)) + " "
+	case e.Bullet != nil:
+		return "- " + inner + "\n"
+	case strings.HasSuffix(name, "noteReference"), strings.HasSuffix(name, "note") && strings.TrimSpace(inner) != "":
+		return "[^" + name[:1] + e.ID + "]" + inner
+	case e.Strike != nil && e.Strike.Value != "0" && e.Strike.Value != "false":
+		return "~~" + inner + "~~"
+	case e.Script != nil && e.Script.Value != "baseline":
+		return fmt.Sprintf("<%.3[1]s>%[2]s</%.3[1]s>", e.Script.Value, inner) // sup or sub
+	default:
+		return inner + symbols[name]
+	}
+}
