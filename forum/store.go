@@ -45,6 +45,14 @@ func OpenedBy(tx *journal.Tx, id journal.ConversationID) []Ticket {
 	return tickets(tx, "WHERE opener = ? AND opener != 0 ORDER BY number DESC", id)
 }
 
+// Request returns what the ticket was opened for.
+func (t Ticket) Request() journal.RequestID { return t.request }
+
+// OpenedWith lists the ticket and those that its opener opened for the same request, newest first.
+func (t Ticket) OpenedWith(tx *journal.Tx) []Ticket {
+	return tickets(tx, "WHERE number = ? OR request = ? AND request != 0 AND +opener = ? ORDER BY +number DESC", t.Number, t.request, t.Opener)
+}
+
 // Filter narrows a list of tickets. Its zero value lets all through.
 type Filter struct {
 	Viewer       Viewer            // those in its view
@@ -73,17 +81,24 @@ func List(tx *journal.Tx, status chat.Status, f Filter, limit int) (found []Tick
 // Any reports whether there is a ticket at all.
 func Any(tx *journal.Tx) bool { return journal.Get[bool](tx, "SELECT EXISTS (SELECT 1 FROM tickets)") }
 
-// Workload counts a mindset's open tickets, and those of them that need a person.
+// Workload counts a mindset's open tickets.
 type Workload struct {
-	Mindset          journal.MindsetID
-	Open, NeedPerson int
+	Mindset journal.MindsetID
+	Open    int
 }
 
 // Workloads has one entry for each mindset with an open ticket.
 func Workloads(tx *journal.Tx) []Workload {
-	return journal.All(tx, func(w *Workload) []any { return []any{&w.Mindset, &w.Open, &w.NeedPerson} },
-		`SELECT mindset, count(*), sum(status IN ('review', 'blocked')) FROM tickets JOIN conversations ON id = conversation
+	return journal.All(tx, func(w *Workload) []any { return []any{&w.Mindset, &w.Open} },
+		`SELECT mindset, count(*) FROM tickets JOIN conversations ON id = conversation
 		WHERE status IN ('todo', 'in progress', 'review', 'blocked') GROUP BY mindset`)
+}
+
+// NeedOwner lists the tickets that wait for the owner and no other person, by conversation and last change only.
+func NeedOwner(tx *journal.Tx) []Ticket {
+	return journal.All(tx, func(t *Ticket) []any { return []any{&t.Conversation, journal.Time(&t.Changed)} },
+		`SELECT conversation, changed_at FROM tickets JOIN conversations ON id = conversation
+		WHERE status IN ('review', 'blocked') AND person <= ?1 AND audience IN (0, ?1)`, journal.Owner)
 }
 
 // Threads lists where an account holds tickets that are open.

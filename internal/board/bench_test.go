@@ -24,7 +24,10 @@ func BenchmarkPages(b *testing.B) {
 			journaltest.AddTickets(tx, size.tickets, 0, onBoard)
 			journaltest.AddMessages(tx, tx.Conversation(journal.Get[journal.ConversationID](tx, "SELECT conversation FROM tickets WHERE number = 1")), size.messages)
 		})
-		for _, page := range [][2]string{{"board", "/board"}, {"filtered", "/board?mindset=sysadmin"}, {"thread", "/tickets/1"}, {"spending", "/spending"}, {"health", "/health"}} {
+		w.page("/search?q=first") // which builds the index
+		for _, page := range [][2]string{{"board", "/board"}, {"filtered", "/board?mindset=sysadmin"}, {"thread", "/tickets/1"}, {"spending", "/spending"}, {"health", "/health"},
+			{"needs", "/needs"}, {"work", "/tickets/1/work"}, {"mindset", "/mindsets/sysadmin"}, {"setup", "/setup"}, {"memory", "/memory"},
+			{"search-rare", "/search?q=host777"}, {"search-common", "/search?q=usual+title"}} {
 			b.Run(fmt.Sprintf("%s/tickets=%d/messages=%d", page[0], size.tickets, size.messages), func(b *testing.B) {
 				defer cputime.Measure(b)()
 				for b.Loop() {

@@ -33,6 +33,7 @@ import (
 	"justin/internal/chat/accounts"
 	"justin/internal/feature/grants"
 	"justin/internal/feature/mail"
+	"justin/internal/feature/search"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/mindsets"
@@ -53,7 +54,8 @@ type Config struct {
 	Port     int    // zero for any that is free
 	StateDir string // holds the token, and uploads
 	page.Services
-	Models Models
+	Setup Setup
+	Index *search.Index
 	// GiveSecret stores the value of a variable, and grants it.
 	GiveSecret func(g grants.Grant, value string) error
 	FindMail   func(context.Context, *mail.Account) error

@@ -37,7 +37,7 @@ func TestContract(t *testing.T) {
 		var c journal.Conversation
 		w.Do(func(tx *journal.Tx) { c = tx.AddConversation(journal.Conversation{Address: at, Kind: chat.Forum}) })
 		var link string
-		config := Config{Host: "127.0.0.1", StateDir: t.TempDir(), Services: servicesOf(w.Assistant), Models: allSet{}, Listening: func(printed string) { link = printed }}
+		config := Config{Host: "127.0.0.1", StateDir: t.TempDir(), Services: servicesOf(w.Assistant), Setup: allSet{}, Listening: func(printed string) { link = printed }}
 		pass, err := loadCredentials(config.StateDir)
 		if err != nil {
 			t.Fatal(err)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"mime"
 	"net/http"
 	"strings"
 	"time"
@@ -91,14 +90,17 @@ func (s *site) showHealth(w http.ResponseWriter, r *http.Request) error {
 // showHome leads to where the owner most likely wants to be.
 func (s *site) showHome(w http.ResponseWriter, r *http.Request) error {
 	if s.modelProblem(r.Context()) != nil {
-		s.redirect(w, r, "/setup")
+		s.redirect(w, r, "/welcome")
 		return nil
 	}
 	return s.redirectTo(w, r, func(tx *journal.Tx) string {
-		if forum.Any(tx) {
-			return "/board"
+		switch {
+		case !forum.Any(tx):
+			return page.Path(tx, page.Home(tx, s.Settings().Roster))
+		case strings.Contains(r.UserAgent(), "Mobi"): // as every phone's browser says
+			return "/needs"
 		}
-		return page.Path(tx, page.Home(tx, s.Settings().Roster))
+		return "/board"
 	})
 }
 
@@ -130,7 +132,7 @@ func (s *site) showThread(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
-// sendFile offers a mindset's file for saving. It is never shown, as it could be a page.
+// sendFile gives a file that a mindset has posted.
 func (s *site) sendFile(w http.ResponseWriter, r *http.Request) error {
 	out, err := query(s, func(tx *journal.Tx) (journal.Output, error) {
 		out := tx.Output(number[journal.OutputID](r.PathValue("id")))
@@ -143,10 +145,7 @@ func (s *site) sendFile(w http.ResponseWriter, r *http.Request) error {
 	case len(out.File.Data) == 0 && time.Since(out.At) > journal.KeepFiles:
 		return refusal{http.StatusGone, "The board no longer has this file. Look in the mindset's workspace, or ask for it again."}
 	}
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": out.File.Name}))
-	_, err = w.Write(out.File.Data)
-	return err
+	return offer(w, out.File.Name, out.File.Data)
 }
 
 // sendResult gives the whole of a tool's result, of which a thread shows the start.

@@ -10,38 +10,86 @@ import (
 
 	"justin/internal/board/page"
 	"justin/internal/board/view"
+	"justin/internal/chat"
+	"justin/internal/chat/accounts"
 	"justin/internal/feature/grants"
 	"justin/internal/feature/mail"
 	"justin/internal/journal"
+	"justin/internal/model"
 )
 
-// Models is how the board gets a first model set up.
-type Models interface {
+// Setup is how the board reads the configuration, and mends it.
+type Setup interface {
 	// Problem says why a mindset has no model, and is nil if all have one.
 	Problem(ctx context.Context) error
 	// UseKey tries a key, and if it works stores it in a variable and puts it into effect.
 	UseKey(ctx context.Context, variable, key string) error
+	// UseDiscord does the same for a bot's token, and returns what the account's checks then find.
+	UseDiscord(ctx context.Context, token string) ([]chat.Finding, error)
+	// Examine runs the checks of `justin doctor`.
+	Examine(ctx context.Context) []chat.Finding
+	// Configured returns a mindset's model and grants.
+	Configured(ctx context.Context, id journal.MindsetID) (model.Ref, grants.Set)
 }
 
 func (s *site) modelProblem(ctx context.Context) error {
 	if s.board.hasModels.Load() {
 		return nil
 	}
-	err := s.board.config.Models.Problem(ctx)
+	err := s.board.config.Setup.Problem(ctx)
 	s.board.hasModels.Store(err == nil)
 	return err
 }
 
-func (s *site) showSetup(w http.ResponseWriter, r *http.Request) error {
+func (s *site) showWelcome(w http.ResponseWriter, r *http.Request) error {
 	problem := s.modelProblem(r.Context())
 	if problem == nil {
 		s.redirect(w, r, "/")
 		return nil
 	}
-	return show(s, w, r, "Setup", view.View.SetupPage, func(_ *journal.Tx, f *page.Frame) (string, error) {
+	return show(s, w, r, "Welcome", view.View.WelcomePage, func(_ *journal.Tx, f *page.Frame) (string, error) {
 		f.Title = "Choose a model"
 		return s.Secrets.Redact(problem.Error()), nil
 	})
+}
+
+func (s *site) showSetup(w http.ResponseWriter, r *http.Request) error {
+	if s.modelProblem(r.Context()) != nil {
+		s.redirect(w, r, "/welcome")
+		return nil
+	}
+	p := page.Setup{KeyTaken: r.URL.Query().Has("taken")}
+	p.Findings, _ = s.findings.Load().([]chat.Finding)
+	return show(s, w, r, "Set-up", view.View.SetupPage, func(tx *journal.Tx, _ *page.Frame) (page.Setup, error) {
+		p.Discord = slices.DeleteFunc(s.health(tx).Accounts, func(a accounts.State) bool { return a.Account.Service != "discord" })
+		p.Secrets = page.WantedSecrets(tx, func(page.WantedSecret) bool { return true })
+		return p, nil
+	})
+}
+
+func (s *site) takeDiscordToken(w http.ResponseWriter, r *http.Request) error {
+	token := strings.TrimSpace(r.PostFormValue("token"))
+	if token == "" {
+		return refuse("Paste the bot's token.")
+	}
+	findings, err := s.board.config.Setup.UseDiscord(r.Context(), token)
+	if err != nil {
+		return refuse("That token was not put to use. %s", strings.ReplaceAll(s.Secrets.Redact(err.Error()), token, "the token"))
+	}
+	return s.keepFindings(w, findings)
+}
+
+// examine is never part of showing a page, as it calls each model.
+func (s *site) examine(w http.ResponseWriter, r *http.Request) error {
+	return s.keepFindings(w, s.board.config.Setup.Examine(r.Context()))
+}
+
+func (s *site) keepFindings(w http.ResponseWriter, findings []chat.Finding) error {
+	for i, f := range findings {
+		findings[i] = chat.Finding{Subject: s.Secrets.Redact(f.Subject), Problem: s.Secrets.Redact(f.Problem), Fix: s.Secrets.Redact(f.Fix)}
+	}
+	s.findings.Store(findings)
+	return noContent(w, s.refreshPages())
 }
 
 // takeKey takes a key or, without one, looks for Ollama again.
@@ -51,7 +99,7 @@ func (s *site) takeKey(w http.ResponseWriter, r *http.Request) error {
 		if key == "" || !slices.ContainsFunc(page.Providers, func(p page.Provider) bool { return p.Variable == variable }) {
 			return refuse("Choose a provider, and paste its key.")
 		}
-		if err := s.board.config.Models.UseKey(r.Context(), variable, key); err != nil {
+		if err := s.board.config.Setup.UseKey(r.Context(), variable, key); err != nil {
 			return refuse("That key was not put to use: %s", strings.ReplaceAll(s.Secrets.Redact(err.Error()), key, "the key"))
 		}
 	}
@@ -60,8 +108,11 @@ func (s *site) takeKey(w http.ResponseWriter, r *http.Request) error {
 		return refuse("Ollama was not found with a model that will do. If it runs elsewhere, set OLLAMA_HOST in .env.")
 	case problem != nil:
 		return refuse("The key is stored, but %s", s.Secrets.Redact(problem.Error()))
+	case r.URL.Path == "/welcome":
+		s.redirect(w, r, "/")
+	default:
+		s.redirect(w, r, "/setup?taken")
 	}
-	s.redirect(w, r, "/")
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	g "maragu.dev/gomponents"
@@ -22,6 +23,7 @@ type site struct {
 	credentials credentials
 	started     time.Time
 	pages       http.Handler
+	findings    atomic.Value // the []chat.Finding of the latest checks
 }
 
 func newSite(b *Server, sink chat.Sink, creds credentials) *site {
@@ -47,6 +49,13 @@ func (s *site) route() http.Handler {
 		"GET /health":                 s.showHealth,
 		"GET /setup":                  s.showSetup,
 		"GET /setup/mail":             s.showMail,
+		"GET /welcome":                s.showWelcome,
+		"GET /needs":                  s.showNeeds,
+		"GET /search":                 s.showSearch,
+		"GET /tickets/{ticket}/work":  s.showWork,
+		"GET /tickets/{ticket}/files": s.sendHanded,
+		"GET /mindsets":               s.showProfile,
+		"GET /mindsets/{id}":          s.showProfile,
 		"GET /events":                 s.stream,
 		"POST /tickets":               s.openTicket,
 		"POST /tickets/{id}/status":   s.moveTicket,
@@ -54,6 +63,11 @@ func (s *site) route() http.Handler {
 		"POST /threads/{id}/commands": s.press,
 		"POST /reminders/{id}/cancel": s.cancelReminder,
 		"POST /secrets/{id}":          s.takeSecret,
+		"POST /mindsets/{id}":         s.saveFile,
+		"POST /commits/{id}/undo":     s.undoCommit,
+		"POST /setup/discord":         s.takeDiscordToken,
+		"POST /setup/checks":          s.examine,
+		"POST /welcome":               s.takeKey,
 		"POST /setup":                 s.takeKey,
 		"POST /setup/mail":            s.takeMail,
 	} {

@@ -17,7 +17,10 @@ import (
 	"justin/internal/assistant/assistanttest"
 	"justin/internal/board/page"
 	"justin/internal/chat"
+	"justin/internal/feature/grants"
+	"justin/internal/feature/search"
 	"justin/internal/journal"
+	"justin/internal/model"
 	"justin/internal/model/modeltest"
 	"justin/internal/test/loopback"
 )
@@ -28,7 +31,11 @@ type world struct {
 	*visitor
 }
 
-type allSet struct{}
+type allSet struct{ Setup }
+
+func (allSet) Configured(context.Context, journal.MindsetID) (model.Ref, grants.Set) {
+	return "test/model", grants.Set{}
+}
 
 func (allSet) Problem(context.Context) error                { return nil }
 func (allSet) UseKey(context.Context, string, string) error { return nil }
@@ -36,8 +43,11 @@ func (allSet) UseKey(context.Context, string, string) error { return nil }
 func start(t testing.TB, script modeltest.Script, features ...assistant.Feature) world {
 	t.Helper()
 	w, links := assistanttest.New(t, script), make(chan string, 1)
-	config := Config{Host: "127.0.0.1", StateDir: filepath.Join(w.Dir, "state"), Models: allSet{}, Listening: func(link string) { links <- link }}
-	w.Features = func(a *assistant.Assistant) []assistant.Feature { config.Services = servicesOf(a); return features }
+	config := Config{Host: "127.0.0.1", StateDir: filepath.Join(w.Dir, "state"), Setup: allSet{}, Listening: func(link string) { links <- link }}
+	w.Features = func(a *assistant.Assistant) []assistant.Feature {
+		config.Services, config.Index = servicesOf(a), &search.Index{Journal: a.Journal}
+		return features
+	}
 	w.Adjust = func(s *assistant.Settings) { Attach(s, config) }
 	w.Start()
 	return world{w, visit(t, <-links)}

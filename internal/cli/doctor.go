@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -92,7 +89,7 @@ func (c *cli) examine(ctx context.Context, d *diagnosis) {
 		return
 	}
 	defer a.Journal.Close()
-	d.Checks = append(d.Checks, runChecks(ctx, a.Checks(ctx))...)
+	d.Checks = append(d.Checks, daemon.RunChecks(ctx, a.Checks(ctx))...)
 }
 
 func (c *cli) checkJournal() chat.Finding {
@@ -135,26 +132,4 @@ func describeFinding(f chat.Finding) string {
 		return "FAIL  " + f.Subject + ": " + f.Problem
 	}
 	return "FAIL  " + f.Subject + ": " + f.Problem + "\n      Fix: " + f.Fix
-}
-
-const checkPatience = 45 * time.Second
-
-// runChecks runs them all at once, and returns their findings in order.
-func runChecks(ctx context.Context, checks []daemon.Check) []chat.Finding {
-	ctx, cancel := context.WithTimeout(ctx, checkPatience)
-	defer cancel()
-	found := make([][]chat.Finding, len(checks))
-	var running sync.WaitGroup
-	for i, c := range checks {
-		running.Go(func() {
-			findings, err := abandoning(ctx, func() ([]chat.Finding, error) { return c.Run(ctx), nil })
-			if err != nil {
-				findings = []chat.Finding{{Subject: c.Subject, Problem: fmt.Sprint("no answer within ", checkPatience),
-					Fix: "check the network, and try again"}}
-			}
-			found[i] = findings
-		})
-	}
-	running.Wait()
-	return slices.Concat(found...)
 }

@@ -19,8 +19,6 @@ import (
 	"justin/internal/daemon"
 )
 
-const discordVariable = "DISCORD_BOT_TOKEN"
-
 func (c *cli) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init",
@@ -149,11 +147,11 @@ func (g *guide) setUpModel(ctx context.Context, cfg *config.Config) error {
 
 // modelWorks checks the default mindset's model.
 func (g *guide) modelWorks(ctx context.Context, cfg *config.Config) bool {
-	return g.show(runChecks(ctx, daemon.ModelChecks(ctx, g.Net.Catalog(cfg), config.Mindset{Model: cfg.Mindset("").Model})))
+	return g.show(daemon.RunChecks(ctx, daemon.ModelChecks(ctx, g.Net.Catalog(cfg), config.Mindset{Model: cfg.Mindset("").Model})))
 }
 
 func (g *guide) setUpDiscord(ctx context.Context, cfg *config.Config) error {
-	if cfg.Connects(config.Discord) || cfg.Getenv(discordVariable) != "" {
+	if cfg.Connects(config.Discord) || cfg.Getenv(daemon.DiscordVariable) != "" {
 		g.discordWorks(ctx, cfg)
 		return nil
 	}
@@ -162,7 +160,7 @@ For Discord, justin needs a bot of your own. Without one, it has a board in your
   1  Open https://discord.com/developers/applications and choose New Application.
   2  Under Bot, turn on Message Content Intent, and save.
   3  Press Reset Token, and paste the token here.`)
-	return g.obtain(ctx, discordVariable, g.discordWorks)
+	return g.obtain(ctx, daemon.DiscordVariable, g.discordWorks)
 }
 
 // discordWorks reports whether the login does. What else is amiss can be mended later.
@@ -173,7 +171,7 @@ func (g *guide) discordWorks(ctx context.Context, cfg *config.Config) bool {
 		return false
 	}
 	defer a.Journal.Close()
-	findings := runChecks(ctx, a.AccountChecks(config.Discord))
+	findings := daemon.RunChecks(ctx, a.AccountChecks(config.Discord))
 	if len(findings) == 0 {
 		g.say("Discord is turned off in %s.", config.File)
 		return false

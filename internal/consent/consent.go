@@ -118,3 +118,9 @@ func (c change) apply(home *workspaces.Home, by workspaces.Change) error {
 	}
 	return home.Amend(c.Memory, by)
 }
+
+// Undecided lists the messages of the changes that wait for a yes or a no.
+func Undecided(tx *journal.Tx) []journal.OutputID {
+	return journal.Column[journal.OutputID](tx, `SELECT o.id FROM marks m CROSS JOIN outbox o
+		ON o.conversation = value ->> 'shownIn' AND o.key = ? || m.key WHERE scope = ? AND value ->> 'undo' IS NULL`, key(""), changes)
+}

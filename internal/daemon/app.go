@@ -16,6 +16,7 @@ import (
 	"justin/internal/assistant"
 	"justin/internal/config"
 	"justin/internal/feature/github"
+	"justin/internal/feature/search"
 	"justin/internal/feature/terminal"
 	"justin/internal/feature/triggers"
 	"justin/internal/journal"
@@ -67,6 +68,7 @@ type App struct {
 	*assistant.Assistant
 	Workspaces    *workspaces.Home
 	console       *terminal.Terminal
+	index         *search.Index
 	config        atomic.Pointer[config.Config]
 	catalog       atomic.Pointer[providers.Catalog]
 	gitHub        atomic.Pointer[github.Client]
@@ -95,6 +97,7 @@ func (h *Home) Open(cfg *config.Config) (*App, error) {
 		return nil, err
 	}
 	a := &App{Home: h, Assistant: assistant.New(j, &h.Redactor), Workspaces: home, console: terminal.New(j)}
+	a.index = &search.Index{Journal: j, Embedder: a.embedder}
 	a.config.Store(cfg)
 	a.Add(a.features()...)
 	if err := a.apply(cfg); err != nil {

@@ -29,7 +29,7 @@ func (a *App) attachBoard(s *assistant.Settings) (func(), error) {
 	site := board.Config{Host: a.next.Gateway.Host, Port: a.next.Gateway.Port, StateDir: a.StateDir(),
 		Services: page.Services{Journal: a.Journal, Secrets: a.Secrets, Tracker: a.Tracker, Scheduler: a.Scheduler, Accounts: a.Accounts,
 			Settings: a.Settings, Load: a.Assistant.Load},
-		Models: firstModel{a}, GiveSecret: a.giveSecret, FindMail: a.Net.Mail().Find, AddMail: a.AddMail, Triggers: a.triggers.OnBoard, Listening: a.announceBoard}
+		Setup: boardSetup{a}, Index: a.index, GiveSecret: a.giveSecret, FindMail: a.Net.Mail().Find, AddMail: a.AddMail, Triggers: a.triggers.OnBoard, Listening: a.announceBoard}
 	board.Attach(s, site)
 	if now := a.Config().Gateway; a.running {
 		return nil, site.CheckMove(now.Host, now.Port)
@@ -69,30 +69,4 @@ func (a *App) needBoard(ctx context.Context) error {
 		return SetupError{problem}
 	}
 	return problem
-}
-
-// firstModel lets the board's page set up a model.
-type firstModel struct{ *App }
-
-func (m firstModel) Problem(ctx context.Context) error { return m.lacksModel(ctx) }
-
-func (m firstModel) UseKey(ctx context.Context, variable, key string) error {
-	trial, err := m.LoadWith(variable, key)
-	if err != nil {
-		return err
-	}
-	catalog := m.Net.Catalog(trial)
-	ref := trial.Mindset(m.Settings().Roster.Default).Model
-	if ref == "" {
-		if ref, err = catalog.Default(ctx); err != nil {
-			return err
-		}
-	}
-	if err := catalog.Check(ctx, ref); err != nil {
-		return err
-	}
-	if err := m.Editor().SetEnv(variable, key); err != nil {
-		return err
-	}
-	return m.Reload()
 }

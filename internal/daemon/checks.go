@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"justin/internal/chat"
 	"justin/internal/config"
@@ -29,6 +30,29 @@ func (a *App) Checks(ctx context.Context) []Check {
 		}
 	}
 	return checks
+}
+
+const checkPatience = 45 * time.Second
+
+// RunChecks runs them all at once, and returns their findings in order. It abandons one that hangs.
+func RunChecks(ctx context.Context, checks []Check) []chat.Finding {
+	ctx, cancel := context.WithTimeout(ctx, checkPatience)
+	defer cancel()
+	found := make([][]chat.Finding, len(checks))
+	var running sync.WaitGroup
+	for i, c := range checks {
+		done := make(chan []chat.Finding, 1)
+		go func() { done <- c.Run(ctx) }()
+		running.Go(func() {
+			select {
+			case found[i] = <-done:
+			case <-ctx.Done():
+				found[i] = []chat.Finding{{Subject: c.Subject, Problem: fmt.Sprint("no answer within ", checkPatience), Fix: "check the network, and try again"}}
+			}
+		})
+	}
+	running.Wait()
+	return slices.Concat(found...)
 }
 
 // ModelChecks has one check for each model that the mindsets may call.

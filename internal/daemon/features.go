@@ -54,7 +54,7 @@ func (a *App) features() []assistant.Feature {
 		a.Runtimes().Feature(),
 		a.grantsFeature(),
 		proposals.Feature(a.Secrets),
-		{Tools: (&search.Index{Journal: a.Journal, Embedder: a.embedder}).Tools},
+		{Tools: a.index.Tools},
 		{Tools: a.webTools},
 		{Tools: (&browser.Pool{Secrets: a.Secrets, Settings: a.browserSettings}).Tools},
 		a.gitHubFeature(),

@@ -115,6 +115,12 @@ func OfConversation(tx *journal.Tx, id journal.ConversationID) Total {
 	return journal.One(tx, totalFields, "SELECT "+totalColumns+" FROM usage WHERE conversation = ? GROUP BY conversation", id)
 }
 
+// OfRequest sums what a conversation has spent on one request.
+func OfRequest(tx *journal.Tx, id journal.ConversationID, request journal.RequestID) Total {
+	return journal.One(tx, totalFields, "SELECT "+totalColumns+` FROM usage WHERE conversation = ?1
+		AND (turn = ?2 OR turn IN (SELECT id FROM inbox WHERE request = ?2 AND request != 0)) GROUP BY conversation`, id, request)
+}
+
 // OfTurns sums what each of a conversation's turns has spent, from the first given.
 func OfTurns(tx *journal.Tx, id journal.ConversationID, first journal.TurnID) map[journal.TurnID]Total {
 	type row struct {

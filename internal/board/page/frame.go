@@ -41,7 +41,7 @@ type Frame struct {
 	Mindsets []Mindset
 	Home     journal.ConversationID // #justin
 	Chats    []ChatLink
-	Waiting  int  // tickets that need a person
+	Needs    []Need
 	NoModel  bool // there is a mindset without a model
 	Unread   []Unread
 
@@ -87,7 +87,6 @@ func ReadFrame(tx *journal.Tx, roster *mindsets.Roster) *Frame {
 	open := map[journal.MindsetID]int{}
 	for _, load := range forum.Workloads(tx) {
 		open[load.Mindset] = load.Open
-		f.Waiting += load.NeedPerson
 	}
 	for i, m := range roster.Mindsets {
 		if m.Member == 0 {
@@ -100,6 +99,7 @@ func ReadFrame(tx *journal.Tx, roster *mindsets.Roster) *Frame {
 		}
 	}
 	f.findUnread(tx)
+	f.findNeeds(tx)
 	return f
 }
 

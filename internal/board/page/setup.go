@@ -16,7 +16,8 @@ var Providers = []Provider{
 
 // Setup is what is connected, and what is still asked for.
 type Setup struct {
-	Discord  accounts.State // zero if there is no such account
+	KeyTaken bool // just now
+	Discord  []accounts.State
 	Secrets  []WantedSecret
 	Findings []chat.Finding // of the latest checks, redacted
 }

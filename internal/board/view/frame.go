@@ -25,7 +25,7 @@ func script(name string) g.Node     { return h.Script(h.Type("module"), h.Src("/
 
 // Page puts the frame around a page's own content.
 func (v View) Page(content g.Node) g.Node {
-	return document(v.Title, g.Group{stylesheet("pages.css"), script("board.js")}, h.Body(h.Data("root", v.Root),
+	return document(v.Title, g.Group{stylesheet("pages.css"), stylesheet("manage.css"), script("board.js"), script("manage.js")}, h.Body(h.Data("root", v.Root),
 		g.Raw(icons),
 		v.sidebar(),
 		h.Main(v.banners(), content),
@@ -56,20 +56,22 @@ func (v View) sidebar() g.Node {
 	section := func(name, symbol string, rest ...g.Node) g.Node {
 		return h.A(h.Href(v.Root+"/"+name), current(v.Section == name), icon(symbol), span(capitalised(name)), g.Group(rest))
 	}
-	waiting := decimal(v.Waiting)
 	return h.Nav(h.ID("nav"), named("Pages"), live(),
 		h.Div(h.Class("brand"), logo("22"), bold("justin"),
 			h.Button(h.Class("quiet raised"), h.Data("opens", "new"), h.Title("New ticket (C)"), named("New ticket"), icon("plus"))),
 		v.threadEntry(v.Home, "justin", h.Data("key", "t")),
-		section("board", "board", h.Data("key", "b"),
-			g.If(v.Waiting > 0, h.Em(h.Class("badge"), h.Title(waiting+" waiting for a person"), g.Text(waiting)))),
+		v.needsEntry(),
+		section("board", "board", h.Data("key", "b")),
+		section("search", "search", h.Data("key", "/")),
 		section("reminders", "clock", h.Data("key", "r")),
 		section("spending", "chart", h.Data("key", "s")),
 		section("memory", "book", h.Data("key", "m")),
+		section("mindsets", "person"),
 		section("health", "pulse"),
+		h.A(h.Href(v.Root+"/setup"), current(v.Section == "set-up"), icon("sliders"), span("Set-up")),
 		g.If(len(v.Unread) > 0, heading("New for you")),
 		g.Map(v.Unread, v.unreadEntry),
-		heading("Mindsets"),
+		heading("Forums"),
 		g.Map(v.Mindsets, v.mindsetEntry),
 		g.If(len(v.Chats) > 0, heading("Elsewhere")),
 		g.Map(v.Chats, func(c page.ChatLink) g.Node { return v.threadEntry(c.ID, c.Name, h.Em(g.Text(string(c.Service)))) }),
@@ -97,7 +99,7 @@ func (v View) banners() g.Node {
 	return g.Group{
 		h.P(h.ID("offline"), h.Class("banner"), h.Role("status"), g.Attr("hidden"),
 			g.Text("justin is not answering. This page will catch up when it is back.")),
-		h.Div(h.ID("banners"), live(), g.If(v.NoModel && v.Section != "setup", noModel)),
+		h.Div(h.ID("banners"), live(), g.If(v.NoModel && v.Section != "welcome", noModel)),
 	}
 }
 
@@ -142,6 +144,8 @@ func keysDialog() g.Node {
 			shortcut("Move the ticket to a column", keys("1"), g.Text(" to "), keys("6")),
 			shortcut("New ticket", keys("C")),
 			shortcut("Write in the thread, and leave off", keys("W", "Esc")),
+			shortcut("Search", keys("/"), g.Text(" or "), keys("Ctrl K")),
+			shortcut("What needs you", keys("N")),
 			shortcut("Talk to justin", keys("T")),
 			shortcut("Board, reminders, spending, memory", keys("B", "R", "S", "M"))))
 }

@@ -126,12 +126,13 @@ func (v View) commit(c page.Commit) g.Node {
 	if len(c.Files) > 0 {
 		files = c.Files[0] + when(len(c.Files) > 1, " and more") + " · "
 	}
-	byline := h.Small(g.Text(c.Author+" · "), v.shortTime(c.Time), g.Text(" · "+files), h.Code(h.Title("To take it back: justin undo "+id), g.Text(id)))
+	byline := h.Small(g.Text(c.Author+" · "), v.shortTime(c.Time), g.Text(" · "+files), code(id))
 	return h.Details(h.ID("commit-"+c.ID), h.Class("commit"), g.If(len(c.Lines) < unfolded, h.Open()),
 		h.Summary(icon("next"), h.Div(bold(c.Subject), byline), h.Ins(g.Text("+"+decimal(c.Added))), h.Del(g.Text("−"+decimal(c.Removed)))),
 		h.Div(h.Class("diff"),
 			g.Map(c.Lines, diffRow),
-			g.If(c.Hidden > 0, diffRow(page.DiffLine{Kind: "hunk", Text: comma(c.Hidden) + " more lines are in git"}))))
+			g.If(c.Hidden > 0, diffRow(page.DiffLine{Kind: "hunk", Text: comma(c.Hidden) + " more lines are in git"}))),
+		h.Form(h.Class("undo"), postTo(v.Root+"/commits/"+c.ID+"/undo"), h.Button(g.Text("Undo this change")), formProblem()))
 }
 
 func diffRow(l page.DiffLine) g.Node { return h.Div(h.Class(l.Kind), g.Text(l.Text)) }
@@ -139,7 +140,7 @@ func diffRow(l page.DiffLine) g.Node { return h.Div(h.Class(l.Kind), g.Text(l.Te
 // HealthPage draws a [page.Health].
 func (v View) HealthPage(p page.Health) g.Node {
 	row := func(name string, value g.Node) g.Node { return h.Li(h.Div(g.Text(name)), dim(value)) }
-	noAccounts := h.Li(h.Div(h.Class("dim"), h.P(g.Text("No chat service is connected. "), code("justin init"), g.Text(" adds Discord."))))
+	noAccounts := h.Li(h.Div(h.Class("dim"), h.P(g.Text("No chat service is connected. "), link(v.Root+"/setup", "Add Discord"))))
 	models := g.Text("Every mindset has one")
 	if v.NoModel {
 		models = link(v.Root+"/setup", "Not set up")
@@ -158,7 +159,7 @@ func (v View) HealthPage(p page.Health) g.Node {
 			row("Started", g.Text(v.date(p.Started))),
 			row("Memory", g.Text(humanize.Bytes(uint64(p.MemoryBytes)))),
 			row("Journal", g.Text(humanize.Bytes(uint64(p.Bytes))))),
-		remark(code("justin doctor"), g.Text(" also checks keys, permissions, the sandbox and git.")))}
+		remark(link(v.Root+"/setup", "Set-up"), g.Text(" also checks keys, permissions, the sandbox and git.")))}
 }
 
 func accountRow(a accounts.State) g.Node {

@@ -34,7 +34,8 @@ func (v View) threadBar(t page.Thread) g.Node {
 		}
 	}
 	out := h.A(h.Class("button end"), h.Href(t.Link), h.Rel("noreferrer"), icon("out"), span(string(t.Address.Account.Service)))
-	return topBar(h.ID("bar"), live(), lead, h.H1(g.Text(v.Title)), g.If(onTheWeb(t.Link), out))
+	return topBar(h.ID("bar"), live(), lead, h.H1(g.Text(v.Title)),
+		g.If(t.Ticket.Exists(), v.ticketTabs(t.Ticket.Number, false)), g.If(onTheWeb(t.Link), out))
 }
 
 func (v View) timeline(t page.Thread) g.Node {
@@ -166,7 +167,7 @@ func (v View) facts(t page.Thread) g.Node {
 		factList("list", "Has opened", g.Map(t.Opened, v.related)...),
 		factList("list wide", "Waiting for", g.Map(k.WaitingOn, func(what string) g.Node { return h.Dd(g.Text(what)) })...),
 		g.If(k.Note != "", factList("list wide", "Note", h.Dd(h.Class("prose"), v.Markdown(k.Note)))),
-		factList("list wide", "Files", g.Map(t.Files, func(f forum.File) g.Node { return h.Dd(code(string(f))) })...)))
+		factList("list wide", "Files", g.Map(t.Files, func(f forum.File) g.Node { return h.Dd(h.A(h.Href(v.handedURL(k.Number, f)), code(string(f)))) })...)))
 }
 
 // factList is a term with its descriptions, or nothing if it has none.

@@ -31,3 +31,12 @@ func (w Awaited[T]) Arrived(tx *journal.Tx) {
 	a.decide(tx, withdrawn, "it was granted in another way", "Granted.")
 	tx.Resume(a.conversation)
 }
+
+// Key names the question's message in the outbox.
+func (w Awaited[T]) Key() string { return (&approval{id: number(w.Number)}).key() }
+
+// Undecided lists the messages of the open questions.
+func Undecided(tx *journal.Tx) []journal.OutputID {
+	return journal.Column[journal.OutputID](tx, `SELECT o.id FROM approvals a CROSS JOIN outbox o
+		ON o.conversation = shown_in AND key = 'approval/' || a.id WHERE verdict = ''`)
+}

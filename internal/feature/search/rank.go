@@ -27,7 +27,7 @@ type candidate struct {
 // counts for more than talk, since it says how something ended, and a skill for far less.
 func (a Asker) candidates(tx *journal.Tx, phrases []string, files []fileID) []candidate {
 	hidden, args := a.Viewer.HidesSQL("c.id",
-		strings.Join(phrases, " OR "), journal.JSON(&files), a.From.Audience, a.From.Mindset, a.From.ID, maxCandidates, a.Reminded)
+		strings.Join(phrases, " OR "), journal.JSON(&files), a.From.Audience, a.From.Mindset, a.From.ID, maxCandidates, a.Reminded, a.everyMindset)
 	return journal.All(tx, func(c *candidate) []any {
 		return []any{&c.id, &c.file, &c.ticket, &c.entry, &c.conversation, &c.part, &c.score}
 	}, `SELECT p.id, file, ticket, entry, conversation, part, bm25(search_words, 2, 1) * iif(entry, 1, iif(`+inSkill+`, 0.25, 1.5)) AS score
@@ -36,14 +36,14 @@ func (a Asker) candidates(tx *journal.Tx, phrases []string, files []fileID) []ca
 		WHERE search_words MATCH ?1 AND CASE
 			WHEN file THEN file IN (SELECT value FROM json_each(?2))
 			WHEN audience NOT IN (0, ?3) THEN false
-			WHEN entry THEN mindset = ?4 AND (c.id != ?5 OR entry < segment OR ?7) AND NOT `+hidden+`
+			WHEN entry THEN (mindset = ?4 OR ?8) AND (c.id != ?5 OR entry < segment OR ?7) AND NOT `+hidden+`
 			ELSE c.id != ?5 AND NOT `+hidden+` END
 		ORDER BY score, p.id DESC LIMIT ?6`, args...)
 }
 
 // rank picks the hits. BM25 alone lets one word that is repeated beat several
 // that each appear once, so a score is multiplied by how many phrases are there.
-func rank(tx *journal.Tx, candidates []candidate, phrases []string, here journal.ConversationID) (hits []passage) {
+func rank(tx *journal.Tx, candidates []candidate, phrases []string, here journal.ConversationID, limit int) (hits []passage) {
 	ids := make([]int64, len(candidates))
 	for i, c := range candidates {
 		ids[i] = c.id
@@ -62,7 +62,7 @@ func rank(tx *journal.Tx, candidates []candidate, phrases []string, here journal
 		if c.entry != 0 && c.conversation != here {
 			taken[c.conversation]++
 		}
-		if len(hits) < maxHits && (c.entry == 0 || taken[c.conversation] <= perConversation) {
+		if len(hits) < limit && (c.entry == 0 || taken[c.conversation] <= perConversation) {
 			hits = append(hits, c.passage)
 		}
 	}

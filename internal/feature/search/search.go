@@ -47,6 +47,9 @@ type Asker struct {
 	Embedder Embedder
 	// Reminded is set for a repeating reminder, whose model is not sent the conversation.
 	Reminded bool
+	// everyMindset is set for a person, who is not held to one mindset's conversations.
+	everyMindset bool
+	hits         int // for each wording, if not maxHits
 }
 
 // Folder is the markdown of one folder.
@@ -77,7 +80,7 @@ func (x *Index) byWords(ctx context.Context, asker Asker, query string) (files m
 	err = x.Journal.Read(func(tx *journal.Tx) {
 		for _, wording := range strings.SplitN(query, "|", maxWordings) {
 			if sought := phrases(wording); len(sought) > 0 {
-				pages = append(pages, rank(tx, asker.candidates(tx, sought, slices.Collect(maps.Keys(files))), sought, asker.From.ID))
+				pages = append(pages, rank(tx, asker.candidates(tx, sought, slices.Collect(maps.Keys(files))), sought, asker.From.ID, cmp.Or(asker.hits, maxHits)))
 			}
 		}
 	})

@@ -140,7 +140,7 @@ func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
 		NameHint:  "Check the model's name and its provider's baseUrl in justin.yaml.",
 	}
 	if p.keyVariable != "" && c.settings.Providers[p.name].APIKey == "" {
-		link.KeyHint = fmt.Sprintf("Check %s in the environment or .env, and restart.", p.keyVariable)
+		link.KeyHint = fmt.Sprintf("Check %s in the environment or .env, or replace it on the board's Set-up page.", p.keyVariable)
 	}
 	// Another server may take one request at a time, and an owner's timeout is the whole rule.
 	if own := c.settings.Providers[p.name]; own.Timeout == 0 && (p.API == Ollama || own.BaseURL == "" && p.name != vertex) {

@@ -1,0 +1,67 @@
+package search
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"justin/forum"
+	"justin/internal/journal"
+	"justin/mindsets"
+)
+
+// ownerHits is more than a model is given, as they cost a person nothing.
+const ownerHits = 30
+
+// Hit is a passage as a person is shown it. It is in a file, or else in a conversation.
+type Hit struct {
+	Text         string
+	File         string
+	Mindset      journal.MindsetID // whose file it is; empty for a shared one
+	Conversation journal.ConversationID
+	Said         time.Time // zero for a ticket itself
+}
+
+// ForOwner searches what any of the mindsets could find for the owner in private.
+func (x *Index) ForOwner(ctx context.Context, roster *mindsets.Roster, query string) (hits []Hit, _ error) {
+	asker := Asker{From: journal.Conversation{Audience: journal.Owner}, everyMindset: true, hits: ownerHits,
+		Folders: []Folder{{Dir: roster.Home.Dir(), Documents: roster.Home.Markdown()}}}
+	holders := map[string]journal.MindsetID{}
+	for _, m := range roster.Mindsets {
+		if m.Member == 0 {
+			holders[m.Workspace.Dir()] = m.ID
+			asker.Folders = append(asker.Folders, Folder{Dir: m.Workspace.Dir(), Documents: m.Workspace.Markdown()})
+		}
+	}
+	files, pages, err := x.byWords(ctx, asker, strings.ReplaceAll(query, "|", " "))
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range slices.Concat(pages...) {
+		hit := Hit{Conversation: p.conversation}
+		if document, ok := files[p.file]; ok {
+			hit.File = document.Name
+			hit.Text, _ = document.Text() // one that has gone since is left out
+		}
+		err := x.Journal.Read(func(tx *journal.Tx) {
+			switch {
+			case p.file != 0:
+				hit.Mindset = holders[journal.Get[string](tx, "SELECT folder FROM search_files WHERE id = ?", p.file)]
+			case p.ticket != 0:
+				hit.Text = result(tx, forum.Get(tx, p.ticket)) + "\n" + forum.Brief(tx, p.ticket)
+			default:
+				m := journal.One(tx, messageFields, selectMessage+"WHERE id = ?", p.entry)
+				hit.Text, hit.Said = m.text, m.at
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		if parts := split(hit.Text); p.part < len(parts) {
+			hit.Text = parts[p.part].text
+			hits = append(hits, hit)
+		}
+	}
+	return hits, nil
+}
