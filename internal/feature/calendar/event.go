@@ -204,7 +204,7 @@ func component(name string, pairs ...string) *ical.Component {
 // defineZone lists the changes of t's zone for twenty years, as servers need of a series.
 func defineZone(t time.Time) *ical.Component {
 	zone := component(ical.CompTimezone, ical.PropTimezoneID, t.Location().String())
-	for at := t.AddDate(-1, 0, 0); !at.IsZero() && at.Year() <= t.Year()+20; _, at = at.ZoneBounds() {
+	for at := t.AddDate(-1, 0, 0); !at.IsZero() && at.Year() <= t.Year()+20; _, at = at.AddDate(0, 0, 1).ZoneBounds() { // on the last day of a leap year, it would stand still
 		kind, before := map[bool]string{false: ical.CompTimezoneStandard, true: ical.CompTimezoneDaylight}[at.IsDST()], at.Add(-time.Second)
 		zone.Children = append(zone.Children, component(kind, ical.PropDateTimeStart, at.In(time.FixedZone(before.Zone())).Format(localFormat),
 			ical.PropTimezoneOffsetFrom, before.Format("-0700"), ical.PropTimezoneOffsetTo, at.Format("-0700")))
