@@ -15,6 +15,7 @@ import (
 	"justin/internal/feature/mail/mailtest"
 	"justin/internal/model/modeltest"
 	"justin/internal/test/loopback"
+	"justin/internal/test/radicale"
 )
 
 const appointmentMail = `From: =?iso-8859-1?Q?Praxis_M=FCller?= <praxis@example.org>
@@ -69,10 +70,12 @@ func TestPAAnswersAMailOnceAcrossAKill(t *testing.T) {
 		return doing(
 			modeltest.Use("mail", modeltest.Args{"action": "search", "from": "müller"}),
 			modeltest.Use("mail", modeltest.Args{"action": "read", "id": foundMail(r)}),
+			modeltest.Use("calendar", modeltest.Args{"action": "create", "title": "Praxis Müller", "start": "2030-03-12 10:00", "end": "2030-03-12 10:30", "tz": "Europe/Berlin"}),
 			modeltest.Use("mail", modeltest.Args{"action": "send", "id": foundMail(r), "bcc": "Sam <sam@example.net>",
 				"text": "Yes, that suits.\n.\nKim", "files": []string{"files/form.pdf"}, "wait": true}),
 		)(r)
 	})
+	diary := withCalendar(t, p)
 	provider.Receive(appointmentMail)
 	p.start()
 	d := p.discord
@@ -110,6 +113,9 @@ func TestPAAnswersAMailOnceAcrossAKill(t *testing.T) {
 	p.start()
 	d.AwaitMessage(post, "They have answered.")
 	p.stop()
+	if stored := diary.Do("GET", "", ""); strings.Count(stored, "DTSTART:20300312T090000Z") != 1 || last.Has(radicale.Password) {
+		t.Errorf("the calendar holds:\n%s", stored)
+	}
 	if p.times(1, post, "They have answered."); len(provider.Sent()) != 1 || len(p.model.Requests()) != calls+1 {
 		t.Errorf("%d mails were sent, and waiting took %d model calls", len(provider.Sent()), len(p.model.Requests())-calls)
 	}

@@ -13,8 +13,10 @@ import (
 	"justin/internal/chat/msteams"
 	"justin/internal/config/env"
 	"justin/internal/config/schema"
+	"justin/internal/feature/calendar"
 	"justin/internal/feature/mail"
 	"justin/internal/feature/triggers"
+	"justin/internal/journal"
 	"justin/internal/text/document"
 )
 
@@ -195,13 +197,29 @@ func (r *reader) readMail(section value) {
 // after the servers, so that no step on the way pairs it with any others.
 func (e Editor) AddMail(a mail.Account) error {
 	variable := fmt.Sprintf("MAIL_%.4X_PASSWORD", sha256.Sum256(fmt.Append(nil, a.Address, a.IMAP, a.SMTP)))
-	if err := e.SetEnv(variable, a.Password); err != nil {
+	return e.addLogin("mail", strings.ToLower(a.Address), a.Mindsets[0], variable, a.Password,
+		[][2]string{{"imap", env.Escape(a.IMAP)}, {"smtp", env.Escape(a.SMTP)}, {"user", env.Escape(a.User)}, {"password", "${" + variable + "}"}})
+}
+
+// AddCalendar is AddMail for a calendar.
+func (e Editor) AddCalendar(c calendar.Calendar) error {
+	variable := fmt.Sprintf("CALENDAR_%.4X_SECRET", sha256.Sum256([]byte(c.URL+c.User)))
+	secret, values := c.Password, [][2]string{{"url", env.Escape(c.URL)}, {"user", env.Escape(c.User)}, {"password", "${" + variable + "}"}}
+	if c.User == "" {
+		secret, values[0][1], values[2][1] = c.URL, values[2][1], ""
+	}
+	return e.addLogin("calendars", env.Escape(c.Name), c.Mindsets[0], variable, secret, values)
+}
+
+// addLogin stores a secret, and then an entry that names it and is granted to a mindset.
+func (e Editor) addLogin(section, name string, mindset journal.MindsetID, variable, secret string, values [][2]string) error {
+	if err := e.SetEnv(variable, secret); err != nil {
 		return err
 	}
 	return e.change(func(d *document.Editor) {
-		for _, pair := range [][2]string{{"imap", env.Escape(a.IMAP)}, {"smtp", env.Escape(a.SMTP)}, {"user", env.Escape(a.User)}, {"password", "${" + variable + "}"}} {
-			d.Set([]string{"mail", strings.ToLower(a.Address), pair[0]}, document.String(pair[1]))
+		for _, pair := range values {
+			d.Set([]string{section, name, pair[0]}, document.String(pair[1]))
 		}
-		d.Add([]string{"mail", strings.ToLower(a.Address), "mindsets"}, document.String(env.Escape(string(a.Mindsets[0]))))
+		d.Add([]string{section, name, "mindsets"}, document.String(env.Escape(string(mindset))))
 	})
 }

@@ -1,9 +1,7 @@
 package config
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,7 +15,6 @@ import (
 
 	"justin/internal/config/env"
 	"justin/internal/config/schema"
-	"justin/internal/feature/calendar"
 	"justin/internal/feature/grants"
 	"justin/internal/text/document"
 )
@@ -48,24 +45,6 @@ func (e Editor) AddMindset(id, name string, bindings []string) error {
 		} else {
 			d.Add([]string{"agents", "list"}, document.Merge(document.Mapping().Set("id", document.String(env.Escape(id))), entry))
 		}
-	})
-}
-
-// AddCalendar stores a calendar. Its secret's variable is named after its address, so that no step on the way pairs it with another.
-func (e Editor) AddCalendar(c calendar.Calendar) error {
-	variable := fmt.Sprintf("CALENDAR_%.4X_SECRET", sha256.Sum256([]byte(c.URL+c.User)))
-	secret, values := c.Password, []string{env.Escape(c.URL), env.Escape(c.User), "${" + variable + "}"}
-	if c.User == "" {
-		secret, values = c.URL, []string{values[2], "", ""}
-	}
-	if err := e.SetEnv(variable, secret); err != nil {
-		return err
-	}
-	return e.change(func(d *document.Editor) {
-		for i, key := range []string{"url", "user", "password"} {
-			d.Set([]string{"calendars", env.Escape(c.Name), key}, document.String(values[i]))
-		}
-		d.Add([]string{"calendars", env.Escape(c.Name), "mindsets"}, document.String(env.Escape(string(c.Mindsets[0]))))
 	})
 }
 

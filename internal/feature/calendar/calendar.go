@@ -32,18 +32,17 @@ import (
 )
 
 type args struct {
-	Action   string   `json:"action" enum:"list free create move cancel"`
-	Start    string   `json:"start,omitempty" jsonschema:"YYYY-MM-DD HH:MM, or the date for whole days"`
-	End      string   `json:"end,omitempty" jsonschema:"likewise; a date includes that day"`
-	Zone     string   `json:"tz,omitempty" jsonschema:"IANA zone, if not the owner's"`
-	ID       string   `json:"id,omitempty" jsonschema:"move, cancel: from list"`
-	Series   bool     `json:"series,omitempty" jsonschema:"move, cancel: every repeat, past ones too"`
-	Calendar string   `json:"calendar,omitempty" jsonschema:"create: if several are writable"`
-	Title    string   `json:"title,omitempty"`
-	Place    string   `json:"place,omitempty"`
-	Notes    string   `json:"notes,omitempty"`
-	Repeat   string   `json:"repeat,omitempty" jsonschema:"RRULE"`
-	Guests   []string `json:"guests,omitempty" jsonschema:"addresses to invite"`
+	Action   string `json:"action" enum:"list free create move cancel"`
+	Start    string `json:"start,omitempty" jsonschema:"YYYY-MM-DD HH:MM, or the date for whole days"`
+	End      string `json:"end,omitempty" jsonschema:"likewise; a date includes that day"`
+	Zone     string `json:"tz,omitempty" jsonschema:"IANA zone, if not the owner's"`
+	ID       string `json:"id,omitempty" jsonschema:"move, cancel: from list"`
+	Series   bool   `json:"series,omitempty" jsonschema:"move, cancel: every repeat, past ones too"`
+	Calendar string `json:"calendar,omitempty" jsonschema:"create: if several are writable"`
+	Title    string `json:"title,omitempty"`
+	Place    string `json:"place,omitempty"`
+	Notes    string `json:"notes,omitempty"`
+	Repeat   string `json:"repeat,omitempty" jsonschema:"RRULE"`
 }
 
 // Set is some calendars, as seen from a zone.
@@ -106,11 +105,11 @@ func (s Set) plan(ctx context.Context, _ turn.Call, a args) (plan, error) {
 		return plan{text: "Times are in the owner's zone.\n" + cmp.Or(s.show(ctx, a.Action, start, end), "None.")}, nil
 	case a.Action == "create":
 		to := s.writable(a.Calendar)
-		if len(to) != 1 || a.Title == "" || len(a.Guests) > 0 && !strings.Contains(to[0].User, "@") {
-			return plan{}, errors.New("give a title and one writable calendar. Only one whose login is a mail address can invite")
+		if len(to) != 1 || a.Title == "" {
+			return plan{}, errors.New("give a title and one writable calendar")
 		}
 		o := s.file(to[0]).create(a, start, end, wholeDays)
-		return plan{"create " + o.details() + labelled("\n", a.Notes), people(o.event), o.file}, o.file.err
+		return plan{text: "create " + o.details(), file: o.file}, o.file.err
 	}
 	day, _ := time.ParseInLocation(dateFormat, fmt.Sprintf("%.8s", a.ID), s.Zone)
 	found, unread := Set{s.writable(""), s.Zone, s.HTTP}.between(ctx, day, day.AddDate(0, 0, 1))
@@ -182,7 +181,7 @@ func (s Set) show(ctx context.Context, action string, from, to time.Time) string
 			if o.start.After(from) {
 				lines = append(lines, "free "+period(from, o.start, false, s.Zone))
 			}
-			from = later(from, o.end)
+			from = slices.MaxFunc([]time.Time{from, o.end}, time.Time.Compare)
 		}
 	}
 	if action == "free" && to.After(from) {
@@ -257,7 +256,7 @@ type file struct {
 }
 
 func (s Set) file(c Calendar) *file {
-	f := &file{Calendar: c, set: s, zones: map[string]*time.Location{}}
+	f := &file{Calendar: c, CalendarObject: caldav.CalendarObject{Data: ical.NewCalendar()}, set: s, zones: map[string]*time.Location{}}
 	f.dav, _ = caldav.NewClient(f, c.URL) // a CalDAV address has been checked before
 	return f
 }
@@ -337,15 +336,14 @@ func Find(ctx context.Context, h *http.Client, at Calendar) (found []Calendar, e
 		return nil, err
 	}
 	collections, err := f.dav.FindCalendars(ctx, home)
-	if len(collections) == 0 {
-		return nil, cmp.Or(err, errors.New("the account has no calendar"))
-	}
 	for _, one := range collections {
 		if kinds := one.SupportedComponentSet; len(kinds) == 0 || slices.Contains(kinds, ical.CompEvent) {
-			base.Path = one.Path
 			name := at.Name + "-" + strings.Join(strings.Fields(path.Base(cmp.Or(one.Name, one.Path))), "-")
-			found = append(found, Calendar{name, base.String(), at.User, at.Password, at.Mindsets})
+			found = append(found, Calendar{name, base.ResolveReference(&url.URL{Path: one.Path}).String(), at.User, at.Password, at.Mindsets})
 		}
+	}
+	if found == nil {
+		err = cmp.Or(err, errors.New("the account has no calendar of events"))
 	}
 	return found, err
 }

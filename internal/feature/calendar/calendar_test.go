@@ -171,7 +171,6 @@ func TestASeriesAndItsOccurrencesChange(t *testing.T) {
 		{Action: "create", Title: "X", Start: "tomorrow"},
 		{Action: "create", Title: "X", Start: "2030-03-05 10:00", End: "2030-03-05 09:00"},
 		{Action: "create", Title: "X", Start: "2030-03-05", Repeat: "weekly"},
-		{Action: "create", Title: "X", Start: "2030-03-05", Guests: []string{"Ann"}},
 		{Action: "move", ID: d.idOn("2030-04-07"), Start: "2030-04-08", Series: true},
 		{Action: "cancel"},
 	} {
@@ -217,17 +216,13 @@ func TestOnlyWhatReachesOthersWaitsForTheOwner(t *testing.T) {
 	w.Start()
 	w.Main.Say(`{"action":"create","title":"Alone","start":"2030-03-04"}`)
 	w.Main.Hear("Result: Done")
-	w.Main.Say(`{"action":"create","title":"Party","start":"2030-03-05","guests":["ann@example.com"]}`)
-	question := w.Main.Hear("Reaches: ann@example.com")
-	d.want("Mon 03-04 all day | Alone")
-	question.Press("Approve once")
-	w.Main.Hear("Result: Done: create Tue")
-	if stored := server.Do("GET", "", ""); !strings.Contains(stored, "mailto:ann@example.com") {
-		t.Error(stored)
-	}
-	w.Main.Say(`{"action":"cancel","id":"` + d.idOn("2030-03-05") + `"}`)
-	w.Main.Hear("cancel only Tue")
-	w.Main.Command("deny 2")
-	w.Main.Hear("not approved")
+	server.Do("PUT", "a.ics", ics("SUMMARY:Party + DTSTART;VALUE=DATE:20300305 + ATTENDEE:mailto:ann@example.com"))
+	w.Main.Say(`{"action":"move","start":"2030-03-06","id":"` + d.idOn("2030-03-05") + `"}`)
+	question := w.Main.Hear("to Wed 2030-03-06 all day\nReaches: ann@example.com")
 	d.want("Mon 03-04 all day | Alone", "Tue 03-05 all day | Party")
+	question.Press("Approve once")
+	w.Main.Hear("Result: Done: move")
+	w.Main.Say(`{"action":"cancel","id":"` + d.idOn("2030-03-06") + `"}`)
+	w.Main.Hear("cancel only Wed")
+	d.want("Mon 03-04 all day | Alone", "Wed 03-06 all day | Party")
 }

@@ -69,15 +69,11 @@ func (f *file) times(props ...ical.Prop) (all []time.Time) {
 // zone finds a zone by its IANA name or else, as for Outlook's, by its definition in the file.
 func (f *file) zone(name string) *time.Location {
 	if f.zones[name] == nil {
-		f.zones[name], _ = time.LoadLocation(name)
-	}
-	for i := 0; f.zones[name] == nil && f.Data != nil && i < len(f.Data.Children); i++ {
-		if c := f.Data.Children[i]; text(c, ical.PropTimezoneID) == name {
-			f.zones[name], _ = time.LoadLocationFromTZData(name, tzif(c.Children))
+		zone, err := time.LoadLocation(name)
+		if i := slices.IndexFunc(f.Data.Children, func(c *ical.Component) bool { return text(c, ical.PropTimezoneID) == name }); err != nil && i >= 0 {
+			zone, err = time.LoadLocationFromTZData(name, tzif(f.Data.Children[i].Children))
 		}
-	}
-	if f.zones[name] == nil {
-		f.err = fmt.Errorf("unknown time zone %s", name)
+		f.zones[name], f.err = zone, cmp.Or(f.err, err)
 	}
 	return cmp.Or(f.zones[name], time.UTC)
 }
@@ -120,7 +116,7 @@ func (f *file) starts(c *ical.Component, from, to time.Time) []time.Time {
 	}
 	if !options.Until.IsZero() && (allDay(c) || strings.Contains(written+";", "UNTIL="+key(options.Until, true)+";")) { // all of its last day counts
 		y, m, d := options.Until.Date()
-		options.Until = later(options.Until, time.Date(y, m, d, 23, 59, 59, 0, first.Location()))
+		options.Until = slices.MaxFunc([]time.Time{options.Until, time.Date(y, m, d, 23, 59, 59, 0, first.Location())}, time.Time.Compare)
 	}
 	options.Dtstart, options.Until = first, cmp.Or(options.Until, to) // or it would end after 290 years, and Apple dates birthdays 1604
 	rule, err := rrule.NewRRule(*options)
@@ -188,8 +184,6 @@ func key(t time.Time, byDay bool) string {
 	return t.UTC().Format(utcFormat)
 }
 
-func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
-
 // component makes one from pairs of a name and a value, and leaves out the empty ones.
 func component(name string, pairs ...string) *ical.Component {
 	c := ical.NewComponent(name)
@@ -217,10 +211,6 @@ func (f *file) create(a args, start, end time.Time, wholeDays bool) occurrence {
 	uid, rule := rand.Text(), strings.TrimPrefix(strings.ToUpper(a.Repeat), "RRULE:")
 	c := component(ical.CompEvent, ical.PropUID, uid, ical.PropRecurrenceRule, rule,
 		ical.PropSummary, escape.Replace(a.Title), ical.PropLocation, escape.Replace(a.Place), ical.PropDescription, escape.Replace(a.Notes))
-	for _, guest := range a.Guests {
-		c.Props.Set(&ical.Prop{Name: ical.PropOrganizer, Value: "mailto:" + f.User})
-		c.Props.Add(&ical.Prop{Name: ical.PropAttendee, Value: "mailto:" + guest, Params: ical.Params{ical.ParamRSVP: {"TRUE"}}})
-	}
 	f.Path, f.Data = uid+".ics", &ical.Calendar{Component: component(ical.CompCalendar, ical.PropVersion, "2.0", ical.PropProductID, "justin")}
 	if c.Props.SetDateTime(ical.PropDateTimeStart, start.UTC()); wholeDays {
 		c.Props.SetDate(ical.PropDateTimeStart, start)
@@ -241,30 +231,25 @@ func (f *file) like(c *ical.Component, name string, t time.Time) *ical.Prop {
 	return &ical.Prop{Name: name, Params: start.Params, Value: value[:min(len(value), len(start.Value))]}
 }
 
+// place gives an event its times, and marks it as newer than its guests' copies.
 func (f *file) place(c *ical.Component, start, end time.Time) {
 	c.Props.Del(ical.PropDuration)
 	c.Props.Set(f.like(c, ical.PropDateTimeEnd, end))
 	c.Props.Set(f.like(c, ical.PropDateTimeStart, start))
-	revise(c)
-}
-
-// revise marks an event as newer than its guests' copies.
-func revise(c *ical.Component) {
 	sequence, _ := strconv.Atoi(text(c, ical.PropSequence))
 	c.Props.Set(&ical.Prop{Name: ical.PropSequence, Value: strconv.Itoa(sequence + 1)})
 	c.Props.SetDateTime(ical.PropDateTimeStamp, time.Now().UTC())
 }
 
-func (o occurrence) repeats() bool {
-	return o.series.Props[ical.PropRecurrenceRule] != nil || o.series.Props[ical.PropRecurrenceDates] != nil
-}
+func (o occurrence) repeats() bool { return text(o.series, "RRULE")+text(o.series, "RDATE") != "" }
 
 func (o occurrence) cancel(series bool) {
 	f := o.file
 	if !series && o.repeats() {
 		planned := cmp.Or(o.event.Props.Get(ical.PropRecurrenceID), f.like(o.series, "", o.start))
 		o.series.Props.Add(f.like(o.series, ical.PropExceptionDates, f.times(*planned)[0]))
-		revise(o.series)
+		first := f.time(o.series, ical.PropDateTimeStart)
+		f.place(o.series, first, f.end(o.series, first))
 	}
 	f.Data.Children = slices.DeleteFunc(f.Data.Children, func(c *ical.Component) bool {
 		return series || c == o.event && (c != o.series || !o.repeats())
