@@ -128,11 +128,9 @@ func (f *file) starts(c *ical.Component, from, to time.Time) []time.Time {
 
 // end returns when an event that begins at start ends. Whole days follow the clock's changes.
 func (f *file) end(c *ical.Component, start time.Time) time.Time {
-	var length time.Duration
+	length, _ := new(prop(c, ical.PropDuration)).Duration() // zero if it has none
 	if c.Props.Get(ical.PropDateTimeEnd) != nil {
 		length = f.time(c, ical.PropDateTimeEnd).Sub(f.time(c, ical.PropDateTimeStart))
-	} else if p := c.Props.Get(ical.PropDuration); p != nil {
-		length, _ = p.Duration()
 	}
 	if allDay(c) {
 		return start.AddDate(0, 0, max(1, int(length.Hours()/24+0.5)))
