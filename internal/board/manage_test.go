@@ -25,7 +25,9 @@ func TestSearchFindsOnlyWhatTheOwnerMayRead(t *testing.T) {
 	w.WriteFile("workspaces/sysadmin/notes/zoo.md", "The walrus is fed at noon, with dummy-secret-value.")
 	w.WriteFile("team/acme/members/mia/MEMORY.md", "PRIVATE walrus")
 	w.Secrets.Add("dummy-secret-value")
-	w.Chat.DM(w.Chat.Allow("mia")).Say("PRIVATE walrus")
+	mia := w.Chat.Allow("mia")
+	w.Reconfigure()
+	w.Chat.DM(mia).Say("PRIVATE walrus")
 	w.Chat.DM(assistanttest.Owner).Say("My own walrus")
 	w.Chat.Forum("sysadmin").Post("Wash the walrus", "<script>gently</script>")
 	w.Asked("PRIVATE")
@@ -47,7 +49,9 @@ func TestSearchFindsOnlyWhatTheOwnerMayRead(t *testing.T) {
 func TestNeedsAreTheOwnersAndOldestFirst(t *testing.T) {
 	t.Parallel()
 	w := start(t, modeltest.Sequence(modeltest.Say("Which colour?")))
-	for i, person := range []chat.User{assistanttest.Owner, w.Chat.Allow("mia"), assistanttest.Owner} {
+	mia := w.Chat.Allow("mia")
+	w.Reconfigure()
+	for i, person := range []chat.User{assistanttest.Owner, mia, assistanttest.Owner} {
 		w.Chat.Forum("sysadmin").As(person).Post(fmt.Sprint("Job ", i+1), "Paint it").Tagged(chat.Review)
 	}
 	w.WaitIdle()

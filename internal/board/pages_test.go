@@ -197,7 +197,7 @@ func TestAMentionIsListedUntilItsThreadIsSeen(t *testing.T) {
 		w.Do(func(tx *journal.Tx) {
 			tx.Say(journal.Output{Conversation: forum.Get(tx, 1).Conversation, Text: "Renew it", Extras: journal.Extras{Mention: journal.Owner}})
 		})
-		holds(t, w.page("/reminders"), "New for you", w.threadOf(1), "Host it", "Mindsets")
+		holds(t, w.page("/reminders"), "New for you", w.threadOf(1), "Host it", "Forums")
 		lacks(t, w.page("/tickets/1"), "New for you")
 		lacks(t, w.page("/reminders"), "New for you")
 	}
