@@ -1,6 +1,7 @@
 package forum
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -36,6 +37,9 @@ type savedTicket struct {
 	Held     bool           `json:"held,omitempty"`
 	Reported chat.Status    `json:"reported,omitempty"`
 	Tags     tagSet         `json:"tags"`
+	Raised   *time.Time     `json:"raised"` // the first release has none
+	Answers  string         `json:"answers,omitempty"`
+	Plan
 }
 
 // Export returns the open tickets that everyone may see, and the closed ones
@@ -65,6 +69,7 @@ func (t Ticket) saved(tx *journal.Tx) savedTicket {
 		Brief: Brief(tx, t.Number), Note: t.Note, Reply: LastReply(tx, t.Number),
 		Created: t.Created.UTC(), Changed: t.Changed.UTC(),
 		Batch: t.batch, Started: t.started, Held: t.blockedByPerson, Reported: t.reported, Tags: t.knownTags,
+		Answers: tx.Mark(offered, fmt.Sprint(t.Number)), Raised: new(t.raised.UTC()), Plan: Plan{t.Start.UTC(), t.Due.UTC(), t.Priority},
 	}
 	if opener := tx.Conversation(t.Opener); opener.Address.Chat != "" && opener.VisibleTo(journal.Owner) {
 		saved.Opener = new(opener.Portable())
@@ -81,8 +86,8 @@ func Import(tx *journal.Tx, s Snapshot) error {
 	}
 	batches := map[journal.TurnID]journal.TurnID{}
 	for _, saved := range s.Tickets {
-		if saved.Number <= 0 || !slices.Contains(chat.Statuses, saved.Status) {
-			return fmt.Errorf("ticket %d has no proper number or status", saved.Number)
+		if saved.Number <= 0 || !slices.Contains(chat.Statuses, saved.Status) || saved.Priority < -1 || saved.Priority > 1 {
+			return fmt.Errorf("ticket %d has no proper number, status or priority", saved.Number)
 		}
 		// Below zero, a batch cannot be taken for one that a later turn opens.
 		if batches[saved.Batch] == 0 {
@@ -98,7 +103,7 @@ func Import(tx *journal.Tx, s Snapshot) error {
 
 func (saved savedTicket) restore(tx *journal.Tx, batch journal.TurnID) {
 	t := Ticket{
-		Number: saved.Number, Title: saved.Title, Status: saved.Status, Note: saved.Note,
+		Number: saved.Number, Title: saved.Title, Status: saved.Status, Note: saved.Note, Plan: saved.Plan, raised: *cmp.Or(saved.Raised, &saved.Changed),
 		Conversation: saved.Post.Conversation(tx), Mindset: saved.Post.Mindset, Person: saved.For.Person(tx),
 		batch: batch, started: saved.Started, blockedByPerson: saved.Held, reported: saved.Reported, knownTags: saved.Tags,
 	}
@@ -108,6 +113,7 @@ func (saved savedTicket) restore(tx *journal.Tx, batch journal.TurnID) {
 	save(tx, insert(tx, t, saved.Brief))
 	tx.Exec("UPDATE tickets SET reply = ?, created_at = ?, changed_at = ? WHERE number = ?",
 		saved.Reply, journal.Time(&saved.Created), journal.Time(&saved.Changed), t.Number)
+	tx.SetMark(offered, fmt.Sprint(t.Number), saved.Answers)
 	addDependencies(tx, t.Number, saved.After)
 	if saved.Post.Chat == "" && !t.Status.Closed() {
 		post(tx, t, saved.Brief)

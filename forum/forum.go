@@ -31,8 +31,8 @@
 // M is a mindset, P a person, and C this code. Besides these moves:
 //   - A person may set any status at any time. A mindset may set review, blocked,
 //     done or cancelled on an open ticket that it owns, opened or oversees.
-//   - A ticket stays in todo until its dependencies are done, and in progress while
-//     a reminder, a command or a ticket that it opened is due to wake it.
+//   - A ticket stays in todo until its start time has come and its dependencies are done, and in
+//     progress while a reminder, a command or a ticket that it opened is due to wake it.
 //   - It is in review while its turn waits for an approval.
 //   - Cancelling a ticket, or deleting its thread, cancels the open ones under it.
 //   - Notes are refused by a closed ticket. Only a person wakes a cancelled one.
@@ -44,6 +44,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/journal"
+	"justin/internal/wake"
 )
 
 // Tracker applies the rules.
@@ -57,6 +58,8 @@ type Tracker struct {
 	OnMove func(tx *journal.Tx, id journal.ConversationID, to chat.Status)
 	// WorkersBusy reports whether a new turn would have to wait for a worker.
 	WorkersBusy func() bool
+	// Replanned tells [Tracker.Run] that a start or a due date has changed.
+	Replanned wake.Signal
 }
 
 // Settings are the owner's choices.
@@ -81,6 +84,7 @@ type Ticket struct {
 	Created      time.Time
 	Changed      time.Time
 	Note         string
+	Plan
 
 	// Where it comes from, which groups reports and is counted against the limits.
 	batch       journal.TurnID    // the turn that opened it
@@ -97,13 +101,14 @@ type Ticket struct {
 	// What others have been told, so that nothing is said twice.
 	reported  chat.Status // the status in its opener's last report
 	mentioned bool        // its person has been mentioned, and has not answered
+	raised    time.Time   // when it was last brought up, as overdue or as waiting
 	knownTags tagSet      // the tags that its post has or is being given; any other was set by a person
 }
 
 // Exists tells a ticket from the zero value.
 func (t Ticket) Exists() bool { return t.Number != 0 }
 
-// Waiting reports whether the ticket still waits for its dependencies.
+// Waiting reports whether the ticket still waits for its start or its dependencies.
 func (t Ticket) Waiting() bool { return !t.started && t.Status == chat.Todo }
 
 func (t Ticket) String() string {

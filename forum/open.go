@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"justin/internal/chat"
@@ -24,6 +25,7 @@ type Draft struct {
 	Shown   string // in the post, if not the brief
 	After   []Number
 	Files   []File
+	Plan    Edit
 }
 
 // LimitError means that a request has used up its allowance.
@@ -38,7 +40,7 @@ func (e *LimitError) Error() string {
 }
 
 // Open opens a ticket in a turn, queues its post, and starts it unless it must wait.
-func (tr *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draft) (Ticket, error) {
+func (tr *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draft) (_ Ticket, err error) {
 	opener := Of(tx, turn.Conversation.ID)
 	t := Ticket{
 		Mindset: d.Mindset, Title: clip.Line(d.Title, titleLimit), Status: chat.Todo, Person: turn.Person,
@@ -53,13 +55,21 @@ func (tr *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draf
 	if err := checkAfter(tx, viewer, opener, d.After); err != nil {
 		return Ticket{}, err
 	}
+	if t.Plan, err = d.Plan.apply(Plan{}, viewer.now(tx)); err != nil {
+		return Ticket{}, err
+	}
+	tx.AfterCommit(tr.Replanned.Raise)
 	t.Conversation = tx.AddConversation(journal.Conversation{Kind: chat.Forum, Name: t.Title, Mindset: d.Mindset}).ID
 	t = insert(tx, t, d.Brief)
 	addDependencies(tx, t.Number, d.After)
 	addFiles(tx, t.Number, d.Files)
+	if t.Filed() || slices.ContainsFunc(Dependencies(tx, t.Number), func(first Ticket) bool { return first.Waiting() && first.reported == chat.Todo }) {
+		t.reported = chat.Todo // that it waits is no news, so nobody is woken
+	}
+	save(tx, t)
 	post(tx, t, cmp.Or(d.Shown, d.Brief))
 	tx.Enqueue(journal.Input{Conversation: t.Conversation, Source: "brief", Kind: journal.Aside, Person: t.Person, Request: t.request,
-		Text: fmt.Sprintf("%s opened this ticket for you: %s\n\n%s%s", turn.Conversation.Mindset, t.Title, d.Brief, listFiles(d.Files))})
+		Text: fmt.Sprintf("%s opened this ticket for you: %s\n\n%s%s", turn.Conversation.Mindset, t.Title+viewer.PlanSuffix(tx, t), d.Brief, listFiles(d.Files))})
 	startIfReady(tx, t, turn.Request)
 	return Get(tx, t.Number), nil
 }

@@ -30,7 +30,8 @@ func (tr *Tracker) Adopt(tx *journal.Tx, c journal.Conversation, p chat.Post) {
 	tags := tagsOf(p.Statuses)
 	status := cmp.Or(tags.last(), chat.Review)
 	t := insert(tx, Ticket{Conversation: c.ID, Mindset: c.Mindset, Title: clip.Line(p.Title, titleLimit), Status: status,
-		Person: journal.Owner, started: true, knownTags: tags | tag(status)}, "")
+		Person: journal.Owner, started: true, knownTags: tags | tag(status), raised: tx.Now()}, "")
+	save(tx, t)
 	if tags != tag(status) {
 		tr.showStatus(tx, t)
 	}
@@ -40,6 +41,7 @@ func (tr *Tracker) Adopt(tx *journal.Tx, c journal.Conversation, p chat.Post) {
 // change forums, so it gets a new one, and the old one points there.
 func (tr *Tracker) Move(tx *journal.Tx, t Ticket, to journal.MindsetID) {
 	tx.Stop(t.Conversation)
+	tx.Resolve(t.Conversation, t.questionKey(), "The ticket has moved.")
 	old := tx.Vacate(t.Conversation)
 	tx.Say(journal.Output{Conversation: old, Text: fmt.Sprintf("Moved to %s:", to), Extras: journal.Extras{Links: []journal.Link{t.link()}}})
 	tx.Show(old, chat.Look{Status: chat.Cancelled})

@@ -22,7 +22,7 @@ func (c progressCache) can(tx *journal.Tx, t Ticket) bool {
 	switch {
 	case known:
 	case t.Waiting():
-		moving = true
+		moving = !t.Filed()
 		for _, first := range Dependencies(tx, t.Number) {
 			moving = moving && (first.Status == chat.Done || c.can(tx, first))
 		}
@@ -62,9 +62,9 @@ func isIdle(tx *journal.Tx, t Ticket) bool {
 	return underWay && !tx.Busy(t.Conversation) && idleStatus(tx, t) == chat.Review
 }
 
-// startIfReady starts a waiting ticket if all that it comes after are done.
+// startIfReady starts a waiting ticket if it is not filed, and all that it comes after are done.
 func startIfReady(tx *journal.Tx, t Ticket, request journal.RequestID) {
-	if !slices.ContainsFunc(Dependencies(tx, t.Number), func(first Ticket) bool { return first.Status != chat.Done }) {
+	if !t.Filed() && !slices.ContainsFunc(Dependencies(tx, t.Number), func(first Ticket) bool { return first.Status != chat.Done }) {
 		start(tx, t, max(request, t.request), "Start on it now.")
 	}
 }

@@ -3,6 +3,7 @@ package forum
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,7 +34,7 @@ func (v Viewer) Overview(tx *journal.Tx, page int) (_ string, pages int) {
 		}
 		fmt.Fprintf(&text, "\n**%s** (%d)\n", status, total)
 		for _, t := range column {
-			fmt.Fprintf(&text, "- %s, %s, %s%s", v.Title(tx, t), t.Mindset, age(tx, t.Changed), waitingSuffix(tx, t))
+			fmt.Fprintf(&text, "- %s, %s, %s%s", v.Title(tx, t), t.Mindset, age(tx, t.Changed), v.PlanSuffix(tx, t)+waitingSuffix(tx, t))
 			if t.Note != "" {
 				text.WriteString(": " + clip.Line(t.Note, 160))
 			}
@@ -46,10 +47,39 @@ func (v Viewer) Overview(tx *journal.Tx, page int) (_ string, pages int) {
 	return cmp.Or(strings.TrimSpace(text.String()), "The board is empty."), pages
 }
 
+// Digest is the overview, after the tickets that need the owner: oldest first, each with its whole question.
+func (v Viewer) Digest(tx *journal.Tx) (text string) {
+	needs := slices.DeleteFunc(NeedOwner(tx), func(t Ticket) bool { return v.Hides(tx, t.Conversation) })
+	for _, need := range needs[:min(len(needs), columnLimit)] {
+		t := Of(tx, need.Conversation)
+		text += fmt.Sprintf("**Needs you:** %s, %s %s%s%s\n\n", v.Title(tx, t), t.Status, age(tx, t.Changed), v.PlanSuffix(tx, t), question(tx, t))
+	}
+	overview, _ := v.Overview(tx, 1)
+	return text + overview
+}
+
+// question quotes what a ticket wants of its person, which may be in its note or in its last reply.
+func question(tx *journal.Tx, t Ticket) string {
+	text := strings.TrimSpace(strings.Join(slices.Compact([]string{t.Note, LastReply(tx, t.Number)}), "\n"))
+	if text == "" || t.Status != chat.Review && t.Status != chat.Blocked || tx.Busy(t.Conversation) {
+		return ""
+	}
+	return strings.ReplaceAll("\n"+text, "\n", "\n> ")
+}
+
+// URL returns the link to another ticket, or "" if not everyone who may be reading could see it.
+func (v Viewer) URL(tx *journal.Tx, n Number) string {
+	v.Public = true
+	if t, err := v.Get(tx, n); err == nil && t.Conversation != v.Here && !tx.Conversation(t.Conversation).Gone {
+		return v.url(tx, t)
+	}
+	return ""
+}
+
 // Describe gives all that is known of a ticket.
 func (v Viewer) Describe(tx *journal.Tx, t Ticket) string {
-	return fmt.Sprintf("%s\nAsked by %s %s, last changed %s. %s\nBrief: %s", outcome(tx, t), tx.Person(t.Person).Name,
-		age(tx, t.Created), age(tx, t.Changed), v.url(tx, t), clip.Middle(Brief(tx, t.Number), replyLimit))
+	return fmt.Sprintf("%s\nAsked by %s %s, last changed %s%s. %s\nBrief: %s", outcome(tx, t), tx.Person(t.Person).Name,
+		age(tx, t.Created), age(tx, t.Changed), v.PlanSuffix(tx, t), v.url(tx, t), clip.Middle(Brief(tx, t.Number), replyLimit))
 }
 
 // Title names a ticket in markdown, with a link if it has one.
@@ -83,6 +113,8 @@ func outcome(tx *journal.Tx, t Ticket) string {
 func WaitingOn(tx *journal.Tx, t Ticket) (what []string) {
 	var others []Ticket
 	switch {
+	case t.Filed():
+		what, others = []string{"its start"}, Dependencies(tx, t.Number)
 	case t.Waiting():
 		others = Dependencies(tx, t.Number)
 	case t.Status == chat.InProgress:

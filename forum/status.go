@@ -30,6 +30,9 @@ func (tr *Tracker) storeStatus(tx *journal.Tx, t Ticket, status chat.Status) Tic
 	if t.blockedByPerson && status != chat.Blocked {
 		tr.OnMove(tx, t.Conversation, status)
 	}
+	if t.Status == chat.Review {
+		tx.Resolve(whereSeen(tx, t), t.questionKey(), "This question is closed.")
+	}
 	t.Status, t.Changed = status, tx.Now()
 	t.knownTags |= tag(status)
 	if status != chat.InProgress {
@@ -42,7 +45,8 @@ func (tr *Tracker) storeStatus(tx *journal.Tx, t Ticket, status chat.Status) Tic
 }
 
 func (tr *Tracker) showStatus(tx *journal.Tx, t Ticket) {
-	tx.Show(t.Conversation, chat.Look{Status: t.Status, Locked: t.Status.Closed() && tr.Settings().LockDone})
+	title := journal.Get[string](tx, "SELECT title FROM tickets WHERE number = ? AND renaming", t.Number)
+	tx.Show(t.Conversation, chat.Look{Status: t.Status, Locked: t.Status.Closed() && tr.Settings().LockDone, Title: title})
 }
 
 // override sets a status for a person or another mindset. It wins over whatever the
@@ -146,7 +150,7 @@ func (tr *Tracker) SyncTags(tx *journal.Tx, t Ticket, statuses []chat.Status) {
 	}
 }
 
-// ConfirmTag notes that a conversation's post now carries this status tag alone.
+// ConfirmTag notes that a conversation's post now carries this status tag alone, and its title.
 func (*Tracker) ConfirmTag(tx *journal.Tx, id journal.ConversationID, status chat.Status) {
-	tx.Exec("UPDATE tickets SET tags = ? WHERE conversation = ?", tag(status), id)
+	tx.Exec("UPDATE tickets SET tags = ?, renaming = 0 WHERE conversation = ?", tag(status), id)
 }

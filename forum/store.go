@@ -9,7 +9,7 @@ import (
 )
 
 const selectTicket = `SELECT number, conversation, mindset, title, status, person, opener, created_at, changed_at, note,
-	batch, request, latest, depth, tickets.started, held, intent, reported, mentioned, tags, retagged_at
+	batch, request, latest, depth, tickets.started, held, intent, reported, mentioned, tags, retagged_at, start_at, due_at, priority, raised_at
 	FROM tickets JOIN conversations ON id = conversation `
 
 func ticketFields(t *Ticket) []any {
@@ -17,7 +17,7 @@ func ticketFields(t *Ticket) []any {
 		&t.Number, &t.Conversation, &t.Mindset, &t.Title, &t.Status, &t.Person, &t.Opener,
 		journal.Time(&t.Created), journal.Time(&t.Changed), &t.Note,
 		&t.batch, &t.request, &t.lastRequest, &t.depth, &t.started, &t.blockedByPerson, &t.nextStatus, &t.reported, &t.mentioned, &t.knownTags,
-		journal.Time(&t.overridden),
+		journal.Time(&t.overridden), journal.Time(&t.Start), journal.Time(&t.Due), &t.Priority, journal.Time(&t.raised),
 	}
 }
 
@@ -61,7 +61,7 @@ type Filter struct {
 	Skip         int               // so many are left off the front, but still counted
 }
 
-// List returns up to limit tickets that have a status, last changed first, and how many there are.
+// List returns up to limit tickets that have a status, last changed first, and how many there are. In todo, priority comes before that.
 func List(tx *journal.Tx, status chat.Status, f Filter, limit int) (found []Ticket, total int) {
 	var since time.Time
 	if status.Closed() && f.ClosedWithin != 0 {
@@ -73,8 +73,11 @@ func List(tx *journal.Tx, status chat.Status, f Filter, limit int) (found []Tick
 		inView, args = f.Viewer.inView(args)
 		where += " AND " + inView
 	}
-	order := fmt.Sprintf(" ORDER BY changed_at DESC, number DESC LIMIT ?%d OFFSET ?%d", len(args)+1, len(args)+2)
-	found = tickets(tx, where+order, append(args, limit, f.Skip)...)
+	order := fmt.Sprintf("changed_at DESC, number DESC LIMIT ?%d OFFSET ?%d", len(args)+1, len(args)+2)
+	if status == chat.Todo {
+		order = "priority DESC, " + order
+	}
+	found = tickets(tx, where+" ORDER BY "+order, append(args, limit, f.Skip)...)
 	return found, journal.Get[int](tx, "SELECT count(*) FROM tickets JOIN conversations ON id = conversation "+where, args...)
 }
 
@@ -94,11 +97,12 @@ func Workloads(tx *journal.Tx) []Workload {
 		WHERE status IN ('todo', 'in progress', 'review', 'blocked') GROUP BY mindset`)
 }
 
-// NeedOwner lists the tickets that wait for the owner and no other person, by conversation and last change only.
+// NeedOwner lists the owner's tickets that wait for them or are overdue, oldest first, by conversation and last change only.
 func NeedOwner(tx *journal.Tx) []Ticket {
 	return journal.All(tx, func(t *Ticket) []any { return []any{&t.Conversation, journal.Time(&t.Changed)} },
 		`SELECT conversation, changed_at FROM tickets JOIN conversations ON id = conversation
-		WHERE status IN ('review', 'blocked') AND person <= ?1 AND audience IN (0, ?1)`, journal.Owner)
+		WHERE status IN ('todo', 'in progress', 'review', 'blocked') AND (status IN ('review', 'blocked') OR due_at BETWEEN 1 AND ?2)
+		AND person <= ?1 AND audience IN (0, ?1) ORDER BY changed_at, number`, journal.Owner, tx.Now().UnixMicro())
 }
 
 // Threads lists where an account holds tickets that are open.
@@ -146,7 +150,7 @@ func addDependencies(tx *journal.Tx, n Number, after []Number) {
 
 // dependents lists the tickets that still wait for this one.
 func dependents(tx *journal.Tx, n Number) []Ticket {
-	return tickets(tx, "WHERE number IN (SELECT ticket FROM dependencies WHERE after = ?) AND NOT tickets.started AND +status = 'todo'", n)
+	return tickets(tx, "WHERE number IN (SELECT ticket FROM dependencies WHERE after = ?) AND NOT tickets.started AND +status = 'todo' ORDER BY priority DESC, number", n)
 }
 
 func batchOf(tx *journal.Tx, opener journal.ConversationID, turn journal.TurnID) []Ticket {
@@ -167,8 +171,8 @@ func insert(tx *journal.Tx, t Ticket, brief string) Ticket {
 // others, a ticket must be read again after any of the rules has run.
 func save(tx *journal.Tx, t Ticket) {
 	tx.Exec(`UPDATE tickets SET status = ?, changed_at = ?, note = ?, latest = ?, started = ?, held = ?, intent = ?, reported = ?,
-		mentioned = ?, tags = ?, retagged_at = ? WHERE number = ?`,
+		mentioned = ?, tags = ?, retagged_at = ?, start_at = ?, due_at = ?, priority = ?, raised_at = ? WHERE number = ?`,
 		t.Status, journal.Time(&t.Changed), t.Note, t.lastRequest, t.started, t.blockedByPerson, t.nextStatus, t.reported,
-		t.mentioned, t.knownTags, journal.Time(&t.overridden), t.Number)
+		t.mentioned, t.knownTags, journal.Time(&t.overridden), journal.Time(&t.Start), journal.Time(&t.Due), t.Priority, journal.Time(&t.raised), t.Number)
 	tx.Announce(journal.Changed, t.Conversation)
 }

@@ -143,12 +143,16 @@ func (tr *Tracker) setStatusAfterTurn(tx *journal.Tx, turn journal.Turn, t Ticke
 		}
 		t = askPerson(tx, t, status, why)
 	}
+	if t.nextStatus != status || status != chat.Review {
+		tx.SetMark(offered, fmt.Sprint(t.Number), "")
+	}
 	if end.Outcome == journal.Limited && !end.TimedOut {
 		tr.markReported(tx, tr.storeStatus(tx, t, status))
 		announceStall(tx, t)
 		return
 	}
 	tr.transition(tx, t, status)
+	showAnswers(tx, Get(tx, t.Number))
 }
 
 // Instigators lists the people whose words have led to a turn. One that carries a

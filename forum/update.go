@@ -17,11 +17,12 @@ const noteLimit = 8000
 
 // Change is what a mindset wants done to a ticket.
 type Change struct {
-	Ticket Number // zero for the turn's own
-	Status chat.Status
-	Note   string
-	Tell   string // words for the person who asked
-	Files  []File
+	Ticket  Number // zero for the turn's own
+	Status  chat.Status
+	Note    string
+	Tell    string // words for the person who asked
+	Files   []File
+	Answers []string // that a person can give with a button
 }
 
 // Update applies a mindset's change, and says what it has done.
@@ -29,6 +30,8 @@ func (tr *Tracker) Update(tx *journal.Tx, turn journal.Turn, viewer Viewer, c Ch
 	switch {
 	case c.Status != "" && !slices.Contains(chat.Statuses, c.Status):
 		return "", fmt.Errorf("%q is not a status: use done, review, blocked or cancelled", c.Status)
+	case len(c.Answers) > 5 || slices.ContainsFunc(c.Answers, unfitAnswer):
+		return "", errors.New("give at most 5 answers, each a plain line of up to 48 bytes")
 	case c.Status == "" && c.Note == "" && c.Tell == "" && len(c.Files) == 0:
 		return "", errors.New("give a status, a note or files")
 	}
@@ -64,6 +67,7 @@ func updateOwn(tx *journal.Tx, own Ticket, c Change) string {
 		own.nextStatus = ""
 	default:
 		own.nextStatus = c.Status
+		tx.SetMark(offered, fmt.Sprint(own.Number), strings.Join(c.Answers, "\n"))
 	}
 	save(tx, own)
 	if own.nextStatus == "" {

@@ -2,6 +2,7 @@ package forum
 
 import (
 	"fmt"
+	"time"
 
 	"justin/internal/chat"
 	"justin/internal/journal"
@@ -25,6 +26,8 @@ type Viewer struct {
 	Oversees bool
 	// Link gives the URL of a thread, or "".
 	Link func(chat.Address) string
+	// Zone is the one in which it reads and writes times.
+	Zone *time.Location
 }
 
 // Get returns a ticket if the viewer may see it.

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -97,4 +98,29 @@ func parseMoment(text string, now time.Time) (time.Time, error) {
 		return nextTimeOfDay(now, t.Hour()*60+t.Minute()), nil
 	}
 	return time.Time{}, fmt.Errorf(`at %q is not a date and time; write it like %q, with the zone in tz`, text, now.Format("2006-01-02 15:04"))
+}
+
+// ParseWhen reads one of some words, or a time to come as people write it: "3 days", "14:30", "tomorrow",
+// "monday 14:30" or "2030-01-31". A day alone has the usual time.
+func ParseWhen(text string, now time.Time, usual string, words map[string]time.Time) (time.Time, error) {
+	if at, ok := words[strings.ToLower(strings.TrimSpace(text))]; ok {
+		return at, nil
+	}
+	name, clock, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(text), "on "), " ")
+	for ahead := range 8 {
+		d := now.AddDate(0, 0, ahead)
+		if ahead == 0 && name == "today" || ahead == 1 && name == "tomorrow" || ahead > 0 && strings.EqualFold(name, d.Weekday().String()) {
+			name = d.Format(time.DateOnly)
+		}
+	}
+	at, err := parseMoment(text, now)
+	if onDay, ok := ParseDate(name+" "+cmp.Or(strings.TrimPrefix(clock, "at "), usual), now.Location()); ok {
+		at, err = onDay, nil
+	} else if wait, notADelay := parseDelay("in", text); notADelay == nil {
+		at, err = wait.after(now), nil
+	}
+	if err != nil || !at.After(now) || at.After(now.AddDate(longestYears, 0, 0)) {
+		return at, fmt.Errorf(`%.60q is not a time to come: write it like "monday", "3 days" or %q`, text, now.AddDate(0, 0, 1).Format("2006-01-02 15:04"))
+	}
+	return at, nil
 }

@@ -28,6 +28,7 @@ import (
 	"justin/internal/secret"
 	"justin/internal/tools"
 	"justin/internal/turn"
+	"justin/internal/wake"
 	"justin/internal/workers"
 	"justin/mindsets"
 	"justin/scheduler"
@@ -76,7 +77,7 @@ type Assistant struct {
 func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 	a := &Assistant{Journal: j, Secrets: secrets}
 	a.runner = turn.NewRunner(j, host{a}, secrets, func() int { return a.Settings().MaxConcurrent })
-	a.Tracker = &forum.Tracker{Settings: func() forum.Settings { return a.Settings().Tickets }, OnCancel: a.cancelled, WorkersBusy: a.runner.Crowded}
+	a.Tracker = &forum.Tracker{Settings: func() forum.Settings { return a.Settings().Tickets }, OnCancel: a.cancelled, WorkersBusy: a.runner.Crowded, Replanned: wake.NewSignal()}
 	a.Intake = &intake.Receiver{Journal: j, Tracker: a.Tracker, Secrets: secrets, Policy: func() *intake.Policy { return &a.Settings().Policy }}
 	a.Intake.Commands = consent.Commands(func() *workspaces.Home { return a.Settings().Roster.Home })
 	a.Accounts = accounts.New(a.Intake.Sink)
@@ -107,6 +108,7 @@ func (a *Assistant) Run(ctx context.Context) error {
 			loops = append(loops, f.Run)
 		}
 	}
+	group.Go(func() error { return a.Tracker.Run(ctx, a.Journal) })
 	for _, run := range loops {
 		group.Go(func() error { return run(ctx) })
 	}

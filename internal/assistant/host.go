@@ -10,6 +10,7 @@ import (
 	"justin/forum"
 	"justin/internal/assistant/budget"
 	"justin/internal/chat"
+	"justin/internal/chat/markdown"
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/turn"
@@ -55,7 +56,7 @@ func aboutTicket(tx *journal.Tx, t forum.Ticket, in journal.Input) string {
 	switch {
 	case in.Details.Opens || in.Details.Before != "":
 		return fmt.Sprintf("ticket %d %q", t.Number, t.Title)
-	case t.Waiting() && in.Kind == journal.Message:
+	case t.Waiting() && in.Kind != journal.Aside:
 		return fmt.Sprintf("ticket %d, not to be started before %s", t.Number, strings.Join(forum.WaitingOn(tx, t), ", "))
 	case t.Status.Closed() && in.Kind != journal.Aside:
 		return fmt.Sprintf("reopens ticket %d: set it %s again unless there is more to do", t.Number, t.Status)
@@ -124,5 +125,9 @@ func (h host) End(tx *journal.Tx, t journal.Turn, end journal.Ending, cause erro
 			f.Ending(tx, t, &end)
 		}
 	}
+	m, _ := h.Mindset(tx, t.Conversation.Mindset) // one that is gone has said nothing
+	end.Reply.Text = markdown.LinkTickets(end.Reply.Text, func(n int64) string { return h.Viewer(m, t.Conversation).URL(tx, forum.Number(n)) })
 	h.Tracker.End(tx, t, end)
 }
+
+func (host) Priority(tx *journal.Tx, id journal.ConversationID) int { return forum.Of(tx, id).Priority }

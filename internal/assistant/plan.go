@@ -40,7 +40,7 @@ func (a *Assistant) Mindset(tx *journal.Tx, id journal.MindsetID) (mindsets.Mind
 func (a *Assistant) Viewer(m mindsets.Mindset, from journal.Conversation) forum.Viewer {
 	s := a.Settings()
 	viewer := forum.Viewer{Here: from.ID, Public: s.Member != nil && from.Audience == journal.Everyone,
-		Oversees: m.ID == s.Roster.Default, Link: a.Accounts.Link}
+		Oversees: m.ID == s.Roster.Default, Link: a.Accounts.Link, Zone: s.Zone}
 	if m.Separate {
 		viewer.Only = m.ID
 	} else {

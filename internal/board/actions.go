@@ -66,13 +66,13 @@ func (s *site) openTicket(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
-// press runs a button's command.
+// press runs a button's command, which a form may give in parts.
 func (s *site) press(w http.ResponseWriter, r *http.Request) error {
 	place, err := s.placeOf(r)
-	if err != nil {
+	if err = cmp.Or(err, r.ParseForm()); err != nil {
 		return err
 	}
-	return s.command(w, r, place, r.PostFormValue("line"))
+	return s.command(w, r, place, strings.Join(r.PostForm["line"], " "))
 }
 
 // command runs one, and gives its answer to this page alone.

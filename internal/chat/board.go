@@ -53,6 +53,7 @@ type NewPost struct {
 type Look struct {
 	Status Status `json:"status"`
 	Locked bool   `json:"locked,omitempty"`
+	Title  string `json:"title,omitempty"` // as in [NewPost], if it is to be renamed
 }
 
 // Post is a forum post as the service has it.

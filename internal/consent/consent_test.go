@@ -51,7 +51,7 @@ func scenario(t *testing.T, play func(*world)) {
 			})}
 		}
 		w.Features = func(a *assistant.Assistant) []assistant.Feature {
-			return []assistant.Feature{approvals.Feature(), proposals.Feature(a.Secrets), {Tools: other}}
+			return []assistant.Feature{approvals.Feature(), proposals.Feature(a.Secrets, nil), {Tools: other}}
 		}
 		w.WriteFile(identity, honest)
 		w.WriteFile(user, rule)

@@ -53,7 +53,7 @@ func (a *App) features() []assistant.Feature {
 			Remote: func(id journal.MindsetID) bool { return len(a.Config().Mindset(id).Exec.Via) > 0 }}).Feature(),
 		a.Runtimes().Feature(),
 		a.grantsFeature(),
-		proposals.Feature(a.Secrets),
+		proposals.Feature(a.Secrets, a.addProposedMindset),
 		{Tools: a.index.Tools},
 		{Tools: a.webTools},
 		{Tools: (&browser.Pool{Secrets: a.Secrets, Settings: a.browserSettings}).Tools},

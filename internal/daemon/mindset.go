@@ -29,6 +29,11 @@ func (a *App) AddMindset(id, name, role string) (journal.MindsetID, error) {
 	return journal.MindsetID(id), editor.AddMindset(id, name, []string{"channel:" + id + "-forum"})
 }
 
+func (a *App) addProposedMindset(id, role string) error {
+	_, err := a.AddMindset(id, "", role)
+	return cmp.Or(err, a.Reload())
+}
+
 // MindsetRow is a row of `mindset list`.
 type MindsetRow struct {
 	ID        journal.MindsetID `json:"id"`

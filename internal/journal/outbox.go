@@ -142,10 +142,10 @@ func (tx *Tx) SayOrRetract(o Output) {
 	}
 }
 
-// Resolve takes the buttons off the output that has a key, and adds a last paragraph to it.
+// Resolve takes the buttons off the output that has a key, if it has any, and adds a last paragraph to it.
 func (tx *Tx) Resolve(id ConversationID, key, outcome string) {
 	if tx.Exec(`UPDATE outbox SET text = text || ?, extra = json_remove(extra, '$.buttons'), revision = revision + 1, pending = 1
-		WHERE conversation = ? AND key = ? AND extra != ''`, "\n\n"+outcome, id, key) {
+		WHERE conversation = ? AND key = ? AND nullif(extra, '') ->> 'buttons' NOT NULL`, "\n\n"+outcome, id, key) {
 		tx.Announce(Queued, id)
 	}
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -19,8 +20,12 @@ import (
 // Tickets returns the tools of the board.
 func Tickets(s *Scope, tracker *forum.Tracker) []turn.Tool {
 	t := tickets{s, tracker}
+	create := Trusted(Transactional(catalog.TicketCreate, "Give work to a mindset. It cannot see this conversation.", t.create))
+	if !s.Viewer.Oversees {
+		create.Schema = schemaFor[createArgs]("start", "due", "priority").encoded
+	}
 	return []turn.Tool{
-		Trusted(Transactional(catalog.TicketCreate, "Give work to a mindset. It cannot see this conversation.", t.create)),
+		create,
 		TicketUpdate(s, tracker),
 		Transactional(catalog.TicketRead, "Read a ticket or, with none, list them.", t.show),
 	}
@@ -32,11 +37,14 @@ type tickets struct {
 }
 
 type createArgs struct {
-	Mindset string         `json:"mindset"`
-	Title   string         `json:"title"`
-	Body    string         `json:"body" jsonschema:"Goal, context, and what done means"`
-	After   []forum.Number `json:"after,omitempty" jsonschema:"Tickets that it waits for and gets the results of. Open those first"`
-	Files   []string       `json:"files,omitempty" jsonschema:"Paths that it may read"`
+	Mindset  string         `json:"mindset"`
+	Title    string         `json:"title"`
+	Body     string         `json:"body" jsonschema:"Goal, context, and what done means"`
+	After    []forum.Number `json:"after,omitempty" jsonschema:"Tickets that it waits for and gets the results of. Open those first"`
+	Files    []string       `json:"files,omitempty" jsonschema:"Paths that it may read"`
+	Start    string         `json:"start,omitempty" jsonschema:"later, or like 2030-01-31 09:00"`
+	Due      string         `json:"due,omitempty"`
+	Priority string         `json:"priority,omitempty" enum:"high low"`
 }
 
 func (t tickets) create(tx *journal.Tx, call turn.Call, a createArgs) (string, error) {
@@ -48,7 +56,8 @@ func (t tickets) create(tx *journal.Tx, call turn.Call, a createArgs) (string, e
 	if err != nil {
 		return "", err
 	}
-	draft := forum.Draft{Mindset: to, Title: a.Title, Brief: a.Body, After: a.After, Files: files}
+	draft := forum.Draft{Mindset: to, Title: a.Title, Brief: a.Body, After: a.After, Files: files,
+		Plan: forum.Edit{Start: a.Start, Due: a.Due, Priority: a.Priority}}
 	opened, err := t.tracker.Open(tx, call.Turn, t.View(tx, call.Turn), draft)
 	switch _, limited := errors.AsType[*forum.LimitError](err); {
 	case limited:
@@ -56,28 +65,34 @@ func (t tickets) create(tx *journal.Tx, call turn.Call, a createArgs) (string, e
 	case err != nil:
 		return "", err
 	case opened.Waiting():
-		return fmt.Sprintf("ticket %d waits for %s", opened.Number, strings.Join(forum.WaitingOn(tx, opened), ", ")), nil
+		return fmt.Sprintf("ticket %d waits for %s", opened.Number, strings.Join(forum.WaitingOn(tx, opened), ", ")+t.Viewer.PlanSuffix(tx, opened)), nil
 	}
-	return fmt.Sprintf("ticket %d has started", opened.Number), nil
+	return fmt.Sprintf("ticket %d has started%s", opened.Number, t.Viewer.PlanSuffix(tx, opened)), nil
 }
 
 // TicketUpdate returns ticket_update, which by itself runs no proof.
 func TicketUpdate(s *Scope, tracker *forum.Tracker) turn.Tool {
 	tool := Trusted(Transactional(catalog.TicketUpdate, "Set a ticket's status, add a note, or hand over files.", tickets{s, tracker}.update))
+	tool.Schema = schemaFor[UpdateArgs]("title", "start", "due", "priority").encoded
 	if s.Viewer.Oversees { // it talks to people itself
-		tool.Schema = schemaFor[UpdateArgs]("tell").encoded
+		tool.Schema = schemaFor[UpdateArgs]("tell", "answers").encoded
 	}
 	return tool
 }
 
 // UpdateArgs are the arguments of ticket_update.
 type UpdateArgs struct {
-	Status string       `json:"status,omitempty" enum:"done review blocked cancelled" jsonschema:"Of these, only cancelled ends what still runs"`
-	Note   string       `json:"note,omitempty" jsonschema:"The result, or what you need. On another ticket it reaches that mindset"`
-	Files  []string     `json:"files,omitempty" jsonschema:"Paths for others to read"`
-	Tell   string       `json:"tell,omitempty" jsonschema:"News for the person who asked, sent now"`
-	Proof  string       `json:"proof,omitempty" jsonschema:"With done or review: a command that checks the work. It must exit 0"`
-	Ticket forum.Number `json:"ticket,omitempty" jsonschema:"Default: this one"`
+	Status   string       `json:"status,omitempty" enum:"done review blocked cancelled" jsonschema:"Of these, only cancelled ends what still runs"`
+	Note     string       `json:"note,omitempty" jsonschema:"The result, or what you need. On another ticket it reaches that mindset"`
+	Files    []string     `json:"files,omitempty" jsonschema:"Paths for others to read"`
+	Tell     string       `json:"tell,omitempty" jsonschema:"News for the person who asked, sent now"`
+	Proof    string       `json:"proof,omitempty" jsonschema:"With done or review: a command that checks the work. It must exit 0"`
+	Ticket   forum.Number `json:"ticket,omitempty" jsonschema:"Default: this one"`
+	Answers  []string     `json:"answers,omitempty" jsonschema:"With review: buttons"`
+	Title    string       `json:"title,omitempty"`
+	Start    string       `json:"start,omitempty" jsonschema:"Also now"`
+	Due      string       `json:"due,omitempty"`
+	Priority string       `json:"priority,omitempty"`
 }
 
 func (t tickets) update(tx *journal.Tx, call turn.Call, a UpdateArgs) (string, error) {
@@ -89,8 +104,19 @@ func (t tickets) update(tx *journal.Tx, call turn.Call, a UpdateArgs) (string, e
 		return "", err
 	}
 	status := strings.NewReplacer("_", " ", "canceled", "cancelled").Replace(strings.ToLower(a.Status))
-	change := forum.Change{Ticket: a.Ticket, Status: chat.Status(status), Note: a.Note, Tell: a.Tell, Files: files}
-	return t.tracker.Update(tx, call.Turn, t.View(tx, call.Turn), change)
+	change := forum.Change{Ticket: a.Ticket, Status: chat.Status(status), Note: a.Note, Tell: a.Tell, Files: files, Answers: a.Answers}
+	viewer, stands := t.View(tx, call.Turn), ""
+	if edit := (forum.Edit{Title: a.Title, Start: a.Start, Due: a.Due, Priority: a.Priority}); edit != (forum.Edit{}) {
+		ticket, err := viewer.Get(tx, cmp.Or(a.Ticket, forum.Of(tx, call.Turn.Conversation.ID).Number))
+		if err != nil || !viewer.Oversees || tx.IsTrigger(call.Turn.Person) {
+			return "", cmp.Or(err, errors.New("only a person, or the default mindset for one, can rename or plan a ticket"))
+		}
+		if stands, err = t.tracker.Edit(tx, viewer, ticket, string(t.Mindset.ID), edit); err != nil || a.Status+a.Note == "" && files == nil {
+			return stands, err
+		}
+	}
+	done, err := t.tracker.Update(tx, call.Turn, viewer, change)
+	return strings.TrimSpace(stands + "\n" + done), err
 }
 
 type showArgs struct {

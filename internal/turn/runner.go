@@ -26,6 +26,8 @@ type Host interface {
 	// Plan prepares a turn. Its error is shown to people.
 	Plan(ctx context.Context, turn journal.Turn) (Plan, error)
 	Pace(c journal.Conversation) Pace
+	// Priority orders the conversations that wait for a worker, highest first.
+	Priority(tx *journal.Tx, id journal.ConversationID) int
 	// Format returns an input as the model will read it.
 	Format(tx *journal.Tx, turn journal.Turn, in journal.Input) string
 	// Goal returns what every request must hold word for word.
@@ -104,17 +106,20 @@ func NewRunner(j *journal.Journal, host Host, secrets *secret.Redactor, limit fu
 	r.forTickets.Size = func() int { return limit() / 4 }
 	j.Subscribe(func(e journal.Event) {
 		if e.Topic == journal.Arrived || e.Topic == journal.Stopped {
-			r.pool.WakeWith(e.Conversation, r.reserve(e.Conversation))
+			r.wake(e.Conversation)
 		}
 	})
 	return r
 }
 
-// reserve returns what a conversation may draw on, if a person waits there for an answer.
-func (r *Runner) reserve(id journal.ConversationID) (reserve *workers.Reserve) {
+// wake queues a conversation, which may draw on a reserve if a person waits there for an answer.
+func (r *Runner) wake(id journal.ConversationID) {
+	var reserve *workers.Reserve
+	var priority int
 	_ = r.journal.Read(func(tx *journal.Tx) { // the worker meets the same fault, and reports it
 		c := tx.Conversation(id)
 		ticket := c.Kind == chat.Forum
+		priority = r.host.Priority(tx, id)
 		asks := func(in journal.Input) bool { return in.Kind == journal.Message && (!ticket || !in.Details.Opens) }
 		switch {
 		case !slices.ContainsFunc(tx.Pending(id), asks) && !asks(tx.Input(journal.InputID(c.Progress.Turn))):
@@ -124,7 +129,7 @@ func (r *Runner) reserve(id journal.ConversationID) (reserve *workers.Reserve) {
 			reserve = &r.forChats
 		}
 	})
-	return reserve
+	r.pool.WakeWith(id, reserve, priority)
 }
 
 // Load says how many turns run, and how many wait for a worker.

@@ -9,7 +9,7 @@ import (
 
 func (d *desk) wakeWith(reserve *workers.Reserve, keys ...string) {
 	for _, key := range keys {
-		d.WakeWith(key, reserve)
+		d.WakeWith(key, reserve, 0)
 		synctest.Wait()
 	}
 }

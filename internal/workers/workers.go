@@ -2,6 +2,7 @@
 package workers
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -22,13 +23,14 @@ type Reserve struct {
 
 // entry is a key that is queued or running.
 type entry[K comparable] struct {
-	key     K
-	woken   wake.Signal
-	reserve *Reserve // or nil
-	running bool
+	key      K
+	woken    wake.Signal
+	reserve  *Reserve // or nil
+	priority int
+	running  bool
 }
 
-// Pool gives keys their turns in the order in which they were woken.
+// Pool gives keys their turns by priority, and then in the order in which they were woken.
 type Pool[K comparable] struct {
 	work  Work[K]
 	limit func() int
@@ -49,10 +51,10 @@ func New[K comparable](limit func() int, work Work[K]) *Pool[K] {
 }
 
 // Wake makes sure that the key's work runs after this call.
-func (p *Pool[K]) Wake(key K) { p.WakeWith(key, nil) }
+func (p *Pool[K]) Wake(key K) { p.WakeWith(key, nil, 0) }
 
-// WakeWith is Wake for a key that may draw on a reserve until its work is done.
-func (p *Pool[K]) WakeWith(key K, reserve *Reserve) {
+// WakeWith is Wake for a key that has a priority, and may draw on a reserve until its work is done.
+func (p *Pool[K]) WakeWith(key K, reserve *Reserve, priority int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	k, known := p.active[key]
@@ -60,6 +62,7 @@ func (p *Pool[K]) WakeWith(key K, reserve *Reserve) {
 		k = &entry[K]{key: key, woken: wake.NewSignal()}
 		p.active[key], p.queue = k, append(p.queue, k)
 	}
+	k.priority = priority
 	k.woken.Raise()
 	if k.reserve == nil && reserve != nil {
 		if k.reserve = reserve; k.running {
@@ -109,7 +112,7 @@ func (p *Pool[K]) Run(ctx context.Context) error {
 
 func (p *Pool[K]) startWorkers() {
 	for p.ctx != nil && p.ctx.Err() == nil && len(p.queue) > 0 {
-		next := 0
+		next := slices.Index(p.queue, slices.MaxFunc(p.queue, func(a, b *entry[K]) int { return cmp.Compare(a.priority, b.priority) }))
 		if p.running >= p.limit() {
 			if next = slices.IndexFunc(p.queue, (*entry[K]).reserved); next < 0 {
 				return

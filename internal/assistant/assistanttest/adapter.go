@@ -194,5 +194,8 @@ func (f full) FindPost(ctx context.Context, post chat.NewPost, _ time.Time) (id 
 func (f full) Show(ctx context.Context, at chat.Address, look chat.Look) error {
 	return f.request(ctx, Request{Op: Show, To: at, Text: string(look.Status)}, func(r *room) {
 		r.statuses, r.archived, r.locked = []chat.Status{look.Status}, look.Status.Closed(), look.Locked
+		if look.Title != "" {
+			r.Title = look.Title
+		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"justin/forum"
+	"justin/internal/chat"
 	"justin/internal/consent"
 	"justin/internal/feature/approvals"
 	"justin/internal/journal"
@@ -43,6 +44,7 @@ type NeedRow struct {
 	Assignee Mindset
 	Ticket   forum.Ticket
 	Reply    string // the last thing that the ticket's mindset said
+	Answers  []chat.Button
 	Secrets  []WantedSecret
 }
 
@@ -58,6 +60,7 @@ func (f *Frame) NeedRows(tx *journal.Tx) (rows []NeedRow) {
 			row.Conversation, row.Question.Conversation = c.ID, c.ID
 		}
 		row.Name, row.Assignee, row.Reply = nameOf(tx, c), f.mindset(c.Mindset), forum.LastReply(tx, row.Ticket.Number)
+		row.Answers = forum.Answers(tx, row.Ticket)
 		rows = append(rows, row)
 	}
 	return rows

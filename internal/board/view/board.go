@@ -56,6 +56,9 @@ func (v View) cardFooter(c page.Card) g.Node {
 	if c.Paused {
 		chips = append(chips, h.Span(h.Class("chip asking"), g.Text("Needs your approval")))
 	}
+	for _, words := range c.Planned(v.Now) {
+		chips = append(chips, h.Span(h.Class("chip"+when(c.Overdue(v.Now), " asking")), g.Text(words)))
+	}
 	for _, t := range c.After {
 		chips = append(chips, h.A(h.Class("chip"), h.Href(v.ticketURL(t.Number)), h.Title(t.Title), h.Draggable("false"), h.TabIndex("-1"),
 			statusIcon(t.Status), g.Text("after #"+decimal(t.Number))))

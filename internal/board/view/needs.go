@@ -34,7 +34,7 @@ func (v View) need(n page.NeedRow) g.Node {
 	if t.Exists() {
 		lead = g.Group{statusIcon(t.Status), dim(g.Text("#" + decimal(t.Number)))}
 	}
-	header := h.Header(lead, h.H2(link(v.threadURL(n.Conversation), n.Name)), h.Span(h.Class("dim wide"), g.Text(n.Assignee.Name)), v.shortTime(n.Since))
+	header := h.Header(lead, h.H2(link(v.threadURL(n.Conversation), n.Name)), h.Span(h.Class("dim wide"), g.Text(n.Assignee.Name)), g.If(t.Overdue(v.Now), chip(g.Text("Overdue"))), v.shortTime(n.Since))
 	if q.ID != 0 {
 		return h.Article(h.ID("question-"+decimal(q.ID)), h.Class("panel need"), header,
 			h.Div(h.Class("prose"), v.Markdown(q.Text), v.attachments(&page.Message{Output: q})),
@@ -45,6 +45,7 @@ func (v View) need(n page.NeedRow) g.Node {
 	}
 	return h.Article(h.ID("need-"+decimal(t.Number)), h.Class("panel need"), header,
 		h.Div(h.Class("prose"), v.Markdown(cmp.Or(n.Reply, t.Note)), g.If(n.Reply != "" && t.Note != "" && t.Note != n.Reply, h.BlockQuote(v.Markdown(t.Note)))),
+		g.If(t.Status == chat.Review && n.Answers != nil, h.Form(h.Class("buttons"), postTo(v.threadURL(t.Conversation)+"/commands"), g.Map(n.Answers, commandButton))),
 		h.Form(h.ID("reply-"+decimal(t.Number)), postTo(v.threadURL(t.Conversation)+"/messages"), h.EncType("multipart/form-data"),
 			h.Textarea(h.Name("text"), h.Rows("1"), h.Placeholder("Reply"), named("Reply to ticket "+decimal(t.Number))),
 			formProblem(),

@@ -159,6 +159,7 @@ func (v View) facts(t page.Thread) g.Node {
 	return h.Aside(h.ID("facts"), h.Class("facts"), named("Ticket"), live(), h.Dl(
 		fact("Status", h.Class("state"), v.statusMenu(k.Ticket), g.Text(capitalised(string(k.Status)))),
 		fact("Mindset", avatar(t.Assignee), g.Text(t.Assignee.Name)),
+		v.planFact(k.Ticket),
 		factList("wide", "Asked by", h.Dd(g.Text(t.Asker))),
 		g.If(t.From.ID != 0, factList("wide", "From", h.Dd(h.A(h.Href(v.threadURL(t.From.ID)), icon("hash"), g.Text(t.From.Name))))),
 		factList("wide", "Opened", h.Dd(v.shortTime(k.Created))),

@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -19,6 +20,7 @@ var errOvertaken = &chat.Failure{Outcome: chat.Later, Err: errors.New("a person 
 // threadEdit always says whether the thread is archived, because Discord
 // refuses any other change to one that is.
 type threadEdit struct {
+	Name     string   `json:"name,omitempty"`
 	Applied  []api.ID `json:"applied_tags,omitempty"`
 	Archived bool     `json:"archived"`
 	Locked   *bool    `json:"locked,omitempty"`
@@ -31,6 +33,7 @@ func (a *Adapter) Show(ctx context.Context, at chat.Address, look chat.Look) err
 	if err != nil {
 		return err
 	}
+	postponed := a.rename(ctx, c, look.Title)
 	parent, err := a.directory.LookUp(ctx, api.Background, c.Parent)
 	if err != nil {
 		return err
@@ -43,11 +46,11 @@ func (a *Adapter) Show(ctx context.Context, at chat.Address, look chat.Look) err
 	before := a.directory.View(c)
 	edit, untaggable := editFor(before, look)
 	if before.Idle && edit.Applied == nil && edit.Locked == nil && edit.Archived == before.State.Archived {
-		return untaggable
+		return cmp.Or(untaggable, postponed)
 	}
 	// The wait for a turn can be long, so the edit is worked out afresh after it.
 	apply := func(archive bool) error {
-		return a.editThread(ctx, api.Background, c, func(now directory.View) (threadEdit, error) {
+		return a.editThread(ctx, api.Background, c, "", func(now directory.View) (threadEdit, error) {
 			if now.Retags != before.Retags {
 				return threadEdit{}, errOvertaken
 			}
@@ -70,7 +73,25 @@ func (a *Adapter) Show(ctx context.Context, at chat.Address, look chat.Look) err
 		a.reloadTags(ctx, err, parent.ID)
 		return a.explain(err, at)
 	}
-	return untaggable
+	return cmp.Or(untaggable, postponed)
+}
+
+// rename returns an error only if it should be tried again. Discord allows
+// a thread two renames in ten minutes, and the status must not wait for that.
+func (a *Adapter) rename(ctx context.Context, c api.Channel, title string) error {
+	name := cut(title, titleLimit)
+	if ticket := directory.TicketIn(c.Name); ticket != 0 {
+		name = titleOf(chat.NewPost{Ticket: ticket, Title: title})
+	}
+	if title == "" || name == c.Name {
+		return nil
+	}
+	err := a.editThread(ctx, api.Background, c, "rename", func(directory.View) (threadEdit, error) { return threadEdit{Name: name}, nil })
+	if err != nil && !chat.Transient(err) {
+		a.log.Warn("cannot rename a thread", "thread", c.ID, "error", err)
+		return nil
+	}
+	return err
 }
 
 // editFor returns what has to change. If the status cannot be shown it says
@@ -90,10 +111,10 @@ func editFor(v directory.View, look chat.Look) (edit threadEdit, err error) {
 
 // editThread is the only way in which a thread is changed, so that every echo
 // is expected.
-func (a *Adapter) editThread(ctx context.Context, p api.Pace, c api.Channel, plan func(directory.View) (threadEdit, error)) error {
+func (a *Adapter) editThread(ctx context.Context, p api.Pace, c api.Channel, limit string, plan func(directory.View) (threadEdit, error)) error {
 	var w *directory.Write
 	var result api.Channel
-	err := a.rest.Do(ctx, api.Request{Method: http.MethodPatch, Path: api.ChannelPath(c.ID), Pace: p, Prepare: func() (any, error) {
+	err := a.rest.Do(ctx, api.Request{Method: http.MethodPatch, Path: api.ChannelPath(c.ID), Pace: p, Limit: limit, Prepare: func() (any, error) {
 		edit, err := plan(a.directory.View(c))
 		if err == nil {
 			w = a.directory.BeginWrite(c, edit.Applied)
@@ -111,7 +132,7 @@ func (a *Adapter) setArchived(ctx context.Context, p api.Pace, thread api.ID, ar
 	if err != nil {
 		return err
 	}
-	return a.editThread(ctx, p, c, func(directory.View) (threadEdit, error) { return threadEdit{Archived: archived}, nil })
+	return a.editThread(ctx, p, c, "", func(directory.View) (threadEdit, error) { return threadEdit{Archived: archived}, nil })
 }
 
 // reloadTags readies the next attempt after Discord has not known a tag.

@@ -16,7 +16,7 @@ import (
 // never masked. The value of any other key is taken for what somebody wrote.
 var structural = []string{
 	"journal", "service", "account", "chat", "thread", "kind", "mindset", "Service", "User", "handle", "role", "key", "value",
-	"status", "reported", "created", "changed", "since", "at", "cron", "tz", "repo", "head", "lastReview",
+	"status", "reported", "created", "changed", "start", "due", "raised", "since", "at", "cron", "tz", "repo", "head", "lastReview",
 }
 
 type object = map[string]any

@@ -82,6 +82,10 @@ func New(a Assistant, t *forum.Tracker, s *scheduler.Scheduler, in *intake.Recei
 				{Name: "mindset", Help: "who takes it over", Required: true},
 				{Name: "ticket", Help: "its number; this thread's if left out"},
 			}}},
+		{Run: c.edit, CommandSpec: spec{Name: "ticket", Help: "Set a ticket's start, due date, priority or title", Private: true,
+			Args: []chat.Arg{{Name: "change", Help: edits, Required: true}}}},
+		{Run: c.answer, CommandSpec: spec{Name: "answer", Help: "Answer a ticket that offers buttons", Private: true,
+			Args: []chat.Arg{{Name: "ticket", Help: "its number", Required: true}, {Name: "answer", Help: "your words", Required: true}}}},
 		{Run: c.addMindset, CommandSpec: spec{Name: "mindset add", Help: "Add a mindset, with its workspace and forum",
 			Args: []chat.Arg{
 				{Name: "id", Help: "a short name, such as legal", Required: true},

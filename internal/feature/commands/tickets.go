@@ -1,8 +1,11 @@
 package commands
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"justin/forum"
 	"justin/internal/intake"
@@ -20,7 +23,7 @@ func (c commands) move(tx *journal.Tx, caller intake.Caller, args []string) (str
 	if err != nil {
 		return "", err
 	}
-	t, err := c.ticket(tx, caller, args[1])
+	t, err := c.ticket(tx, caller, args[1], "/move sysadmin 3")
 	if err != nil {
 		return "", err
 	}
@@ -39,8 +42,37 @@ func (c commands) move(tx *journal.Tx, caller intake.Caller, args []string) (str
 	return fmt.Sprintf("Ticket %d is now with %s.", t.Number, to.ID), nil
 }
 
+const edits = `such as "start monday", "due friday", "priority high" or "3 title New name"`
+
+var editLine = regexp.MustCompile(`(?is)^(#?\d+)?\s*(?:title\s+(.+)|start\s+(.+)|due\s+(.+)|priority\s+(.+))$`)
+
+func (c commands) edit(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+	words := editLine.FindStringSubmatch(strings.Join(strings.Fields(c.intake.Secrets.Redact(args[0])), " "))
+	if words == nil {
+		return "", errors.New("say what to change, " + edits)
+	}
+	t, err := c.ticket(tx, caller, words[1], "/ticket 3 due friday")
+	if err != nil {
+		return "", err
+	}
+	viewer := c.viewer(tx, caller)
+	stands, err := c.tracker.Edit(tx, viewer, t, caller.Person.Name, forum.Edit{Title: words[2], Start: words[3], Due: words[4], Priority: words[5]})
+	if caller.Typed && t.Conversation == caller.Conversation.ID || viewer.Hides(tx, t.Conversation) {
+		stands = "Done." // the thread says the rest, or this audience may not know it
+	}
+	return stands, err
+}
+
+func (c commands) answer(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
+	t, err := c.ticket(tx, caller, args[0], "")
+	if err = cmp.Or(err, caller.Debounce(tx, "The question")); err != nil {
+		return "", err
+	}
+	return "Answered.", forum.Answer(tx, t, caller.Person, c.intake.Secrets.Redact(args[1]))
+}
+
 // ticket returns the one with a number, or the caller's thread's.
-func (c commands) ticket(tx *journal.Tx, caller intake.Caller, arg string) (forum.Ticket, error) {
+func (c commands) ticket(tx *journal.Tx, caller intake.Caller, arg, example string) (forum.Ticket, error) {
 	if arg != "" {
 		n, err := number[forum.Number](arg, "the ticket")
 		if err != nil {
@@ -51,7 +83,7 @@ func (c commands) ticket(tx *journal.Tx, caller intake.Caller, arg string) (foru
 	}
 	t := forum.Of(tx, caller.Conversation.ID)
 	if !t.Exists() {
-		return t, errors.New("this conversation is not a ticket: add the ticket's number, as in `/move sysadmin 3`")
+		return t, fmt.Errorf("this conversation is not a ticket: add the ticket's number, as in `%s`", example)
 	}
 	return t, nil
 }

@@ -29,15 +29,26 @@ type request struct {
 }
 
 // Feature offers the propose tool. It needs [approvals.Feature] beside it.
-func Feature(secrets *secret.Redactor) assistant.Feature {
+// Given add, which makes a mindset and puts it into effect, the default mindset can also propose a new one.
+func Feature(secrets *secret.Redactor, add func(id, role string) error) assistant.Feature {
 	return assistant.Feature{Tools: func(_ context.Context, scope *tools.Scope) []turn.Tool {
 		// A turn's calls run one at a time, each straight after its gate.
 		var shown workspaces.Proposal
+		adds := add != nil && scope.Viewer.Oversees
 		tool := tools.External(catalog.Propose, "Ask the owner to accept a new or changed shared skill or personality.",
-			func(context.Context, turn.Call, request) (turn.Result, error) {
+			func(_ context.Context, _ turn.Call, r request) (turn.Result, error) {
+				if id, ok := strings.CutPrefix(r.Path, "mindsets/"); ok && adds {
+					return tools.Text("Approved and added. It can be given tickets from your next turn.", add(id, r.Content))
+				}
 				return tools.Text("Approved and saved. It applies from the next turn.", scope.Roster.Home.Apply(shown, scope.Change))
 			})
+		if adds {
+			tool.Description += " Or a new mindset: path mindsets/ID, content its role."
+		}
 		tool.Gate = approvals.Gate(secrets, tools.WithArgs(func(_ *journal.Tx, _ turn.Call, r request) (_ *approvals.Question, err error) {
+			if id, ok := strings.CutPrefix(r.Path, "mindsets/"); ok && adds {
+				return askToAdd(scope, id, r.Content)
+			}
 			if shown, err = r.propose(scope); err != nil {
 				return nil, err
 			}
@@ -62,6 +73,15 @@ func (r request) propose(scope *tools.Scope) (none workspaces.Proposal, err erro
 		return none, fmt.Errorf("%q is not a mindset that you share a personality with", whose)
 	}
 	return scope.Roster.Home.Propose(string(whose), name, r.Content)
+}
+
+func askToAdd(scope *tools.Scope, id, role string) (*approvals.Question, error) {
+	role = strings.Join(strings.Fields(role), " ")
+	if _, taken := scope.Roster.Find(id); taken || id == "" || len(id) > 32 || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" || role == "" || len(role) > 300 {
+		return nil, errors.New("a mindset needs a new, short ID in lower case, such as legal, and a role of one line")
+	}
+	action := fmt.Sprintf("add the mindset `%s`, with a forum, the usual tools and this role", id)
+	return &approvals.Question{Action: action, Detail: role, OnlyOnce: true, OwnerOnly: true}, nil
 }
 
 // locate returns the mindset whose file a path names, if any, and the name there or in the home.

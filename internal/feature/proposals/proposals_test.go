@@ -22,7 +22,7 @@ func proposing(t *testing.T, path, content string) *assistanttest.World {
 		return modeltest.Use("propose", modeltest.Args{"path": path, "content": content})
 	})
 	w.Features = func(a *assistant.Assistant) []assistant.Feature {
-		return []assistant.Feature{approvals.Feature(), proposals.Feature(a.Secrets)}
+		return []assistant.Feature{approvals.Feature(), proposals.Feature(a.Secrets, nil)}
 	}
 	w.Adjust = func(s *assistant.Settings) { w.AddMindset(s, "work", "work").Separate = true }
 	w.Chat.Channel("work")

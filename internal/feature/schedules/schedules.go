@@ -277,8 +277,7 @@ func (j *Jobs) digest(tx *journal.Tx, job Job) string {
 	if !slices.ContainsFunc(chat.Statuses, hasNews) {
 		return ""
 	}
-	overview, _ := viewer.Overview(tx, 1)
-	return "The board today. Tickets in `review` and `blocked` wait for you.\n\n" + overview
+	return "The board today.\n\n" + viewer.Digest(tx)
 }
 
 // postAgenda posts the day's events, in the owner's DM if others read the digest. No model is given a copy.

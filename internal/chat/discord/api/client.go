@@ -80,6 +80,8 @@ type Request struct {
 	// known by then.
 	Prepare func() (any, error)
 	File    *chat.File
+	// Limit names a limit that Discord counts apart from the route's, so that meeting it holds up nothing else.
+	Limit string
 }
 
 // Get is Do for a GET.
@@ -89,7 +91,7 @@ func (r *Client) Get(ctx context.Context, p Pace, path string, result any) error
 
 // Do makes one attempt, and decodes the answer into result unless that is nil.
 func (r *Client) Do(ctx context.Context, req Request, result any) error {
-	route := routeOf(req.Method, req.Path)
+	route := routeOf(req.Method, req.Path) + req.Limit
 	leave, err := r.admit(ctx, route, req.Pace)
 	if err != nil {
 		return err
