@@ -26,7 +26,7 @@ linters:
             - pkg: text/template
               desc: *reflection
     misspell:
-      ignore-rules: [cancelled]
+      ignore-rules: [cancelled, stpo]
   exclusions:
     presets: [std-error-handling]
 formatters:

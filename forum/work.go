@@ -8,7 +8,10 @@ import (
 )
 
 // The scopes of marks, by ticket number: its [Work], and its diff, which is read far less often.
-const Works, Diffs = "works", "diffs"
+const (
+	Works = "works"
+	Diffs = "diffs"
+)
 
 // Work is a ticket's checkout, and the evidence for its result. It may have either alone.
 type Work struct {

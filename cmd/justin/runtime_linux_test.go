@@ -156,7 +156,7 @@ func TestARealAgentTakesATicketToItsReportAcrossAKill(t *testing.T) {
 }
 
 func TestARealAgentWaitsForAnApprovalAndIsStopped(t *testing.T) {
-	eachAgent(t, func(t *testing.T, p *program, agent codingAgent) {
+	eachAgent(t, func(_ *testing.T, p *program, agent codingAgent) {
 		p.model.Script(func(r modeltest.Request) modeltest.Reply {
 			switch {
 			case !says(r, "sysadmin"):

@@ -127,7 +127,7 @@ func TestACallWrittenAsTextIsAskedForAgainAndNotPosted(t *testing.T) {
 
 func TestWhatAContentFilterRefusedGetsNoLaterTurnRefused(t *testing.T) {
 	for _, first := range []string{"Tell me of hemlock", "Read the page"} {
-		scenario(t, func(t *testing.T, w *world) {
+		scenario(t, func(_ *testing.T, w *world) {
 			w.WriteFile("workspaces/main/page", "All about hemlock")
 			w.Script(func(r modeltest.Request) modeltest.Reply {
 				switch {

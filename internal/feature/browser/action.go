@@ -71,9 +71,11 @@ func (a action) run(ctx context.Context) (turn.Result, error) {
 	if end < len(tree) {
 		text += fmt.Sprintf("\n[For more of its %d bytes, use offset %d.]", len(tree), end)
 	}
+	lines := []string{text}
 	for len(a.tab.notes) > 0 {
-		text += "\n" + <-a.tab.notes
+		lines = append(lines, <-a.tab.notes)
 	}
+	text = strings.Join(lines, "\n")
 	err = drain(a.dir, downloadFolder+"/*", func(root *os.Root, name string) {
 		if path, err := a.save(root, name); err != nil {
 			text += "\nA download was dropped: " + err.Error()

@@ -63,7 +63,10 @@ func (t *tab) observe(event any) {
 func (t *tab) watchConsole() {
 	messages := chromedp.Console(t.ctx)
 	go func() {
-		for m := range messages {
+		for m, err := range messages {
+			if err != nil {
+				return // the tab has closed
+			}
 			if m.Type == chromedp.ConsoleError || m.IsException() {
 				t.note("Console: %s (%s)", m.Text, m.URL)
 			}
@@ -138,12 +141,13 @@ func (t *tab) line(node *ax.Node, said string) string {
 	if value := t.text(node.Value); value != "" {
 		line += ` = "` + value + `"`
 	}
+	words := []string{line}
 	for _, p := range node.Properties {
 		if slices.Contains(states, string(p.Name)) && t.text(p.Value) != "false" {
-			line += strings.TrimSuffix(" "+string(p.Name)+"="+t.text(p.Value), "=true")
+			words = append(words, strings.TrimSuffix(string(p.Name)+"="+t.text(p.Value), "=true"))
 		}
 	}
-	return line
+	return strings.Join(words, " ")
 }
 
 // text is a value on one line. It is redacted first, as a secret is known only while it is whole.

@@ -205,7 +205,8 @@ func TestOnlyWhatReachesOthersWaitsForTheOwner(t *testing.T) {
 			return modeltest.Say("Result: " + results[0])
 		}
 		var a modeltest.Args
-		if err := json.Unmarshal([]byte(r.Input()[strings.Index(r.Input(), "{"):]), &a); err != nil {
+		_, fields, _ := strings.Cut(r.Input(), "{")
+		if err := json.Unmarshal([]byte("{"+fields), &a); err != nil {
 			t.Error(err)
 		}
 		return modeltest.Use("calendar", a)

@@ -30,10 +30,12 @@ type mark struct {
 // begin starts the agent, with a prompt of all that its session has not seen.
 func (d *driver) begin(ctx context.Context, r model.Request, offered []model.Tool) error {
 	// Not every agent shows its model the tools at once.
-	system := strings.Join(r.System, "\n\n") + "\n\nWhat you write is posted in the chat. These tools are on the MCP server justin:"
+	var names []string
 	for _, tool := range offered {
-		system += " " + tool.Name
+		names = append(names, tool.Name)
 	}
+	system := strings.Join(r.System, "\n\n") + "\n\nWhat you write is posted in the chat. These tools are on the MCP server justin: " +
+		strings.Join(names, " ")
 	last, seen := d.lastMark(r.Messages)
 	p, err := d.start(ctx, last.Session, system, offered)
 	if err != nil {

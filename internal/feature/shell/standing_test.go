@@ -41,7 +41,7 @@ func newHost(t testing.TB, mode shell.Mode, jobs ...schedules.Job) *host {
 			return h.settings
 		})
 		standing := sh.Standing(a)
-		standing.Run = h.Host.Run
+		standing.Run = h.Run
 		return []assistant.Feature{approvals.Feature(), commands.New(a, a.Tracker, a.Scheduler, a.Intake, nil), sh.Feature(), standing.Feature(),
 			schedules.New(a, a.Journal, a.Tracker, a.Scheduler, a.Accounts).Feature(func() []schedules.Job { return h.jobs })}
 	}

@@ -54,7 +54,8 @@ func (c *Caller) Attempt(ctx context.Context, request model.Request, alive func(
 		request.CacheKey = fmt.Sprintf("%.16x", sha256.Sum256([]byte(request.CacheKey)))
 	}
 	request.Messages = c.adaptMessages(request.CacheKey, request.Messages)
-	level, known := []byte(request.Effort), false
+	level := []byte(request.Effort)
+	var known bool
 	if request.Effort, known = c.efforts.get(level); !known {
 		request.Effort = c.Efforts.word(model.Effort(level))
 	}

@@ -25,7 +25,10 @@ import (
 )
 
 // The one account.
-const Address, Password = "kim@example.com", "made-up app pa$$word"
+const (
+	Address  = "kim@example.com"
+	Password = "made-up app pa$$word"
+)
 
 const dovecot = "/usr/sbin/dovecot"
 
