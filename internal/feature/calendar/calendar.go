@@ -119,10 +119,7 @@ func (s Set) plan(ctx context.Context, _ turn.Call, a args) (plan, error) {
 		return plan{}, errors.Join(errors.New("not done: it is read-only, or has changed or gone since it was listed. List it again"), unread)
 	}
 	o, series := found[i], a.Series && found[i].repeats()
-	p := plan{a.Action + " only " + o.details(), people(o.file.Data.Children...), o.file}
-	if o.file.err = nil; series {
-		p.text = a.Action + " every repeat of " + o.details()
-	}
+	p := plan{a.Action + map[bool]string{false: " only ", true: " every repeat of "}[series] + o.details(), people(o.file.Data.Children...), o.file}
 	switch {
 	case a.Action == "cancel":
 		o.cancel(series)

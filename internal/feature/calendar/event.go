@@ -43,6 +43,11 @@ func text(c *ical.Component, name string) string { return unescape.Replace(prop(
 
 func prop(c *ical.Component, name string) ical.Prop { return *cmp.Or(c.Props.Get(name), &ical.Prop{}) }
 
+func sequence(c *ical.Component) int {
+	n, _ := strconv.Atoi(text(c, ical.PropSequence))
+	return n
+}
+
 func allDay(c *ical.Component) bool { return len(text(c, ical.PropDateTimeStart)) == len(dateFormat) }
 
 // times reads the dates or times in properties. Of a period, it reads the start.
@@ -51,7 +56,7 @@ func (f *file) times(props ...ical.Prop) (all []time.Time) {
 		for value := range strings.SplitSeq(p.Value, ",") {
 			value, _, _ = strings.Cut(strings.TrimSpace(value), "/")
 			layout, zone := localFormat, f.set.Zone
-			switch name := p.Params.Get(ical.ParamTimezoneID); {
+			switch name := cmp.Or(p.Params.Get(ical.ParamTimezoneID), text(f.Data.Component, "X-WR-TIMEZONE")); {
 			case len(value) == len(dateFormat):
 				layout = dateFormat
 			case len(value) == len(utcFormat):
@@ -114,16 +119,15 @@ func (f *file) starts(c *ical.Component, from, to time.Time) []time.Time {
 		f.err = fmt.Errorf("unsupported repeat %q", written)
 		return nil
 	}
-	if !options.Until.IsZero() && (allDay(c) || strings.Contains(written+";", "UNTIL="+key(options.Until, true)+";")) { // all of its last day counts
-		y, m, d := options.Until.Date()
-		options.Until = slices.MaxFunc([]time.Time{options.Until, time.Date(y, m, d, 23, 59, 59, 0, first.Location())}, time.Time.Compare)
+	if u := options.Until; !u.IsZero() && (allDay(c) || strings.Contains(written+";", "UNTIL="+key(u, true)+";")) { // all of its last day counts
+		options.Until = slices.MaxFunc([]time.Time{u, time.Date(u.Year(), u.Month(), u.Day(), 23, 59, 59, 0, first.Location())}, time.Time.Compare)
 	}
 	options.Dtstart, options.Until = first, cmp.Or(options.Until, to) // or it would end after 290 years, and Apple dates birthdays 1604
 	rule, err := rrule.NewRRule(*options)
 	if f.err = cmp.Or(f.err, err); err != nil {
 		return nil
 	}
-	return slices.CompactFunc(slices.SortedFunc(slices.Values(append(all, rule.Between(from, to, true)...)), time.Time.Compare), time.Time.Equal)
+	return append(all, rule.Between(from, to, true)...)
 }
 
 // end returns when an event that begins at start ends. Whole days follow the clock's changes.
@@ -140,12 +144,13 @@ func (f *file) end(c *ical.Component, start time.Time) time.Time {
 
 // occurrences returns those that overlap a period, and names the events that cannot be read.
 func (f *file) occurrences(from, to time.Time) (found []occurrence, unread error) {
-	series, changed := map[string]*ical.Component{}, map[string][]ical.Prop{}
+	series, changed, newest := map[string]*ical.Component{}, map[string][]ical.Prop{}, map[string]int{}
 	for _, e := range f.Data.Events() {
-		if uid, id := text(e.Component, ical.PropUID), e.Props[ical.PropRecurrenceID]; id == nil {
+		uid, id := text(e.Component, ical.PropUID), text(e.Component, ical.PropRecurrenceID)
+		newest[uid+id] = max(newest[uid+id], sequence(e.Component)) // a file may keep older revisions
+		changed[uid] = append(changed[uid], e.Props[ical.PropRecurrenceID]...)
+		if id == "" {
 			series[uid] = e.Component
-		} else {
-			changed[uid] = append(changed[uid], id...)
 		}
 	}
 	for _, e := range f.Data.Events() {
@@ -163,8 +168,8 @@ func (f *file) occurrences(from, to time.Time) (found []occurrence, unread error
 		for _, start := range f.starts(c, from.Add(-f.end(c, from).Sub(from)-time.Hour), to) {
 			o := occurrence{f, c, cmp.Or(series[uid], c), start, f.end(c, start)}
 			gone := skipped[key(start, true)] || skipped[key(start, false)] || text(c, ical.PropStatus) == string(ical.EventCancelled)
-			if f.err == nil && !gone && start.Before(to) && (o.end.After(from) || start.Equal(from)) {
-				found = append(found, o)
+			if f.err == nil && !gone && sequence(c) == newest[uid+text(c, ical.PropRecurrenceID)] && start.Before(to) && (o.end.After(from) || start.Equal(from)) {
+				found, skipped[key(start, false)] = append(found, o), true // a rule and a date can both name it
 			}
 		}
 		if f.err != nil {
@@ -234,22 +239,20 @@ func (f *file) place(c *ical.Component, start, end time.Time) {
 	c.Props.Del(ical.PropDuration)
 	c.Props.Set(f.like(c, ical.PropDateTimeEnd, end))
 	c.Props.Set(f.like(c, ical.PropDateTimeStart, start))
-	sequence, _ := strconv.Atoi(text(c, ical.PropSequence))
-	c.Props.Set(&ical.Prop{Name: ical.PropSequence, Value: strconv.Itoa(sequence + 1)})
+	c.Props.Set(&ical.Prop{Name: ical.PropSequence, Value: strconv.Itoa(sequence(c) + 1)})
 	c.Props.SetDateTime(ical.PropDateTimeStamp, time.Now().UTC())
 }
 
 func (o occurrence) repeats() bool { return text(o.series, "RRULE")+text(o.series, "RDATE") != "" }
 
 func (o occurrence) cancel(series bool) {
-	f := o.file
-	if !series && o.repeats() {
+	if f := o.file; !series && o.repeats() {
 		planned := cmp.Or(o.event.Props.Get(ical.PropRecurrenceID), f.like(o.series, "", o.start))
 		o.series.Props.Add(f.like(o.series, ical.PropExceptionDates, f.times(*planned)[0]))
 		first := f.time(o.series, ical.PropDateTimeStart)
 		f.place(o.series, first, f.end(o.series, first))
 	}
-	f.Data.Children = slices.DeleteFunc(f.Data.Children, func(c *ical.Component) bool {
+	o.file.Data.Children = slices.DeleteFunc(o.file.Data.Children, func(c *ical.Component) bool {
 		return series || c == o.event && (c != o.series || !o.repeats())
 	})
 }
