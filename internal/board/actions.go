@@ -5,20 +5,19 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"mime/multipart"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"justin/forum"
 	"justin/internal/board/page"
 	"justin/internal/chat"
+	"justin/internal/intake"
 	"justin/internal/journal"
-	"justin/scheduler"
 )
 
 const (
@@ -30,6 +29,7 @@ const (
 )
 
 // say passes on what the owner writes in a conversation, on whatever service it is.
+// An answer with content means that no files were taken, so the page keeps them.
 func (s *site) say(w http.ResponseWriter, r *http.Request) error {
 	place, err := s.placeOf(r)
 	if err != nil {
@@ -42,7 +42,18 @@ func (s *site) say(w http.ResponseWriter, r *http.Request) error {
 		if d.fields["text"] == "" && len(d.files) == 0 {
 			return refuse("Write something first.")
 		}
-		return noContent(w, s.sink.Receive(r.Context(), []chat.Message{d.message(place)}))
+		m := d.message(place)
+		if err := s.sink.Receive(r.Context(), []chat.Message{m}); err != nil || len(m.Files) == 0 {
+			return noContent(w, err)
+		}
+		in, err := journal.View(s.Journal, func(tx *journal.Tx) journal.Input {
+			return tx.InputFrom(number[journal.ConversationID](r.PathValue("id")), intake.Source(m.ID))
+		})
+		if in.ID == 0 || len(in.Details.Files) > 0 {
+			return noContent(w, err)
+		}
+		write(w, http.StatusOK, s.view(nil).Markdown("The files are still attached below.")) // it was a command
+		return nil
 	})
 }
 
@@ -72,7 +83,12 @@ func (s *site) press(w http.ResponseWriter, r *http.Request) error {
 	if err = cmp.Or(err, r.ParseForm()); err != nil {
 		return err
 	}
-	return s.command(w, r, place, strings.Join(r.PostForm["line"], " "))
+	line := strings.Join(r.PostForm["line"], " ")
+	if line == "stop" { // as if typed, so that the thread shows why its turn ended
+		stop := draft{fields: map[string]string{"nonce": rand.Text(), "text": "/stop"}}
+		return noContent(w, s.sink.Receive(r.Context(), []chat.Message{stop.message(place)}))
+	}
+	return s.command(w, r, place, line)
 }
 
 // command runs one, and gives its answer to this page alone.
@@ -101,8 +117,15 @@ type draft struct {
 	files  []chat.Attachment
 }
 
-// id is the same when a page sends a draft again, not knowing that it arrived.
-func (d draft) id() string { return digest(d.fields["nonce"]) }
+// id is the same when a page sends a draft again, not knowing that it arrived,
+// and another if the draft has been changed.
+func (d draft) id() string {
+	content := fmt.Sprintf("%q", d.fields) // with its nonce
+	for _, file := range d.files {
+		content += fmt.Sprintf("%q%d", file.Name, file.Size)
+	}
+	return digest(content)
+}
 
 func (d draft) message(place chat.Place) chat.Message {
 	return chat.Message{ID: chat.MessageID(d.id()), Place: place, Sender: owner, Text: d.fields["text"], Files: d.files, At: time.Now()}
@@ -184,31 +207,4 @@ func (srv *Server) Download(_ context.Context, file chat.Attachment) (io.ReadClo
 		return nil, errors.New("the board no longer has it")
 	}
 	return body, nil
-}
-
-// moveTicket is a person's change of a ticket's tag, on whatever service it lives.
-func (s *site) moveTicket(w http.ResponseWriter, r *http.Request) error {
-	status := chat.Status(r.PostFormValue("status"))
-	if !slices.Contains(chat.Statuses, status) {
-		return refuse("%q is not a status.", status)
-	}
-	return noContent(w, s.Journal.Write(func(tx *journal.Tx) error {
-		t := forum.Get(tx, number[forum.Number](r.PathValue("id")))
-		_, err := page.Readable(tx, t.Conversation)
-		if err == nil && t.Status != status {
-			s.Tracker.SetByPerson(tx, t, status)
-		}
-		return err
-	}))
-}
-
-func (s *site) cancelReminder(w http.ResponseWriter, r *http.Request) error {
-	return noContent(w, s.Journal.Write(func(tx *journal.Tx) error {
-		cancelled, err := s.Scheduler.Cancel(tx, journal.Owner, journal.Owner, number[scheduler.ID](r.PathValue("id")))
-		if err != nil {
-			return refuse("%v", err)
-		}
-		s.Tracker.ReviewIfIdle(tx, cancelled.Conversation)
-		return nil
-	}))
 }

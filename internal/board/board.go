@@ -1,7 +1,7 @@
 // Package board is the local board: one more chat adapter, whose service is a
 // page in the owner's browser.
 //
-// It has no rules and no store of its own. What the owner does goes through the
+// It stores only what is unread or can still be undone. What the owner does goes through the
 // same sink as any chat's messages, and pages are read from the journal, so they
 // also show the tickets that live on other services. They show only what the
 // owner may read, need the token from the printed link, and load nothing from
@@ -84,13 +84,14 @@ type Server struct {
 	config     Config
 	port       atomic.Int64 // where links lead; zero if nowhere
 	rearranged chan struct{}
+	planned    chan struct{} // an act has been stored
 	// hasModels remembers, until the settings change, that every mindset has a model.
 	hasModels atomic.Bool
 }
 
 // New returns a board. It does nothing until it is run.
 func New(c Config) *Server {
-	b := &Server{config: c, rearranged: make(chan struct{}, 1)}
+	b := &Server{config: c, rearranged: make(chan struct{}, 1), planned: make(chan struct{}, 1)}
 	b.port.Store(int64(c.Port))
 	return b
 }
@@ -123,10 +124,8 @@ func (srv *Server) Run(ctx context.Context, sink chat.Sink) error {
 		if !online {
 			sink.Online()
 		}
-		select {
-		case <-srv.rearranged:
-		case <-ctx.Done():
-			return nil
+		if err := srv.actUntilRearranged(ctx); err != nil || ctx.Err() != nil {
+			return err
 		}
 	}
 }

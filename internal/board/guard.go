@@ -80,7 +80,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "Open the board by this machine's IP address, by its host name, or as localhost.", http.StatusMisdirectedRequest)
 	case strings.HasPrefix(path, "/assets/"):
 		http.FileServerFS(view.Assets).ServeHTTP(w, r)
-	case s.credentials.is(r.URL.Query().Get("token")):
+	case s.credentials.is(strings.TrimSpace(r.URL.Query().Get("token"))):
 		http.SetCookie(w, &http.Cookie{Name: cookieName, Value: s.credentials.token, Path: s.credentials.root() + "/",
 			MaxAge: int(cookieLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode})
 		s.redirect(w, r, "/")
@@ -88,8 +88,19 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.pages.ServeHTTP(w, r)
 	default:
 		// In a browser that has been let in, this page's script knows the way on.
-		write(w, http.StatusUnauthorized, view.LockedPage())
+		write(w, http.StatusUnauthorized, view.LockedPage(whyLocked(r)))
 	}
+}
+
+// whyLocked says what is wrong with the token that a request has, if it has one.
+func whyLocked(r *http.Request) string {
+	switch {
+	case r.URL.Query().Has("token"):
+		return "That is not this board’s token. It may have been cut short, or replaced since."
+	case len(r.CookiesNamed(cookieName)) > 0:
+		return "The board’s token has been replaced since this browser was let in."
+	}
+	return ""
 }
 
 // ownHost refuses a name that someone else's DNS could point at this machine.

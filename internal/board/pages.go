@@ -148,6 +148,30 @@ func (s *site) sendFile(w http.ResponseWriter, r *http.Request) error {
 	return offer(w, out.File.Name, out.File.Data)
 }
 
+// sendUpload gives back a file of a person's message, from the service that it came by.
+func (s *site) sendUpload(w http.ResponseWriter, r *http.Request) error {
+	in, err := query(s, func(tx *journal.Tx) (journal.Input, error) {
+		in := tx.Input(number[journal.InputID](r.PathValue("id")))
+		_, err := page.Readable(tx, in.Conversation)
+		return in, err
+	})
+	n := number[int](r.PathValue("n"))
+	service, connected := s.Accounts.State(in.Details.Via).Adapter.(chat.Downloader)
+	if err != nil || n >= len(in.Details.Files) || !connected {
+		return cmp.Or(err, page.ErrMissing)
+	}
+	body, err := service.Download(r.Context(), in.Details.Files[n])
+	if err != nil {
+		return refusal{http.StatusGone, "This file can no longer be fetched. The mindset has its copy, under files/ in its workspace."}
+	}
+	defer body.Close()
+	data, err := io.ReadAll(http.MaxBytesReader(nil, body, uploadLimit))
+	if err != nil {
+		return err
+	}
+	return offer(w, in.Details.Files[n].Name, data)
+}
+
 // sendResult gives the whole of a tool's result, of which a thread shows the start.
 func (s *site) sendResult(w http.ResponseWriter, r *http.Request) error {
 	text, err := query(s, func(tx *journal.Tx) (string, error) {

@@ -55,6 +55,7 @@ func TestTicketsOfAnotherServiceAreShownAnsweredAndMoved(t *testing.T) {
 	}
 
 	w.want(w.send(w.form("/tickets/1/status", "status", "done")), http.StatusNoContent)
+	w.want(w.send(w.form("/acts/ticket-1", "now", "yes")), http.StatusNoContent)
 	w.Ticket(1).Tagged(chat.Done)
 	w.Asked(assistanttest.Sysadmin, "Serve it.")
 	w.want(w.send(w.form("/tickets/1/status", "status", "finished")), http.StatusUnprocessableEntity)
@@ -249,6 +250,7 @@ func TestCancellingTheReminderThatATicketWaitsForHandsItBack(t *testing.T) {
 	w.WaitIdle()
 	holds(t, w.page("/reminders"), "Look again", "/tickets/1", "/reminders/1/cancel")
 	w.want(w.send(w.form("/reminders/1/cancel", "", "")), http.StatusNoContent)
+	w.want(w.send(w.form("/acts/reminder-1", "now", "yes")), http.StatusNoContent)
 	post.Tagged(chat.Review)
 	holds(t, w.page("/reminders"), "No reminders")
 }

@@ -89,12 +89,6 @@ func (tx *Tx) ToolResult(id EntryID) ToolResult {
 	return One(tx, resultFields, selectResult+"WHERE id = ?2 AND role = 'tool'", 0, id)
 }
 
-// Mentions returns the latest outputs that mention a person, newest first, by ID and conversation only.
-func (tx *Tx) Mentions(person PersonID, limit int) []Output {
-	return All(tx, outputIDs, `SELECT id, conversation FROM outbox INDEXED BY outbox_mentions WHERE nullif(extra, '') ->> 'mention'
-		AND extra ->> 'mention' = ? ORDER BY id DESC LIMIT ?`, person, limit)
-}
-
 // FirstInputBy returns the first of a conversation's inputs that has a person's authority, or the zero value.
 func (tx *Tx) FirstInputBy(id ConversationID, person PersonID) Input {
 	return tx.Input(Get[InputID](tx, "SELECT coalesce(min(+id), 0) FROM inbox WHERE conversation = ? AND person = ?", id, person))

@@ -49,6 +49,7 @@ func (f *Frame) card(tx *journal.Tx, t forum.Ticket, c journal.Conversation) Car
 	if !t.Waiting() { // or else After says it
 		k.WaitingOn = forum.WaitingOn(tx, t)
 	}
+	k.Status = f.statusOf(t)
 	return k
 }
 
@@ -79,6 +80,7 @@ func (f *Frame) Board(tx *journal.Tx, only journal.MindsetID, expanded chat.Stat
 		}
 		board.Columns = append(board.Columns, f.column(tx, status, only, limit))
 	}
+	board.moveCards()
 	board.Empty = !slices.ContainsFunc(board.Columns, func(c Column) bool { return c.Total > 0 })
 	return board
 }

@@ -44,6 +44,7 @@ type Frame struct {
 	Needs    []Need
 	NoModel  bool // there is a mindset without a model
 	Unread   []Unread
+	Acts     []Act
 
 	reading journal.ConversationID // whose latest messages the page shows
 }
@@ -83,7 +84,7 @@ func (f *Frame) mindset(id journal.MindsetID) Mindset {
 
 // ReadFrame reads what is around every page.
 func ReadFrame(tx *journal.Tx, roster *mindsets.Roster) *Frame {
-	f := &Frame{Home: Home(tx, roster)}
+	f := &Frame{Home: Home(tx, roster), Acts: Acts(tx)}
 	open := map[journal.MindsetID]int{}
 	for _, load := range forum.Workloads(tx) {
 		open[load.Mindset] = load.Open

@@ -30,7 +30,7 @@ func (f *Frame) findNeeds(tx *journal.Tx) {
 		}
 	}
 	for _, t := range forum.NeedOwner(tx) {
-		if !asking[t.Conversation] {
+		if !asking[t.Conversation] && !f.statusOf(t).Closed() {
 			f.Needs = append(f.Needs, Need{Conversation: t.Conversation, Since: t.Changed})
 		}
 	}

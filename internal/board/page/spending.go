@@ -19,10 +19,11 @@ const (
 // Spending is what some days have cost.
 type Spending struct {
 	budget.Report
-	Span   int
-	Today  budget.Total
-	Limit  budget.Limit
-	Charts []Chart
+	Span    int
+	Today   budget.Total
+	TodayBy map[journal.MindsetID]budget.Total
+	Limits  func(journal.MindsetID) budget.Limits
+	Charts  []Chart
 }
 
 // Chart stacks each day's spending. Its lengths are percentages of the plot.
@@ -56,8 +57,12 @@ func (f *Frame) Spending(tx *journal.Tx, s Services, days int) Spending {
 		func(_ int, id string) (string, int) { m := f.mindset(journal.MindsetID(id)); return m.Name, m.Hue })
 	byModel := p.chart("By model", report.Models, func(u journal.Spending) string { return string(u.Model) },
 		func(i int, name string) (string, int) { return name, (i + hues/2) % hues })
-	return Spending{Report: report, Span: days, Today: report.Days[days-1].Total,
-		Limit: settings.Budget(settings.Roster.Default).Whole, Charts: []Chart{byMindset, byModel}}
+	today := map[journal.MindsetID]budget.Total{}
+	for _, line := range budget.Recent(tx, settings.Zone, 1, journal.Everyone).Mindsets {
+		today[journal.MindsetID(line.Name)] = line.Total
+	}
+	return Spending{Report: report, Span: days, Today: report.Days[days-1].Total, TodayBy: today,
+		Limits: settings.Budget, Charts: []Chart{byMindset, byModel}}
 }
 
 // plot is what the charts have in common.

@@ -48,6 +48,7 @@ type Message struct {
 	Person         string  // who wrote it, unless the mindset did
 	Mindset        Mindset // and otherwise
 	Quote          string
+	Input          journal.InputID
 	Uploads        []chat.Attachment
 }
 
@@ -60,6 +61,16 @@ type Call struct {
 	Result           journal.ToolResult // zero until there is one
 	Took             time.Duration
 	USD              float64 // of the step that asked for it, on the step's first call
+}
+
+// Failure says why a call did not succeed, by how its result begins: a person may have ended it.
+func (c *Call) Failure() string {
+	for _, why := range []string{"not approved", "not run", "interrupted"} {
+		if strings.HasPrefix(strings.TrimPrefix(c.Result.Text, "error: "), why) {
+			return why
+		}
+	}
+	return "failed"
 }
 
 // Receipt is what a turn took in time and money.
@@ -108,7 +119,8 @@ func inputs(tx *journal.Tx, all []journal.Input) (messages, causes []Item) {
 		i := Item{ID: fmt.Sprint("in", in.ID), At: in.At}
 		switch label := causeLabels[in.Kind]; {
 		case in.Kind == journal.Message && (in.Text != "" || len(in.Details.Files) > 0):
-			i.Message = &Message{Output: journal.Output{Text: in.Text}, Person: personName(tx, in.Person), Quote: in.Details.Quote, Uploads: in.Details.Files}
+			i.Message = &Message{Output: journal.Output{Text: in.Text}, Person: personName(tx, in.Person),
+				Input: in.ID, Quote: in.Details.Quote, Uploads: in.Details.Files}
 			messages = append(messages, i)
 		case label != "" && in.Text != "":
 			i.Cause = &Cause{label, in.Text}
@@ -135,6 +147,9 @@ func (f *Frame) outputs(tx *journal.Tx, c journal.Conversation, w journal.Window
 		}
 		out.Conversation = c.ID                           // where its buttons are pressed
 		progress := out.Transient && len(out.Buttons) > 0 // the steps say more
+		if out.File != nil && len(out.Buttons) > 0 {
+			out.File = tx.Output(out.ID).File // with its bytes, which must be read before deciding
+		}
 		// What is written here into another service's thread is repeated there, in the same commit.
 		original, mirrored := written[out.At.UnixMicro()]
 		mirrored = mirrored && strings.HasSuffix(out.Text, ":** "+original)

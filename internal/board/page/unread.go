@@ -10,8 +10,8 @@ import (
 const (
 	// seenScope marks, for each page, the last mention that has been shown on it.
 	seenScope = "board/seen"
-	// mentionsKept is how far back the sidebar looks.
-	mentionsKept = 50
+	// The sidebar lists so many threads, from among so many of the latest mentions.
+	unreadListed, mentionsRead = 50, 2000
 )
 
 // Unread is a thread in which the owner has been mentioned since they last saw
@@ -22,15 +22,25 @@ type Unread struct {
 	latest journal.OutputID
 }
 
-// findUnread leaves out other services' threads, as they notify by themselves.
+// lastMentions gives each conversation's last mention of the owner, unless it has been seen there.
+// It leaves out other services' threads, as they notify by themselves.
+const lastMentions = `SELECT latest, c.id FROM (SELECT max(id) AS latest, conversation FROM (
+		SELECT id, conversation FROM outbox INDEXED BY outbox_mentions
+		WHERE nullif(extra, '') ->> 'mention' AND extra ->> 'mention' = ?1 ORDER BY id DESC LIMIT ?2) GROUP BY conversation)
+	JOIN conversations c ON c.id = conversation
+	WHERE (recipient = ?1 OR service = ?3)
+		AND latest > coalesce((SELECT CAST(value AS INTEGER) FROM marks WHERE scope = ?4 AND key = CAST(c.id AS TEXT)), 0)
+	ORDER BY latest DESC LIMIT ?5`
+
 func (f *Frame) findUnread(tx *journal.Tx) {
 	looked := map[journal.ConversationID]bool{}
-	for _, mention := range tx.Mentions(journal.Owner, mentionsKept) {
+	for _, mention := range journal.All(tx, func(o *journal.Output) []any { return []any{&o.ID, &o.Conversation} },
+		lastMentions, journal.Owner, mentionsRead, Account.Service, seenScope, unreadListed) {
 		c := tx.Conversation(mention.Conversation)
 		switch {
 		case c.Recipient == journal.Owner:
 			c = tx.Conversation(f.Home)
-		case c.Address.Account != Account || !c.VisibleTo(journal.Owner):
+		case !c.VisibleTo(journal.Owner):
 			continue
 		case c.Job != "":
 			c = tx.ConversationAt(c.Address)

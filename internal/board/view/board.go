@@ -47,7 +47,7 @@ func (v View) ticketCard(c page.Card) g.Node {
 	return h.Article(h.ID("ticket-"+n), h.Class("card"), h.Draggable("true"),
 		h.Header(span("#"+n), activity, h.Span(h.Class("owner"), h.Role("img"), named(c.Assignee.Name), avatar(c.Assignee))),
 		h.Div(h.Class("heading"), v.statusMenu(c.Ticket), h.A(h.ID("open-"+n), h.Href(v.ticketURL(c.Number)), h.Draggable("false"), g.Text(c.Title))),
-		g.If(c.Note != "" && !c.Status.Closed(), h.P(g.Text(clip.Line(c.Note, 160)))),
+		g.If(c.Note != "" && !c.Status.Closed(), h.P(g.Text(plain(c.Note, 160)))),
 		v.cardFooter(c))
 }
 
@@ -64,7 +64,7 @@ func (v View) cardFooter(c page.Card) g.Node {
 			statusIcon(t.Status), g.Text("after #"+decimal(t.Number))))
 	}
 	for _, what := range c.WaitingOn {
-		chips = append(chips, chip(h.Title("Waiting for "+what), icon("clock"), g.Text(clip.Line(what, 24))))
+		chips = append(chips, chip(h.Title("Waiting for "+what), icon("clock"), g.Text(clip.Line(what, 120))))
 	}
 	if c.Service != "" {
 		chips = append(chips, chip(icon("out"), g.Text(string(c.Service))))

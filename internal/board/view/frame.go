@@ -28,17 +28,18 @@ func (v View) Page(content g.Node) g.Node {
 	return document(v.Title, g.Group{stylesheet("pages.css"), stylesheet("manage.css"), script("board.js"), script("manage.js")}, h.Body(h.Data("root", v.Root),
 		g.Raw(icons),
 		v.sidebar(),
-		h.Main(v.banners(), content),
+		h.Main(v.banners(), content, v.acts()),
 		v.newTicketDialog(),
 		keysDialog(),
 		h.Div(h.ID("toast"), h.Class("prose"), h.Role("status"))))
 }
 
 // LockedPage is for whoever has no token, so it has no view, and cannot give the root away.
-func LockedPage() g.Node {
+func LockedPage(problem string) g.Node {
 	return document("Locked", script("locked.js"), h.Body(h.Class("locked"), h.Div(h.Class("blank"),
 		logo("44"),
 		h.H1(g.Text("This board needs its link")),
+		h.P(h.Class("problem"), g.Text(problem)),
 		h.P(g.Text("Run "), code("justin status"), g.Text(", and open the link that it prints. Each browser needs it once.")),
 		h.P(g.Text("Or paste the token from "), code("state/board-token"), g.Text(", in justin’s home.")),
 		h.Form(h.Class("field"), h.Action("/"), secretField("token", "Token"), h.Button(h.Class("primary"), g.Text("Open"))))))
@@ -142,10 +143,11 @@ func keysDialog() g.Node {
 			shortcut("Go from card to card", keys("←", "↑", "↓", "→"), g.Text(" or "), keys("H", "J", "K", "L")),
 			shortcut("Open the card", keys("Enter")),
 			shortcut("Move the ticket to a column", keys("1"), g.Text(" to "), keys("6")),
+			shortcut("Undo", keys("U")),
 			shortcut("New ticket", keys("C")),
-			shortcut("Write in the thread, and leave off", keys("W", "Esc")),
 			shortcut("Search", keys("/"), g.Text(" or "), keys("Ctrl K")),
 			shortcut("What needs you", keys("N")),
+			shortcut("In a thread: use these keys, and write again", keys("Esc", "W")),
 			shortcut("Talk to justin", keys("T")),
 			shortcut("Board, reminders, spending, memory", keys("B", "R", "S", "M"))))
 }

@@ -3,15 +3,16 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/dustin/go-humanize"
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"justin/internal/assistant/budget"
 	"justin/internal/board/page"
 	"justin/internal/chat/accounts"
-	"justin/internal/text/clip"
 	"justin/scheduler"
 )
 
@@ -36,12 +37,12 @@ func (v View) RemindersPage(p page.Reminders) g.Node {
 }
 
 func (v View) reminderRow(r page.Reminder) g.Node {
-	id := decimal(r.ID)
-	return h.Li(h.ID("reminder-"+id),
+	id, cancelled := decimal(r.ID), slices.ContainsFunc(v.Acts, func(a page.Act) bool { return a.Reminder == r.ID })
+	return h.Li(h.ID("reminder-"+id), g.If(cancelled, h.Class("going")),
 		avatar(r.Assignee),
-		h.Div(bold(clip.Line(r.Text, 300)), h.Small(g.Text(r.When()+" · "+r.Who+", in "), link(v.Root+r.Path, r.Where))),
-		v.ruleChips(r.Reminder),
-		h.Form(postTo(v.Root+"/reminders/"+id+"/cancel"), h.Button(named("Cancel reminder "+id), g.Text("Cancel"))))
+		h.Div(bold(plain(r.Text, 300)), h.Small(g.Text(r.When()+" · "+r.Who+", in "), link(v.Root+r.Path, r.Where)), v.ruleChips(r.Reminder)),
+		// A cancelled one keeps its place for now, so that a second click lands on nothing.
+		h.Form(postTo(v.Root+"/reminders/"+id+"/cancel"), h.Button(named("Cancel reminder "+id), g.If(cancelled, h.Disabled()), g.Text("Cancel"))))
 }
 
 func (v View) jobRow(r scheduler.Reminder) g.Node {
@@ -49,20 +50,21 @@ func (v View) jobRow(r scheduler.Reminder) g.Node {
 	if !r.Next.IsZero() {
 		next = r.When()
 	}
-	return h.Li(icon("clock"), h.Div(bold(r.Key), h.Small(g.Text(next))), v.ruleChips(r))
+	return h.Li(icon("clock"), h.Div(bold(r.Key), h.Small(g.Text(next)), v.ruleChips(r)))
 }
 
 func (v View) ruleChips(r scheduler.Reminder) g.Node {
-	return g.Group{
+	return h.Footer(
 		g.If(r.Failures > 0, h.Span(h.Class("chip bad"), g.Text("failed runs: "+decimal(r.Failures)))),
 		g.If(r.Work || r.Task.Command != "", chip(g.Text(cmp.Or(r.Task.String(), "work")))),
 		g.If(r.Paused, chip(g.Text("paused"))),
-		g.If(r.Rule.Repeats(), chip(g.Text(r.Rule.Words(v.Now.Location())))),
-	}
+		g.If(r.Rule.Repeats(), chip(g.Text(r.Rule.Words(v.Now.Location())))))
 }
 
 // SpendingPage draws a [page.Spending].
-func (View) SpendingPage(p page.Spending) g.Node {
+func (v View) SpendingPage(p page.Spending) g.Node {
+	limits := p.Limits(v.Mindsets[0].ID) // of which only Mindset differs
+	own := func(m page.Mindset) g.Node { return limitRow(m.Name, p.TodayBy[m.ID], p.Limits(m.ID).Mindset) }
 	spans := g.Map([]int{7, 30, 90}, func(days int) g.Node { return tab("?days="+decimal(days), decimal(days)+" days", days == p.Span) })
 	var charts g.Node = g.Map(p.Charts, chartPanel)
 	if p.Total.Calls == 0 {
@@ -70,13 +72,38 @@ func (View) SpendingPage(p page.Spending) g.Node {
 	}
 	return g.Group{titleBar("Spending", tabs(spans)), sheet(
 		tiles(
-			fact("Today", g.Text(dollars(p.Today.USD)), g.If(p.Limit.DailyUSD != 0, h.Small(g.Text("of "+dollars(p.Limit.DailyUSD))))),
-			fact(decimal(p.Span)+" days", g.Text(dollars(p.Total.USD))),
+			fact("Today", g.Text(price(p.Today)), g.If(limits.Whole.DailyUSD != 0, h.Small(g.Text("of "+dollars(limits.Whole.DailyUSD))))),
+			fact(decimal(p.Span)+" days", g.Text(price(p.Total))),
 			tally("Model calls", p.Total.Calls),
 			tally("Tokens", p.Total.Tokens())),
 		g.If(p.Total.Unpriced > 0,
 			remark(g.Text(comma(p.Total.Unpriced)+" tokens went to models without a known price, and are not in the sums of money."))),
+		h.Section(h.ID("today"), h.Class("panel"), heading("Today’s limits"),
+			h.Table(
+				h.Tr(h.Td(), h.Th(g.Text("Spent")), h.Th(g.Text("Limit"))),
+				limitRow("Everything", p.Today, limits.Whole),
+				g.Map(v.Mindsets, own)),
+			g.If(limits.Member.DailyUSD > 0, remark(g.Text("Each member of a team, and each trigger, may spend "+dollars(limits.Member.DailyUSD)+" a day.")))),
 		charts)}
+}
+
+// price does not call free what merely has no known price.
+func price(t budget.Total) string {
+	if t.USD == 0 && t.Unpriced > 0 {
+		return "No price"
+	}
+	return dollars(t.USD)
+}
+
+// limitRow adds the tokens if any had no price, as those have a limit of their own.
+func limitRow(name string, spent budget.Total, limit budget.Limit) g.Node {
+	most := func(unit budget.Unit, amount float64) string {
+		return cmp.Or(when(amount > 0, unit.Format(amount)), "No limit")
+	}
+	tokens := func(text string) g.Node { return g.If(spent.Unpriced > 0, h.Div(g.Text(text))) }
+	return h.Tr(h.Th(h.Scope("row"), g.Text(name)),
+		h.Td(g.Text(price(spent)), tokens(budget.Tokens.Format(float64(spent.Unpriced)))),
+		h.Td(g.Text(most(budget.Dollars, limit.DailyUSD)), tokens(most(budget.Tokens, float64(limit.DailyTokens)))))
 }
 
 func chartPanel(c page.Chart) g.Node {
@@ -103,7 +130,7 @@ func seriesTable(all []page.Series) g.Node {
 	wide := h.Class("wide")
 	row := func(s page.Series) g.Node {
 		return h.Tr(h.Th(h.Scope("row"), h.I(h.Class("dot hue"+decimal(s.Hue))), g.Text(s.Name)),
-			h.Td(g.Text(comma(s.Calls))), h.Td(wide, g.Text(comma(s.Tokens()))), h.Td(wide, g.Text(comma(s.CacheRead))), h.Td(g.Text(dollars(s.USD))))
+			h.Td(g.Text(comma(s.Calls))), h.Td(wide, g.Text(comma(s.Tokens()))), h.Td(wide, g.Text(comma(s.CacheRead))), h.Td(g.Text(price(s.Total))))
 	}
 	return h.Table(
 		h.Tr(h.Td(), h.Th(g.Text("Calls")), h.Th(wide, g.Text("Tokens")), h.Th(wide, g.Text("From cache")), h.Th(g.Text("Cost"))),

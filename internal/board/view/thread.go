@@ -76,8 +76,10 @@ func (v View) item(i page.Item) g.Node {
 }
 
 func (v View) message(i page.Item, m *page.Message) g.Node {
-	portrait := avatar(m.Mindset)
-	if m.Person != "" {
+	portrait, text := avatar(m.Mindset), h.P(h.Class("typed"), g.Text(m.Text))
+	if m.Person == "" {
+		text = v.Markdown(m.Text)
+	} else {
 		portrait = h.I(h.Class("avatar person"), decorative(), g.Text(fmt.Sprintf("%.1s", m.Person)))
 	}
 	calling := m.Mention != 0 || len(m.Buttons) > 0
@@ -86,17 +88,19 @@ func (v View) message(i page.Item, m *page.Message) g.Node {
 		h.Header(bold(cmp.Or(m.Person, m.Mindset.Name)), v.shortTime(i.At)),
 		h.Div(h.Class("prose"),
 			g.If(m.Quote != "", h.BlockQuote(g.Text(clip.Line(m.Quote, 400)))),
-			v.Markdown(m.Text),
+			text,
 			v.attachments(m)))
 }
 
 // attachments are what a message has below its text.
 func (v View) attachments(m *page.Message) (all g.Group) {
-	all = append(all,
-		g.Map(m.Links, func(l journal.Link) g.Node { return h.A(h.Class("chip"), h.Href(v.threadURL(l.To)), g.Text(l.Label)) }),
-		g.Map(m.Uploads, func(a chat.Attachment) g.Node { return chip(icon("clip"), g.Text(a.Name)) }))
+	all = append(all, g.Map(m.Links, func(l journal.Link) g.Node { return h.A(h.Class("chip"), h.Href(v.threadURL(l.To)), g.Text(l.Label)) }))
+	for i, file := range m.Uploads {
+		all = append(all, h.A(h.Class("chip"), h.Href(v.Root+"/uploads/"+decimal(m.Input)+"/"+decimal(i)), icon("clip"), g.Text(file.Name)))
+	}
 	if m.File != nil {
-		all = append(all, h.A(h.Class("chip"), h.Href(v.Root+"/files/"+decimal(m.ID)), g.Attr("download"), icon("clip"), g.Text(m.File.Name)))
+		all = append(all, g.If(len(m.Buttons) > 0, h.Pre(g.Text(string(m.File.Data)))), // a question that is too long for its text
+			h.A(h.Class("chip"), h.Href(v.Root+"/files/"+decimal(m.ID)), g.Attr("download"), icon("clip"), g.Text(m.File.Name)))
 	}
 	if m.Failure != "" {
 		all = append(all, h.P(h.Class("problem"), g.Text("Not delivered to its service: "+m.Failure)))
@@ -118,8 +122,8 @@ func (v View) call(i page.Item, c *page.Call) g.Node {
 		state = took(c.Took)
 		output = h.Pre(g.Text(r.Text), g.If(r.Cut, g.Group{g.Text("… "), link(v.Root+"/results/"+decimal(r.ID), "Show all")}))
 	}
-	state = when(r.Failed, "failed · ") + state + when(c.USD != 0, " · "+dollars(c.USD))
-	return h.Details(h.ID(i.ID), h.Class("step call"+when(r.Failed, " failed")),
+	state = when(r.Failed, c.Failure()+" · ") + state + when(c.USD != 0, " · "+dollars(c.USD))
+	return h.Details(h.ID(i.ID), h.Class("step call"+when(r.Failed && c.Failure() == "failed", " failed")),
 		h.Summary(icon("next"), bold(c.Tool), span(c.Gist), h.Small(g.Text(state))),
 		h.Pre(g.Text(c.Args)),
 		output)
@@ -166,7 +170,7 @@ func (v View) facts(t page.Thread) g.Node {
 		g.If(t.Spent.Calls > 0, fact("Spent", h.Title(t.Spent.String()), g.Text(cost(t.Spent)))),
 		factList("list", "Comes after", g.Map(k.After, v.related)...),
 		factList("list", "Has opened", g.Map(t.Opened, v.related)...),
-		factList("list wide", "Waiting for", g.Map(k.WaitingOn, func(what string) g.Node { return h.Dd(g.Text(what)) })...),
+		factList("list", "Waiting for", g.Map(k.WaitingOn, func(what string) g.Node { return h.Dd(g.Text(what)) })...),
 		g.If(k.Note != "", factList("list wide", "Note", h.Dd(h.Class("prose"), v.Markdown(k.Note)))),
 		factList("list wide", "Files", g.Map(t.Files, func(f forum.File) g.Node { return h.Dd(h.A(h.Href(v.handedURL(k.Number, f)), code(string(f)))) })...)))
 }

@@ -19,6 +19,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/chat/markdown"
 	"justin/internal/journal"
+	"justin/internal/text/clip"
 )
 
 // Assets are the styles, scripts and images, under assets/.
@@ -60,6 +61,11 @@ func onTheWeb(link string) bool {
 // to stay on it, under whatever name and port the browser knows it by.
 func (v View) Markdown(text string) g.Node {
 	return g.Raw(strings.ReplaceAll(markdown.HTML(text), `<a href="`+v.Origin+"/", `<a href="`+v.Root+"/"))
+}
+
+// plain is the start of a markdown text as one line, without its markup.
+func plain(text string, limit int) string {
+	return clip.Line(strings.Join(markdown.Split(clip.Middle(text, 8*limit), markdown.Plain, 16*limit), " "), limit)
 }
 
 func (v View) date(t time.Time) string {
@@ -143,7 +149,7 @@ func attachField() g.Node {
 	return g.Group{
 		h.Label(h.Class("quiet attach"), h.Title("Attach files"), icon("clip"),
 			h.Input(h.Type("file"), h.Name("files"), h.Multiple(), named("Attach files"))),
-		h.Output(h.Class("dim")),
+		h.Output(named("Attached files")),
 	}
 }
 

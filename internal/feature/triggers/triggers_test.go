@@ -264,7 +264,8 @@ func TestWorkFromATriggerIsNeverTheOwners(t *testing.T) {
 			if tx.Person(origin).Admin() || tx.PortablePerson(origin).Person(tx) != tx.Trigger("ops") || tx.Notices(origin) != tx.Notices(journal.Owner) {
 				t.Errorf("its origin is %+v", tx.Person(origin))
 			}
-			if len(tx.Mentions(journal.Owner, 9)) == 0 || len(tx.Mentions(origin, 9)) > 0 {
+			const mentions = "SELECT count(*) FROM outbox WHERE nullif(extra, '') ->> 'mention' = ?"
+			if journal.Get[int](tx, mentions, journal.Owner) == 0 || journal.Get[int](tx, mentions, origin) > 0 {
 				t.Error("the owner is not the one who is mentioned")
 			}
 		})

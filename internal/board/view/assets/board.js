@@ -1,5 +1,6 @@
 // Forms, dragging and keys. The server renders everything that is shown.
-import { hold, listen } from "./live.js";
+import { clear, draftOf, save } from "./draft.js";
+import { hold, listen, refresh } from "./live.js";
 
 const $ = (selector, within = document) => within.querySelector(selector);
 const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -15,8 +16,6 @@ listen();
 
 // Forms
 
-// A draft keeps its nonce until it changes, so sending it again cannot double it.
-const nonces = new WeakMap();
 let toastTimer;
 
 function toast(property, content) {
@@ -26,54 +25,57 @@ function toast(property, content) {
 }
 
 async function send(form, submitter) {
+  const draft = form.enctype === "multipart/form-data" && (await draftOf(form));
+  const files = draft ? draft.files : [];
   let body = new FormData(form, submitter);
-  if (form.enctype === "multipart/form-data") {
-    if (!nonces.has(form)) nonces.set(form, crypto.getRandomValues(new Uint32Array(4)).join("-"));
-    body.set("nonce", nonces.get(form));
+  if (draft) {
+    body.set("nonce", draft.nonce);
+    for (const file of files) body.append("files", file);
   } else {
     body = new URLSearchParams(body);
   }
   const response = await fetch(form.action, { method: "POST", body }).catch(() => {
     throw new Error("justin is not answering. It is safe to try again.");
   });
-  if (response.status === 401) throw new Error("The board’s token has changed. Open the link that “justin status” prints.");
+  if (response.status === 401) return location.reload(); // which says why, and asks for the token
   if (!response.ok) throw new Error(await response.text());
+  const answered = response.status === 200 && !response.redirected; // by a command, which takes no files
+  if (draft) await clear(form, body, answered ? [] : files);
   if (response.redirected) location.assign(response.url);
   else if (form.id === "composer") $("#answer .prose").innerHTML = await response.text();
-  else if (response.status === 200) toast("innerHTML", await response.text());
+  else if (answered) toast("innerHTML", await response.text());
 }
 
 on("submit", "form", async (form, event) => {
   event.preventDefault();
   if (form.ariaBusy) return;
   const problem = $(".problem", form);
-  const text = form.elements.text;
-  const sent = text?.value;
   form.ariaBusy = "true";
   problem?.replaceChildren();
   try {
     await send(form, event.submitter);
     if (form.id === "composer") {
-      const typedSince = text.value.startsWith(sent) ? text.value.slice(sent.length) : text.value;
-      form.reset();
-      text.value = typedSince;
-      edited(form);
+      suggest(form);
       $(".scroll").scrollTop = 0;
       if (location.search) location.search = "";
     }
   } catch (error) {
     if (problem) problem.textContent = error.message;
-    else toast("textContent", error.message), form.reset();
+    else toast("textContent", error.message);
   }
+  // A menu shows the status that the server has, which may come back as it was.
+  if (form.matches(".mover")) form.reset();
   form.ariaBusy = null;
 });
 
 function edited(form) {
-  nonces.delete(form);
-  $("output", form).value = [...form.elements.files.files].map((file) => file.name).join(", ");
+  save(form);
+  suggest(form);
+}
+
+function suggest(form) {
   const menu = $(".commands", form);
   if (!menu) return;
-  sessionStorage.setItem(form.action, form.elements.text.value);
   const typed = form.elements.text.value.trimStart();
   for (const command of menu.children) command.hidden = !typed || !command.value.startsWith(typed);
   menu.hidden = !$("button:not([hidden])", menu);
@@ -89,17 +91,14 @@ function choose(by) {
   next?.scrollIntoView({ block: "nearest" });
 }
 
-// What was being written in a thread is still there after a look at another page.
-const composer = $("#composer");
-if (composer) composer.elements.text.value ||= sessionStorage.getItem(composer.action) ?? "";
+const restoreDrafts = () => $$("form[enctype]").forEach(draftOf);
+document.addEventListener("refreshed", restoreDrafts);
+restoreDrafts();
 
-function attach(form, files, event) {
-  if (!files.length) return;
+function attach(form, [...added], event) {
+  if (!added.length) return;
   event.preventDefault();
-  const all = new DataTransfer();
-  for (const file of [...form.elements.files.files, ...files]) all.items.add(file);
-  form.elements.files.files = all.files;
-  edited(form);
+  save(form, (files) => [...files, ...added]);
 }
 
 function complete(command) {
@@ -108,7 +107,10 @@ function complete(command) {
   edited(command.form);
 }
 
-on("input", "form[enctype]", edited);
+on("input", "form[enctype]", (form, { target }) => target.type === "file" || edited(form));
+on("change", "[type=file]", (picker, event) => (attach(picker.form, picker.files, event), (picker.value = "")));
+// After the first click of two, another act's button may be under the pointer.
+on("click", "#acts button", (_, event) => event.detail > 1 && event.preventDefault());
 on("paste", "form[enctype]", (form, event) => event.clipboardData.getData("text") || attach(form, event.clipboardData.files, event));
 on("dragover", ".talk", (_, event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 on("drop", ".talk", (_, event) => attach($("#composer"), event.dataTransfer.files, event));
@@ -121,6 +123,26 @@ on("click", "[data-dismisses]", () => $("#answer .prose").replaceChildren());
 on("click", "[data-opens]", (button) => $("#" + button.dataset.opens).showModal());
 on("click", "[data-closes]", (button) => button.closest("dialog").close());
 on("click", "body", (body, { target }) => body.classList.toggle("browsing", !!target.closest("[data-menu]")));
+
+// Keeping the place. A browser restores only the window's scrolling, and these pages scroll inside.
+
+const scrollers = () => $$(".columns, .cards, .sheet, .scroll");
+addEventListener("pagehide", () => {
+  const offsets = scrollers().map((each) => [each.scrollLeft, each.scrollTop]);
+  sessionStorage.setItem(location.href, JSON.stringify({ offsets, card: $(".card :focus")?.id }));
+});
+const place = performance.getEntriesByType("navigation")[0]?.type !== "navigate" && JSON.parse(sessionStorage.getItem(location.href));
+if (place) {
+  scrollers().forEach((each, i) => each.scrollTo(...(place.offsets[i] ?? [0, 0])));
+  document.getElementById(place.card)?.focus({ preventScroll: true });
+}
+$(".bar .tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+on("click", ".cards .more, .sheet .more", (link, event) => {
+  event.preventDefault();
+  history.replaceState(null, "", link.href);
+  link.blur(); // or the browser would scroll to keep it in view
+  refresh();
+});
 
 // Moving a ticket
 
@@ -189,13 +211,19 @@ function typing({ key, target, shiftKey, ctrlKey, metaKey }) {
   else if (offered && (key === "ArrowDown" || key === "ArrowUp")) choose(directions[key][1]);
   else if (key === "Enter" && (enterSends || ctrlKey || metaKey)) target.form?.requestSubmit();
   else if (key === "Escape" && composing && $("#answer .prose").hasChildNodes()) $("[data-dismisses]").click();
-  else if (key === "Escape" && composing) target.blur();
+  else if (key === "Escape" && composing) target.blur(), (writing = false);
   else return false;
   return true;
 }
 
+// In a thread, what is typed is a message, wherever the focus is, until Esc is pressed.
+let writing = !!$("#composer");
+on("focusin", "#composer", () => (writing = true));
+
 // shortcut is typing for a key outside any field.
 function shortcut({ key, target }) {
+  if (key === "Escape") writing = false;
+  if (writing) return void (/^\S$/u.test(key) && $("#composer textarea").focus());
   const ticket = target.closest(".card") ?? $("#facts");
   const status = ticket && /^[1-6]$/.test(key) && $(".mover select", ticket).options[key - 1].value;
   const link = $$("[data-key]").find((a) => a.dataset.key === key);

@@ -10,7 +10,7 @@ export function listen() {
   events = new EventSource(document.body.dataset.root + "/events");
   events.onmessage = refresh;
   events.onopen = () => (offline.hidden = true);
-  events.onerror = () => (offline.hidden = false);
+  events.onerror = () => ((offline.hidden = false), refresh());
 }
 
 // hold keeps the page still, as for a drag, and lets it go again.
@@ -19,7 +19,8 @@ export function hold(still) {
   if (stale) refresh();
 }
 
-async function refresh() {
+// refresh brings the page up to date.
+export async function refresh() {
   stale = true;
   if (fetching || held) return;
   fetching = true;
@@ -28,6 +29,7 @@ async function refresh() {
   try {
     const response = await fetch(location.href);
     if (response.redirected) return location.assign(response.url);
+    if (response.status === 401) return location.reload(); // which says why, and asks for the token
     const html = await response.text();
     if (held) stale = true;
     else if (response.ok) update(new DOMParser().parseFromString(html, "text/html"));
@@ -51,11 +53,12 @@ function update(next) {
     const card = document.getElementById(focused.closest(".card")?.id);
     (card?.querySelector(".heading a") ?? document.getElementById(focused.id))?.focus();
   }
+  document.dispatchEvent(new Event("refreshed"));
 }
 
 // morph changes as little as it can, so that selections and open details stay.
 function morph(node, wanted) {
-  if (node.isEqualNode(wanted)) return;
+  if (node.isEqualNode(wanted) || node.matches?.("output, form .problem")) return; // those are the script's
   if (node.nodeType !== Node.ELEMENT_NODE) return void (node.nodeValue = wanted.nodeValue);
   for (const name of new Set([...node.getAttributeNames(), ...wanted.getAttributeNames()])) {
     if (name === "open" || node.getAttribute(name) === wanted.getAttribute(name)) continue;
