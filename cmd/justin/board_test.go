@@ -64,7 +64,7 @@ func TestTheMainJobInABrowser(t *testing.T) {
 	b.see(".choices label:has(:checked)", "OpenRouter")
 	b.do(chromedp.Navigate(origin + "/setup"))
 	b.enter("[name=key]", modelKey)
-	b.see("#key .problem", "not put to use")
+	b.see("#key .problem", "not put to use: the provider does not accept it")
 	if p.read(".env") != "" {
 		t.Error("a key that was refused has been kept")
 	}

@@ -3,6 +3,7 @@ package board
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -99,7 +100,10 @@ func (s *site) takeKey(w http.ResponseWriter, r *http.Request) error {
 		if key == "" || !slices.ContainsFunc(page.Providers, func(p page.Provider) bool { return p.Variable == variable }) {
 			return refuse("Choose a provider, and paste its key.")
 		}
-		if err := s.board.config.Setup.UseKey(r.Context(), variable, key); err != nil {
+		err := s.board.config.Setup.UseKey(r.Context(), variable, key)
+		if fault, ok := errors.AsType[*model.Error](err); ok && fault.Status == http.StatusUnauthorized {
+			return refuse("That key was not put to use: the provider does not accept it. Check the provider above, and paste the whole key.")
+		} else if err != nil {
 			return refuse("That key was not put to use: %s", strings.ReplaceAll(s.Secrets.Redact(err.Error()), key, "the key"))
 		}
 	}
