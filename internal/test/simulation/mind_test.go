@@ -93,6 +93,7 @@ func use(dice *rand.Rand, r modeltest.Request, id string) modeltest.Reply {
 		if dice.IntN(3) == 0 {
 			ticket["after"] = []int{pick(dice, known...)}
 		}
+		ticket["start"], ticket["due"], ticket["priority"] = pick(dice, "", "", "", "2m"), pick(dice, "", "", "1m"), pick(dice, "", "high", "low")
 		return modeltest.Use("ticket_create", ticket)
 	case throw < 35:
 		return modeltest.Use("ticket_update", modeltest.Args{"ticket": pick(dice, known...), "note": id, "status": pick(dice, "", "", "", "cancelled", "done")})
@@ -101,7 +102,7 @@ func use(dice *rand.Rand, r modeltest.Request, id string) modeltest.Reply {
 	case throw < 70:
 		return modeltest.Use(pick(dice, "pay", "pay", "pay", "pay_if_approved"), modeltest.Args{"id": id, "seconds": pick(dice, 0, 1, 12)})
 	}
-	return modeltest.Use("ticket_update", modeltest.Args{"status": pick(dice, "done", "done", "done", "review", "blocked"), "note": id})
+	return modeltest.Use("ticket_update", modeltest.Args{"status": pick(dice, "done", "done", "done", "review", "blocked"), "note": id, "answers": []string{"Yes", "No"}[:dice.IntN(3)]})
 }
 
 func conclude(dice *rand.Rand, r modeltest.Request, id string) modeltest.Reply {
