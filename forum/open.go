@@ -67,7 +67,7 @@ func (tr *Tracker) Open(tx *journal.Tx, turn journal.Turn, viewer Viewer, d Draf
 		t.reported = chat.Todo // that it waits is no news, so nobody is woken
 	}
 	save(tx, t)
-	post(tx, t, cmp.Or(d.Shown, d.Brief))
+	post(tx, t, strings.Join(append([]string{cmp.Or(d.Shown, d.Brief)}, t.Planned(viewer.now(tx))...), "\n\n"))
 	tx.Enqueue(journal.Input{Conversation: t.Conversation, Source: "brief", Kind: journal.Aside, Person: t.Person, Request: t.request,
 		Text: fmt.Sprintf("%s opened this ticket for you: %s\n\n%s%s", turn.Conversation.Mindset, t.Title+viewer.PlanSuffix(tx, t), d.Brief, listFiles(d.Files))})
 	startIfReady(tx, t, turn.Request)
