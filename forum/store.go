@@ -78,6 +78,9 @@ func List(tx *journal.Tx, status chat.Status, f Filter, limit int) (found []Tick
 		order = "priority DESC, " + order
 	}
 	found = tickets(tx, where+" ORDER BY "+order, append(args, limit, f.Skip)...)
+	if f.Mindset == "" && f.Viewer.seesAll() { // the index alone can count these
+		return found, journal.Get[int](tx, "SELECT count(*) FROM tickets WHERE status = ? AND changed_at >= ?", status, journal.Time(&since))
+	}
 	return found, journal.Get[int](tx, "SELECT count(*) FROM tickets JOIN conversations ON id = conversation "+where, args...)
 }
 

@@ -122,7 +122,7 @@ func TestManagingFromTheBoard(t *testing.T) {
 			b.see(".bar h1", opensAt)
 
 			root := origin + b.value("document.body.dataset.root")
-			for _, path := range []string{"board", "tickets/3", "reminders", "spending", "memory", "health"} {
+			for _, path := range []string{"board", "tickets/3", "reminders", "spending", "memory", "health", "setup/mail", "nowhere"} {
 				b.do(chromedp.Navigate(root + "/" + path))
 				b.inspect(filepath.Base(path))
 			}
@@ -204,8 +204,11 @@ func (b browser) setUp(root string) {
 	b.model.Script(modeltest.Sequence(modeltest.Fail(http.StatusUnauthorized, "invalid x-api-key")))
 	b.click("#checks button")
 	b.see("#findings", "did not accept its credentials")
-	b.model.Script(modeltest.Sequence(modeltest.Say("OK")))
 	b.enter("[name=key]", newKey)
+	b.see("#key .problem", "did not accept its credentials")
+	b.until(`!document.querySelector("#key .problem").textContent.includes(".env")`)
+	b.model.Script(modeltest.Sequence(modeltest.Say("OK")))
+	b.click("#key button")
 	b.see("[role=status]", "The key works")
 	wantIn(b.t, b.read(config.EnvFile), "ANTHROPIC_API_KEY="+newKey)
 

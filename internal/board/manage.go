@@ -12,14 +12,10 @@ import (
 	"justin/forum"
 	"justin/internal/board/page"
 	"justin/internal/board/view"
-	"justin/internal/feature/search"
 	"justin/internal/journal"
 	"justin/mindsets"
 	"justin/workspaces"
-	"justin/workspaces/history"
 )
-
-const profileCommits = 10
 
 func (s *site) showNeeds(w http.ResponseWriter, r *http.Request) error {
 	return show(s, w, r, "Needs you", view.View.NeedsPage, func(tx *journal.Tx, f *page.Frame) ([]page.NeedRow, error) { return f.NeedRows(tx), nil })
@@ -27,11 +23,7 @@ func (s *site) showNeeds(w http.ResponseWriter, r *http.Request) error {
 
 func (s *site) showSearch(w http.ResponseWriter, r *http.Request) error {
 	words := strings.TrimSpace(r.FormValue("q"))
-	var hits []search.Hit
-	var err error
-	if words != "" { // the field must not wait for the index
-		hits, err = s.board.config.Index.ForOwner(r.Context(), s.Settings().Roster, words)
-	}
+	hits, err := s.board.config.Index.ForOwner(r.Context(), s.Settings().Roster, words)
 	return show(s, w, r, "Search", view.View.SearchPage, func(tx *journal.Tx, f *page.Frame) (page.Search, error) { return f.Search(tx, words, hits), err })
 }
 
@@ -91,20 +83,13 @@ func (s *site) showProfile(w http.ResponseWriter, r *http.Request) error {
 	p := page.Profile{Effort: m.Effort, Skills: slices.Concat(set.Skills, set.Manual), File: cmp.Or(r.FormValue("file"), page.Editable[0])}
 	_, p.Role = m.Workspace.Identity()
 	p.Model, p.Grants = s.board.config.Setup.Configured(r.Context(), m.ID)
-	if !slices.Contains(page.Editable, p.File) { // as a search has found it
-		notes := m.Workspace.Markdown()
-		i := slices.IndexFunc(notes, func(d history.Document) bool { return d.Name == p.File })
-		if i < 0 {
-			return page.ErrMissing
-		}
-		p.Text, err = notes[i].Text()
-	} else {
-		p.Text, p.Version, err = m.Workspace.Source(p.File)
+	if p.Text, p.Version, err = m.Workspace.Source(p.File); err != nil {
+		p.Text = "This cannot be read: " + err.Error()
 	}
-	if err != nil {
-		p.Text, p.Version = "This cannot be read: "+err.Error(), ""
+	if err != nil || !slices.Contains(page.Editable, p.File) { // a search leads to the other notes
+		p.Version = ""
 	}
-	p.History, err = page.ReadMemory(r.Context(), s.Services, m.ID, profileCommits)
+	p.History, err = page.ReadMemory(r.Context(), s.Services, m.ID, 0)
 	return show(s, w, r, "Mindsets", view.View.ProfilePage, func(tx *journal.Tx, f *page.Frame) (page.Profile, error) { return f.Profile(tx, p), err })
 }
 

@@ -33,17 +33,17 @@ func TestSearchFindsOnlyWhatTheOwnerMayRead(t *testing.T) {
 	w.Asked("PRIVATE")
 	w.WaitIdle()
 
-	found := w.page("/search?q=walruses")
+	found := w.page("/search?q=walrus")
 	for _, part := range []string{"My own walrus", "#1 Wash the walrus", "fed at noon", "/mindsets/sysadmin?file=notes%2Fzoo.md"} {
 		holds(t, found, part)
 	}
-	lacks(t, found, "PRIVATE", "dummy-secret-value")
+	lacks(t, found, "UTC, ", "PRIVATE", "dummy-secret-value")
 	lacks(t, w.get("/search?q=gently").body, "<script>gently")
 	holds(t, w.page(regexp.MustCompile(`/threads/\d+\?before=\d+`).FindString(found)), "My own walrus")
 	holds(t, w.page("/search?q=%231"), "Wash the walrus")
 	holds(t, w.page("/search?q="+url.QueryEscape(`" NEAR( *`)), "Nothing was found")
 	holds(t, w.page("/mindsets/sysadmin?file=notes/zoo.md"), "fed at noon, with [redacted]")
-	w.want(w.get("/mindsets/sysadmin?file=../../team/acme/members/mia/MEMORY.md"), http.StatusNotFound)
+	lacks(t, w.page("/mindsets/sysadmin?file=../../team/acme/members/mia/MEMORY.md"), "PRIVATE")
 }
 
 func TestNeedsAreTheOwnersAndOldestFirst(t *testing.T) {

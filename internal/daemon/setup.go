@@ -36,7 +36,7 @@ func (s boardSetup) Examine(ctx context.Context) []chat.Finding { return RunChec
 
 // use stores a variable and puts it into effect, if try accepts the configuration that results.
 func (s boardSetup) use(variable, value string, try func(*config.Config) error) error {
-	if held := os.Getenv(variable); held != "" {
+	if os.Getenv(variable) != "" {
 		return fmt.Errorf("%s is set in justin's environment, which wins over %s: change or unset it there, and restart", variable, config.EnvFile)
 	}
 	trial, err := s.LoadWith(variable, value)
@@ -60,16 +60,16 @@ func (s boardSetup) UseKey(ctx context.Context, variable, key string) error {
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(trial.Mindsets, func(m config.Mindset) bool { return providerOf(m.Model) == providerOf(ref) }); i >= 0 {
+		provider, _, _ := strings.Cut(string(ref), "/")
+		if i := slices.IndexFunc(trial.Mindsets, func(m config.Mindset) bool { return strings.HasPrefix(string(m.Model), provider+"/") }); i >= 0 {
 			ref = trial.Mindsets[i].Model
 		}
-		return s.Net.Catalog(trial).Check(ctx, ref)
+		// A finding has the cause apart from its advice, which is for a key that is stored.
+		if f := RunChecks(ctx, ModelChecks(ctx, s.Net.Catalog(trial), config.Mindset{Model: ref}))[0]; f.Problem != "" {
+			return fmt.Errorf("%s %s", ref, f.Problem)
+		}
+		return nil
 	})
-}
-
-func providerOf(ref model.Ref) string {
-	name, _, _ := strings.Cut(string(ref), "/")
-	return name
 }
 
 // UseDiscord takes a token only if Discord would accept its login, as a refused one can end the run.

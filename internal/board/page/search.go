@@ -28,7 +28,7 @@ type Result struct {
 // Search names the hits that the owner may read. A query such as "#12" also finds that ticket.
 func (f *Frame) Search(tx *journal.Tx, query string, hits []search.Hit) Search {
 	p := Search{Query: query}
-	if n, err := strconv.ParseInt(strings.TrimPrefix(query, "#"), 10, 64); err == nil {
+	if n, err := strconv.Atoi(strings.TrimPrefix(query, "#")); err == nil {
 		hits = append([]search.Hit{{Conversation: forum.Get(tx, forum.Number(n)).Conversation}}, hits...)
 	}
 	for _, hit := range hits {

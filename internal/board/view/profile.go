@@ -45,7 +45,7 @@ func (v View) ProfilePage(p page.Profile) g.Node {
 		h.Div(h.ID("history"), h.Class("history"), live(),
 			g.If(p.History.Problem != "", h.P(h.Class("problem"), g.Text(p.History.Problem))),
 			g.Map(p.History.Commits, v.commit),
-			more(v.Root+"/memory?mindset="+query(p.ID), "Show all")))}
+			g.If(p.History.More > 0, more(v.Root+"/memory?mindset="+query(p.ID)+"&commits="+decimal(p.History.More), "Show older"))))}
 }
 
 // editor follows its file until it is typed in. A browser drops a field's first line break, so it is given one.

@@ -17,7 +17,7 @@ import (
 )
 
 func sheet(content ...g.Node) g.Node {
-	return h.Div(h.ID("sheet"), h.Class("sheet"), live(), g.Group(content))
+	return h.Div(h.ID("sheet"), h.Class("sheet"), h.TabIndex("0"), live(), g.Group(content))
 }
 
 func rows(each ...g.Node) g.Node      { return h.Ul(h.Class("rows"), g.Group(each)) }

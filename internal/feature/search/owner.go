@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,9 +11,6 @@ import (
 	"justin/internal/journal"
 	"justin/mindsets"
 )
-
-// ownerHits is more than a model is given, as they cost a person nothing.
-const ownerHits = 30
 
 // Hit is a passage as a person is shown it. It is in a file, or else in a conversation.
 type Hit struct {
@@ -25,7 +23,10 @@ type Hit struct {
 
 // ForOwner searches what any of the mindsets could find for the owner in private.
 func (x *Index) ForOwner(ctx context.Context, roster *mindsets.Roster, query string) (hits []Hit, _ error) {
-	asker := Asker{From: journal.Conversation{Audience: journal.Owner}, everyMindset: true, hits: ownerHits,
+	if query == "" { // which need not wait for the index
+		return nil, nil
+	}
+	asker := Asker{From: journal.Conversation{Audience: journal.Owner}, everyMindset: true, hits: 4 * maxHits,
 		Folders: []Folder{{Dir: roster.Home.Dir(), Documents: roster.Home.Markdown()}}}
 	holders := map[string]journal.MindsetID{}
 	for _, m := range roster.Mindsets {
@@ -59,9 +60,18 @@ func (x *Index) ForOwner(ctx context.Context, roster *mindsets.Roster, query str
 			return nil, err
 		}
 		if parts := split(hit.Text); p.part < len(parts) {
-			hit.Text = parts[p.part].text
+			hit.Text = fromMatch(parts[p.part].text, query)
 			hits = append(hits, hit)
 		}
 	}
 	return hits, nil
+}
+
+// fromMatch drops the lines before the first that has the start of one of a query's words.
+func fromMatch(text, query string) string {
+	lines, sought := strings.SplitAfter(text, "\n"), phrases(query)
+	first := slices.IndexFunc(lines, func(line string) bool {
+		return slices.ContainsFunc(sought, func(p string) bool { return strings.Contains(strings.ToLower(line), fmt.Sprintf("%.4s", strings.Trim(p, `"`))) })
+	})
+	return strings.Join(lines[max(first, 0):], "")
 }

@@ -6,17 +6,20 @@ const $ = (selector, within = document) => within.querySelector(selector);
 // What needs the owner
 
 const latestIn = (page) => Number($("#needs .badge", page)?.dataset.latest ?? 0);
-let known = latestIn(document);
+const waitingIn = (page) => Number($("#needs .badge", page)?.textContent ?? 0);
+let known = latestIn(document), before = waitingIn(document);
 
 function count(page) {
-  const waiting = $("#needs .badge", page)?.textContent;
+  const waiting = waitingIn(page);
   document.title = waiting ? `(${waiting}) ${title}` : title;
-  if (latestIn(page) > known && !document.hasFocus() && window.Notification?.permission === "granted") {
+  // A ticket that falls overdue is one more, but no newer.
+  if ((latestIn(page) > known || waiting > before) && !document.hasFocus() && window.Notification?.permission === "granted") {
     // The tag makes one notification of those from several tabs. It says nothing that a locked screen should not.
-    const notice = new Notification("justin needs you", { body: `${waiting} waiting`, tag: "needs-" + latestIn(page) });
+    const notice = new Notification("justin needs you", { body: `${waiting} waiting`, tag: `${waiting}-${latestIn(page)}` });
     notice.onclick = () => (window.focus(), location.assign(root + "/needs"));
   }
   known = Math.max(known, latestIn(page));
+  before = waiting;
 }
 count(document);
 new MutationObserver(() => count(document)).observe($("#nav"), { subtree: true, childList: true, characterData: true, attributeFilter: ["data-latest"] });
