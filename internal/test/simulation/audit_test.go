@@ -176,7 +176,10 @@ func (b books) checkReminder(id journal.ConversationID, args arguments, set bool
 	}
 	// Work is called off with its ticket, or handed back if its thread is gone.
 	_, cancelled := b.cancelled.Load(id)
-	mayLapse := args.Work && (cancelled || b.tx.Conversation(id).Gone)
+	// A person who closes the ticket is told that it ends, and one who blocks it has it kept.
+	ended := journal.Get[bool](b.tx, "SELECT count(*) > 0 FROM outbox WHERE conversation = ? AND text LIKE ?", id, "Reminder % ("+args.Text+") is cancelled%")
+	kept := journal.Get[bool](b.tx, "SELECT count(*) > 0 FROM reminders WHERE text = ? AND "+heldByBlock, args.Text)
+	mayLapse := args.Work && (cancelled || ended || kept || b.tx.Conversation(id).Gone)
 	if n > 1 || n == 1 && !set || n == 0 && set && !mayLapse {
 		b.t.Errorf("reminders: %s came %d times (set: %v)", args.Text, n, set)
 	}

@@ -223,6 +223,9 @@ func (d *day) revive(fuse int, moment assistanttest.Moment) {
 	}
 }
 
+// heldByBlock selects the reminders that are paused until a person unblocks their ticket.
+const heldByBlock = "(wake = 0 AND conversation IN (SELECT conversation FROM tickets WHERE status = 'blocked'))"
+
 // calmDown ends the faults, and lets everything that is due come to pass.
 func (d *day) calmDown() {
 	d.mu.Lock()
@@ -236,7 +239,7 @@ func (d *day) calmDown() {
 		time.Sleep(10 * time.Minute)
 		synctest.Wait()
 		idle, err := journal.View(d.Journal, func(tx *journal.Tx) bool {
-			return len(tx.Unfinished()) == 0 && journal.Get[int](tx, "SELECT count(*) FROM reminders") == 0
+			return len(tx.Unfinished()) == 0 && journal.Get[int](tx, "SELECT count(*) FROM reminders WHERE NOT "+heldByBlock) == 0
 		})
 		if idle && d.eventsPassedOn() && err == nil && d.Idle() {
 			d.count("commits", d.Commits())
