@@ -21,11 +21,10 @@ type Plan struct {
 	Priority int       `json:"priority,omitempty"` // from -1 to 1; the highest is first to get a worker
 }
 
-var (
-	priorities = []string{"low", "normal", "high"}
-	// later is the start of a ticket that is filed with no time.
-	later = time.Date(9000, 1, 1, 0, 0, 0, 0, time.UTC)
-)
+var priorities = []string{"low", "normal", "high"}
+
+// later is the start of a ticket that is filed with no time.
+var later = time.Date(9000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Filed reports whether the ticket waits for its start time, or for someone to start it.
 func (t Ticket) Filed() bool { return t.Waiting() && !t.Start.IsZero() }

@@ -67,9 +67,9 @@ func question(tx *journal.Tx, t Ticket) string {
 	return strings.ReplaceAll("\n"+text, "\n", "\n> ")
 }
 
-// URL returns the link to another ticket, or "" if not everyone who may be reading could see it.
-func (v Viewer) URL(tx *journal.Tx, n Number) string {
-	v.Public = true
+// URL returns the link to another ticket, or "" if it is out of view or involves a separate agent, which a reader may not know of.
+func (v Viewer) URL(tx *journal.Tx, n Number, separate []journal.MindsetID) string {
+	v.Withheld = separate
 	if t, err := v.Get(tx, n); err == nil && t.Conversation != v.Here && !tx.Conversation(t.Conversation).Gone {
 		return v.url(tx, t)
 	}

@@ -126,7 +126,8 @@ func (h host) End(tx *journal.Tx, t journal.Turn, end journal.Ending, cause erro
 		}
 	}
 	m, _ := h.Mindset(tx, t.Conversation.Mindset) // one that is gone has said nothing
-	end.Reply.Text = markdown.LinkTickets(end.Reply.Text, func(n int64) string { return h.Viewer(m, t.Conversation).URL(tx, forum.Number(n)) })
+	viewer, separate := h.Viewer(m, t.Conversation), h.Settings().Roster.Separate()
+	end.Reply.Text = markdown.LinkTickets(end.Reply.Text, func(n int64) string { return viewer.URL(tx, forum.Number(n), separate) })
 	h.Tracker.End(tx, t, end)
 }
 
