@@ -42,13 +42,7 @@ func (s *Scheduler) Declare(tx *journal.Tx, jobs []Job) error {
 	}
 	for _, job := range jobs {
 		if job, isNew := wanted[job.Key]; isNew {
-			next := job.Rule.first(tx.Now())
-			if job.Task.Command != "" {
-				next = tx.Now()
-			} else if tx.Now().Sub(next) > staleAfter {
-				next = time.Time{}
-			}
-			s.store(tx, Reminder{Key: job.Key, Rule: job.Rule, Task: job.Task, Next: next})
+			s.store(tx, job.Planned(tx.Now()))
 		}
 	}
 	return nil
@@ -56,6 +50,17 @@ func (s *Scheduler) Declare(tx *journal.Tx, jobs []Job) error {
 
 // Declared returns the state of each configured job, by key.
 func Declared(tx *journal.Tx) []Reminder { return find(tx, "WHERE key != '' ORDER BY key") }
+
+// Planned returns a job as it would be if it were declared now.
+func (job Job) Planned(now time.Time) Reminder {
+	next := job.Rule.first(now)
+	if job.Task.Command != "" {
+		next = now
+	} else if now.Sub(next) > staleAfter {
+		next = time.Time{}
+	}
+	return Reminder{Key: job.Key, Rule: job.Rule, Task: job.Task, Next: next}
+}
 
 func (s *Scheduler) fireConfigured(tx *journal.Tx, r Reminder) {
 	now := tx.Now()

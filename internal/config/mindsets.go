@@ -117,6 +117,7 @@ func (r *reader) readMindsets(root, defaults value) {
 		if m.WordsOnly = v.Text() == "off"; v.IsSet() && !m.WordsOnly && (!m.Separate || a.Get("embeddings").IsSet()) {
 			m.Embeddings = r.modelRef(v)
 		}
+		m.restrict(root, a.Or(defaults), a.Get("tools").Or(tools), agents)
 		for _, channel := range schema.Each(a.Get("bindings"), func(v value) string { return shortBinding(v, m.ID, bound) }) {
 			r.ShortBindings = append(r.ShortBindings, mindsets.Binding{Mindset: m.ID, Service: Discord, Account: r.botOf(m.ID), Chat: channel, Makes: true})
 		}
@@ -210,11 +211,12 @@ func repository(v value) string {
 
 // readExec reads justin's own exec section, or else what OpenClaw's say.
 func readExec(agent, policy value) shell.Settings {
-	v := agent.Get("exec")
+	v, docker := agent.Get("exec"), agent.Get("sandbox").Get("docker")
+	memory, processes := v.Get("memory").Or(docker.Get("memory")), v.Get("processes").Or(docker.Get("pidsLimit"))
 	return shell.Settings{
 		Mode:    impliedMode(choose(v.Get("mode"), "", shell.Sandbox, shell.Ask, shell.Host), agent.Get("sandbox").Get("mode"), policy),
 		Via:     v.Get("via").Words(),
 		Timeout: v.Get("timeout").Or(either(policy, "timeoutSec", "timeoutSeconds")).Duration(0, time.Second),
-		Quota:   sandbox.Quota{Memory: v.Get("memory").Size(), Disk: v.Get("disk").Size(), Processes: int64(v.Get("processes").Integer(0, 1))},
+		Quota:   sandbox.Quota{Memory: memory.Size(), Disk: v.Get("disk").Size(), Processes: int64(processes.Integer(0, 1))},
 	}
 }

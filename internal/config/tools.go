@@ -28,6 +28,9 @@ func readTools(mindset string, v value) mindsets.Policy {
 	if !mindsets.Matches(also, everyMCPTool) && !tools.Profile.Has(catalog.MCP) {
 		tools.Deny = append(tools.Deny, everyMCPTool) // alsoAllow adds MCP to a profile only as a whole
 	}
+	if profile == "coding" && !mindsets.Matches(also, catalog.Browser.Name) {
+		tools.Deny = append(tools.Deny, catalog.Browser.Name)
+	}
 	if execSecurity(v.Get("exec")) == "deny" {
 		tools.Deny = union(tools.Deny, []string{"exec"})
 	}
@@ -35,13 +38,17 @@ func readTools(mindset string, v value) mindsets.Policy {
 		if len(layer.Items()) == 0 {
 			continue
 		}
-		allow := append(toolNames(schema.Each(layer, tool)), also...)
-		if tools.Allow != nil {
-			allow = append(matching(allow, tools.Allow), matching(tools.Allow, allow)...)
-		}
-		tools.Allow = append([]string{}, union(allow)...)
+		tools.Allow = intersect(tools.Allow, append(toolNames(schema.Each(layer, tool)), also...))
 	}
 	return tools
+}
+
+// intersect returns what both lists of patterns allow. Only before may be nil, which allows all.
+func intersect(before, allow []string) []string {
+	if before != nil {
+		allow = append(matching(allow, before), matching(before, allow)...)
+	}
+	return append([]string{}, union(allow)...)
 }
 
 // tool returns justin's tools for one name in a policy, separated by spaces.
@@ -51,13 +58,13 @@ func tool(v value) string {
 	for _, tool := range catalog.All {
 		own = append(own, tool.Name)
 	}
-	if slices.Contains(own, name) || strings.Contains(name, "*") || strings.Contains(name, "__") {
-		return name
-	}
 	tools := strings.Join(openClawNames("tool "+name), " ")
+	if slices.Contains(own, name) || strings.Contains(name, "*") || strings.Contains(name, "__") {
+		return name + " " + tools
+	}
 	switch near := spelling.Nearest(name, own); {
 	case tools != "":
-	case !openClawHas("tool names", name) && near != "":
+	case !openClawHas("other tools", name) && near != "":
 		v.Reject("is not a tool; did you mean %q?", near)
 	default:
 		v.Ignore("justin has no tool %q, so this has no effect", name)

@@ -33,7 +33,7 @@ func TestWhatEachPolicyAllows(t *testing.T) {
 		{"main", "{}", "{}", orchestrator},
 		{"dev", "{}", "{}", full},
 		{"main", "{}", "{profile: full}", full},
-		{"main", "{profile: coding}", "{}", full},
+		{"main", "{profile: coding}", "{alsoAllow: [browser]}", full},
 		{"dev", "{profile: minimal}", "{profile: orchestrator}", orchestrator},
 		{"dev", "{}", "{profile: messaging}", messaging},
 		{"dev", "{}", "{profile: minimal}", minimal},
@@ -44,7 +44,7 @@ func TestWhatEachPolicyAllows(t *testing.T) {
 		{"dev", "{}", "{profile: minimal, alsoAllow: ['web_*', group:mcp]}", minimal + "web_search web_fetch mail__Send"},
 		{"dev", "{}", "{profile: minimal, alsoAllow: [mail__send]}", minimal},
 		{"dev", "{}", "{profile: minimal, alsoAllow: ['*']}", full},
-		{"main", "{profile: coding, deny: [group:web]}", "{deny: [Bash]}", messaging + "browser read github write edit checkout"},
+		{"main", "{profile: coding, deny: [group:web]}", "{deny: [Bash]}", messaging + "read github write edit checkout"},
 		{"main", "{profile: full, allow: [group:fs, 'web_*']}", "{allow: [read, web_fetch, cron]}", "read web_fetch"},
 		{"main", "{profile: full}", "{allow: [canvas]}", ""},
 		{"main", "{profile: full, exec: {security: deny}}", "{allow: []}", orchestrator + "browser write edit checkout"},
@@ -52,7 +52,7 @@ func TestWhatEachPolicyAllows(t *testing.T) {
 		{"dev", "{}", "{allow: [group:runtime, group:memory, group:automation, group:messaging]}", "exec search remember remind reminders attach"},
 		{"dev", "{}", "{allow: [group:sessions, 'mail__*']}", "ticket_create ticket_update ticket_read mail__Send"},
 		{"dev", "{}", "{allow: [sessions_spawn, sessions_list, memory_get, message]}", "ticket_create ticket_read search attach"},
-		{"dev", "{}", "{allow: [group:openclaw], deny: [group:tickets, cron]}", "remember search web_search web_fetch attach"},
+		{"dev", "{}", "{allow: [group:openclaw], deny: [group:tickets, cron]}", "remember search web_search web_fetch browser attach"},
 	} {
 		source := fmt.Sprintf("tools: %s\nagents: {list: [{id: %s, tools: %s}]}", test.global, test.id, test.own)
 		got, want := named(parse(t, source).Mindsets[0].Tools, true), strings.Fields(test.want)

@@ -48,10 +48,10 @@ func openClaw() schema.Dialect {
 // googleAPI is a protocol whose servers offer OpenAI's at a path of its own.
 const googleAPI = "google-generative-ai"
 
-// openClawNames returns what openclaw.txt lists for a kind.
+// openClawNames returns what openclaw.txt lists for the kinds that match a pattern.
 func openClawNames(kind string) (all []string) {
 	for line := range strings.Lines(openClawTable) {
-		if kinds, names, _ := strings.Cut(line, ": "); slices.Contains(strings.Split(kinds, ", "), kind) {
+		if kinds, names, _ := strings.Cut(line, ": "); len(matching([]string{strings.ToLower(kind)}, strings.Split(kinds, ", "))) > 0 {
 			all = append(all, strings.Fields(names)...)
 		}
 	}

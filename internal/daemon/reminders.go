@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"justin/internal/journal"
@@ -47,8 +48,13 @@ func (a *App) reminderRow(tx *journal.Tx, r scheduler.Reminder) ReminderRow {
 
 func (a *App) listReminders(context.Context, struct{}) ([]ReminderRow, error) {
 	return journal.View(a.Journal, func(tx *journal.Tx) []ReminderRow {
-		list := []ReminderRow{}
-		for _, r := range append(scheduler.List(tx, journal.Owner), scheduler.Declared(tx)...) {
+		list, jobs := []ReminderRow{}, scheduler.Declared(tx)
+		for _, job := range a.Config().Jobs { // the journal has only those that a run has seen
+			if !slices.ContainsFunc(jobs, func(r scheduler.Reminder) bool { return r.Key == job.Name }) {
+				jobs = append(jobs, scheduler.Job{Key: job.Name, Rule: job.Rule}.Planned(tx.Now()))
+			}
+		}
+		for _, r := range append(scheduler.List(tx, journal.Owner), jobs...) {
 			if !r.Next.IsZero() {
 				list = append(list, a.reminderRow(tx, r))
 			}

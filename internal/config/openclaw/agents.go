@@ -107,6 +107,7 @@ func (im *importer) carryAgents() {
 			im.copyWorkspace(a.workspace, a.newWorkspace())
 		}
 		im.carryIdentity(a)
+		im.carryEmbeddings(a)
 		entries.Append(a.Node)
 	}
 	section.Set("list", entries)
@@ -122,9 +123,10 @@ func (im *importer) carryAgents() {
 		if !scope.Get("tools", "allow").Empty() {
 			scope.Get("tools").Add("allow", "ticket_update")
 		}
-		if scope.Text("sandbox", "mode") == "off" {
-			scope.Get("sandbox").Take("mode")
-		}
+	}
+	if defaults := section.Get("defaults"); defaults.Get("effort") == nil {
+		defaults.Set("effort", document.Text("low"))
+		im.differs("effort", "low wherever you had set no thinking level")
 	}
 }
 
@@ -191,12 +193,19 @@ func (im *importer) carryHeartbeats() {
 		}
 		beats = append(beats, a.Get("heartbeat"))
 	}
+	// OpenClaw's early format sent a heartbeat nowhere by default, and its current one to the owner.
+	usual := "none"
+	if exists(filepath.Join(im.Source, "state", "openclaw.sqlite")) {
+		usual = "owner"
+	}
 	for _, beat := range beats {
-		// An interval keeps the section from being tidied away as empty.
-		beat.Set("every", document.Text(cmp.Or(beat.Text("every"), beats[0].Text("every"), "30m")))
+		// Each is spelled out, so that none is tidied away as empty or outlives a model that it inherits.
+		for _, key := range [][2]string{{"every", "30m"}, {"target", usual}, {"model", ""}} {
+			beat.Set(key[0], document.Text(cmp.Or(beat.Text(key[0]), beats[0].Text(key[0]), key[1])))
+		}
 		if target := beat.Text("target"); !slices.Contains([]string{"", "none", "last", "owner"}, target) && !connects(target) {
-			beat.Set("target", nil).Set("to", nil).Set("accountId", nil)
-			im.differs("heartbeat", "justin does not connect to %s, so it reports in the mindset's usual place", target)
+			beat.Set("target", document.Text("owner")).Set("to", nil).Set("accountId", nil)
+			im.differs("heartbeat", "justin does not connect to %s, so it reports in the owner's DM", target)
 		}
 	}
 	if !slices.ContainsFunc(beats, func(beat *document.Node) bool { return beat != nil }) {

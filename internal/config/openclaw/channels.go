@@ -44,6 +44,12 @@ func (im *importer) carryChannels() {
 		for i, a := range accounts {
 			access[i] = im.access(a, defaultPolicy)
 			im.closeWildcards(a)
+			if a.setting("proxy", "") != nil {
+				im.switchOff(a.own, name+"/"+a.id, "it would connect without its proxy; put HTTPS_PROXY in justin's environment")
+			}
+		}
+		if im.pluginOff(name) {
+			im.switchOff(section, "channels."+name, "its plugin was off")
 		}
 		for _, n := range append(accounts, account{own: section}) {
 			n.own.Set("allowFrom", nil).Set("dmPolicy", nil).Set("groupAllowFrom", nil).Set("groupPolicy", nil)
@@ -56,7 +62,6 @@ func (im *importer) carryChannels() {
 	}
 	if channels.Get("discord") != nil {
 		im.differs("discord", "the owner of a bot's Discord application is always heard, and bots and webhooks never are")
-		im.differs("mentions", "a bound or listed channel needs none, unless it has requireMention: true")
 	}
 	im.root.Take("accessGroups")
 }
@@ -121,7 +126,8 @@ func (im *importer) access(a account, defaultPolicy string) *document.Node {
 		groups = named
 	}
 	return document.Mapping().Set("dmPolicy", document.Text(dmPolicy)).Set("allowFrom", document.List(direct...)).
-		Set("groupPolicy", document.Text(groupPolicy)).Set("groupAllowFrom", document.List(groups...))
+		Set("groupPolicy", document.Text(groupPolicy)).Set("groupAllowFrom", document.List(groups...)).
+		Set("requireMention", cmp.Or(a.setting("requireMention", ""), document.True()))
 }
 
 // people resolves a list of senders to IDs and "*".

@@ -29,6 +29,7 @@ type importer struct {
 	secretRefs *document.Node    // secrets.providers and secrets.defaults
 	planned    map[string]bool   // files, by their path in the home
 	noted      map[Note]bool
+	plans      []string // see subscribed
 }
 
 // NewPlan works out the import of source, which is OpenClaw's folder, its
@@ -44,9 +45,9 @@ func NewPlan(source, home string, environ []string) (*Plan, error) {
 		return nil, err
 	}
 	for _, step := range []func(){
-		im.carryVariables, im.findAgents, im.carryTeam, im.carryAgents, im.carrySkills, im.carryJobs, im.carryHooks, im.carryModels,
+		im.carryVariables, im.findAgents, im.carryTeam, im.carrySandboxes, im.carryAgents, im.carrySkills, im.carryJobs, im.carryHooks, im.carryModels,
 		im.carryChannels, im.carryBindings, im.carryHeartbeats, im.carryServers, im.carryPlugins,
-		im.dropInert, im.moveSecrets, im.moveCopies, im.dropFaults, im.narrowOwners, im.finish,
+		im.dropInert, im.moveSecrets, im.moveCopies, im.dropFaults, im.avoidCharges, im.narrowOwners, im.finish,
 	} {
 		step()
 		if im.err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"justin/internal/config/env"
+	"justin/internal/sandbox"
 	"justin/internal/text/document"
 	"justin/scheduler"
 )
@@ -46,6 +47,9 @@ func (im *importer) carryJobs() {
 func (im *importer) job(id string, job *document.Node) (out *document.Node, why string) {
 	payload := job.Get("payload")
 	words := cmp.Or(payload.Text("message"), payload.Text("text"), job.Text("message"))
+	if payload.Get("argv") != nil {
+		words = "The result of " + id + " has changed."
+	}
 	a, known := im.mindset(job.Text("agentId"))
 	switch {
 	case payload.Text("kind") == "heartbeat":
@@ -53,7 +57,7 @@ func (im *importer) job(id string, job *document.Node) (out *document.Node, why 
 	case job.Get("declarationKey") != nil:
 		return nil, "it is OpenClaw's own housekeeping"
 	case words == "" || job.Get("trigger") != nil:
-		return nil, "justin's jobs give a mindset some text, and run no command or script"
+		return nil, "justin's jobs run no script"
 	case !known:
 		return nil, "its agent is not a mindset; a member can set a reminder instead"
 	}
@@ -69,8 +73,16 @@ func (im *importer) job(id string, job *document.Node) (out *document.Node, why 
 		im.differs("jobs that announced nothing", "they are told to stay silent unless a person is needed, and call no webhook")
 	}
 	out.Set("model", cmp.Or(payload.Get("model"), job.Get("model"))).Set("effort", cmp.Or(payload.Get("thinking"), job.Get("thinking")))
-	if tools := payload.Get("toolsAllow").Texts(); len(tools) > 0 && !slices.Contains(tools, "*") {
-		im.differs("the job "+id, "it has all of its mindset's tools")
+	switch tools := payload.Get("toolsAllow"); {
+	case im.root.Text("cron", "enabled") == "false" || job.Text("sessionTarget") == "main" && payload.Text("kind") == "agentTurn":
+		im.switchOff(out, "the job "+id, "OpenClaw did not run it")
+	case tools != nil && !slices.Contains(tools.Texts(), "*"):
+		im.switchOff(out, "the job "+id, "it would have all of its mindset's tools")
+	case payload.Text("kind") == "systemEvent" && job.Text("wakeMode") == "next-heartbeat":
+		im.switchOff(out, "the job "+id, "it waited for a heartbeat, and would now cost a turn of its own")
+	case payload.Get("argv") != nil:
+		out.Set("command", document.Text(strings.Join(names(payload.Get("argv").Texts(), sandbox.Quote), " "))).Set("action", document.Text("post"))
+		im.switchOff(out, "the job "+id, "it would be a watch, which runs at once, in the sandbox, and posts only of a change")
 	}
 	return out.Set("mindset", document.Text(a.id)).Set("destination", destination(job)).Set("text", document.Text(env.Escape(words))), ""
 }
@@ -170,14 +182,16 @@ func (im *importer) carryHooks() {
 		return im.root.Section("triggers", name).Set("secret", reference(token))
 	}
 	add("wake")
-	add("agent")
+	if allowed := hooks.Get("allowedAgentIds"); allowed == nil || slices.Contains(allowed.Texts(), "*") || slices.Contains(allowed.Texts(), im.agents[0].id) {
+		add("agent")
+	}
 	for _, mapping := range hooks.Get("mappings").Items() {
-		if path := strings.Trim(mapping.Text("match", "path"), "/"); path == "" || slug(path) != path || mapping.Get("transform") != nil {
-			im.skip("the hook "+path, "a trigger has a plain name as its path, and runs no transform")
+		if path := strings.Trim(mapping.Text("match", "path"), "/"); path == "" || slug(path) != path || cmp.Or(mapping.Get("transform"), mapping.Get("match", "source")) != nil {
+			im.skip("the hook "+path, "a trigger has a plain name as its path, matches nothing else and runs no transform")
 		} else {
 			add(path).Set("mindset", document.Text(slug(mapping.Text("agentId")))).Set("prompt", document.Text(mapping.Text("messageTemplate")))
 		}
 	}
-	im.differs("hooks", "each is a trigger at /hooks/NAME on justin's port, and opens a ticket. A request cannot choose its agent, "+
+	im.differs("hooks", "each is a trigger at /hooks/NAME on justin's port, and opens a ticket on its mindset's model. A request cannot choose its agent, "+
 		"a template is not filled in but followed by the payload, and presets and internal hooks are left out")
 }

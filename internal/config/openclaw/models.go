@@ -89,6 +89,12 @@ func (im *importer) carryModels() {
 	}
 }
 
+// subscribed records that the models whose names begin with prefix were paid for by subscription.
+func (im *importer) subscribed(what, prefix string) {
+	im.plans = append(im.plans, prefix)
+	im.differs(what, "a subscription serves only a runtime; a job, heartbeat or other mindset that names its model is billed by API key")
+}
+
 // renameModels respells references to models, and returns their providers.
 func (im *importer) renameModels() (used []string) {
 	respell := func(ref string) string {
@@ -97,6 +103,9 @@ func (im *importer) renameModels() (used []string) {
 			return ref
 		}
 		if provider = strings.ToLower(provider); im.root.Get("models", "providers", provider) == nil {
+			if renamed(provider) != provider && provider != "google-vertex" {
+				im.subscribed("the model "+ref, renamed(provider)+"/"+id)
+			}
 			provider = renamed(provider)
 		}
 		used = append(used, provider)
@@ -141,7 +150,7 @@ func (im *importer) modelKeys() *document.Node {
 			provider := strings.ToLower(profile.Text("provider"))
 			switch key := im.fetch(cmp.Or(profile.Get("keyRef"), profile.Get("key"))); {
 			case profile.Text("type") != "api_key":
-				im.skip("the login to "+provider, "justin uses API keys, not a subscription's login")
+				im.subscribed("the login to "+provider, renamed(provider)+"/")
 			case keys.Get(provider) == nil:
 				keys.Set(provider, document.Text(key))
 			case keys.Text(provider) != key:

@@ -73,7 +73,17 @@ type file struct {
 // String describes the plan, and holds no secret.
 func (p *Plan) String() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "From %s to %s\n\n", p.Source, p.Home)
+	section := func(heading string, notes []Note) {
+		if len(notes) > 0 {
+			fmt.Fprintf(&out, "\n%s:\n", heading)
+		}
+		for _, note := range notes {
+			fmt.Fprintf(&out, "  - %s: %s\n", note.What, note.Why)
+		}
+	}
+	fmt.Fprintf(&out, "From %s to %s\n", p.Source, p.Home)
+	section("Works differently", p.Changed)
+	out.WriteString("\nCarried over:\n")
 	row := func(label string, names []string) {
 		if len(names) > 0 {
 			fmt.Fprintf(&out, "  %-12s %s\n", label, strings.Join(names, ", "))
@@ -95,15 +105,6 @@ func (p *Plan) String() string {
 	row("Team", names(p.Members, func(m team.Member) string { return m.Name }))
 	row("To .env", slices.Sorted(maps.Keys(p.variables)))
 	row("New files", []string{fmt.Sprint(len(p.files))})
-	section := func(heading string, notes []Note) {
-		if len(notes) > 0 {
-			fmt.Fprintf(&out, "\n%s:\n", heading)
-		}
-		for _, note := range notes {
-			fmt.Fprintf(&out, "  - %s: %s\n", note.What, note.Why)
-		}
-	}
-	section("Works differently", p.Changed)
 	section("Not carried over", p.Skipped)
 	return out.String()
 }

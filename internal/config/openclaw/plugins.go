@@ -3,6 +3,7 @@ package openclaw
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"justin/internal/chat"
@@ -63,10 +64,18 @@ func (im *importer) carryTeam() {
 	im.skip("open invitations", "make new ones with justin team invite")
 }
 
+func (im *importer) pluginOff(name string) bool {
+	plugins := im.root.Get("plugins")
+	return plugins.Text("enabled") == "false" || plugins.Text("entries", name, "enabled") == "false" || slices.Contains(plugins.Get("deny").Texts(), name)
+}
+
 // carryPlugins takes what other plugins and the gateway have that justin can use.
 func (im *importer) carryPlugins() {
 	if im.root.Take("gateway") != nil {
 		im.skip("gateway", "justin's board has its own port and token, and stays on loopback")
+	}
+	if allow := im.root.Get("plugins", "allow").Texts(); im.pluginOff("browser") || len(allow) > 0 && !slices.Contains(allow, "browser") {
+		im.root.Section("browser").Set("enabled", document.Literal("false"))
 	}
 	var others []string
 	searcher := cmp.Or(im.root.Text("tools", "web", "search", "provider"), "brave")

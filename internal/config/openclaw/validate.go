@@ -1,6 +1,7 @@
 package openclaw
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,6 +16,9 @@ import (
 )
 
 const heading = "Imported from OpenClaw. Secrets are in .env beside this file."
+
+//go:embed changes.txt
+var changes string
 
 // load puts the settings as they stand through justin's own loader, without
 // the environment, which a service would not have.
@@ -49,6 +53,11 @@ func (im *importer) dropInert() {
 	for _, p := range slices.Concat(warnings, faults) {
 		if s := places[p.Key]; p.Inert && s != nil {
 			s.Remove()
+			for line := range strings.Lines(changes) {
+				if key, how, _ := strings.Cut(strings.TrimSpace(line), ": "); strings.HasSuffix("."+p.Key, "."+key) {
+					im.differs(p.Key, "%s", how)
+				}
+			}
 			if s.Key == "" {
 				im.skip(s.Parent.Path, "%s", p.Text)
 			} else {
@@ -95,7 +104,7 @@ func (im *importer) dropFaults() {
 func extent(s *document.Place, p config.Problem) (_ *document.Place, switchable bool) {
 	for whole := s; whole.Parent != nil && !p.Inert && s.Key != "defaultAccount"; whole = whole.Parent {
 		switch in := whole.Parent.Path; {
-		case in == "bindings", in == "models.providers" && (s.Key == "baseUrl" || s.Key == "api"):
+		case in == "bindings", in == "triggers", in == "models.providers" && (s.Key == "baseUrl" || s.Key == "api"):
 			return whole, false
 		case in == "jobs", in == "mcp.servers", in == "channels", whole.Parent.Key == "accounts":
 			return whole, whole.IsMapping() && whole.Text("enabled") != "false"
@@ -106,12 +115,23 @@ func extent(s *document.Place, p config.Problem) (_ *document.Place, switchable 
 
 func (im *importer) drop(s *document.Place, switchable bool, p config.Problem) {
 	if switchable {
-		s.Set("enabled", document.Literal("false"))
-		im.skip(p.Key, "%s; then remove enabled: false from %s", p.Text, s.Path)
+		im.switchOff(s.Node, s.Path, p.Key+": "+p.Text)
 		return
 	}
 	s.Remove()
-	im.skip(p.Key, "%s", p.Text)
+	for in := s.Parent; in != nil; in = in.Parent {
+		// Without its own model or hours, a heartbeat would cost more.
+		if in.Key == "heartbeat" {
+			in.Set("every", document.Text("0"))
+			p.Text += "; the heartbeat is off until it has an interval in every"
+		}
+	}
+	im.differs(p.Key, "left out, so the default holds: %s", p.Text)
+}
+
+func (im *importer) switchOff(n *document.Node, what, why string) {
+	n.Set("enabled", document.Literal("false"))
+	im.differs(what, "off: %s. To have it, remove enabled: false from %s", why, what)
 }
 
 // narrowOwners keeps only the owners who were heard wherever justin would hear

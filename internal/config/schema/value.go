@@ -26,6 +26,7 @@ type Reader struct {
 
 	reported map[finding]bool
 	asked    map[*document.Node]*section
+	heeded   []string // paths
 }
 
 // Dialect is how OpenClaw writes the same file. A section's kind is the key
@@ -179,6 +180,24 @@ func (v Value) get(key string) Value {
 	return found
 }
 
+// Peek returns the value at a path without asking for it, so no section's keys are checked on its account.
+func (v Value) Peek(path ...string) Value {
+	for _, key := range path {
+		found := v.child(v.node.Get(key), v.pathTo(key), key)
+		if v.under != nil {
+			found = found.Or(v.under.Peek(key))
+		}
+		v = found
+	}
+	return v
+}
+
+// Heed warns of what a value from [Value.Peek] does. The key that holds it then counts as read.
+func (v Value) Heed(format string, args ...any) {
+	v.r.heeded = append(v.r.heeded, v.top().path+".")
+	v.Warn(format, args...)
+}
+
 func (v Value) lookup(key string) *document.Node {
 	if !v.mapping() {
 		return nil
@@ -292,6 +311,7 @@ func (r *Reader) checkKeys() {
 			name, _, joined := strings.Cut(key.Value, ":")
 			at := s.child(key, s.pathTo(name), "")
 			switch {
+			case slices.ContainsFunc(r.heeded, func(path string) bool { return strings.HasPrefix(path, at.path+".") }):
 			case joined:
 				at.Fail("put a space after the colon")
 			case strings.HasPrefix(name, "//"):

@@ -1,0 +1,162 @@
+package openclaw_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"justin/internal/chat"
+	"justin/internal/config"
+	"justin/internal/feature/schedules"
+	"justin/internal/model/providers"
+	"justin/internal/tools/catalog"
+)
+
+func bringSettings(t *testing.T, settings string) outcome {
+	t.Helper()
+	return bring(t, folder(t, files{"openclaw.json": settings}), t.TempDir())
+}
+
+// changes checks that each text is in the report, above all that is carried over or left behind.
+func (o outcome) changes(t *testing.T, texts ...string) {
+	t.Helper()
+	top, _, _ := strings.Cut(o.plan.String(), "Carried over:")
+	for _, text := range texts {
+		if !strings.Contains(top, text) {
+			t.Errorf("the top of the report lacks %q:\n%s", text, o.plan)
+		}
+	}
+}
+
+// reach lists which of the tools with the widest effects each mindset has.
+func (o outcome) reach() []string {
+	return lines(o.Mindsets, func(m config.Mindset) (names []any) {
+		for _, tool := range []catalog.Tool{catalog.Exec, catalog.Write, catalog.Browser, catalog.WebFetch, catalog.TicketCreate} {
+			if m.Tools.Allows(tool) {
+				names = append(names, tool.Name)
+			}
+		}
+		return names
+	})
+}
+
+func TestAnImportIsNoLessSafe(t *testing.T) {
+	const (
+		all  = "exec write browser web_fetch ticket_create"
+		open = `mode: "all", workspaceAccess: "rw", docker: {network: "bridge"}`
+	)
+	for _, test := range []struct {
+		settings, line string
+		want           []string
+	}{
+		{`agents: {defaults: {sandbox: {` + open + `}}}`, "tools.sandbox.tools:", []string{"exec write ticket_create"}},
+		{`agents: {defaults: {sandbox: {` + open + `}}}, tools: {sandbox: {tools: {deny: ["exec"]}}}`, "tools.sandbox.tools:", []string{"write ticket_create"}},
+		{`agents: {defaults: {sandbox: {mode: "all", workspaceAccess: "ro"}}}`, "workspaceAccess: justin withholds write", []string{"ticket_create"}},
+		{`agents: {defaults: {sandbox: {mode: "all", workspaceAccess: "rw"}}}`, "network: justin withholds exec", []string{"write ticket_create"}},
+		{`agents: {defaults: {sandbox: {mode: "non-main"}}, list: [{id: "main", sandbox: {mode: "off"}}, {id: "guest"}]}`, "allowAgents", []string{all, ""}},
+		{`channels: {discord: {token: "t", guilds: {"5": {tools: {deny: ["exec"]}}}}}`, "guilds.5.tools:", []string{"write browser web_fetch ticket_create"}},
+		{`plugins: {deny: ["browser"]}`, "browser.enabled:", []string{"exec write web_fetch ticket_create"}},
+		{`proxy: {enabled: true, proxyUrl: "http://u:SECRET-p@proxy.test"}`, "proxy.proxyUrl:", []string{"write ticket_create"}},
+		{`commands: {allowFrom: {discord: ["1"]}}`, "commands.allowFrom:", []string{all}},
+	} {
+		got := bringSettings(t, "{"+test.settings+"}")
+		equal(t, got.reach(), test.want)
+		got.changes(t, test.line)
+	}
+}
+
+func TestASandboxsFoldersAndQuotasComeAlong(t *testing.T) {
+	m := bringSettings(t, `{agents: {defaults: {sandbox: {mode: "all", docker: {memory: "1g", pidsLimit: 99, binds: ["/srv/a:/a:ro", "/srv/b:/b"]}}}}}`).Mindsets[0]
+	equal(t, fmt.Sprint(m.Grants.ReadOnly, m.Grants.Folders, m.Exec.Quota.Memory, m.Exec.Quota.Processes), "[/srv/a] [/srv/b] 1073741824 99")
+}
+
+func TestExecApprovalsStillHold(t *testing.T) {
+	const approvals = `{"defaults": {"security": "deny"}, "agents": {"a": {"security": "allowlist"}, "b": {"security": "full"}}}`
+	const settings = `{agents: {list: [{id: "main"}, {id: "a"}, {id: "b"}]}}`
+	current := folder(t, files{"openclaw.json": settings})
+	database(t, current+"/state/openclaw.sqlite", `CREATE TABLE exec_approvals_config (raw_json); INSERT INTO exec_approvals_config VALUES ('`+approvals+`')`)
+	for _, source := range []string{current, folder(t, files{"openclaw.json": settings, "exec-approvals.json": approvals})} {
+		got := bring(t, source, t.TempDir())
+		equal(t, lines(got.Mindsets, func(m config.Mindset) []any { return []any{m.Tools.Allows(catalog.Exec), m.Exec.Mode} }), []string{"false", "true ask", "true"})
+		got.changes(t, "commands of main", "commands of a")
+	}
+}
+
+func TestWhatDidNotRunDoesNot(t *testing.T) {
+	const turn = `payload: {kind: "agentTurn", message: "x"}`
+	for _, test := range []struct{ settings, job, line string }{
+		{`cron: {enabled: false}`, turn, "did not run it"},
+		{``, `sessionTarget: "main", ` + turn, "did not run it"},
+		{``, `payload: {message: "x", toolsAllow: ["read"]}`, "all of its mindset's tools"},
+		{``, `wakeMode: "next-heartbeat", payload: {kind: "systemEvent", text: "x"}`, "a turn of its own"},
+		{``, `payload: {kind: "command", argv: ["df", "/my disk"]}`, "a watch"},
+	} {
+		got := bring(t, folder(t, files{
+			"openclaw.json":  "{" + test.settings + "}",
+			"cron/jobs.json": `{jobs: [{id: "poll", schedule: {everyMs: 300000}, ` + test.job + `}]}`,
+		}), t.TempDir())
+		equal(t, len(got.Jobs), 0)
+		got.changes(t, "the job poll: off", test.line)
+		on, err := config.Parse(got.Home, strings.ReplaceAll(got.plan.Settings, "enabled: false", "enabled: true"), nil, nil)
+		must(t, err)
+		equal(t, len(on.Jobs), 1)
+		equal(t, strings.HasSuffix(on.Jobs[0].Command, " '/my disk'"), test.line == "a watch")
+	}
+}
+
+func TestAnAccountIsNoBusierAndKeepsItsRoute(t *testing.T) {
+	got := bringSettings(t, `{plugins: {entries: {slack: {enabled: false}}}, channels: {
+		discord: {token: "t", guilds: {"5": {channels: {"6": {}, "7": {requireMention: false}}}}},
+		telegram: {botToken: "u", proxy: "socks5://proxy.test"}, slack: {botToken: "v", appToken: "a"}}}`)
+	equal(t, len(got.Accounts), 1)
+	rules := got.Accounts[0].Rules
+	equal(t, []bool{rules[1].Mention == chat.MentionAlways, rules[2].Mention == chat.MentionNever}, []bool{true, true})
+	got.changes(t, "telegram/default: off", "channels.slack: off")
+}
+
+func TestHooksOpenNoMoreThanTheyDid(t *testing.T) {
+	got := bringSettings(t, `{agents: {list: [{id: "main"}, {id: "ops"}]}, hooks: {enabled: true, token: "SECRET-hook", allowedAgentIds: ["ops"],
+		mappings: [{match: {path: "a", source: "ci"}}, {match: {path: "b"}, agentId: "gone"}, {match: {path: "c"}, agentId: "ops"}]}}`)
+	equal(t, len(got.Triggers.Triggers), 2)
+	equal(t, fmt.Sprint(got.Triggers.Triggers["wake"].Name, got.Triggers.Triggers["c"].Mindset), "wakeops")
+}
+
+func TestASubscriptionIsNotBilledByKeyWithoutAWord(t *testing.T) {
+	got := bring(t, folder(t, files{
+		"openclaw.json": `{agents: {defaults: {model: "openai-codex/gpt-5"}, list: [{id: "main"}, {id: "a", model: "openai/mini"},
+			{id: "b", model: "anthropic/claude"}, {id: "c", model: "google-gemini-cli/pro"}]}}`,
+		"agents/main/agent/auth-profiles.json": `{profiles: {a: {type: "token", provider: "anthropic"}}}`,
+	}), t.TempDir(), "OPENAI_API_KEY=SECRET-openai")
+	equal(t, lines(got.Mindsets, func(m config.Mindset) []any { return []any{m.Runtime.Name} }), []string{"codex", "", "claude", ""})
+	got.changes(t, "the model of main: codex runs it", "google-gemini-cli/pro", "billed by API key")
+}
+
+func TestAHeartbeatKeepsItsModelOrStops(t *testing.T) {
+	for model, want := range map[string][]string{"ollama/tiny": {"ollama/tiny true"}, "nobody/cheap": nil} {
+		got := bringSettings(t, `{agents: {defaults: {model: "openai/gpt-5", heartbeat: {model: "`+model+`"}}, list: [{id: "main", heartbeat: {every: "1h"}}]}}`)
+		equal(t, lines(got.Jobs, func(j schedules.Job) []any { return []any{j.Model, j.Silent} }), want)
+		if want == nil {
+			got.changes(t, "the heartbeat is off")
+		}
+	}
+}
+
+func TestNewDefaultsCostNothingUnasked(t *testing.T) {
+	got := bringSettings(t, `{agents: {list: [{id: "main"}, {id: "a", memorySearch: {provider: "ollama"}, thinkingDefault: "high"}, {id: "b", memorySearch: {provider: "local"}}]}}`)
+	equal(t, lines(got.Mindsets, func(m config.Mindset) []any { return []any{m.Effort, m.Embeddings, m.WordsOnly} }),
+		[]string{"low true", "high ollama/nomic-embed-text false", "low true"})
+	equal(t, got.Web.Search, "")
+	got.changes(t, "web_search: off", "embeddings:", "effort:", "the model of main: it is justin's default")
+	equal(t, bringSettings(t, `{env: {BRAVE_API_KEY: "SECRET-brave"}}`).Web.Search, "brave")
+}
+
+func TestASettingStaysASetting(t *testing.T) {
+	got := bring(t, folder(t, files{
+		"openclaw.json":  `{env: {TZ: "Asia/Tokyo"}, models: {providers: {lab: {baseUrl: "https://lab.test/v1", api: "openai-responses"}}}}`,
+		"cron/jobs.json": `{jobs: [{id: "noon", schedule: {expr: "0 12 * * *"}, payload: {message: "Noon in Asia/Tokyo"}}]}`,
+	}), t.TempDir())
+	equal(t, []string{got.Zone.String(), got.Jobs[0].Rule.Zone, got.Jobs[0].Text}, []string{"Asia/Tokyo", "Asia/Tokyo", "Noon in Asia/Tokyo"})
+	equal(t, slices.Contains(got.Secrets, "Asia/Tokyo"), false)
+	equal(t, got.Providers["lab"].API, providers.Responses)
+}
