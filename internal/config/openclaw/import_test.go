@@ -87,7 +87,7 @@ func TestAnEarlyHomeFromAContainer(t *testing.T) {
 	})
 	equal(t, len(got.MCP), 2)
 	equal(t, lines(got.Jobs, jobLine), []string{
-		"job stand-up red-bot 0 9 * * 0 0s Asia/Tokyo discord/red 7",
+		"job stand-up red-bot 0 9 * * 7 0s Asia/Tokyo discord/red 7",
 		"job 2 main 30 9 * * * 0s UTC discord/blue 8 9",
 		"job 3 main 1h30m0s " + time.Local.String() + " telegram/default -100 4",
 	})

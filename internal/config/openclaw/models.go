@@ -92,7 +92,7 @@ func (im *importer) carryModels() {
 // subscribed records that the models whose names begin with prefix were paid for by subscription.
 func (im *importer) subscribed(what, prefix string) {
 	im.plans = append(im.plans, prefix)
-	im.differs(what, "a subscription serves only a runtime; a job, heartbeat or other mindset that names its model is billed by API key")
+	im.differs(what, "a subscription serves only a runtime; a job, heartbeat, member or other mindset on its model is billed by API key")
 }
 
 // renameModels respells references to models, and returns their providers.
