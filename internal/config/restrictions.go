@@ -24,7 +24,7 @@ func (m *Mindset) restrict(root, entry, tools value, all []agent) {
 		switch v := map[string]value{"root": root, "agent": entry, "tools": tools}[path[0]].Peek(path[1:]...); {
 		case row[1] == "policies":
 			for _, layer := range v.Layers() {
-				m.narrow(layer)
+				m.narrow(layer, 10) // a sender in an account's channel lies deepest, and a YAML alias can go on for ever
 			}
 		case !m.restrictedBy(v, row[1], all):
 		case row[2] == "embeddings":
@@ -49,14 +49,14 @@ func (m *Mindset) restrictedBy(v value, values string, all []agent) bool {
 	return values == "*" || slices.Contains(strings.Split(list, "|"), texts[0]) != negated
 }
 
-// narrow holds all of a mindset's turns to each policy in v, at any depth. It can still close its tickets.
-func (m *Mindset) narrow(v value) {
-	if !v.IsMapping() || v.Peek("enabled").Raw() == "false" || v.Peek("allow").Raw() == "false" {
+// narrow holds all of a mindset's turns to each policy in v, down to a depth. It can still close its tickets.
+func (m *Mindset) narrow(v value, depth int) {
+	if depth == 0 || !v.IsMapping() || v.Peek("enabled").Raw() == "false" || v.Peek("allow").Raw() == "false" {
 		return
 	}
 	lists := map[string][]string{}
 	for key, inner := range v.Entries() {
-		m.narrow(inner)
+		m.narrow(inner, depth-1)
 		if slices.Contains([]string{"allow", "alsoAllow", "deny", "profile"}, key) && !inner.IsFlag() && !inner.IsMapping() {
 			for _, name := range inner.Texts() {
 				lists[key] = union(lists[key], []string{strings.ToLower(name)}, openClawNames("tool "+name))

@@ -27,6 +27,8 @@ func TestAPastedRestrictionClosesItsTools(t *testing.T) {
 		{"tools: {web: {fetch: {ssrfPolicy: {hostnameAllowlist: [a.test]}}}}", "", "web_fetch"},
 		{"browser: {enabled: no, headless: true}", "", "browser"},
 		{"browser: {enabled: true}", "", ""},
+		{"channels: &all {defaults: *all}", "", ""},
+		{"channels: {discord: {accounts: {a: {token: t, guilds: {'5': {channels: {'6': {toolsBySender: {'*': {deny: [exec]}}}}}}}}}}", "", "exec"},
 		{"cron: {enabled: false}", "", "remind"},
 		{"proxy: {proxyUrl: 'http://proxy.test'}", "", "browser exec web_fetch"},
 		{"channels: {discord: {token: t, guilds: {'5': {tools: {deny: [exec]}}}}}", "", "exec"},
