@@ -205,7 +205,7 @@ func (b browser) setUp(root string) {
 	b.click("#checks button")
 	b.see("#findings", "did not accept its credentials")
 	b.enter("[name=key]", newKey)
-	b.see("#key .problem", "did not accept its credentials")
+	b.see("#key .problem", "does not accept it")
 	b.until(`!document.querySelector("#key .problem").textContent.includes(".env")`)
 	b.model.Script(modeltest.Sequence(modeltest.Say("OK")))
 	b.click("#key button")

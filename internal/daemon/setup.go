@@ -64,11 +64,7 @@ func (s boardSetup) UseKey(ctx context.Context, variable, key string) error {
 		if i := slices.IndexFunc(trial.Mindsets, func(m config.Mindset) bool { return strings.HasPrefix(string(m.Model), provider+"/") }); i >= 0 {
 			ref = trial.Mindsets[i].Model
 		}
-		// A finding has the cause apart from its advice, which is for a key that is stored.
-		if f := RunChecks(ctx, ModelChecks(ctx, s.Net.Catalog(trial), config.Mindset{Model: ref}))[0]; f.Problem != "" {
-			return fmt.Errorf("%s %s", ref, f.Problem)
-		}
-		return nil
+		return s.Net.Catalog(trial).Check(ctx, ref)
 	})
 }
 

@@ -71,7 +71,9 @@ func (x *Index) ForOwner(ctx context.Context, roster *mindsets.Roster, query str
 func fromMatch(text, query string) string {
 	lines, sought := strings.SplitAfter(text, "\n"), phrases(query)
 	first := slices.IndexFunc(lines, func(line string) bool {
-		return slices.ContainsFunc(sought, func(p string) bool { return strings.Contains(strings.ToLower(line), fmt.Sprintf("%.4s", strings.Trim(p, `"`))) })
+		return slices.ContainsFunc(sought, func(p string) bool {
+			return strings.Contains(strings.ToLower(line), fmt.Sprintf("%.4s", strings.Trim(p, `"`)))
+		})
 	})
 	return strings.Join(lines[max(first, 0):], "")
 }
