@@ -116,7 +116,7 @@ type Checker interface {
 type Finding struct {
 	Subject string `json:"subject"`
 	Problem string `json:"problem,omitempty"` // empty when all is well
-	Fix     string `json:"fix,omitempty"`
+	Fix     string `json:"fix,omitempty"`     // without a problem, it is advice
 }
 
 // NewFinding returns the finding of a check that ended with err, which may be nil.

@@ -47,6 +47,8 @@ type Surroundings struct {
 	Channels map[string]Place // by [Want.Ref]
 	// Unknown are the wanted names that no chat is known to have.
 	Unknown []string
+	// Problems are those that a [Checker] cannot see, since they show only while connected.
+	Problems []Finding
 }
 
 // Reach says how closely a reference names a place.

@@ -54,7 +54,8 @@ type Mark struct{ Key, Value string }
 // They alone travel in a backup, so that a renamed channel is still found.
 const NameMark = "name:"
 
-// Message is what a person wrote.
+// Message is what a person sent. Content that cannot be read is named in its
+// text, so that none is lost in silence.
 type Message struct {
 	ID     MessageID
 	Place  Place
@@ -63,13 +64,14 @@ type Message struct {
 	Quote  string // the text that it replies to or forwards
 	// Quoted is who wrote the quote of a reply; empty for a forward and for the
 	// account's own words.
-	Quoted    UserID
-	Files     []Attachment
-	At        time.Time
-	Webhook   bool // the sender is one of [Layout.Webhooks], and no person
-	Mentioned bool // it mentions the account, or replies to it
-	Opens     bool // it is the first message of its thread
-	Own       bool // the account wrote it; only from a [Historian]
+	Quoted      UserID
+	QuotedFiles []Attachment // those of the message that it replies to
+	Files       []Attachment
+	At          time.Time
+	Webhook     bool // the sender is one of [Layout.Webhooks], and no person
+	Mentioned   bool // it mentions the account, or replies to it
+	Opens       bool // it is the first message of its thread
+	Own         bool // the account wrote it; only from a [Historian]
 }
 
 // Attachment is a file on a message, not yet downloaded.

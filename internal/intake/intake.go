@@ -3,7 +3,7 @@
 //
 // Whatever a call reports is stored in one commit before it returns, and
 // reporting it again changes nothing. People who are not heard start nothing, and
-// nothing that they write is stored.
+// nothing that they write is stored: only who they are, for the owner to look up.
 package intake
 
 import (
@@ -68,6 +68,7 @@ func (s sink) Arranged(_ context.Context, found chat.Surroundings) error {
 			policy.linkOwner(tx, chat.User{ID: id})
 		}
 		policy.welcome(tx)
+		journal.SetRecord(tx, problemsScope, s.account.String(), found.Problems)
 	})
 	if err == nil {
 		s.Accounts.Update(s.account, func(st *accounts.State) { st.Arranged, st.Found = true, found })

@@ -9,6 +9,7 @@ import (
 
 	"justin/forum"
 	"justin/internal/chat"
+	"justin/internal/chat/rich"
 	"justin/internal/journal"
 	"justin/internal/text/clip"
 	"justin/mindsets"
@@ -52,13 +53,16 @@ func (s sink) receive(tx *journal.Tx, a arrival, m chat.Message) {
 			return
 		}
 	}
+	if a.addressed(m) {
+		a.noteSender(tx)
+	}
 	if !a.heard {
 		if a.Team.on() && a.place.Kind == chat.Direct && !a.rule.Off {
 			tx.SayOnce(journal.Output{Conversation: a.conversation(tx).ID, Key: "hint", Text: a.Team.Hint})
 		}
 		return
 	}
-	blank := m.Text == "" && m.Quote == "" && len(m.Files) == 0 && !m.Opens && !m.Mentioned
+	blank := m.Text == "" && m.Quote == "" && len(m.Files)+len(m.QuotedFiles) == 0 && !m.Opens && !m.Mentioned
 	if a.addressed(m) && !blank {
 		s.enqueue(tx, a, m)
 	}
@@ -89,8 +93,13 @@ func (s sink) details(tx *journal.Tx, a arrival, c journal.Conversation, m chat.
 	d := journal.Details{Quote: s.Secrets.Redact(clip.Middle(m.Quote, quoteLimit)), Files: m.Files, Opens: m.Opens}
 	if m.Quoted != "" && m.Quoted != m.Sender.ID && !s.Hears(tx, a.place, chat.User{ID: m.Quoted}) {
 		d.Quote = "(withheld, as its writer is not someone you listen to; it can be pasted or forwarded)"
+	} else {
+		for _, f := range m.QuotedFiles {
+			d.Quote = rich.Lines(d.Quote, rich.Note("file", s.Secrets.Redact(f.Name)))
+		}
+		d.Files = slices.Concat(m.Files, m.QuotedFiles)
 	}
-	if len(m.Files) > 0 {
+	if len(d.Files) > 0 {
 		d.Via = s.account
 	}
 	if !m.At.IsZero() && tx.Now().Sub(m.At) > lateAfter {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,9 @@ import (
 func Run(t *testing.T, setup func(t *testing.T) Harness) {
 	for name, check := range map[string]func(*session){
 		"hears a person":                hearsPerson,
+		"drops no content":              dropsNoContent,
+		"notes unknown content":         notesUnknownContent,
+		"brings a quoted file":          bringsQuotedFile,
 		"hears nobody else":             hearsNobodyElse,
 		"stores before acknowledging":   storesBeforeAcknowledging,
 		"catches up":                    catchesUp,
@@ -75,6 +79,67 @@ func hearsPerson(s *session) {
 	if s.sink.Record().Early {
 		s.Error("something was reported before Arranged")
 	}
+}
+
+// heardWith returns the text and quote of the one message that send brings.
+func (s *session) heardWith(send func()) string {
+	s.Helper()
+	before := len(s.sink.Record().Messages)
+	send()
+	s.hear(rand.Text())
+	got := s.sink.Record().Messages[before:]
+	if len(got) != 2 {
+		s.Fatalf("heard %+v, want one message before the last", got)
+	}
+	return got[0].Text + "\n" + got[0].Quote
+}
+
+func dropsNoContent(s *session) {
+	s.needs(s.Stranger != nil) // the board takes only text and files
+	if len(s.Content) == 0 {
+		s.Fatal("the harness lists no kinds of content")
+	}
+	for want, send := range s.Content {
+		if got := s.heardWith(send); !strings.Contains(got, want) {
+			s.Errorf("heard %q, want %q in it", got, want)
+		}
+	}
+}
+
+func notesUnknownContent(s *session) {
+	s.needs(s.Stranger != nil)
+	if got := s.heardWith(s.Novel); !strings.Contains(got, "which you cannot read") {
+		s.Errorf("heard %q", got)
+	}
+}
+
+func bringsQuotedFile(s *session) {
+	s.needs(s.ReplyToFile != nil)
+	s.ReplyToFile("what is this?", sampleFile())
+	m := s.sink.AwaitMessage(s.T, "what is this?")
+	if len(m.QuotedFiles) != 1 || len(m.Files) != 0 {
+		s.Fatalf("heard %+v", m)
+	}
+	s.download(m.QuotedFiles[0], sampleFile())
+}
+
+// Fields returns the JSON object that a test has written out.
+func Fields(t testing.TB, text string) (fields map[string]any) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(text), &fields); err != nil {
+		t.Fatal(err)
+	}
+	return fields
+}
+
+// Sending makes a [Harness.Content] from JSON objects and a way to send one.
+func Sending(t testing.TB, send func(fields map[string]any), samples map[string]string) map[string]func() {
+	content := map[string]func(){}
+	for want, text := range samples {
+		fields := Fields(t, text)
+		content[want] = func() { send(fields) }
+	}
+	return content
 }
 
 func hearsNobodyElse(s *session) {
@@ -289,7 +354,11 @@ func downloads(s *session) {
 	}
 	s.noSecrets(files)
 	s.restart(func() {})
-	body, err := able[chat.Downloader](s).Download(s.Context(), files[0])
+	s.download(files[0], file)
+}
+
+func (s *session) download(attached chat.Attachment, file chat.File) {
+	body, err := able[chat.Downloader](s).Download(s.Context(), attached)
 	if err != nil {
 		s.Fatal(err)
 	}

@@ -30,6 +30,13 @@ type Harness struct {
 	Noise func()
 	// Attach has Person send a file to At, with the given text.
 	Attach func(text string, file chat.File)
+	// Content has a way for Person to send each kind of content that is no plain
+	// text, by words that must then be in the message's text or quote.
+	Content map[string]func()
+	// Novel has Person send a kind of content that the service has yet to invent.
+	Novel func()
+	// ReplyToFile has Person reply, with the given text, to their own message with a file.
+	ReplyToFile func(text string, file chat.File)
 	// Press has Person press a button of the last message.
 	Press func(chat.Button)
 	// Drop cuts the adapter's connection.

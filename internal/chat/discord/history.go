@@ -14,6 +14,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/chat/discord/api"
+	"justin/internal/chat/rich"
 	"justin/internal/chat/uplink"
 )
 
@@ -29,7 +30,7 @@ func (a *Adapter) convert(m *api.Message, place chat.Place) chat.Message {
 	self := a.directory.Bot()
 	out := chat.Message{
 		ID: chat.MessageID(m.ID.String()), Place: place, Sender: m.Author.Person(m.Member.Roles),
-		Text: m.Content, At: m.ID.Time(), Opens: m.ID == api.ParseID(place.Thread), Own: m.Author.ID == self,
+		Text: m.Words(), Files: attachments(m), At: m.ID.Time(), Opens: m.ID == api.ParseID(place.Thread), Own: m.Author.ID == self,
 	}
 	addressed := func(mention string) {
 		out.Mentioned = true
@@ -51,7 +52,7 @@ func (a *Adapter) convert(m *api.Message, place chat.Place) chat.Message {
 		}
 	}
 	if to := m.RepliesTo; to != nil {
-		out.Quote = to.Quotable()
+		out.Quote, out.QuotedFiles = to.Quotable(), attachments(to)
 		if to.Author.ID == self {
 			out.Mentioned = true
 		} else {
@@ -61,10 +62,15 @@ func (a *Adapter) convert(m *api.Message, place chat.Place) chat.Message {
 	for _, f := range m.Forwards {
 		out.Quote = strings.TrimSpace(out.Quote + "\n" + f.Message.Quotable())
 	}
-	for _, f := range m.Files() {
-		out.Files = append(out.Files, chat.Attachment{Name: f.Filename, Type: f.ContentType, Size: int64(f.Size), Ref: fmt.Sprintf("%d/%d/%s", m.Channel, m.ID, f.ID)})
-	}
+	rich.Fill(&out)
 	return out
+}
+
+func attachments(m *api.Message) (files []chat.Attachment) {
+	for _, f := range m.Files() {
+		files = append(files, chat.Attachment{Name: f.Filename, Type: f.ContentType, Size: int64(f.Size), Ref: fmt.Sprintf("%d/%d/%s", m.Channel, m.ID, f.ID)})
+	}
+	return files
 }
 
 // Find implements [chat.Finder].

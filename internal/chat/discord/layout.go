@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -55,7 +56,7 @@ func (s *session) retryArranging(needed bool) {
 // publish tells the sink what has changed since the last pass on this connection.
 func (s *session) publish(ctx context.Context, layout chat.Layout, result *setup.Result) {
 	now := &scope{wanted: map[api.ID]bool{}, forums: map[api.ID]bool{}, people: result.People, webhooks: layout.Webhooks, commands: layout.Commands}
-	found := chat.Surroundings{Owner: s.application.OwningUser().Person(nil), Channels: map[string]chat.Place{}}
+	found := chat.Surroundings{Owner: s.application.OwningUser().Person(nil), Channels: map[string]chat.Place{}, Problems: result.Hidden}
 	for _, want := range layout.Channels {
 		if c, ok := result.Found[want.Ref]; ok {
 			found.Channels[want.Ref] = s.directory.Place(c)
@@ -70,7 +71,7 @@ func (s *session) publish(ctx context.Context, layout chat.Layout, result *setup
 			found.Unknown = append(found.Unknown, want.Ref)
 		}
 	}
-	if last := s.surroundings; last.Channels == nil || !maps.Equal(found.Channels, last.Channels) || !slices.Equal(found.Unknown, last.Unknown) {
+	if !reflect.DeepEqual(found, s.surroundings) {
 		s.untilStored(ctx, func() error { return s.sink.Arranged(ctx, found) })
 		s.surroundings = found
 	}
@@ -79,7 +80,7 @@ func (s *session) publish(ctx context.Context, layout chat.Layout, result *setup
 		s.reportNewForums(ctx, before.forums)
 	}
 	s.register.Raise()
-	for _, p := range result.Problems {
+	for _, p := range slices.Concat(result.Problems, result.Hidden) {
 		text := fmt.Sprintf("Discord, %s: %s. To fix it, %s", p.Subject, p.Problem, p.Fix)
 		if p.Problem != "" && !s.warned[text] {
 			s.warned[text] = s.sink.Warn(ctx, text) == nil

@@ -163,7 +163,7 @@ func (a *Adapter) Typing(ctx context.Context, at chat.Address) error {
 // explain adds the fix to a refusal for want of a permission.
 func (a *Adapter) explain(err error, at chat.Address) error {
 	switch {
-	case api.HasCode(err, discordgo.ErrCodeCannotSendMessagesToThisUser):
+	case api.HasCode(err, discordgo.ErrCodeCannotSendMessagesToThisUser, api.CodeNoSharedServer):
 		return fmt.Errorf("%w: the person has to share a server with the bot, and allow direct messages from it", err)
 	case api.HasCode(err, discordgo.ErrCodeMissingAccess, discordgo.ErrCodeMissingPermissions, discordgo.ErrCodeThreadIsLocked):
 		if c, known := a.directory.Channel(api.ParseID(at.Chat)); known {

@@ -223,6 +223,15 @@ func TestContract(t *testing.T) {
 				said := w.Said(thread, "")
 				w.Press(said[len(said)-1], w.Owner, b.Label)
 			},
+			Content: chattest.Sending(t, func(fields map[string]any) {
+				w.Write(discordtest.Message{Channel: thread, Author: w.Owner, Fields: fields})
+			}, content),
+			Novel: func() {
+				w.Write(discordtest.Message{Channel: thread, Author: w.Owner, Fields: map[string]any{"hologram": 1}})
+			},
+			ReplyToFile: func(text string, f chat.File) {
+				w.Write(discordtest.Message{Channel: thread, Author: w.Owner, Text: text, RepliesTo: w.Say(thread, w.Owner, "", discordtest.File(f))})
+			},
 			Noise: func() {
 				w.Say(thread, w.AddBot("noisy"), "a bot")
 				w.Write(discordtest.Message{Channel: thread, Author: stranger, Text: "a webhook", Webhook: true})

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -66,11 +67,18 @@ func (w *patcher) visit(node ast.Node) {
 		w.replace(at, at+len("[x]"), checkbox(n.IsChecked))
 	case *ast.Image:
 		w.imageAsLink(n)
+	case *ast.Link:
+		if start := unmaskable.FindSubmatch(w.source[n.Pos():]); start != nil && w.dialect == Discord {
+			w.replace(n.Pos(), n.Pos()+len(start[0]), defuse(string(start[1]))+" (")
+		}
 	case *ast.CodeSpan:
 		return
 	case *ast.Text:
 		if text := string(n.Value(w.source)); w.dialect.escape(text) != text {
 			w.replace(n.Segment.Start, n.Segment.Stop, defuse(w.dialect.escape(text)))
+		}
+		if w.dialect == Teams && n.SoftLineBreak() { // which it would show as a space
+			w.replace(n.Segment.Stop, n.Segment.Stop, "  ")
 		}
 	}
 	w.visitChildren(node)
@@ -81,6 +89,10 @@ func (w *patcher) visitChildren(parent ast.Node) {
 		w.visit(n)
 	}
 }
+
+// unmaskable matches the start of a link that Discord would show as raw
+// markdown, since its label has an emoji or an address.
+var unmaskable = regexp.MustCompile(`^\[([^\[\]]*(?:\p{So}|\x{FE0F}|://)[^\[\]]*)\]\(`)
 
 func (w *patcher) imageAsLink(n *ast.Image) {
 	at, opening := n.Pos(), "["

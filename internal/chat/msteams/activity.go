@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"justin/internal/chat"
+	"justin/internal/chat/rich"
 )
 
 // activity is the Bot Framework's one kind of event, in both directions.
@@ -84,7 +85,6 @@ func (a *Adapter) read(in activity) chat.Message {
 		ID:     chat.MessageID(in.ID),
 		Place:  a.place(in.Conversation.ID),
 		Sender: chat.User{ID: chat.UserID(cmp.Or(in.From.ObjectID, in.From.ID)), Name: in.From.Name},
-		Files:  a.files(in),
 		At:     in.Timestamp,
 	}
 	m.Place.Space, m.Place.Name = chat.SpaceID(in.ChannelData.Team.ID), cmp.Or(in.ChannelData.Channel.Name, in.Conversation.Name)
@@ -118,7 +118,7 @@ func (a *Adapter) addQuote(ctx context.Context, in activity, m *chat.Message) {
 		if quote.SenderID == "" || quote.Preview == "" {
 			continue
 		}
-		m.Quote = quote.Preview
+		m.Quote = rich.Lines(quote.Preview, m.Quote)
 		switch quote.SenderID {
 		case in.Recipient.ID:
 			m.Mentioned = true
@@ -136,6 +136,6 @@ func (a *Adapter) addQuote(ctx context.Context, in activity, m *chat.Message) {
 func (a *Adapter) identify(ctx context.Context, in chat.ChatID, id string) chat.UserID {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	member, _ := a.call(ctx, http.MethodGet, "/"+url.PathEscape(string(in))+"/members/"+url.PathEscape(id), nil)
+	member, _ := a.call(ctx, http.MethodGet, "/conversations/"+url.PathEscape(string(in))+"/members/"+url.PathEscape(id), nil)
 	return chat.UserID(cmp.Or(member.ObjectID, id))
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"justin/internal/chat"
@@ -45,7 +46,7 @@ func (a *Adapter) session(ctx context.Context, link *uplink.Link) error {
 		return fmt.Errorf("the Teams endpoint cannot listen; free its port or choose another: %w", err)
 	}
 	server := &http.Server{
-		Handler:     endpoint{a, link},
+		Handler:     endpoint{a, link, new(sync.Map)},
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ReadTimeout: 15 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
 	}
@@ -57,11 +58,37 @@ func (a *Adapter) session(ctx context.Context, link *uplink.Link) error {
 
 type endpoint struct {
 	*Adapter
-	link *uplink.Link
+	link  *uplink.Link
+	given *sync.Map // the statuses that posts have had
+}
+
+// fixes say what to do about a refusal, by its status.
+var fixes = map[int]string{
+	http.StatusNotFound:     "make the bot's messaging endpoint end in channels.msteams.webhook.path",
+	http.StatusUnauthorized: "check that MSTEAMS_APP_ID is the Azure Bot's, that the proxy passes on the Authorization header, and the clock",
+	http.StatusForbidden:    "write from Teams, and set MSTEAMS_TENANT_ID to the tenant that you write from",
+}
+
+// explain logs each kind of refusal once, since anyone can cause one. Until a
+// post is admitted, it may be why nobody is heard.
+func (e endpoint) explain(ctx context.Context, status int, why error) {
+	_, repeated := e.given.LoadOrStore(status, true)
+	if _, sound := e.given.Load(http.StatusOK); !repeated && why != nil {
+		f := chat.Finding{Subject: "Teams endpoint", Problem: fmt.Sprintf("it refused a request: %.200q", why), Fix: fixes[status]}
+		slog.Warn(f.Problem, "account", e.Account, "fix", f.Fix)
+		if !sound {
+			_ = e.link.Report(ctx, f) // the log has it
+		}
+	} else if !repeated {
+		_ = e.link.Report(ctx) // failing that, the next start clears it
+	}
 }
 
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	in, status := e.admit(w, r)
+	in, status, why := e.admit(w, r)
+	if r.Method == http.MethodPost {
+		e.explain(r.Context(), status, why)
+	}
 	if status != http.StatusOK {
 		w.WriteHeader(status)
 		return
@@ -77,29 +104,28 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // admit reads a body only after its token has been verified.
-func (e endpoint) admit(w http.ResponseWriter, r *http.Request) (in activity, status int) {
+func (e endpoint) admit(w http.ResponseWriter, r *http.Request) (in activity, status int, why error) {
 	if r.Method != http.MethodPost || r.URL.Path != e.config.Path {
-		return in, http.StatusNotFound
+		return in, http.StatusNotFound, fmt.Errorf("its path is %s", r.URL.Path)
 	}
 	service, err := e.verify(r)
 	if err != nil {
-		slog.Debug("a request to the Teams endpoint was refused", "account", e.Account, "error", err)
-		return in, http.StatusUnauthorized
+		return in, http.StatusUnauthorized, err
 	}
 	err = json.NewDecoder(http.MaxBytesReader(w, r.Body, bodyLimit)).Decode(&in)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return in, http.StatusRequestEntityTooLarge
+		return in, http.StatusRequestEntityTooLarge, err
 	}
 	switch {
 	case err != nil:
-		return in, http.StatusBadRequest
+		return in, http.StatusBadRequest, err
 	case in.ServiceURL != service:
-		return in, http.StatusUnauthorized
+		return in, http.StatusUnauthorized, errors.New("its token is for another service URL")
 	// On the bot's other channels, such as Web Chat, a sender can claim any ID.
 	case in.ChannelID != channelID || !strings.EqualFold(in.tenant(), e.config.TenantID):
-		return in, http.StatusForbidden
+		return in, http.StatusForbidden, fmt.Errorf("it came by %s from the tenant %s", in.ChannelID, in.tenant())
 	}
-	return in, http.StatusOK
+	return in, http.StatusOK, nil
 }
 
 func (e endpoint) handle(ctx context.Context, in activity) (*invokeAnswer, error) {
@@ -113,6 +139,7 @@ func (e endpoint) handle(ctx context.Context, in activity) (*invokeAnswer, error
 		return nil, nil
 	}
 	m := e.read(in)
+	e.addContent(ctx, in, &m)
 	switch event := in.ChannelData.EventType; {
 	case in.Type == "invoke":
 		return e.invoked(ctx, in, m)
@@ -122,10 +149,13 @@ func (e endpoint) handle(ctx context.Context, in activity) (*invokeAnswer, error
 		return nil, e.link.Deleted(ctx, m.Place.Address, m.ID)
 	case event == "channelDeleted":
 		return nil, e.link.Gone(ctx, e.place(in.ChannelData.Channel.ID).Address)
-	case in.Type != "message" || m.Text == "" && m.Files == nil:
+	case in.Type != "message":
 		return nil, nil
 	}
 	e.addQuote(ctx, in, &m)
+	if m.Place.Name == "" && m.Place.Space != "" {
+		m.Place.Name = e.channelName(ctx, m.Place)
+	}
 	if err := e.link.Learn(ctx, m); err != nil {
 		return nil, err
 	}

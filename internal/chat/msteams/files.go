@@ -1,7 +1,6 @@
 package msteams
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -38,19 +37,6 @@ func (s *ttlCache[T]) get(key string) (T, bool) {
 	found, _ := s.values.Load(key)
 	value, ok := found.(T)
 	return value, ok
-}
-
-// files lists pasted pictures, and the files of a DM. Teams shows a bot no others.
-func (a *Adapter) files(in activity) (files []chat.Attachment) {
-	for _, f := range in.Attachments {
-		content, _ := f.Content.(object)
-		if link, ok := content["downloadUrl"].(string); ok && f.ContentType == "application/vnd.microsoft.teams.file.download.info" {
-			files = append(files, chat.Attachment{Name: f.Name, Ref: inOneDrive + link})
-		} else if strings.HasPrefix(f.ContentType, "image/") && a.atService(f.ContentURL) {
-			files = append(files, chat.Attachment{Name: cmp.Or(f.Name, "picture"), Ref: f.ContentURL}) // its type is only "image/*"
-		}
-	}
-	return files
 }
 
 // Download implements [chat.Downloader].

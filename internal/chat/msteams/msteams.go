@@ -58,8 +58,9 @@ type Adapter struct {
 	// service is the latest verified service URL, which serviceMark also holds.
 	service atomic.Pointer[string]
 
-	offers ttlCache[chat.File]      // files that wait for a person's consent
-	ahead  ttlCache[chat.MessageID] // texts whose buttons have yet to follow, by key
+	offers   ttlCache[chat.File]              // files that wait for a person's consent
+	ahead    ttlCache[chat.MessageID]         // texts whose buttons have yet to follow, by key
+	channels ttlCache[map[chat.ChatID]string] // names, by team
 
 	tokenMu sync.Mutex
 	token   *oauth2.Token

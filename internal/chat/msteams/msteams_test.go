@@ -52,9 +52,13 @@ func TestContract(t *testing.T) {
 			Secrets:  []string{msteamstest.AppPassword, msteamstest.AccessToken, "an-expired-secret"},
 			At:       thread, Person: owner,
 			Sent: server.Sent, Fail: server.Fail, Drop: server.Drop,
-			Say:    func(text string) { server.Say(thread, owner, text) },
-			Attach: func(text string, file chat.File) { server.Attach(thread, owner, text, file) },
-			Press:  func(b chat.Button) { server.Press(thread, owner, b) },
+			Say:     func(text string) { server.Say(thread, owner, text) },
+			Attach:  func(text string, file chat.File) { server.Attach(thread, owner, text, file) },
+			Press:   func(b chat.Button) { server.Press(thread, owner, b) },
+			Content: chattest.Sending(t, func(fields map[string]any) { server.Push(server.Activity(thread, owner, fields)) }, content),
+			Novel: func() {
+				server.Push(server.Activity(thread, owner, object{"attachments": []object{{"contentType": "hologram"}}}))
+			},
 			Noise: func() {
 				server.Push(server.Activity(thread, owner, object{"text": "a bot", "from": object{"id": "28:other"}}))
 				server.Push(server.Activity(thread, owner, object{"type": "conversationUpdate", "text": "a notice"}))

@@ -118,7 +118,7 @@ func (a *Adapter) Typing(ctx context.Context, at chat.Address) error {
 
 // Direct implements [chat.Messenger], for a person who has added the app.
 func (a *Adapter) Direct(ctx context.Context, user chat.UserID) (chat.Address, error) {
-	dm, err := a.call(ctx, http.MethodPost, "", object{
+	dm, err := a.call(ctx, http.MethodPost, "/conversations", object{
 		"bot": a.self(), "members": []party{{ID: string(user)}},
 		"tenantId": a.config.TenantID, "channelData": object{"tenant": object{"id": a.config.TenantID}},
 	})
@@ -166,11 +166,16 @@ func conversationID(at chat.Address) string {
 
 // activities is the path of a message or, without an ID, of all at an address.
 func activities(at chat.Address, id chat.MessageID) string {
-	return strings.TrimSuffix("/"+url.PathEscape(conversationID(at))+"/activities/"+url.PathEscape(string(id)), "/")
+	return strings.TrimSuffix("/conversations/"+url.PathEscape(conversationID(at))+"/activities/"+url.PathEscape(string(id)), "/")
 }
 
-// call makes a request under /v3/conversations, and returns the IDs in its answer.
-func (a *Adapter) call(ctx context.Context, method, path string, body any) (answer party, err error) {
+type resource struct {
+	party
+	Conversations []conversation
+}
+
+// call makes a request under /v3, and returns the IDs in its answer.
+func (a *Adapter) call(ctx context.Context, method, path string, body any) (answer resource, err error) {
 	var data bytes.Buffer
 	if body != nil {
 		encoder := json.NewEncoder(&data)
@@ -187,7 +192,7 @@ func (a *Adapter) call(ctx context.Context, method, path string, body any) (answ
 		return answer, err
 	}
 	header.Set("Content-Type", "application/json")
-	address := strings.TrimSuffix(a.serviceURL(), "/") + "/v3/conversations" + path
+	address := strings.TrimSuffix(a.serviceURL(), "/") + "/v3" + path
 	err = decode(ctx, a.config.Client, uplink.Request{Method: method, URL: address, Header: header, Body: data.Bytes()}, &answer)
 	if hasStatus(err, http.StatusUnauthorized) {
 		err = uplink.Refused(err.Error(), "check that the Azure Bot is single-tenant, has this app ID, and has its Teams channel on")

@@ -6,16 +6,19 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"justin/internal/chat"
+	"justin/internal/chat/rich"
 	"justin/internal/chat/uplink"
 )
 
@@ -91,16 +94,38 @@ type dataMessage struct {
 	Timestamp int64
 	Message   string
 	Mentions  []mention
-	Quote     *struct{ AuthorNumber, AuthorUUID, Text string }
+	Quote     *struct {
+		AuthorNumber, AuthorUUID, Text string
+		Attachments                    []struct {
+			Filename, ContentType string
+			Thumbnail             *file // all that a quote carries of a picture
+		}
+	}
 	GroupInfo *struct {
 		GroupID   chat.ChatID
 		GroupName string
 	}
-	Attachments []struct {
-		ID, Filename, ContentType string
-		Size                      int64
-	}
+	Attachments  []file
 	RemoteDelete *struct{ Timestamp int64 }
+
+	fields map[string]any // all of them, for content that has no place above
+}
+
+func (in *dataMessage) UnmarshalJSON(data []byte) error {
+	type plain dataMessage
+	return errors.Join(json.Unmarshal(data, (*plain)(in)), json.Unmarshal(data, &in.fields))
+}
+
+// noContent matches the fields that are read elsewhere, or that act on another message.
+var noContent = regexp.MustCompile(`^(quote|mentions|previews|attachments|textStyles|groupInfo|reaction|pollVote|pollTerminate|(un)?pinMessage|.*Delete)$`)
+
+type file struct {
+	ID, Filename, ContentType string
+	Size                      int64
+}
+
+func (f file) attachment() chat.Attachment {
+	return chat.Attachment{Name: cmp.Or(f.Filename, f.ID), Type: f.ContentType, Size: f.Size, Ref: f.ID}
 }
 
 type mention struct {
@@ -157,8 +182,16 @@ func (a *Adapter) read(e envelope, in *dataMessage, listed []chat.UserID) chat.M
 	if m.Text = strings.TrimSpace(text); m.Text == "" && m.Mentioned {
 		m.Text = "@" + a.config.Number
 	}
+	m.Text = cmp.Or(m.Text, rich.Others(in.fields, noContent))
 	if quote := in.Quote; quote != nil {
 		m.Quote = quote.Text
+		for _, f := range quote.Attachments {
+			if f.Thumbnail != nil {
+				m.QuotedFiles = append(m.QuotedFiles, f.Thumbnail.attachment())
+			} else {
+				m.Quote = rich.Lines(m.Quote, rich.Note("file "+cmp.Or(f.Filename, f.ContentType), ""))
+			}
+		}
 		if quote.AuthorNumber == a.config.Number {
 			m.Mentioned = true
 		} else {
@@ -166,7 +199,7 @@ func (a *Adapter) read(e envelope, in *dataMessage, listed []chat.UserID) chat.M
 		}
 	}
 	for _, f := range in.Attachments {
-		m.Files = append(m.Files, chat.Attachment{Name: cmp.Or(f.Filename, f.ID), Type: f.ContentType, Size: f.Size, Ref: f.ID})
+		m.Files = append(m.Files, f.attachment())
 	}
 	return m
 }

@@ -39,8 +39,11 @@ func TestContract(t *testing.T) {
 			Stranger: func() chat.Adapter { return connect(server.URL, "+15550199") },
 			At:       chat.Address{Account: account, Chat: group}, Person: chat.UserID(owner.UUID),
 			Sent: server.Sent, Fail: server.Fail, Drop: server.Drop,
-			Say:    func(text string) { server.Say(group, owner, text) },
-			Attach: func(text string, file chat.File) { server.Attach(group, owner, text, file) },
+			Say:         func(text string) { server.Say(group, owner, text) },
+			Attach:      func(text string, file chat.File) { server.Attach(group, owner, text, file) },
+			Content:     chattest.Sending(t, func(fields map[string]any) { server.Push(owner, "dataMessage", server.Message(group, fields)) }, content),
+			Novel:       func() { server.Push(owner, "dataMessage", server.Message(group, object{"hologram": object{"id": 1}})) },
+			ReplyToFile: func(text string, file chat.File) { server.ReplyToFile(group, owner, text, file) },
 			Noise: func() {
 				server.Push(owner, "receiptMessage", object{"isRead": true})
 				server.Push(owner, "dataMessage", server.Message(group, object{"reaction": object{"emoji": "👍"}}))

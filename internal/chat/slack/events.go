@@ -17,22 +17,17 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/chat/markdown"
+	"justin/internal/chat/rich"
 	"justin/internal/chat/uplink"
 )
 
 func (s *session) event(ctx context.Context, payload []byte) error {
-	var kind struct{ Event struct{ Type string } }
-	var body struct{ Event slack.Message }
-	err := json.Unmarshal(payload, &kind)
-	if err == nil && (kind.Event.Type == "message" || kind.Event.Type == "member_joined_channel") {
-		err = json.Unmarshal(payload, &body)
-	}
-	if err != nil {
+	in, err := decodeEvent(payload)
+	if err != nil && in.Type == "message" {
 		slog.Warn("an event from Slack was unreadable", "account", s.Account, "error", err)
 		return nil
 	}
-	in, id := body.Event, chat.ChatID(body.Event.Channel)
-	switch {
+	switch id := chat.ChatID(in.Channel); {
 	case in.Type == "member_joined_channel" && in.User == s.self.Load().UserID:
 		_, err := s.arrange(ctx)
 		return err
@@ -47,6 +42,23 @@ func (s *session) event(ctx context.Context, payload []byte) error {
 	return nil
 }
 
+// decodeEvent keeps a message whose blocks the library fails on, with a note in their place.
+func decodeEvent(payload []byte) (slack.Message, error) {
+	var body struct {
+		Event struct {
+			slack.Message
+			Blocks      json.RawMessage `json:"blocks"`
+			Attachments json.RawMessage `json:"attachments"`
+		}
+	}
+	err := json.Unmarshal(payload, &body)
+	if whole := (struct{ Event slack.Message }{}); json.Unmarshal(payload, &whole) == nil {
+		return whole.Event, nil
+	}
+	body.Event.Text = rich.Lines(body.Event.Text, rich.Unknown)
+	return body.Event.Message, err
+}
+
 func (s *session) arrange(ctx context.Context) ([]chat.ChatID, error) {
 	ids, err := s.listChats(ctx)
 	if err != nil {
@@ -55,9 +67,10 @@ func (s *session) arrange(ctx context.Context) ([]chat.ChatID, error) {
 	return ids, s.link.Arrange(ctx)
 }
 
+// byPerson knows a new subtype from a notice by the ID that people's clients give their messages.
 func byPerson(m *slack.Msg) bool {
 	return m.BotID == "" && m.User != "" && m.User != "USLACKBOT" &&
-		slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, m.SubType)
+		(m.ClientMsgID != "" || slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, m.SubType))
 }
 
 // threadOf leaves a thread's first message in the channel, where it was written.
@@ -83,17 +96,36 @@ func (a *Adapter) read(ctx context.Context, id chat.ChatID, in *slack.Msg) chat.
 		m.Text = "@" + self.User
 	}
 	m.Place.Author = chat.UserID(in.ParentUserId)
-	for _, shared := range in.Attachments {
-		if shared.Ts != "" && strings.Contains(shared.FromURL, "/archives/") { // a forward, not a link's preview
-			m.Quote = plain(shared.Text)
+	addContent(in, &m)
+	return m
+}
+
+// addContent adds what a message's text leaves out.
+func addContent(in *slack.Msg, m *chat.Message) {
+	for _, block := range in.Blocks.BlockSet {
+		if in.BotID == "" && (in.Text == "" || block.BlockType() != slack.MBTRichText) { // which the text repeats
+			m.Text = rich.Lines(m.Text, rich.Text(block))
 		}
 	}
-	for _, f := range in.Files {
+	files := slices.Clone(in.Files)
+	for _, shared := range in.Attachments {
+		words := rich.Lines(shared.Pretext, shared.Title, shared.Text, rich.Text(shared.Fields))
+		switch blocks := rich.Text(shared.Blocks.BlockSet); {
+		case shared.IsShare || shared.Ts != "" && strings.Contains(shared.FromURL, "/archives/"):
+			m.Quote = rich.Lines(m.Quote, plain(cmp.Or(rich.Lines(words, blocks), shared.Fallback)))
+			files = append(files, shared.Files...)
+		case shared.FromURL == "" && shared.OriginalURL == "": // a pasted table, say, and no link's preview
+			m.Text = rich.Lines(m.Text, plain(words), blocks)
+		}
+	}
+	for _, f := range files {
 		if link := cmp.Or(f.URLPrivateDownload, f.URLPrivate); link != "" && !f.IsExternal {
 			m.Files = append(m.Files, chat.Attachment{Name: f.Name, Type: f.Mimetype, Size: int64(f.Size), Ref: link})
+		} else {
+			m.Text = rich.Lines(m.Text, rich.Note(strings.TrimSpace("file "+f.Name), link))
 		}
 	}
-	return m
+	rich.Fill(m)
 }
 
 var bracketed = regexp.MustCompile(`<[^<>]*>`)

@@ -60,9 +60,11 @@ func TestContract(t *testing.T) {
 			Secrets:  []string{slacktest.BotToken, slacktest.AppToken, "xoxb-revoked"},
 			At:       w.thread, Person: owner, Redelivers: true,
 			Sent: w.Sent, Fail: w.Fail, Drop: w.Drop,
-			Say:    func(text string) { w.Say(w.thread, owner, text) },
-			Attach: func(text string, file chat.File) { w.Attach(w.thread, owner, text, file) },
-			Press:  func(b chat.Button) { w.Press(w.thread, owner, b) },
+			Say:     func(text string) { w.Say(w.thread, owner, text) },
+			Attach:  func(text string, file chat.File) { w.Attach(w.thread, owner, text, file) },
+			Press:   func(b chat.Button) { w.Press(w.thread, owner, b) },
+			Content: chattest.Sending(t, func(fields map[string]any) { fields["user"] = owner; w.Write(w.thread, fields) }, content),
+			Novel:   func() { w.Write(w.thread, object{"user": owner, "blocks": []object{{"type": "hologram"}}}) },
 			Noise: func() {
 				w.Write(w.thread, object{"text": "a bot", "user": "U00000BOT", "bot_id": "B2"})
 				w.Write(ops, object{"text": "has joined", "user": owner, "subtype": "channel_join"})

@@ -45,13 +45,21 @@ func TestContract(t *testing.T) {
 			Layout:   chat.Layout{Commands: []chat.CommandSpec{{Name: "mindset add", Help: "Add a mindset"}}},
 			At:       topic, Person: owner, Redelivers: true,
 			Sent: server.Sent, Fail: server.Fail, Drop: server.Drop,
-			Say:    func(text string) { server.Say(topic, owner, text) },
-			Attach: func(text string, file chat.File) { server.Attach(topic, owner, text, file) },
-			Press:  func(b chat.Button) { server.Press(topic, owner, b) },
+			Say:     func(text string) { server.Say(topic, owner, text) },
+			Attach:  func(text string, file chat.File) { server.Attach(topic, owner, text, file) },
+			Press:   func(b chat.Button) { server.Press(topic, owner, b) },
+			Content: chattest.Sending(t, func(fields map[string]any) { server.Push("message", server.Message(topic, owner, fields)) }, content),
+			Novel:   func() { server.Push("message", server.Message(topic, owner, object{"hologram": object{"id": 1}})) },
+			ReplyToFile: func(text string, file chat.File) {
+				server.Push("message", server.Message(topic, owner, object{"text": text, "reply_to_message": server.Attach(topic, owner, "", file)}))
+			},
 			Noise: func() {
 				server.Push("message", server.Message(topic, "5", object{"text": "a bot", "from": object{"id": 5, "is_bot": true}}))
 				server.Push("message", server.Message(topic, "777000", object{"text": "a channel", "sender_chat": object{"id": -1009}}))
 				server.Push("message", server.Message(topic, owner, object{"new_chat_title": "a notice"}))
+				for _, notice := range []string{"pinned_message", "forum_topic_closed", "video_chat_started", "left_chat_member", "checklist_tasks_done"} {
+					server.Push("message", server.Message(topic, owner, object{notice: object{}}))
+				}
 				server.Say(topic, owner, "/status@another_bot")
 			},
 			Pings: "@someone **@else_too** [look](tg://user?id=5) <a href=\"tg://user?id=6\">here</a>",
@@ -143,9 +151,9 @@ func TestAWebhookIsNamedAsTheObstacle(t *testing.T) {
 func TestAStickerAPlaceAndAContactAreMessages(t *testing.T) {
 	server, _, sink := start(t, chat.Layout{})
 	for want, fields := range map[string]object{
-		"(sticker 👍)":                   {"sticker": object{"emoji": "👍"}},
-		"(location 51.5, -0.12 Museum)": {"location": object{"latitude": 51.5, "longitude": -0.12}, "venue": object{"title": "Museum"}},
-		"(contact Ann +15550102)":       {"contact": object{"first_name": "Ann", "phone_number": "+15550102"}},
+		"(sticker 👍)":                            {"sticker": object{"emoji": "👍"}},
+		"(location 51.5, -0.12)\n(venue Museum)": {"location": object{"latitude": 51.5, "longitude": -0.12}, "venue": object{"title": "Museum"}},
+		"(contact Ann, +15550102)":               {"contact": object{"first_name": "Ann", "phone_number": "+15550102"}},
 	} {
 		server.Push("message", server.Message(group, owner, fields))
 		sink.AwaitMessage(t, want)

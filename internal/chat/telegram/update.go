@@ -2,7 +2,10 @@ package telegram
 
 import (
 	"cmp"
-	"fmt"
+	"encoding/json"
+	"errors"
+	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +15,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"justin/internal/chat"
+	"justin/internal/chat/rich"
 )
 
 // update holds only what is read here. The library's own type fails on a kind
@@ -45,6 +49,8 @@ type message struct {
 	CaptionEntities []models.MessageEntity `json:"caption_entities"`
 	Forwarded       *struct{}              `json:"forward_origin"`
 	ReplyTo         *message               `json:"reply_to_message"`
+	ReplyElsewhere  *message               `json:"external_reply"`
+	Rich            any                    `json:"rich_message"`
 	Quote           struct{ Text string }
 	Created         *struct{ Name string } `json:"forum_topic_created"`
 
@@ -52,11 +58,21 @@ type message struct {
 	Document, Voice, Audio, Video file
 	VideoNote                     file `json:"video_note"`
 
-	Sticker  *struct{ Emoji string }
-	Location *struct{ Latitude, Longitude float64 }
-	Venue    struct{ Title, Address string }
-	Contact  *models.Contact
+	fields map[string]any // all of them, for content that has no place above
 }
+
+func (in *message) UnmarshalJSON(data []byte) error {
+	type plain message
+	return errors.Join(json.Unmarshal(data, (*plain)(in)), json.Unmarshal(data, &in.fields))
+}
+
+var (
+	// envelope matches the fields that are about a message, and not its content.
+	envelope = regexp.MustCompile(`^(from|chat|origin|quote|via_bot|external_reply|(sender|receiver|forward|reply|guest)_.*|.*(entities|options|topic|info))$`)
+	// notice matches the fields that only Telegram's own announcements have.
+	notice = regexp.MustCompile(`^(new_|left_|delete_|migrate_|pinned_|chat_|video_chat_|community_|connected_|write_access_|proximity_|checklist_tasks_)` +
+		`|forum_topic_|^suggested_post_[^i]|_(created|completed|changed|added|deleted|waived|payment)$`)
+)
 
 type file struct {
 	ID   string `json:"file_id"`
@@ -67,7 +83,7 @@ type file struct {
 
 // read returns false for all but what a person wrote under their own name.
 func (a *Adapter) read(in *message) (chat.Message, bool) {
-	if in.From == nil || in.From.IsBot || in.SenderChat != nil {
+	if in.From == nil || in.From.IsBot || in.SenderChat != nil || slices.ContainsFunc(slices.Collect(maps.Keys(in.fields)), notice.MatchString) {
 		return chat.Message{}, false
 	}
 	self := a.self.Load()
@@ -79,21 +95,28 @@ func (a *Adapter) read(in *message) (chat.Message, bool) {
 		At:     time.Unix(in.Date, 0),
 	}
 	text, mentioned, forAnotherBot := in.words(self.Username)
+	mentioned = mentioned || in.Rich != nil && strings.Contains(strings.ToLower(text), "@"+strings.ToLower(self.Username))
 	switch reply := in.ReplyTo; {
 	case in.Forwarded != nil: // someone else's words, which must not run as a command
 		m.Quote, text, mentioned, forAnotherBot = text, "", false, false
+	case in.ReplyElsewhere != nil: // brought in by the sender, like a forward
+		m.Quote, m.QuotedFiles = cmp.Or(in.Quote.Text, in.ReplyElsewhere.shared()), in.ReplyElsewhere.files()
 	case reply != nil && reply.Created != nil: // every message in a topic replies to its creation
 		m.Place.Title = reply.Created.Name
 	case reply != nil && reply.From != nil:
-		m.Quote = cmp.Or(in.Quote.Text, reply.Text, reply.Caption)
+		whole, _, _ := reply.words("")
+		m.Quote, m.QuotedFiles = cmp.Or(in.Quote.Text, whole), reply.files()
 		if reply.From.ID == self.ID {
 			mentioned = true
 		} else {
 			m.Quoted = person(reply.From).ID
 		}
 	}
+	if text == "/start" || strings.HasPrefix(text, "/start ") { // what Telegram sends when someone first opens the chat
+		text = "/help"
+	}
 	m.Text, m.Mentioned = text, mentioned
-	return m, !forAnotherBot && (text != "" || m.Files != nil || in.Forwarded != nil && m.Quote != "")
+	return m, !forAnotherBot
 }
 
 func (a *Adapter) placeOf(in *message) chat.Place {
@@ -122,7 +145,7 @@ func (in *message) words(botName string) (text string, mentioned, forAnotherBot 
 		part := string(utf16.Decode(units[e.Offset:end]))
 		command, name, addressed := strings.Cut(part, "@")
 		switch {
-		case (e.Type == "mention" || e.Type == "bot_command") && strings.EqualFold(name, botName):
+		case (e.Type == "mention" || e.Type == "bot_command") && addressed && strings.EqualFold(name, botName):
 			part, mentioned = command, true
 		case e.Type == "bot_command" && addressed && e.Offset == 0:
 			forAnotherBot = true
@@ -136,23 +159,15 @@ func (in *message) words(botName string) (text string, mentioned, forAnotherBot 
 	}
 	out.WriteString(string(utf16.Decode(units[done:])))
 	// A bare mention stays as it was typed, so that it is still a message.
-	return cmp.Or(strings.TrimSpace(out.String()), in.Text, in.shared()), mentioned, forAnotherBot
+	return rich.Lines(cmp.Or(strings.TrimSpace(out.String()), in.Text), in.shared()), mentioned, forAnotherBot
 }
 
-// shared puts in words what people send instead of text or a file.
+// shared puts in words what people send instead of plain text or a file: a table, a poll, a place.
 func (in *message) shared() string {
-	var words string
-	switch {
-	case in.Sticker != nil:
-		words = "sticker " + in.Sticker.Emoji
-	case in.Location != nil:
-		words = fmt.Sprintf("location %v, %v %s %s", in.Location.Latitude, in.Location.Longitude, in.Venue.Title, in.Venue.Address)
-	case in.Contact != nil:
-		words = fmt.Sprintf("contact %s %s %s", in.Contact.FirstName, in.Contact.LastName, in.Contact.PhoneNumber)
-	default:
-		return ""
+	if in.Rich != nil || in.Text != "" || in.files() != nil {
+		return rich.Text(in.Rich)
 	}
-	return "(" + strings.Join(strings.Fields(words), " ") + ")"
+	return cmp.Or(rich.Others(in.fields, envelope), rich.Unknown)
 }
 
 func (in *message) files() (files []chat.Attachment) {

@@ -9,8 +9,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -29,6 +29,7 @@ type Link struct {
 
 	mu       sync.Mutex
 	reported chat.Surroundings
+	problems []chat.Finding
 }
 
 // LookUp returns the chat that a reference means to the service itself.
@@ -113,7 +114,7 @@ func (k Keeper) follow(ctx context.Context, link *Link) error {
 func (l *Link) Arrange(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	found := chat.Surroundings{Channels: map[string]chat.Place{}}
+	found := chat.Surroundings{Channels: map[string]chat.Place{}, Problems: l.problems}
 	var warnings []string
 	for _, want := range l.Layout().Channels {
 		place, ok := l.lookUp(want.Ref)
@@ -134,7 +135,7 @@ func (l *Link) Arrange(ctx context.Context) error {
 			warnings = append(warnings, fmt.Sprintf("On %s, %s: %s. To fix it, %s.", l.account, p.Subject, p.Problem, p.Fix))
 		}
 	}
-	if last := l.reported; last.Channels == nil || !maps.Equal(found.Channels, last.Channels) || !slices.Equal(found.Unknown, last.Unknown) {
+	if !reflect.DeepEqual(found, l.reported) {
 		if err := l.Arranged(ctx, found); err != nil {
 			return err
 		}
@@ -146,6 +147,14 @@ func (l *Link) Arrange(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// Report replaces the account's [chat.Surroundings.Problems].
+func (l *Link) Report(ctx context.Context, problems ...chat.Finding) error {
+	l.mu.Lock()
+	l.problems = problems
+	l.mu.Unlock()
+	return l.Arrange(ctx)
 }
 
 // UnknownChat describes a name that has an entry of its own, and that no chat is known to have.

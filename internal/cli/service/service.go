@@ -20,10 +20,13 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
+
+	"justin/internal/retry"
 )
 
 // signature marks a unit as ours.
@@ -84,10 +87,13 @@ func (u Unit) Install(ctx context.Context) error {
 	if err := renameio.WriteFile(u.File, []byte(u.Text), 0o644); err != nil {
 		return err
 	}
-	if u.unload != nil {
-		_ = run(ctx, u.unload) // it is not loaded the first time
+	stopping := u.unload != nil && run(ctx, u.unload) == nil // it is not loaded the first time
+	err := run(ctx, u.start...)
+	// launchd unloads in its own time, of up to 20 seconds, and refuses to load meanwhile.
+	for tries := 0; err != nil && stopping && tries < 50 && retry.Sleep(ctx, time.Second/2) == nil; tries++ {
+		err = run(ctx, u.start...)
 	}
-	if err := run(ctx, u.start...); err != nil {
+	if err != nil {
 		return fmt.Errorf("%s is written, but the service was not started: %w", u.File, err)
 	}
 	return nil

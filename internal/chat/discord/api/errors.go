@@ -19,6 +19,7 @@ import (
 // Error codes for which discordgo has no name.
 const (
 	CodeUnknownTag     = 10087
+	CodeNoSharedServer = 50278
 	codeStarterPending = 40058
 )
 

@@ -58,5 +58,5 @@ func Needs(c Channel, bound bool) Permissions {
 
 // Grant says how to give the bot permissions in a channel.
 func Grant(missing Permissions, c Channel) string {
-	return fmt.Sprintf("in #%s, open Edit Channel, Permissions, add the bot and allow it %s", c.Name, missing)
+	return fmt.Sprintf("in #%s, open Edit Channel, Permissions, add the bot and allow it %s", strings.Replace(c.Name, "___hidden___", c.ID.String(), 1), missing)
 }

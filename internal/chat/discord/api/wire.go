@@ -1,15 +1,15 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
 
 	"justin/internal/chat"
+	"justin/internal/chat/rich"
 )
 
 // The types here hold only what is read of Discord's objects. discordgo's own
@@ -47,6 +47,9 @@ func (i *ID) UnmarshalText(text []byte) error {
 	*i = ParseID(string(text))
 	return nil
 }
+
+// UnmarshalJSON also takes a number, as Discord has sent 0 for an ID.
+func (i *ID) UnmarshalJSON(data []byte) error { return i.UnmarshalText(bytes.Trim(data, `"`)) }
 
 // Target returns the channel to which an address's messages go.
 func Target(at chat.Address) ID { return ParseID(cmp.Or(string(at.Thread), string(at.Chat))) }
@@ -186,6 +189,9 @@ type threadList struct {
 	More    bool      `json:"has_more"`
 }
 
+// Hidden reports whether the bot may not view the channel. Only its ID and type are then true.
+func (c Channel) Hidden() bool { return c.Flags&(1<<17) != 0 }
+
 // IsThread is also true of a forum's post.
 func (c Channel) IsThread() bool { return (&discordgo.Channel{Type: c.Type}).IsThread() }
 
@@ -217,6 +223,9 @@ type Message struct {
 	MentionRoles []ID                          `json:"mention_roles"`
 	Attachments  []discordgo.MessageAttachment `json:"attachments"`
 	Embeds       []discordgo.MessageEmbed      `json:"embeds"` // cards, in which bots say most of what they have to
+	Components   any                           `json:"components"`
+	Poll         any                           `json:"poll"`
+	Stickers     any                           `json:"sticker_items"`
 	RepliesTo    *Message                      `json:"referenced_message"`
 	Forwards     []struct {
 		Message Message `json:"message"`
@@ -236,22 +245,28 @@ func (m *Message) ByPerson() bool { return m.written() && !m.Author.Bot }
 // By reports whether this account wrote the message.
 func (m *Message) By(who ID) bool { return m.written() && m.Author.ID == who }
 
+// Words returns the content, with any poll, stickers and components.
+func (m *Message) Words() string {
+	return rich.Lines(m.Content, rich.Text(m.Components), rich.Others(map[string]any{"poll": m.Poll, "sticker": m.Stickers}, nil))
+}
+
 // Quotable returns the words that a reader sees in the message, with its
 // cards and what it forwards.
 func (m *Message) Quotable() string {
-	lines := []string{m.Content}
+	lines := []string{m.Words()}
 	for _, e := range m.Embeds {
 		if e.Type == discordgo.EmbedTypeRich {
 			lines = append(lines, e.Title, e.URL, e.Description)
 			for _, field := range e.Fields {
 				lines = append(lines, field.Name+": "+field.Value)
 			}
+			lines = append(lines, rich.Text(e.Author), rich.Text(e.Image), rich.Text(e.Footer))
 		}
 	}
 	for _, f := range m.Forwards {
 		lines = append(lines, f.Message.Quotable())
 	}
-	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+	return rich.Lines(lines...)
 }
 
 // Files returns the attachments, with those of what the message forwards. Their URLs expire.

@@ -179,8 +179,12 @@ func (s *Server) update(c *Channel, edit func(*Channel)) {
 func (s *Server) announce(c *Channel, what string, event object) {
 	if c.isThread() {
 		s.broadcast("THREAD_"+what, c, event)
-	} else {
-		s.broadcast("CHANNEL_"+what, nil, event)
+		return
+	}
+	for _, u := range s.users {
+		if u.Token != "" && !s.outside[u.ID] {
+			s.tell(u.ID, "CHANNEL_"+what, s.asSeenBy(u, c))
+		}
 	}
 }
 

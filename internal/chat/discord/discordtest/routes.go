@@ -21,7 +21,7 @@ func (s *Server) route(mux *http.ServeMux) {
 
 		"GET /guilds/{guild}":                func(c *call) any { return s.guildJSON(c.bot) },
 		"GET /guilds/{guild}/members/{user}": s.getMember,
-		"GET /guilds/{guild}/channels":       func(*call) any { return s.channelsJSON() },
+		"GET /guilds/{guild}/channels":       func(c *call) any { return s.channelsJSON(c.bot, false) },
 		"POST /guilds/{guild}/channels":      with(s.createChannel),
 		"GET /guilds/{guild}/threads/active": func(c *call) any { return object{"threads": s.activeJSON(c.bot)} },
 

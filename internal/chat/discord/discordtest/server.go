@@ -74,6 +74,7 @@ type Message struct {
 	Card      discordgo.MessageEmbed // a forwarded embed, if it has a type
 	Type      discordgo.MessageType
 	Webhook   bool
+	Fields    map[string]any // further ones, as Discord writes them
 }
 
 // File is an attachment.

@@ -1,6 +1,7 @@
 package discordtest
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,12 +53,23 @@ func (s *Server) guildJSON(bot User) object {
 	}
 	return object{
 		"id": s.Guild, "name": "Test server", "owner_id": owner, "roles": roles,
-		"members": []object{s.memberJSON(bot)}, "channels": s.channelsJSON(), "threads": s.activeJSON(bot),
+		"members": []object{s.memberJSON(bot)}, "channels": s.channelsJSON(bot, true), "threads": s.activeJSON(bot),
 	}
 }
 
-func (s *Server) channelsJSON() []object {
-	return objects(s.where(func(c *Channel) bool { return !c.isThread() && !c.isDM() }), s.channelJSON)
+// channelsJSON has the channels that a bot cannot view only for the gateway.
+func (s *Server) channelsJSON(bot User, gateway bool) []object {
+	return objects(s.where(func(c *Channel) bool {
+		return !c.isThread() && !c.isDM() && (gateway || s.may(bot.ID, c, discordgo.PermissionViewChannel))
+	}), func(c *Channel) object { return s.asSeenBy(bot, c) })
+}
+
+// asSeenBy withholds all but the ID and type of a channel that a bot cannot view.
+func (s *Server) asSeenBy(bot User, c *Channel) object {
+	if s.may(bot.ID, c, discordgo.PermissionViewChannel) {
+		return s.channelJSON(c)
+	}
+	return s.inGuild(c, object{"id": c.ID, "type": c.Type, "name": "___hidden___", "flags": 1 << 17})
 }
 
 func (s *Server) activeJSON(bot User) []object {
@@ -115,6 +127,7 @@ func (s *Server) messageJSON(m Message) object {
 		quoted["components"] = []object{{"type": 17}}
 		o["referenced_message"] = quoted
 	}
+	maps.Copy(o, m.Fields)
 	return o
 }
 

@@ -49,6 +49,8 @@ type Result struct {
 	People   []api.ID               // who are heard, the owner first
 	Found    map[string]api.Channel // by reference
 	Problems []chat.Finding
+	// Hidden are the problems of channels that only the gateway lists, so that Check misses them.
+	Hidden []chat.Finding
 	// Unfinished is set by a failure that may pass, and holds nothing else up.
 	Unfinished bool
 }
@@ -84,7 +86,10 @@ func (p *Provisioner) Provision(ctx context.Context, app api.Application, layout
 		return nil, err
 	}
 	for _, want := range layout.Channels {
-		if c, ok := a.Found[want.Ref]; ok && c.Name != "" {
+		if c, ok := a.Found[want.Ref]; ok && c.Hidden() {
+			c.Name = plannedChannel(want.Ref).Name
+			a.Hidden = append(a.Hidden, chat.Finding{Subject: "#" + c.Name, Problem: "the bot cannot view it", Fix: api.Grant(api.ViewChannel, c)})
+		} else if ok && c.Name != "" {
 			a.Problems = append(a.Problems, misplaced(want, c)...)
 			a.prepareChannel(ctx, c, want.Bound)
 		}

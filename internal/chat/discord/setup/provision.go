@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -50,6 +51,9 @@ func (a *arrangement) createMissing(ctx context.Context, missing []chat.Want) er
 	for _, want := range missing {
 		if c, made := a.named(want, homes); made { // for another reference
 			a.bind(want.Ref, c)
+		} else if plan := plannedChannel(want.Ref); want.Bound && a.maybeHidden(want, homes) {
+			a.Hidden = append(a.Hidden, chat.Finding{Subject: "#" + plan.Name, Problem: "it was not made, as it may be a channel that the bot cannot view",
+				Fix: api.Grant(api.ViewChannel, plan) + "; if there is no such channel, make it yourself"})
 		} else if !want.Bound {
 			a.Problems = append(a.Problems, a.misspelt(want, homes))
 		} else if problem := a.cannotCreate(want.Ref, home, a.link); problem.Problem != "" {
@@ -59,6 +63,15 @@ func (a *arrangement) createMissing(ctx context.Context, missing []chat.Want) er
 		}
 	}
 	return nil
+}
+
+// maybeHidden reports whether a name may belong to a channel that the bot cannot
+// view, and does not know by another. Discord withholds such a channel's name.
+func (a *arrangement) maybeHidden(want chat.Want, homes []api.Guild) bool {
+	return slices.ContainsFunc(a.candidates(want, homes), func(c api.Channel) bool {
+		return c.Hidden() && c.HoldsThreads() && c.IsForum() == plannedChannel(want.Ref).IsForum() &&
+			!slices.ContainsFunc(slices.Collect(maps.Values(a.Bindings)), func(b Binding) bool { return b.ID == c.ID })
+	})
 }
 
 func (a *arrangement) create(ctx context.Context, ref string, home api.Guild) {
@@ -74,11 +87,7 @@ func (a *arrangement) create(ctx context.Context, ref string, home api.Guild) {
 	}
 	var made api.Channel
 	if err := a.rest.Do(ctx, api.Request{Method: http.MethodPost, Path: api.GuildPath(home.ID) + "/channels", Body: body, Pace: api.Urgent}, &made); err != nil {
-		fix := "make it yourself"
-		if api.HasCode(err, discordgo.ErrCodeCannotExecuteActionOnThisChannelType) {
-			fix = "open Server Settings and choose Enable Community, which forums need there"
-		}
-		a.failed(err, chat.Finding{Subject: "#" + plan.Name, Problem: "it could not be made: " + err.Error(), Fix: fix})
+		a.failed(err, chat.Finding{Subject: "#" + plan.Name, Problem: "it could not be made: " + err.Error(), Fix: "make it yourself"})
 		return
 	}
 	a.log.Info("made a channel", "channel", made.Name)

@@ -34,6 +34,9 @@ func (s *Server) connector() *http.ServeMux {
 	handle("GET", "/conversations/{in}/members/{id}", func(w http.ResponseWriter, r *http.Request) {
 		answer(w, http.StatusOK, Object{"id": r.PathValue("id"), "aadObjectId": strings.TrimPrefix(r.PathValue("id"), "29:")})
 	})
+	handle("GET", "/teams/{team}/conversations", func(w http.ResponseWriter, r *http.Request) {
+		answer(w, http.StatusOK, Object{"conversations": []Object{{"id": r.PathValue("team"), "name": nil}, {"id": Channel, "name": "Ops"}}})
+	})
 	handle("POST", "/conversations", func(w http.ResponseWriter, r *http.Request) {
 		var body struct{ Members []struct{ ID chat.UserID } }
 		if json.NewDecoder(r.Body).Decode(&body) != nil || len(body.Members) != 1 {

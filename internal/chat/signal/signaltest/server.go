@@ -69,6 +69,13 @@ func (s *Server) Attach(group chat.ChatID, from Person, text string, file chat.F
 	s.Push(from, "dataMessage", s.Message(group, Object{"message": text, "attachments": []Object{{"id": id, "filename": file.Name, "size": len(file.Data)}}}))
 }
 
+// ReplyToFile has a person reply to a picture of their own.
+func (s *Server) ReplyToFile(group chat.ChatID, from Person, text string, thumbnail chat.File) {
+	s.files.Store("thumbnail", thumbnail.Data)
+	quote := Object{"authorUuid": from.UUID, "attachments": []Object{{"contentType": "image/png", "thumbnail": Object{"id": "thumbnail"}}}}
+	s.Push(from, "dataMessage", s.Message(group, Object{"message": text, "quote": quote}))
+}
+
 // Message returns a new data message with the given fields, for [Server.Push].
 func (s *Server) Message(group chat.ChatID, fields Object) Object {
 	m := Object{"timestamp": s.clock.Add(1), "message": nil}

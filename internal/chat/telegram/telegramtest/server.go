@@ -69,14 +69,16 @@ func (s *Server) Say(at chat.Address, from chat.UserID, text string) {
 }
 
 // Attach has a person send a document.
-func (s *Server) Attach(at chat.Address, from chat.UserID, caption string, file chat.File) {
+func (s *Server) Attach(at chat.Address, from chat.UserID, caption string, file chat.File) Object {
 	id := "file" + strconv.Itoa(s.nextID())
 	s.mu.Lock()
 	s.files[id] = file.Data
 	s.mu.Unlock()
-	s.Push("message", s.Message(at, from, Object{
+	m := s.Message(at, from, Object{
 		"caption": caption, "document": Object{"file_id": id, "file_name": file.Name, "file_size": len(file.Data)},
-	}))
+	})
+	s.Push("message", m)
+	return m
 }
 
 // Press has a person press a button.

@@ -1,0 +1,138 @@
+// Package rich puts into words what a message holds besides plain text: blocks,
+// cards, tables, polls, and kinds of content that have yet to be invented.
+//
+// Services nest these in much the same way, so one walk over decoded JSON reads
+// them all. What has no words becomes a note, so that a model can say so.
+package rich
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"justin/internal/chat"
+)
+
+// Lines joins the parts that are not empty.
+func Lines(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), "\n")
+}
+
+// Note names a piece of content, with its words or with the fact that it has none.
+func Note(kind, words string) string {
+	if words = strings.TrimSpace(words); words == "" {
+		return fmt.Sprintf("(%s, which you cannot read)", kind)
+	}
+	return fmt.Sprintf("(%s %s)", kind, strings.ReplaceAll(words, "\n", ", "))
+}
+
+// Unknown stands for what cannot even be named.
+var Unknown = Note("content of an unknown kind", "")
+
+// Fill gives a message in which nothing could be read the text that says so.
+func Fill(m *chat.Message) {
+	if m.Text == "" && m.Quote == "" && m.Files == nil {
+		m.Text = Unknown
+	}
+}
+
+// Others has a note for each object or list among a message's fields, but for those whose names are known, if any.
+func Others(fields map[string]any, known *regexp.Regexp) (notes string) {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		kind := reflect.ValueOf(fields[name]).Kind()
+		if (kind == reflect.Map || kind == reflect.Slice) && (known == nil || !known.MatchString(name)) {
+			notes = Lines(notes, Note(name, Text(fields[name])))
+		}
+	}
+	return notes
+}
+
+// Text returns the words in decoded JSON, or in a library's value that encodes as JSON.
+func Text(value any) string {
+	switch v := value.(type) {
+	case nil:
+		return ""
+	case string, bool:
+		return fmt.Sprint(v)
+	case float64:
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	case []any:
+		return Lines(each(v)...)
+	case map[string]any:
+		return node(v)
+	}
+	var decoded any
+	if data, err := json.Marshal(value); err != nil || json.Unmarshal(data, &decoded) != nil {
+		return Unknown
+	}
+	return Text(decoded)
+}
+
+func each(items []any) (texts []string) {
+	for _, item := range items {
+		texts = append(texts, Text(item))
+	}
+	return texts
+}
+
+// shown are the fields that a reader sees, in the order of reading.
+var shown = strings.Fields(`title question summary name first_name last_name given family organization emoji text content alternative_text alt_text
+	expression latitude longitude value description note phone phone_number email address blocks elements inlines fields facts items body columns
+	components accessory media file button buttons actions options answers poll_media tasks rows cells caption credit user_id`)
+
+func node(n map[string]any) string {
+	kind, _ := n["type"].(string)
+	var parts []string
+	for _, name := range shown {
+		if name != "value" || n["text"] == nil && n["blocks"] == nil { // beside those, it is for programs
+			parts = append(parts, field(kind, name, n[name]))
+		}
+	}
+	text := Lines(parts...)
+	if n["has_checkbox"] == true {
+		text = map[bool]string{true: "[x] ", false: "[ ] "}[n["is_checked"] == true] + text
+	}
+	if label := Text(n["label"]); label != "" {
+		text = strings.TrimSpace(label + " " + text)
+	}
+	switch url := Text(n["url"]); {
+	case n["photo"] != nil || n["video"] != nil || n["audio"] != nil || n["document"] != nil: // a file in a block
+		return Lines(Note(cmp.Or(kind, "file"), ""), text)
+	case url != "" && text != "" && text != url:
+		return "[" + text + "](" + url + ")"
+	case kind == "strikethrough":
+		return "~~" + text + "~~"
+	case text == "" && url == "" && kind != "" && !wordless.MatchString(kind):
+		return Note(kind, "")
+	default:
+		return cmp.Or(text, url)
+	}
+}
+
+var (
+	wordless = regexp.MustCompile(`divider|anchor|paragraph|text`) // kinds that lose nothing by being empty
+	inline   = regexp.MustCompile(`\.(text|summary|caption|credit|inlines)$|^rich_text_(section|quote|preformatted)\.`)
+)
+
+// field knows which lists are a table's rows, and which are runs of one line.
+func field(kind, name string, value any) string {
+	items, isList := value.([]any)
+	switch {
+	case isList && (name == "rows" || name == "cells"):
+		var rows []string
+		for _, row := range items {
+			cells, _ := row.([]any)
+			rows = append(rows, "| "+strings.ReplaceAll(cmp.Or(strings.Join(each(cells), " | "), Text(row)), "\n", " ")+" |")
+		}
+		return Lines(rows...)
+	case isList && inline.MatchString(kind+"."+name):
+		return strings.Join(each(items), "")
+	}
+	return Text(value)
+}
