@@ -1,6 +1,7 @@
 package discordtest
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -127,6 +128,7 @@ func (s *Server) followUp(c *call, b messageBody) any {
 		return notFound(discordgo.ErrCodeUnknownWebhook)
 	case c.Method == http.MethodPatch:
 		i.answer.Parts = nil
+		return cmp.Or(i.add(b), any(object{"content": b.Content}))
 	case b.Flags&discordgo.MessageFlagsEphemeral == 0:
 		i.answer.Private = false
 	}

@@ -182,6 +182,9 @@ func (s *Server) answer(header http.Header, c *call, h handler) (status int, bod
 		status = r.status
 	default:
 		status = http.StatusOK
+		if c.Method == http.MethodPost && (strings.HasSuffix(route, "/threads") || strings.HasSuffix(c.Pattern, "{guild}/channels")) {
+			status = http.StatusCreated
+		}
 	}
 	if result != nil {
 		body, _ = json.Marshal(result)

@@ -2,7 +2,6 @@ package discordtest
 
 import (
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +20,9 @@ func objects[T any](items []T, render func(T) object) []object {
 	return out
 }
 
+// list is never nil, as Discord writes an empty list and not null.
+func list[T any](items []T) []T { return append([]T{}, items...) }
+
 func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000-07:00") }
 
 func userJSON(u User) object {
@@ -32,7 +34,7 @@ func roleJSON(id string, permissions int64) object {
 }
 
 func (s *Server) memberJSON(u User) object {
-	return object{"user": userJSON(u), "roles": s.roles[u.ID]}
+	return object{"user": userJSON(u), "roles": list(s.roles[u.ID])}
 }
 
 func (s *Server) inGuild(c *Channel, o object) object {
@@ -84,11 +86,11 @@ func (s *Server) channelJSON(c *Channel) object {
 		o["last_message_id"] = c.last
 	}
 	if c.isThread() {
-		o["parent_id"], o["owner_id"], o["applied_tags"] = c.Parent, c.Owner, c.applied
+		o["parent_id"], o["owner_id"], o["applied_tags"] = c.Parent, c.Owner, list(c.applied)
 		o["thread_metadata"] = object{"archived": c.Archived, "locked": c.Locked, "archive_timestamp": timestamp(c.archivedAt)}
 		return o
 	}
-	o["topic"], o["permission_overwrites"], o["available_tags"] = c.Topic, c.Overwrites, c.Tags
+	o["topic"], o["permission_overwrites"], o["available_tags"] = c.Topic, list(c.Overwrites), list(c.Tags)
 	if c.RequireTag {
 		o["flags"] = discordgo.ChannelFlagRequireTag
 	}
@@ -98,7 +100,7 @@ func (s *Server) channelJSON(c *Channel) object {
 // messageJSON is a message as history has it, without its server or roles.
 func (s *Server) messageJSON(m Message) object {
 	o := object{"id": m.ID, "channel_id": m.Channel, "type": m.Type, "author": userJSON(m.Author), "content": m.Text, "edited_timestamp": nil}
-	var mentions, files []object
+	mentions, files := []object{}, []object{}
 	for _, u := range s.users {
 		if strings.Contains(m.Text, "<@"+u.ID+">") {
 			mentions = append(mentions, userJSON(u))
@@ -134,7 +136,7 @@ func (s *Server) messageJSON(m Message) object {
 func (s *Server) messageEvent(c *Channel, m Message) object {
 	o := s.inGuild(c, s.messageJSON(m))
 	if !c.isDM() {
-		o["member"] = object{"roles": slices.Clone(s.roles[m.Author.ID])}
+		o["member"] = object{"roles": list(s.roles[m.Author.ID])}
 	}
 	return o
 }
