@@ -13,7 +13,7 @@ var layers = [][]string{
 	// Helpers that know nothing of chats or models.
 	{"internal/paths", "internal/retry", "internal/sandbox", "internal/secret", "internal/stamp", "internal/text", "internal/tools/catalog", "internal/wake", "internal/workers"},
 	// What all chat services have in common, and all models.
-	{"internal/chat", "internal/chat/accounts", "internal/chat/markdown", "internal/model"},
+	{"internal/chat", "internal/chat/accounts", "internal/chat/markdown", "internal/chat/rich", "internal/model"},
 	{"internal/journal"},
 	// The rules.
 	{"forum", "mindsets", "scheduler", "skills", "workspaces"},

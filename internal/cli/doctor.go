@@ -126,6 +126,8 @@ func (d diagnosis) String() string {
 
 func describeFinding(f chat.Finding) string {
 	switch {
+	case f.Problem == "" && f.Fix != "":
+		return "note  " + f.Subject + ": " + f.Fix
 	case f.Problem == "":
 		return "ok    " + f.Subject
 	case f.Fix == "":

@@ -93,7 +93,8 @@ func (a *App) AccountChecks(service chat.Service) (checks []Check) {
 			continue
 		}
 		checks = append(checks, Check{st.Account.String(), func(ctx context.Context) []chat.Finding {
-			findings := checker.Check(ctx, a.Intake.Layout(st.Account))
+			met, _ := a.Intake.Obstacles(st.Account) // the journal has a check of its own
+			findings := append(checker.Check(ctx, a.Intake.Layout(st.Account)), met...)
 			for i := range findings {
 				findings[i].Subject = st.Account.String() + " " + findings[i].Subject
 			}

@@ -48,13 +48,13 @@ func (s sink) receive(tx *journal.Tx, a arrival, m chat.Message) {
 		}
 		return
 	}
+	if a.addressed(m) {
+		a.noteSender(tx)
+	}
 	if command, args := s.typed(m.Text); command != nil {
 		if ran := s.runTyped(tx, a, m, command, args); ran {
 			return
 		}
-	}
-	if a.addressed(m) {
-		a.noteSender(tx)
 	}
 	if !a.heard {
 		if a.Team.on() && a.place.Kind == chat.Direct && !a.rule.Off {
