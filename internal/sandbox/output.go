@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"justin/internal/sandbox/confine"
+	"justin/internal/text/clip"
 )
 
 const (
@@ -98,9 +99,10 @@ func (o *output) close() {
 func (o *output) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	gap := ""
+	var gap string
 	switch cut := o.size - headSize - tailSize; {
 	case cut <= 0:
+		return clip.UTF8(string(o.head) + string(o.tail))
 	case o.logged == o.size:
 		gap = fmt.Sprintf("\n[%d bytes cut; the whole output is in %s]\n", cut, o.logPath)
 	case o.logged > 0:
@@ -108,5 +110,6 @@ func (o *output) String() string {
 	default:
 		gap = fmt.Sprintf("\n[%d bytes cut]\n", cut)
 	}
-	return strings.ToValidUTF8(string(o.head)+gap+string(o.tail), "\uFFFD")
+	// The cut may fall inside a character, whose halves are no fault of the command's.
+	return clip.UTF8(strings.TrimRight(string(o.head), "\uFFFD") + gap + strings.TrimLeft(string(o.tail), "\uFFFD"))
 }

@@ -91,7 +91,7 @@ func TestReportsOutputAndExitCode(t *testing.T) {
 	for command, want := range map[string]Result{
 		"echo out; echo err >/dev/stderr; exit 3": {Code: 3, Output: "out\nerr\n"},
 		"cat; echo after":                         {Output: "after\n"},
-		`printf 'a\377b'`:                         {Output: "a\uFFFDb"},
+		`printf 'a\377b'`:                         {Output: "a\uFFFDb\n[This is not UTF-8: \uFFFD stands for bytes that could not be read.]\n"},
 		"kill -9 $$":                              {Code: 137},
 	} {
 		if got := run(t, Spec{Dir: t.TempDir()}, command); !reflect.DeepEqual(got, want) {

@@ -156,8 +156,7 @@ func (t *run) result(call model.Call, result Result, err error) model.Message {
 	}
 	// A token is about four bytes, so this is a quarter of a small window.
 	text := clip.Middle(t.secrets.Redact(result.Text), min(resultLimit, t.plan.Model.Window()))
-	text = cmp.Or(strings.ToValidUTF8(text, "\uFFFD"), "(nothing)")
-	m := model.Message{Role: model.Result, Answers: call.ID, Failed: err != nil, Text: text, Media: result.Media}
+	m := model.Message{Role: model.Result, Answers: call.ID, Failed: err != nil, Text: cmp.Or(clip.UTF8(text), "(nothing)"), Media: result.Media}
 	m.Text += t.repeats.note(t.progress.Steps, call, m)
 	return m
 }

@@ -11,6 +11,7 @@ import (
 	"mime"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -38,6 +39,8 @@ type request struct {
 	Offset int               `json:"offset,omitempty"`
 	Width  int64             `json:"width,omitempty" jsonschema:"Of the window"`
 }
+
+var actions = strings.Fields(reflect.TypeFor[request]().Field(0).Tag.Get("enum"))
 
 // action is one call of the tool.
 type action struct {
@@ -75,15 +78,14 @@ func (a action) run(ctx context.Context) (turn.Result, error) {
 	for len(a.tab.notes) > 0 {
 		lines = append(lines, <-a.tab.notes)
 	}
-	text = strings.Join(lines, "\n")
 	err = drain(a.dir, downloadFolder+"/*", func(root *os.Root, name string) {
 		if path, err := a.save(root, name); err != nil {
-			text += "\nA download was dropped: " + err.Error()
+			lines = append(lines, "A download was dropped: "+err.Error())
 		} else {
-			text += "\nDownloaded " + path
+			lines = append(lines, "Downloaded "+path)
 		}
 	})
-	return tools.Text(text, err)
+	return tools.Text(strings.Join(lines, "\n"), err)
 }
 
 func (a action) do(ctx context.Context) error {
@@ -93,6 +95,8 @@ func (a action) do(ctx context.Context) error {
 		}
 	}
 	switch {
+	case !slices.Contains(actions, a.Action):
+		return fmt.Errorf("nothing was done: action must be one of %s", strings.Join(actions, ", "))
 	case a.Action == "open":
 		return a.open(ctx)
 	case a.Action == "click":

@@ -236,6 +236,7 @@ func TestKeepsToItsLimits(t *testing.T) {
 	v.do(request{Action: "type", Ref: field, Secret: "SHOP"}, "Got [redacted]", "dialog: [redacted]")
 	v.await("Console: bad [redacted]")
 	v.do(request{Action: "screenshot"}, "holds a secret")
+	v.do(request{Action: "fill", Ref: field, Text: "x"}, "nothing was done", "open, read, click")
 	v.do(request{Action: "press", Text: "Backspace"}, "must be Enter")
 	if sockets, _ := filepath.Glob(v.Dir + "/state/browser/*/tmp/*/SingletonSocket"); len(sockets) > 0 {
 		t.Errorf("commands could give orders at %v", sockets)
@@ -256,6 +257,9 @@ func TestKeepsToItsLimits(t *testing.T) {
 	v.browser().process.Stop()
 	<-v.browser().ctx.Done()
 	v.do(request{Action: "open", Text: "http://127.0.0.1:8123"}, `heading "Built"`)
+	if strings.Contains(v.page, "Console:") {
+		t.Errorf("a page without an icon is said to have an error:\n%s", v.page)
+	}
 }
 
 func TestTheDefinitionIsSmall(t *testing.T) {

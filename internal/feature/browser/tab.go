@@ -67,7 +67,7 @@ func (t *tab) watchConsole() {
 			if err != nil {
 				return // the tab has closed
 			}
-			if m.Type == chromedp.ConsoleError || m.IsException() {
+			if (m.Type == chromedp.ConsoleError || m.IsException()) && !strings.HasSuffix(m.URL, "/favicon.ico") { // which Chromium asks for by itself
 				t.note("Console: %s (%s)", m.Text, m.URL)
 			}
 		}

@@ -239,6 +239,27 @@ func TestDoneIsRefusedUntilTheWorkIsCommittedAndProved(t *testing.T) {
 	w.Has(w.owner("git log -1 ticket-1-fix-the-feed"), "mine")
 }
 
+func TestClosingGoesOnAfterACrash(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Start()
+	post := w.post("Feed")
+	w.use(post, "checkout", args{"repo": w.repo})
+	w.commit(post, "feed")
+	dir := w.work(1).Dir
+	w.order(post, "ticket_update", args{"status": "done", "proof": "echo ran >>.git/runs; sleep 600"})
+	w.owner("until [ -s " + sandbox.Quote(dir+"/.git/runs") + " ]; do sleep 0.1; done")
+	w.Restart()
+	w.Has(post.Hear(fmt.Sprintf("Result %d:", w.sent)).Text, "interrupted")
+	post.Tagged(chat.Review)
+	w.Lacks(w.owner("git branch"), "ticket")
+
+	// A crash during the push can leave the branch in the repository, unknown to the copy.
+	w.owner("git fetch -q " + sandbox.Quote(dir) + " ticket-1-feed:ticket-1-feed")
+	w.use(post, "ticket_update", args{"status": "done", "proof": "test $(cat .git/runs) = ran"}, "will be done", "is in "+w.repo)
+	post.Tagged(chat.Done)
+}
+
 func TestAReadOnlyRepositoryGetsNoBranch(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"justin/internal/retry"
 )
@@ -30,32 +29,24 @@ const (
 // A Searcher searches the web through one service. It is safe for concurrent use.
 type Searcher struct {
 	client  *http.Client
-	service service
-}
-
-// A service is what differs between search APIs.
-type service struct {
 	name    string
 	baseURL string
 	path    string
 	params  url.Values
 	header  http.Header
 	advice  map[int]string // by status
-	results func(*json.Decoder) ([]result, error)
+	decode  func(*json.Decoder) ([]result, error)
 }
 
 type result struct{ title, url, snippet, date string }
 
 // Search returns the first results, each with its title, address and a snippet.
 func (s *Searcher) Search(ctx context.Context, query string) (string, error) {
-	if err := checkQuery(query); err != nil {
-		return "", err
-	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	results, err := s.results(ctx, strings.TrimSpace(query))
+	results, err := s.results(ctx, query)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", s.service.name, plain(err))
+		return "", fmt.Errorf("%s: %w", s.name, plain(err))
 	}
 	if len(results) == 0 {
 		return "No results.", nil
@@ -72,13 +63,6 @@ func (s *Searcher) Search(ctx context.Context, query string) (string, error) {
 	return out.String(), nil
 }
 
-func checkQuery(query string) error {
-	if query = strings.TrimSpace(query); query == "" || utf8.RuneCountInString(query) > maxQuery {
-		return fmt.Errorf("give a query of 1 to %d characters", maxQuery)
-	}
-	return nil
-}
-
 func (s *Searcher) results(ctx context.Context, query string) ([]result, error) {
 	response, err := s.ask(ctx, query)
 	if err != nil {
@@ -86,20 +70,20 @@ func (s *Searcher) results(ctx context.Context, query string) ([]result, error) 
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s; %s", status(response), cmp.Or(s.service.advice[response.StatusCode], "try again later"))
+		return nil, fmt.Errorf("%s; %s", status(response), cmp.Or(s.advice[response.StatusCode], "try again later"))
 	}
-	return s.service.results(json.NewDecoder(io.LimitReader(response.Body, maxBody)))
+	return s.decode(json.NewDecoder(io.LimitReader(response.Body, maxBody)))
 }
 
 // ask waits out a rate limit that is short.
 func (s *Searcher) ask(ctx context.Context, query string) (*http.Response, error) {
-	address := strings.TrimRight(s.service.baseURL, "/") + s.service.path +
-		"?" + s.service.params.Encode() + "&q=" + url.QueryEscape(query)
+	address := strings.TrimRight(s.baseURL, "/") + s.path +
+		"?" + s.params.Encode() + "&q=" + url.QueryEscape(query)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, errors.New("its base address is not a URL")
 	}
-	request.Header = s.service.header.Clone()
+	request.Header = s.header.Clone()
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", userAgent)
 	for attempt := 1; ; attempt++ {

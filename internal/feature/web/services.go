@@ -18,7 +18,8 @@ func Brave(client *http.Client, baseURL, apiKey string) *Searcher {
 	direct := *client
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	const checkKey = "the owner should check BRAVE_API_KEY"
-	return &Searcher{&direct, service{
+	return &Searcher{
+		client:  &direct,
 		name:    "Brave Search",
 		baseURL: cmp.Or(baseURL, "https://api.search.brave.com"),
 		path:    "/res/v1/web/search",
@@ -31,8 +32,8 @@ func Brave(client *http.Client, baseURL, apiKey string) *Searcher {
 			http.StatusPaymentRequired:     "the plan's credit is used up",
 			http.StatusTooManyRequests:     "the plan's rate or monthly quota is used up",
 		},
-		results: braveResults,
-	}}
+		decode: braveResults,
+	}
 }
 
 func braveResults(body *json.Decoder) ([]result, error) {
@@ -56,7 +57,8 @@ func braveResults(body *json.Decoder) ([]result, error) {
 
 // SearXNG searches through the instance at baseURL, which may be private.
 func SearXNG(client *http.Client, baseURL string) *Searcher {
-	return &Searcher{client, service{
+	return &Searcher{
+		client:  client,
 		name:    "SearXNG",
 		baseURL: strings.TrimSuffix(strings.TrimRight(baseURL, "/"), "/search"),
 		path:    "/search",
@@ -67,8 +69,8 @@ func SearXNG(client *http.Client, baseURL string) *Searcher {
 			http.StatusNotFound:        "the owner should check its baseUrl",
 			http.StatusTooManyRequests: "the owner should let this machine past its limiter",
 		},
-		results: searxngResults,
-	}}
+		decode: searxngResults,
+	}
 }
 
 func searxngResults(body *json.Decoder) ([]result, error) {

@@ -2,6 +2,9 @@ package web
 
 import (
 	"context"
+	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"justin/internal/journal"
 	"justin/internal/model"
@@ -33,9 +36,6 @@ func (s *Searcher) Tool() turn.Tool {
 // ProviderSearchTool returns web_search through a model's provider, whose charge counts in the budget.
 func ProviderSearchTool(search func(context.Context, string) (string, model.Usage, error)) turn.Tool {
 	return searchTool(func(ctx context.Context, call turn.Call, query string) (turn.Result, error) {
-		if err := checkQuery(query); err != nil {
-			return turn.Result{}, err
-		}
 		text, used, err := search(ctx, query)
 		if err != nil {
 			return turn.Result{}, err
@@ -52,6 +52,9 @@ func searchTool(run func(context.Context, turn.Call, string) (turn.Result, error
 		Query string `json:"query"`
 	}
 	return tools.Repeatable(catalog.WebSearch, "Search the web.", func(ctx context.Context, call turn.Call, a search) (turn.Result, error) {
+		if a.Query = strings.TrimSpace(a.Query); a.Query == "" || utf8.RuneCountInString(a.Query) > maxQuery {
+			return turn.Result{}, fmt.Errorf("give a query of 1 to %d characters", maxQuery)
+		}
 		return run(ctx, call, a.Query)
 	})
 }
