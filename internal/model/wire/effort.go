@@ -23,13 +23,4 @@ func (e Efforts) word(level model.Effort) model.Effort {
 }
 
 // commoner is what to try after a word for effort has been refused.
-func commoner(word model.Effort) model.Effort {
-	switch word {
-	case NoEffort:
-		return model.EffortLow
-	case ExtraHigh, model.EffortMax:
-		return model.EffortHigh
-	default:
-		return ""
-	}
-}
+var commoner = map[model.Effort]model.Effort{NoEffort: model.EffortLow, ExtraHigh: model.EffortHigh, model.EffortMax: model.EffortHigh}
