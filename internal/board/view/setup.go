@@ -48,11 +48,11 @@ func (v View) MailPage(found url.Values) g.Node {
 	field := func(name, label string) g.Node {
 		return h.Div(h.Class("field"), h.Input(h.Name(name), h.Value(found.Get(name)), h.Placeholder(label), named(label), h.Required()))
 	}
-	return h.Div(h.Class("sheet setup"), h.Form(h.ID("mail"), h.Class("panel"), postTo(v.Root+"/setup/mail"),
+	return g.Group{titleBar("Mail"), h.Div(h.Class("sheet setup"), h.Form(h.ID("mail"), h.Class("panel"), postTo(v.Root+"/setup/mail"),
 		heading("Give PA your mail"), field("address", "Mail address"),
 		g.If(found.Has("imap"), g.Group{remark(g.Text("The password goes to these two servers. Check that they are your provider’s.")),
 			field("imap", "IMAP server, as HOST:993"), field("smtp", "SMTP server, as HOST:465"), h.Div(h.Class("field"), secretField("password", "App password"))}),
-		h.Button(h.Class("primary"), g.Text("Continue")), formProblem()))
+		h.Button(h.Class("primary"), g.Text("Continue")), formProblem()))}
 }
 
 // SetupPage draws a [page.Setup].
