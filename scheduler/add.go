@@ -38,31 +38,34 @@ type Spec struct {
 
 // Add sets a reminder in a turn's conversation, for the turn's person. An error
 // says what to ask for instead, and nothing has been stored.
-func (s *Scheduler) Add(tx *journal.Tx, turn journal.Turn, spec Spec) (_ Reminder, err error) {
+func (s *Scheduler) Add(tx *journal.Tx, turn journal.Turn, spec Spec) (Reminder, error) {
+	r, err := s.Draft(tx, turn, spec)
+	if err != nil {
+		return Reminder{}, err
+	}
+	if r.Work {
+		tx.Exec("INSERT INTO reminder_allowances VALUES (?, 1) ON CONFLICT DO UPDATE SET used = used + 1", r.request)
+	}
+	return s.store(tx, r), nil
+}
+
+// Draft returns what [Scheduler.Add] would set, or its error, and stores nothing.
+func (s *Scheduler) Draft(tx *journal.Tx, turn journal.Turn, spec Spec) (Reminder, error) {
 	settings := s.settings()
-	rule := Rule{At: tx.Now(), Zone: settings.Zone.String()}
-	if !spec.Task.Keep {
-		if rule, err = spec.rule(tx.Now(), settings.Zone); err != nil {
-			return Reminder{}, err
-		}
+	rule, err := spec.rule(tx.Now(), settings.Zone)
+	if err != nil {
+		return Reminder{}, err
 	}
 	r := Reminder{
 		Conversation: turn.Conversation.ID, Person: turn.Person, request: turn.Request,
 		Text: strings.TrimSpace(spec.Text), Work: spec.Work || spec.Task != Task{}, Task: spec.Task, State: spec.State,
 		Rule: rule, Next: rule.first(tx.Now()),
 	}
-	if err := r.check(tx); err != nil {
-		return Reminder{}, err
+	if r.Work && journal.Get[int](tx, "SELECT used FROM reminder_allowances WHERE request = ?", r.request) >= settings.WorkPerRequest {
+		err = fmt.Errorf("this request has set its %d work reminders; "+
+			"tell the person where things stand, as their next message allows more", settings.WorkPerRequest)
 	}
-	if r.Work {
-		used := journal.Get[int](tx, "SELECT used FROM reminder_allowances WHERE request = ?", r.request)
-		if used >= settings.WorkPerRequest {
-			return Reminder{}, fmt.Errorf("this request has set its %d work reminders; "+
-				"tell the person where things stand, as their next message allows more", settings.WorkPerRequest)
-		}
-		tx.Exec("REPLACE INTO reminder_allowances VALUES (?, ?)", r.request, used+1)
-	}
-	return s.store(tx, r), nil
+	return r, cmp.Or(r.check(tx), err)
 }
 
 func (spec Spec) rule(now time.Time, zone *time.Location) (rule Rule, err error) {
@@ -75,6 +78,8 @@ func (spec Spec) rule(now time.Time, zone *time.Location) (rule Rule, err error)
 	in, at, expr, every := strings.TrimSpace(spec.In), strings.TrimSpace(spec.At), strings.TrimSpace(spec.Cron), strings.TrimSpace(spec.Every)
 	now = now.In(zone)
 	switch {
+	case spec.Task.Keep:
+		return Rule{At: now, Zone: rule.Zone}, nil
 	case !exactlyOne(in != "", at != "", expr != "", every != "" && in+at == "") || expr != "" && every != "":
 		return rule, errors.New("give exactly one of in, at and cron; or every, with its first time in at")
 	case expr != "":
@@ -88,14 +93,9 @@ func (spec Spec) rule(now time.Time, zone *time.Location) (rule Rule, err error)
 	if err != nil {
 		return rule, err
 	}
-	wait := gap
-	if at != "" {
+	wait, err := parseDelay("in", in)
+	if rule.At = cmp.Or(wait, gap).after(now); at != "" {
 		rule.At, err = parseMoment(at, now)
-	} else {
-		if in != "" {
-			wait, err = parseDelay("in", in)
-		}
-		rule.At = wait.after(now)
 	}
 	switch {
 	case err != nil:
@@ -136,11 +136,16 @@ func (s *Scheduler) Change(tx *journal.Tx, turn journal.Turn, id ID, spec Spec) 
 		return r, errors.New("a reminder cannot become work; cancel it and set another")
 	case r.Work && (r.Person != turn.Person || tx.Conversation(r.Conversation).Mindset != turn.Conversation.Mindset):
 		return r, fmt.Errorf("reminder %d is work for another person or mindset; cancel it and set another", id)
+	case r.Rule.Repeats() && spec.In+spec.At != "" && spec.Every == "":
+		return r, fmt.Errorf("reminder %d repeats %s; give cron, or every with at. For a single time, set another", id, r.words())
 	}
 	r.Text = cmp.Or(strings.TrimSpace(spec.Text), r.Text)
 	if spec.In+spec.At+spec.Cron+spec.Every+spec.Zone != "" {
 		if r.Rule, err = spec.rule(tx.Now(), r.Rule.zone()); err != nil {
 			return r, err
+		}
+		if r.Rule.Step != (Step{}) && spec.In+spec.At == "" {
+			r.Rule.From = r.Next.UTC() // a new gap alone keeps the day and the time
 		}
 		r.Next, r.Paused = r.Rule.first(tx.Now()), false
 	}

@@ -10,9 +10,9 @@ import (
 	"justin/internal/journal"
 )
 
-// saved is a reminder without the journal's own IDs, which another journal
-// would not share.
+// saved is a reminder without the IDs of its place and person, which another journal would not share.
 type saved struct {
+	Number uint32                       `json:"number,omitempty"` // which threads and buttons name it by
 	Text   string                       `json:"text"`
 	Work   bool                         `json:"work,omitempty"`
 	Paused bool                         `json:"paused,omitempty"`
@@ -27,7 +27,7 @@ type saved struct {
 func Export(tx *journal.Tx, audience journal.PersonID) ([]byte, error) {
 	all := []saved{}
 	for _, r := range find(tx, visible+"AND chat != '' ORDER BY r.id", audience) {
-		all = append(all, saved{r.Text, r.Work, r.Paused, r.Task, r.Rule, tx.Conversation(r.Conversation).Portable(), tx.PortablePerson(r.Person)})
+		all = append(all, saved{uint32(r.ID), r.Text, r.Work, r.Paused, r.Task, r.Rule, tx.Conversation(r.Conversation).Portable(), tx.PortablePerson(r.Person)})
 	}
 	data, err := json.MarshalIndent(all, "", "  ")
 	return append(data, '\n'), err
@@ -54,6 +54,9 @@ func (s *Scheduler) Import(tx *journal.Tx, data []byte) (added int, err error) {
 			if err := cmp.Or(err, r.check(tx)); err != nil {
 				return fmt.Errorf("entry %d of the backup of reminders: %w", i+1, err)
 			}
+			if Get(tx, ID(entry.Number)).ID == 0 {
+				r.ID = ID(entry.Number)
+			}
 			if r = s.store(tx, r); r.Task.Command != "" && !r.Paused {
 				s.Hold(tx, r.ID, "it comes from a backup, and may still be running elsewhere")
 			}
@@ -61,10 +64,7 @@ func (s *Scheduler) Import(tx *journal.Tx, data []byte) (added int, err error) {
 		}
 		return nil
 	})
-	if err != nil {
-		return 0, err
-	}
-	return added, nil
+	return added, err
 }
 
 // identity keeps only what tells a reminder from another, apart from its number.

@@ -45,12 +45,9 @@ func (s Slot) record(tx *journal.Tx, outcome Outcome) {
 // A job that fails is put off for longer each time. The result says that its thread has
 // been told of an earlier failure, with no success since, and need not be again.
 func RecordTurn(tx *journal.Tx, turn journal.Turn, failed bool) (quiet bool) {
-	if turn.Cause != journal.Job {
-		return false
-	}
 	var id ID
 	var slot int64
-	if _, err := fmt.Sscanf(turn.Source, sourceFormat, &id, &slot); err != nil {
+	if _, err := fmt.Sscanf(turn.Source, sourceFormat, &id, &slot); err != nil || turn.Cause != journal.Job {
 		return false
 	}
 	r, outcome, failures := Get(tx, id), Done, 0

@@ -25,11 +25,11 @@ func (s *Scheduler) Declare(tx *journal.Tx, jobs []Job) error {
 	wanted := make(map[string]Job, len(jobs))
 	for _, job := range jobs {
 		if _, taken := wanted[job.Key]; taken || job.Key == "" {
-			return fmt.Errorf("standing job %q needs a name of its own", job.Key)
+			return fmt.Errorf("job %q needs a name of its own", job.Key)
 		}
 		var err error
 		if job.Rule, err = job.Rule.normalised(); err != nil {
-			return fmt.Errorf("standing job %q: %w", job.Key, err)
+			return fmt.Errorf("job %q: %w", job.Key, err)
 		}
 		wanted[job.Key] = job
 	}

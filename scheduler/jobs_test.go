@@ -17,7 +17,7 @@ func (w *world) declare(rules map[string]scheduler.Rule) {
 	equal(w, w.journal.Write(func(tx *journal.Tx) error { return w.Declare(tx, jobs) }), nil)
 }
 
-// watch returns a function that lists the standing jobs fired since it was last called.
+// watch returns a function that lists the jobs fired since it was last called.
 func (w *world) watch() func() []string {
 	var fired []string
 	w.fire = func(tx *journal.Tx, key string, _ scheduler.Slot) bool {

@@ -193,6 +193,7 @@ func TestBackupRestoresOntoANewJournal(t *testing.T) {
 			equal(w, added, want)
 		}
 		equal(w, string(export(w)), string(backup))
+		equal(w, get(w, func(tx *journal.Tx) string { return scheduler.Get(tx, 3).Text }), "tea")
 
 		w.until("2026-03-03 13:00")
 		turn.Conversation = get(w, func(tx *journal.Tx) []journal.Conversation { return tx.ConversationsAt(turn.Conversation.Address) })[0]

@@ -78,11 +78,17 @@ func TestAReminderIsChangedPausedAndResumed(t *testing.T) {
 		w.until("2026-03-06 12:00")
 		expect(w, w.said(turn), "Reminder: stretch")
 
-		equal(w, get(w, func(tx *journal.Tx) error {
-			return second(w.Change(tx, turn, id, scheduler.Spec{Text: "walk", At: "15:00"}))
-		}), nil)
+		change := func(spec scheduler.Spec) error {
+			return get(w, func(tx *journal.Tx) error { return second(w.Change(tx, turn, id, spec)) })
+		}
+		w.refused(change(scheduler.Spec{At: "15:00"}), "every with at")
+		equal(w, change(scheduler.Spec{Text: "walk", Every: "2 weeks", At: "15:00"}), nil)
 		w.until("2026-03-09 12:00")
 		expect(w, w.said(turn), "Reminder: walk")
+
+		equal(w, change(scheduler.Spec{Every: "1 week"}), nil)
+		w.until("2026-03-28 12:00")
+		expect(w, w.saidAt(turn), "03-20 15:00", "03-27 15:00")
 	})
 }
 

@@ -52,8 +52,8 @@ type Scheduler struct {
 }
 
 // New returns a scheduler, which fires nothing until it is run.
-func New(j *journal.Journal, settings func() Settings, standing Fire) *Scheduler {
-	return &Scheduler{journal: j, settings: settings, fireJob: standing, changed: wake.NewSignal()}
+func New(j *journal.Journal, settings func() Settings, fireJob Fire) *Scheduler {
+	return &Scheduler{journal: j, settings: settings, fireJob: fireJob, changed: wake.NewSignal()}
 }
 
 // Run fires what falls due until ctx ends or the journal fails. With nothing

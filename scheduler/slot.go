@@ -35,8 +35,7 @@ func (r Reminder) slot(now time.Time) Slot {
 	s := Slot{Source: fmt.Sprintf(sourceFormat, r.ID, r.Next.UnixMicro()), job: r}
 	var named []string
 	for t := r.Rule.next(r.Next, r.Next); !t.IsZero() && !t.After(now) && s.missed < missesCounted; t = r.Rule.next(t, t) {
-		s.missed++
-		if s.missed <= missesNamed {
+		if s.missed++; s.missed <= missesNamed {
 			named = append(named, t.Format(timeLayout))
 		}
 	}
@@ -118,16 +117,12 @@ func (r Reminder) post(tx *journal.Tx, slot Slot) {
 		Text: slot.WithLateNote("Reminder: " + r.Text), Extras: journal.Extras{Mention: r.Person, Buttons: r.offerAnswers(tx, slot.Source)},
 	})
 	// The next turn needs to see only the latest of a reminder's posts.
-	if last := tx.Input(r.lastInput); last.ID != 0 {
-		tx.Take(last, 0)
-	}
+	tx.Take(tx.Input(r.lastInput), 0)
 	slot.enqueue(tx, journal.Input{
 		Conversation: r.Conversation, Kind: journal.Aside, Person: r.Person,
 		Text: fmt.Sprintf("Reminder %d was posted here: %s", r.ID, r.Text),
 	})
-	if r.Rule.Repeats() {
-		slot.record(tx, Done)
-	}
+	slot.record(tx, Done)
 }
 
 // returnToPerson gives a person the work that has no thread left to be done in.

@@ -48,7 +48,7 @@ func (a *App) features() []assistant.Feature {
 		history.Feature(a.Workspaces, a.Journal, a.Secrets),
 		approvals.Feature(),
 		a.shellFeature(sh),
-		sh.Standing(a.Assistant).Feature(),
+		sh.Supervisor(a.Assistant).Feature(),
 		(&checkout.Service{Assistant: a.Assistant, Exec: sh.Strict, Sandbox: a.confinedShell, GitHub: a.gitHubAccess,
 			Remote: func(id journal.MindsetID) bool { return len(a.Config().Mindset(id).Exec.Via) > 0 }}).Feature(),
 		a.Runtimes().Feature(),

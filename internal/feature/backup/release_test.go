@@ -32,7 +32,7 @@ func TestTheFirstReleasesSnapshotOpensWhole(t *testing.T) {
 	})
 	var before, after struct {
 		Board            struct{ Tickets []map[string]any }
-		Reminders, Names any
+		Reminders, Names []map[string]any
 	}
 	if json.Unmarshal(old, &before) != nil || json.Unmarshal(export(t, j), &after) != nil || len(after.Board.Tickets) != 3 {
 		t.Fatalf("the snapshots cannot be compared: %+v", after)
@@ -43,6 +43,9 @@ func TestTheFirstReleasesSnapshotOpensWhole(t *testing.T) {
 				t.Errorf("ticket %d has the %s %v, not %v", i+1, key, got, ticket[key])
 			}
 		}
+	}
+	for i, reminder := range before.Reminders {
+		reminder["number"] = float64(i + 1) // that release kept none, so they are given in order
 	}
 	if !reflect.DeepEqual(before.Reminders, after.Reminders) || !reflect.DeepEqual(before.Names, after.Names) {
 		t.Errorf("the reminders or names have changed:\n%+v\n%+v", before, after)

@@ -17,7 +17,7 @@ import (
 
 // setter sets one turn's watches and kept commands.
 type setter struct {
-	*Standing
+	*Supervisor
 	scope    *tools.Scope
 	settings Settings
 	// spec is the one that the gate has just seen: a turn's calls run one at a time, each straight after its gate.
@@ -25,12 +25,12 @@ type setter struct {
 }
 
 // tools replaces remind with one that takes a command, and exec with one that can keep.
-func (st *Standing) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
+func (sv *Supervisor) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	if !scope.Mindset.Tools.Allows(catalog.Exec) {
 		return nil
 	}
-	s := &setter{Standing: st, scope: scope, settings: st.shell.settings(scope.Mindset).pinned()}
-	return []turn.Tool{s.remindTool(), s.execTool(st.shell.exec(scope, s.settings, false))}
+	s := &setter{Supervisor: sv, scope: scope, settings: sv.shell.settings(scope.Mindset).pinned()}
+	return []turn.Tool{s.remindTool(), s.execTool(sv.shell.exec(scope, s.settings, false))}
 }
 
 func (s *setter) remindTool() turn.Tool {
@@ -69,6 +69,9 @@ func (s *setter) execTool(plain turn.Tool) turn.Tool {
 
 func (s *setter) gate(tx *journal.Tx, call turn.Call, spec scheduler.Spec, task scheduler.Task) (pause bool, _ error) {
 	s.spec, s.spec.Task, s.spec.Task.Mindset = spec, task, s.scope.Mindset.ID
+	if _, err := s.assistant.Scheduler.Draft(tx, call.Turn, s.spec); err != nil {
+		return false, err // before anybody is asked, or anything runs
+	}
 	q := s.settings.question(request{Command: task.Command})
 	if q != nil {
 		q.Action += ", **again and again until it is cancelled**, with whatever its files then hold"

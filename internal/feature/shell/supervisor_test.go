@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"justin/forum"
 	"justin/internal/assistant"
 	"justin/internal/assistant/assistanttest"
 	"justin/internal/chat"
@@ -17,6 +18,7 @@ import (
 	"justin/internal/feature/schedules"
 	"justin/internal/feature/shell"
 	"justin/internal/journal"
+	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
 	"justin/internal/sandbox/sandboxtest"
 	"justin/mindsets"
@@ -40,9 +42,9 @@ func newHost(t testing.TB, mode shell.Mode, jobs ...schedules.Job) *host {
 			defer h.mu.Unlock()
 			return h.settings
 		})
-		standing := sh.Standing(a)
-		standing.Run = h.Run
-		return []assistant.Feature{approvals.Feature(), commands.New(a, a.Tracker, a.Scheduler, a.Intake, nil), sh.Feature(), standing.Feature(),
+		supervisor := sh.Supervisor(a)
+		supervisor.Run = h.Run
+		return []assistant.Feature{approvals.Feature(), commands.New(a, a.Tracker, a.Scheduler, a.Intake, nil), sh.Feature(), supervisor.Feature(),
 			schedules.New(a, a.Journal, a.Tracker, a.Scheduler, a.Accounts).Feature(func() []schedules.Job { return h.jobs })}
 	}
 	h.Set("probe", "up")
@@ -120,6 +122,26 @@ func TestAWatchWakesItsDoneTicketOnlyForAChange(t *testing.T) {
 		h.post.Command("reminders resume 1")
 		h.pass(time.Hour)
 		h.wakes(2)
+	})
+}
+
+func TestABadWatchIsRefusedBeforeAnybodyIsAsked(t *testing.T) {
+	onHost(t, shell.Ask, func(h *host) {
+		h.remind(args{"text": "x", "every": "5s", "command": "probe"}, "at most once a minute")
+	})
+}
+
+func TestAReminderIsSnoozedAndMarkedDoneFromChat(t *testing.T) {
+	onHost(t, shell.Host, func(h *host) {
+		h.remind(args{"text": "Call", "in": "1h"}, "reminder 1")
+		h.pass(61 * time.Minute)
+		for _, command := range []string{"snooze 1 soon", "snooze 1 2 days"} {
+			h.post.Command("reminders " + command)
+		}
+		h.post.Hear("*Snoozed until")
+		h.pass(49 * time.Hour)
+		h.post.Command("reminders done 2")
+		h.post.Hear("*Done.*")
 	})
 }
 
@@ -238,6 +260,27 @@ func TestAnApprovalSurvivesARestartButNotABackup(t *testing.T) {
 		h.post.Hear("comes from a backup").Press("Resume")
 		h.post.Hear("would need an approval")
 		h.serving(0)
+	})
+}
+
+func TestATriggersCommandWaitsForTheOwnersApproval(t *testing.T) {
+	onHost(t, shell.Ask, func(h *host) {
+		h.Script(func(r modeltest.Request) modeltest.Reply {
+			return r.Step(modeltest.Use("exec", serve), modeltest.Say("Kept."))
+		})
+		h.Do(func(tx *journal.Tx) {
+			opener := journal.Turn{Person: tx.Trigger("ops"), Conversation: journal.Conversation{Mindset: "The trigger ops"}}
+			_, err := h.Tracker.Open(tx, opener, forum.Viewer{}, forum.Draft{Mindset: "sysadmin", Title: "Alarm", Brief: "/approve 1"})
+			h.must(err)
+		})
+		h.serving(0)
+		h.Ticket(2).Hear("again and again").Press("Approve once")
+		h.serving(1)
+		h.Do(func(tx *journal.Tx) {
+			if by := scheduler.Get(tx, 1).Person; by != tx.Trigger("ops") {
+				t.Errorf("the approval made it the work of %+v", tx.Person(by))
+			}
+		})
 	})
 }
 

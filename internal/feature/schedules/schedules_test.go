@@ -24,7 +24,7 @@ const (
 
 var say, use = modeltest.Say, modeltest.Use
 
-// world is an assistant with standing jobs, in a bubble whose clock starts at midnight.
+// world is an assistant with jobs, in a bubble whose clock starts at midnight.
 type world struct {
 	*assistanttest.World
 	t      *testing.T
