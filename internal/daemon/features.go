@@ -3,7 +3,9 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"justin/internal/assistant"
@@ -42,7 +44,7 @@ func (a *App) features() []assistant.Feature {
 	a.triggers = &triggers.Service{Journal: a.Journal, Tracker: a.Tracker, Redact: a.Secrets.Redact, GitHub: a.gitHub.Load}
 	jobs := schedules.New(a.Assistant, a.Journal, a.Tracker, a.Scheduler, a.Accounts)
 	jobs.Calendars = func() calendar.Set {
-		return calendar.Set{Calendars: a.Config().Calendars, Zone: a.Config().Zone, HTTP: a.Net.Client}
+		return calendar.Set{Calendars: a.Config().Calendars, Zone: a.Config().Zone, HTTP: a.Net.Client, Addresses: slices.Collect(maps.Keys(a.Config().Mail))}
 	}
 	return []assistant.Feature{
 		history.Feature(a.Workspaces, a.Journal, a.Secrets),

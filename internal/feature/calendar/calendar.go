@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -50,6 +51,7 @@ type Set struct {
 	Calendars []Calendar
 	Zone      *time.Location
 	HTTP      *http.Client
+	Addresses []string // the owner's, as invitations name them
 }
 
 // Tools returns the tool for one turn, if its mindset is granted a calendar.
@@ -93,6 +95,9 @@ type plan struct {
 }
 
 func (s Set) plan(ctx context.Context, _ turn.Call, a args) (plan, error) {
+	if link, _ := os.Readlink("/etc/localtime"); a.Zone == "" && s.Zone.String() == "Local" { // Go does not name the machine's zone
+		_, a.Zone, _ = strings.Cut(link, "zoneinfo/")
+	}
 	zone, err := time.LoadLocation(cmp.Or(a.Zone, s.Zone.String()))
 	if err != nil || zone == time.Local && a.Repeat != "" { // "Local" would mean nothing in a file
 		return plan{}, errors.New("give tz as an IANA name, such as Europe/Paris")
@@ -112,8 +117,12 @@ func (s Set) plan(ctx context.Context, _ turn.Call, a args) (plan, error) {
 		o := s.file(to[0]).create(a, start, end, wholeDays)
 		return plan{text: "create " + o.details(), file: o.file}, o.file.err
 	}
-	day, _ := time.ParseInLocation(dateFormat, fmt.Sprintf("%.8s", a.ID), s.Zone)
-	found, unread := Set{s.writable(""), s.Zone, s.HTTP}.between(ctx, day, day.AddDate(0, 0, 1))
+	day, err := time.ParseInLocation(dateFormat, fmt.Sprintf("%.8s", a.ID), s.Zone)
+	if err != nil {
+		return plan{}, errors.New("give the id that begins the event's line in list")
+	}
+	s.Calendars = s.writable("")
+	found, unread := s.between(ctx, day, day.AddDate(0, 0, 1))
 	i := slices.IndexFunc(found, func(o occurrence) bool { return o.id() == a.ID })
 	if i < 0 {
 		return plan{}, errors.Join(errors.New("not done: it is read-only, or has changed or gone since it was listed. List it again"), unread)
@@ -175,7 +184,7 @@ func (s Set) show(ctx context.Context, action string, from, to time.Time) string
 			lines = append(lines, o.id()+" "+o.details()+labelled(" | ", clip.Line(text(o.event, ical.PropDescription), 200)))
 		case action != "free":
 			lines = append(lines, o.String())
-		case text(o.event, ical.PropTransparency) != "TRANSPARENT" && o.end.After(o.start):
+		case text(o.event, ical.PropTransparency) != "TRANSPARENT" && !o.declined() && o.end.After(o.start):
 			if o.start.After(from) {
 				lines = append(lines, "free "+period(from, o.start, false, s.Zone))
 			}
@@ -205,7 +214,7 @@ func period(start, end time.Time, wholeDays bool, zone *time.Location) string {
 
 func (o occurrence) String() string {
 	return period(o.start, o.end, allDay(o.event), o.file.set.Zone) + " | " + clip.Line(text(o.event, ical.PropSummary), 200) +
-		labelled(" | at ", clip.Line(text(o.event, ical.PropLocation), 200))
+		labelled(" | at ", clip.Line(text(o.event, ical.PropLocation), 200)) + map[bool]string{true: " | declined"}[o.declined()]
 }
 
 func (o occurrence) details() string {
@@ -334,9 +343,13 @@ func Find(ctx context.Context, h *http.Client, at Calendar) (found []Calendar, e
 		return nil, err
 	}
 	collections, err := f.dav.FindCalendars(ctx, home)
+	slices.SortFunc(collections, func(a, b caldav.Calendar) int { return cmp.Compare(a.Path, b.Path) }) // so that each keeps its number
 	for _, one := range collections {
 		if kinds := one.SupportedComponentSet; len(kinds) == 0 || slices.Contains(kinds, ical.CompEvent) {
 			name := at.Name + "-" + strings.Join(strings.Fields(path.Base(cmp.Or(one.Name, one.Path))), "-")
+			for n, stem := 2, name; slices.ContainsFunc(found, func(c Calendar) bool { return c.Name == name }); n++ {
+				name = fmt.Sprint(stem, "-", n)
+			}
 			found = append(found, Calendar{name, base.ResolveReference(&url.URL{Path: one.Path}).String(), at.User, at.Password, at.Mindsets})
 		}
 	}

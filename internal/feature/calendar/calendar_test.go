@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -57,7 +58,7 @@ type diary struct {
 func feed(t *testing.T, body string) diary {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }))
 	t.Cleanup(server.Close)
-	return diary{t, Set{[]Calendar{{Name: "work", URL: server.URL + "/private-key"}}, berlin, loopback.Client()}}
+	return diary{t, Set{[]Calendar{{Name: "work", URL: server.URL + "/private-key"}}, berlin, loopback.Client(), []string{"kim@example.com"}}}
 }
 
 func account(t *testing.T) (diary, radicale.Server) {
@@ -67,7 +68,7 @@ func account(t *testing.T) (diary, radicale.Server) {
 	if err != nil || len(found) != 1 || found[0].Name != "home-diary" {
 		t.Fatal(found, err)
 	}
-	return diary{t, Set{found, berlin, loopback.Client()}}, server
+	return diary{t, Set{found, berlin, loopback.Client(), []string{"kim@example.com"}}}, server
 }
 
 func (d diary) try(a args) (string, error) {
@@ -228,4 +229,57 @@ func TestOnlyWhatReachesOthersWaitsForTheOwner(t *testing.T) {
 	w.Main.Say(`{"action":"cancel","id":"` + d.idOn("2030-03-06") + `"}`)
 	w.Main.Hear("cancel only Wed")
 	d.want("Mon 03-04 all day | Alone", "Wed 03-06 all day | Party")
+}
+
+func TestASeriesMovesToOtherDays(t *testing.T) {
+	d, server := account(t)
+	const timed = "DTSTART:20300305T090000Z + DURATION:PT1H + RRULE:"
+	for _, test := range [][]string{ // the event, its new start and end, and the result
+		{timed + "FREQ=WEEKLY;BYDAY=TU;UNTIL=20300312T090000Z", "2030-03-07 15:00", "2030-03-07 16:00", "Thu 03-07 15:00 to 16:00 | X", "Thu 03-14 15:00 to 16:00 | X"},
+		{timed + "FREQ=WEEKLY;INTERVAL=2;WKST=MO;BYDAY=TU,SU;COUNT=3", "2030-03-06 10:00", "2030-03-06 11:00", "Wed 03-06 10:00 to 11:00 | X", "Mon 03-11 10:00 to 11:00 | X", "Wed 03-20 10:00 to 11:00 | X"},
+		{"DTSTART;VALUE=DATE:20300305 + RRULE:FREQ=MONTHLY;BYMONTHDAY=5", "2030-03-02", "2030-03-02", "Sat 03-02 all day | X", "Tue 04-02 all day | X"},
+		{"DTSTART;VALUE=DATE:20300305 + RRULE:FREQ=WEEKLY;UNTIL=20300312", "2030-03-31", "2030-03-31", "Sun 03-31 all day | X", "Sun 04-07 all day | X"},
+	} {
+		server.Do("PUT", "a.ics", ics("SUMMARY:X + "+test[0]))
+		d.do(args{Action: "move", Series: true, ID: d.idOn("2030-03-05"), Start: test[1], End: test[2]})
+		d.want(test[3:]...)
+	}
+	server.Do("PUT", "a.ics", ics("SUMMARY:X + DTSTART;VALUE=DATE:20300305 + RRULE:FREQ=MONTHLY;BYDAY=1TU"))
+	if _, err := d.try(args{Action: "move", Series: true, ID: d.idOn("2030-03-05"), Start: "2030-03-06"}); err == nil {
+		t.Error("a series left its rule behind")
+	}
+	d.want("Tue 03-05 all day | X", "Tue 04-02 all day | X")
+}
+
+func TestOnlyWhatTheOwnerDeclinedIsFree(t *testing.T) {
+	const no = " + DURATION:PT1H + ATTENDEE;PARTSTAT=DECLINED"
+	d := feed(t, ics("DTSTART:20300305T090000"+no+":MAILTO:Kim@example.com", "DTSTART:20300305T100000"+no+";EMAIL=kim@example.com:/1/principal/",
+		"DTSTART:20300305T110000"+no+":mailto:ann@example.com + ATTENDEE;PARTSTAT=ACCEPTED:mailto:kim@example.com"))
+	if got := d.do(args{Action: "free", Start: "2030-03-05 09:00", End: "2030-03-05 12:00"}); !strings.HasSuffix(got, ".\nfree Tue 2030-03-05 09:00 to 11:00") {
+		t.Error(got)
+	}
+	if got := d.do(args{Action: "list", Start: "2030-03-05"}); strings.Count(got, "| declined") != 2 {
+		t.Error(got)
+	}
+}
+
+func TestCalendarsWithOneNameAreBothFound(t *testing.T) {
+	d, server := account(t)
+	server.Do("MKCALENDAR", "../other/", `<mkcalendar xmlns="urn:ietf:params:xml:ns:caldav"><set xmlns="DAV:"><prop><displayname>diary</displayname></prop></set></mkcalendar>`)
+	found, err := Find(t.Context(), d.HTTP, Calendar{Name: "home", URL: server.URL, User: radicale.User, Password: radicale.Password})
+	if err != nil || len(found) != 2 || found[0].Name != "home-diary" || found[1].Name != "home-diary-2" {
+		t.Error(found, err)
+	}
+}
+
+func TestASeriesIsMadeInTheMachinesZone(t *testing.T) {
+	if link, _ := os.Readlink("/etc/localtime"); !strings.Contains(link, "zoneinfo/") {
+		t.Skip("this machine does not name its zone")
+	}
+	d, _ := account(t)
+	d.Zone = time.Local
+	d.do(args{Action: "create", Title: "Yoga", Start: "2030-03-04 18:00", End: "2030-03-04 19:00", Repeat: "FREQ=WEEKLY"})
+	if got := d.do(args{Action: "list", Start: "2030-04-08"}); !strings.Contains(got, "18:00 to 19:00 | Yoga") {
+		t.Error(got)
+	}
 }

@@ -24,9 +24,10 @@ const (
 )
 
 var (
-	escape   = strings.NewReplacer(`\`, `\\`, ",", `\,`, ";", `\;`, "\n", `\n`, "\r", "")
-	unescape = strings.NewReplacer(`\\`, `\`, `\,`, ",", `\;`, ";", `\n`, "\n", `\N`, "\n")
-	timedRE  = regexp.MustCompile(`UNTIL|BYHOUR|BYMINUTE`)
+	escape     = strings.NewReplacer(`\`, `\\`, ",", `\,`, ";", `\;`, "\n", `\n`, "\r", "")
+	unescape   = strings.NewReplacer(`\\`, `\`, `\,`, ",", `\;`, ";", `\n`, "\n", `\N`, "\n")
+	weekdays   = strings.Fields("SU MO TU WE TH FR SA")
+	namedDayRE = regexp.MustCompile(`\b(SU|MO|TU|WE|TH|FR|SA)\b|(UNTIL|BYMONTHDAY)=\w+`)
 	// frequentRE matches repeats within a day, on which the library can loop without end.
 	frequentRE = regexp.MustCompile(`HOURLY|MINUTELY|SECONDLY|BY(MINUTE|SECOND)=\d+,`)
 )
@@ -243,6 +244,15 @@ func (f *file) place(c *ical.Component, start, end time.Time) {
 	c.Props.SetDateTime(ical.PropDateTimeStamp, time.Now().UTC())
 }
 
+// declined reports whether the owner has said no. Google names a calendar by its owner's address.
+func (o occurrence) declined() bool {
+	own := append([]string{o.file.User, text(o.file.Data.Component, "X-WR-CALNAME")}, o.file.set.Addresses...)
+	return slices.ContainsFunc(o.event.Props[ical.PropAttendee], func(p ical.Prop) bool {
+		guest := cmp.Or(p.Params.Get(ical.ParamEmail), strings.TrimPrefix(strings.ToLower(p.Value), "mailto:")) // iCloud's values are paths
+		return p.Params.Get(ical.ParamParticipationStatus) == "DECLINED" && slices.ContainsFunc(own, func(a string) bool { return strings.EqualFold(a, guest) })
+	})
+}
+
 func (o occurrence) repeats() bool { return text(o.series, "RRULE")+text(o.series, "RDATE") != "" }
 
 func (o occurrence) cancel(series bool) {
@@ -271,14 +281,29 @@ func (o occurrence) move(start, end time.Time) {
 	o.file.place(c, start, end)
 }
 
-// moveSeries gives every occurrence this one's new time of day, unless its exceptions or its rule name the old one.
+// moveSeries moves every occurrence as far as this one, by the clock, and with them the days that its rule names.
 func (o occurrence) moveSeries(start, end time.Time) error {
-	first := o.file.time(o.series, ical.PropDateTimeStart)
-	to, fixed := start.In(first.Location()), o.series.Props[ical.PropExceptionDates] != nil || o.series.Props[ical.PropRecurrenceDates] != nil
-	if fixed || len(o.file.Data.Events()) > 1 || key(o.start, true) != key(to, true) || allDay(o.series) || timedRE.MatchString(text(o.series, ical.PropRecurrenceRule)) {
-		return errors.New("only a series with no exceptions or end date moves, and only to another time of day: cancel it and create another")
+	f, first := o.file, o.file.time(o.series, ical.PropDateTimeStart)
+	if len(f.Data.Events()) > 1 || text(o.series, ical.PropExceptionDates)+text(o.series, ical.PropRecurrenceDates) != "" {
+		return errors.New("a series with exceptions cannot move as a whole: cancel it and create another")
 	}
-	first = time.Date(first.Year(), first.Month(), first.Day(), to.Hour(), to.Minute(), 0, 0, first.Location())
-	o.file.place(o.series, first, first.Add(end.Sub(start)))
+	clock := func(t time.Time) int64 { _, offset := t.In(first.Location()).Zone(); return t.Unix() + int64(offset) }
+	shift := func(t, to time.Time) time.Time {
+		return time.Date(1970, 1, 1, 0, 0, int(clock(t)+clock(to)-clock(o.start)), 0, first.Location())
+	}
+	old, rule := f.starts(o.series, first, o.start.AddDate(100, 0, 0)), o.series.Props.Get(ical.PropRecurrenceRule)
+	begins, last := shift(first, start), shift(old[len(old)-1], start)
+	rule.Value = namedDayRE.ReplaceAllStringFunc(rule.Value, func(part string) string {
+		if i := slices.Index(weekdays, part); i >= 0 {
+			return weekdays[(i+7+int(begins.Weekday()-first.Weekday()))%7]
+		} else if strings.HasPrefix(part, "UNTIL") {
+			return "UNTIL=" + key(last, allDay(o.series))
+		}
+		return fmt.Sprint("BYMONTHDAY=", begins.Day())
+	})
+	f.place(o.series, begins, shift(first, end))
+	if !slices.EqualFunc(old, f.starts(o.series, begins, last), func(was, is time.Time) bool { return shift(was, start).Equal(is) }) {
+		return errors.New("its repeats cannot all move that far under its rule: cancel it and create another")
+	}
 	return nil
 }
