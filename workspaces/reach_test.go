@@ -144,7 +144,8 @@ func TestEditNeedsOneMatchAndKeepsTheRest(t *testing.T) {
 func TestAttachmentsGetSafeUniqueNames(t *testing.T) {
 	w := hometest.Open(t, t.TempDir())
 	for _, c := range [][2]string{
-		{"plan.pdf", "plan.pdf"}, {"plan.pdf", "plan-2.pdf"}, {"../../SOUL.md", "SOUL.md"}, {`C:\x\-a $(b).txt`, "a___b_.txt"},
+		{"a/plan.pdf", "plan.pdf"}, {"b/plan.pdf", "plan-2.pdf"}, {"b/plan.pdf", "plan-2.pdf"}, {"c/plan.pdf", "plan-3.pdf"},
+		{"../../SOUL.md", "SOUL.md"}, {`C:\x\-a $(b).txt`, "a___b_.txt"},
 		{"..", "file"}, {strings.Repeat("日", 200) + ".png", strings.Repeat("日", 40) + ".png"},
 	} {
 		saved, err := w.Dev.SaveAttachment(c[0], strings.NewReader(c[0]))

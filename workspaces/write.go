@@ -2,6 +2,7 @@ package workspaces
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -116,8 +117,8 @@ func (w *Workspace) replace(at place, removes bool, change func(text string) (st
 }
 
 // SaveAttachment stores a file that someone sent under files/, by a name that
-// is safe in a shell and not taken, and returns its path in the workspace. The
-// caller bounds content.
+// is safe in a shell and not taken, and returns its path in the workspace. A file
+// that is there already, under that name, is not stored twice. The caller bounds content.
 func (w *Workspace) SaveAttachment(name string, content io.Reader) (string, error) {
 	root, err := disk.OpenRoot(w.dir)
 	if err != nil {
@@ -128,6 +129,7 @@ func (w *Workspace) SaveAttachment(name string, content io.Reader) (string, erro
 		return "", err
 	}
 	stem, extension := safeName(name)
+	var taken []string
 	for n := 1; ; n++ {
 		saved := "files/" + stem + extension
 		if n > 1 {
@@ -135,13 +137,20 @@ func (w *Workspace) SaveAttachment(name string, content io.Reader) (string, erro
 		}
 		f, err := root.OpenFile(saved, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 		if errors.Is(err, fs.ErrExist) {
+			taken = append(taken, saved)
 			continue
 		} else if err != nil {
 			return "", err
 		}
-		_, err = io.Copy(f, content)
+		sum := sha256.New()
+		size, err := io.Copy(io.MultiWriter(f, sum), content)
 		if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
 			return "", errors.Join(err, root.Remove(saved))
+		}
+		for _, earlier := range taken {
+			if old, err := disk.Read(root, earlier, size); err == nil && sha256.Sum256([]byte(old)) == [sha256.Size]byte(sum.Sum(nil)) {
+				return earlier, root.Remove(saved)
+			}
 		}
 		return saved, nil
 	}

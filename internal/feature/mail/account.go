@@ -61,8 +61,13 @@ func (n Network) connect(ctx context.Context, server string, use func(net.Conn, 
 }
 
 func (n Network) imap(ctx context.Context, a Account, use func(*mailbox) error) error {
-	return n.connect(ctx, a.IMAP, func(conn net.Conn, config *tls.Config) error {
-		c := imapclient.New(tls.Client(conn, config), nil)
+	return n.connect(ctx, a.IMAP, func(conn net.Conn, config *tls.Config) (err error) {
+		var c *imapclient.Client
+		if !strings.HasSuffix(a.IMAP, ":143") {
+			c = imapclient.New(tls.Client(conn, config), nil)
+		} else if c, err = imapclient.NewStartTLS(conn, &imapclient.Options{TLSConfig: config}); err != nil {
+			return fmt.Errorf("no TLS at %s: %w", a.IMAP, err)
+		}
 		if err := cmp.Or(c.WaitGreeting(), c.Login(cmp.Or(a.User, a.Address), a.Password).Wait()); err != nil {
 			return fmt.Errorf("no login at %s: %w", a.IMAP, err)
 		}
@@ -79,7 +84,7 @@ func (n Network) smtp(ctx context.Context, a Account, mails ...*gomail.Msg) erro
 		}
 		c, err := gomail.NewClient(config.ServerName, gomail.WithTLSConfig(config), gomail.WithTLSPolicy(upgrade), gomail.WithTimeout(sessionTimeout),
 			gomail.WithDialContextFunc(func(context.Context, string, string) (net.Conn, error) { return conn, nil }),
-			gomail.WithSMTPAuth(gomail.SMTPAuthPlain), gomail.WithUsername(cmp.Or(a.User, a.Address)), gomail.WithPassword(a.Password))
+			gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthPlain, gomail.SMTPAuthLogin), gomail.WithUsername(cmp.Or(a.User, a.Address)), gomail.WithPassword(a.Password))
 		if err != nil {
 			return err
 		}
@@ -110,7 +115,7 @@ func (n Network) Find(ctx context.Context, a *Account) error {
 	a.IMAP, a.SMTP = cmp.Or(a.IMAP, servers[0]), cmp.Or(a.SMTP, servers[1])
 	n.autoconfig(ctx, a, "autoconfig."+domain)
 	n.autoconfig(ctx, a, domain+"/.well-known/autoconfig")
-	for _, service := range []string{"imaps", "submissions", "submission"} { // RFC 6186 and RFC 8314
+	for _, service := range []string{"imaps", "imap", "submissions", "submission"} { // RFC 6186 and RFC 8314
 		if server := a.server(service); *server == "" {
 			if _, found, _ := n.Resolver.LookupSRV(ctx, service, "tcp", domain+"."); len(found) > 0 && found[0].Target != "." {
 				*server = fmt.Sprint(strings.TrimSuffix(found[0].Target, "."), ":", found[0].Port)
@@ -146,7 +151,7 @@ func (n Network) autoconfig(ctx context.Context, a *Account, site string) {
 		In  []server `xml:"emailProvider>incomingServer"`
 		Out []server `xml:"emailProvider>outgoingServer"`
 	}
-	_ = xml.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&file) // any other page names no server
+	_ = xml.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&file)           // any other page names no server
 	for _, s := range append(file.In, file.Out...) {
 		// A name with other characters could hide itself when it is shown.
 		if (s.Type == "smtp" || s.Type == "imap" && s.Port != 143) && plainAddress.MatchString("a@"+s.Host) {

@@ -27,7 +27,7 @@ func TestAPasswordGoesOnlyToAServerThatProvesItsName(t *testing.T) {
 	p, n, a := provider(t)
 	n.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
 		_, port, _ := net.SplitHostPort(address)
-		return loopback.Dial(ctx, network, map[string]string{"993": p.IMAP, "465": p.SMTP, "587": p.Submission}[port])
+		return loopback.Dial(ctx, network, map[string]string{"993": p.IMAP, "143": p.PlainIMAP, "465": p.SMTP, "587": p.Submission}[port])
 	}
 	try := func(imap, smtp, want string) {
 		t.Helper()
@@ -37,6 +37,7 @@ func TestAPasswordGoesOnlyToAServerThatProvesItsName(t *testing.T) {
 		}
 	}
 	try("other.test:993", "example.com:465", "certificate")
+	try("other.test:143", "example.com:465", "certificate")
 	try("example.com:993", "other.test:465", "certificate")
 	try("example.com:993", "other.test:587", "certificate")
 	n.Roots = x509.NewCertPool()
@@ -46,7 +47,7 @@ func TestAPasswordGoesOnlyToAServerThatProvesItsName(t *testing.T) {
 	}
 	n.Roots = p.Roots
 	try("example.com:993", "example.com:465", "<nil>")
-	try("example.com:993", "example.com:587", "<nil>")
+	try("example.com:143", "example.com:587", "<nil>")
 	if p.Logins() != 2 {
 		t.Errorf("there were %d logins", p.Logins())
 	}

@@ -140,7 +140,7 @@ func (m *mailbox) move(id, folder string) error {
 	return err
 }
 
-// keep puts the owner's copy of a mail in the folder for a use.
+// keep puts the owner's copy of a mail in the folder for a use, unless the provider has.
 func (m *mailbox) keep(mail *gomail.Msg, use imap.MailboxAttr, flags ...imap.Flag) error {
 	var raw bytes.Buffer
 	if bcc := mail.GetBccString(); len(bcc) > 0 {
@@ -151,6 +151,12 @@ func (m *mailbox) keep(mail *gomail.Msg, use imap.MailboxAttr, flags ...imap.Fla
 	}
 	folder := append(m.folders(use), string(use[1:]))[0]
 	_ = m.Create(folder, nil).Wait() // it fails if the folder exists
+	if m.open(folder, false) == nil {
+		same := imap.SearchCriteria{Header: []imap.SearchCriteriaHeaderField{{Key: "Message-ID", Value: mail.GetMessageID()}}}
+		if found, err := m.UIDSearch(&same, nil).Wait(); err == nil && len(found.AllUIDs()) > 0 {
+			return nil
+		}
+	}
 	stored := m.Append(folder, int64(raw.Len()), &imap.AppendOptions{Flags: append(flags, imap.FlagSeen)})
 	_, _ = raw.WriteTo(stored) // Wait reports a failure
 	_ = stored.Close()

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"justin/internal/test/cputime"
+	"justin/workspaces"
 )
 
 var listed = regexp.MustCompile(`(?m)^id (.*?) \|`)
@@ -118,6 +120,20 @@ func TestAWatchKeepsItsPlaceWhenTheMailIsNumberedAnew(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestAMailThatIsAlreadyFiledGetsNoSecondCopy(t *testing.T) {
+	t.Parallel()
+	p, n, a := provider(t)
+	for want := 1; want <= 2; want++ {
+		mail, _, err := compose(a, args{To: "ann@example.com", Text: "Hello"}, nil, workspaces.Reach{})
+		for i := 0; i < 2 && err == nil; i++ {
+			err = n.imap(t.Context(), a, func(m *mailbox) error { return m.keep(mail, imap.MailboxAttrSent) })
+		}
+		if err != nil || len(p.Files("Gesendet")) != want {
+			t.Fatal(err, p.Files("Gesendet"))
+		}
 	}
 }
 

@@ -41,11 +41,11 @@ type Sent struct {
 // Provider holds one account. Its certificate is for 127.0.0.1 and example.com.
 type Provider struct {
 	IMAP, SMTP string
-	// Submission is another SMTP server, which begins without TLS.
-	Submission string
-	Roots      *x509.CertPool
-	RootsFile  string
-	Maildir    string
+	// PlainIMAP and Submission begin without TLS. Submission takes only AUTH LOGIN.
+	PlainIMAP, Submission string
+	Roots                 *x509.CertPool
+	RootsFile             string
+	Maildir               string
 
 	t      testing.TB
 	tls    *tls.Config
@@ -90,19 +90,11 @@ func (p *Provider) startDovecot(dir string) {
 	p.must(err)
 	group, err := user.LookupGroupId(owner.Gid)
 	p.must(err)
-	// A connection that stays open keeps the kernel from handing the port to another test.
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	p.must(err)
-	p.IMAP = free.Addr().String()
-	near, err := net.Dial("tcp", p.IMAP)
-	p.must(err)
-	far, err := free.Accept()
-	p.must(err)
-	p.must(free.Close())
-	p.t.Cleanup(func() { _, _ = near.Close(), far.Close() })
+	p.IMAP, p.PlainIMAP = p.reserve(), p.reserve()
+	_, plain, _ := net.SplitHostPort(p.PlainIMAP)
 	_, port, _ := net.SplitHostPort(p.IMAP)
 	p.must(os.WriteFile(dir+"/users", []byte(Address+":{PLAIN}"+Password+"\n"), 0o644))
-	p.must(os.WriteFile(dir+"/conf", []byte(strings.NewReplacer("DIR", dir, "PORT", port, "USER", owner.Username, "GROUP", group.Name).Replace(settings)), 0o600))
+	p.must(os.WriteFile(dir+"/conf", []byte(strings.NewReplacer("DIR", dir, "PORT", port, "STARTTLS", plain, "USER", owner.Username, "GROUP", group.Name).Replace(settings)), 0o600))
 	server := exec.Command(dovecot, "-F", "-c", dir+"/conf")
 	server.Env, server.Stderr = []string{}, os.Stderr
 	p.must(server.Start())
@@ -121,6 +113,20 @@ func (p *Provider) startDovecot(dir string) {
 			return
 		}
 	}
+}
+
+// reserve returns a free address.
+func (p *Provider) reserve() string {
+	// A connection that stays open keeps the kernel from handing the port to another test.
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	p.must(err)
+	near, err := net.Dial("tcp", free.Addr().String())
+	p.must(err)
+	far, err := free.Accept()
+	p.must(err)
+	p.must(free.Close())
+	p.t.Cleanup(func() { _, _ = near.Close(), far.Close() })
+	return free.Addr().String()
 }
 
 // settings are in the words of Dovecot 2.3.
@@ -156,7 +162,7 @@ service anvil {
 service imap-login {
   chroot =
   inet_listener imap {
-    port = 0
+    port = STARTTLS
   }
   inet_listener imaps {
     port = PORT
@@ -244,11 +250,20 @@ func (p *Provider) converse(conn net.Conn) {
 			_ = text.PrintfLine("220 go on")
 			text = textproto.NewConn(tls.Server(conn, p.tls))
 			_, _ = text.ReadLine()
-			answer = "250-hello\r\n250 AUTH PLAIN"
+			answer = "250-hello\r\n250 AUTH LOGIN"
 		case "AUTH":
 			p.mu.Lock()
 			p.logins++
 			p.mu.Unlock()
+			if rest == "LOGIN" {
+				var login []byte
+				for _, prompt := range []string{"Username:", "Password:"} {
+					_ = text.PrintfLine("334 %s", base64.StdEncoding.EncodeToString([]byte(prompt)))
+					line, _ = text.ReadLine()
+					login, _ = base64.StdEncoding.AppendDecode(append(login, 0), []byte(line))
+				}
+				rest = "PLAIN " + base64.StdEncoding.EncodeToString(login)
+			}
 			if answer = "235 welcome"; rest != "PLAIN "+base64.StdEncoding.EncodeToString([]byte("\x00"+Address+"\x00"+Password)) {
 				answer = "535 wrong password"
 			}
