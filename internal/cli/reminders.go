@@ -14,7 +14,7 @@ import (
 func (c *cli) remindersCommand() *cobra.Command {
 	cmd := withJSON(&cobra.Command{
 		Use:     "reminders",
-		Short:   "List the reminders and standing jobs, or cancel a reminder",
+		Short:   "List the reminders and jobs, or cancel a reminder",
 		Example: "  justin reminders\n  justin reminders cancel 3",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -18,7 +18,7 @@ var (
 // ReminderRow is a reminder or a configured job.
 type ReminderRow struct {
 	Number  scheduler.ID    `json:"number,omitempty"`
-	Job     string          `json:"job,omitempty"` // for a standing job, in place of a number
+	Job     string          `json:"job,omitempty"` // for a configured job, in place of a number
 	Next    time.Time       `json:"next"`
 	When    string          `json:"when"`
 	Repeat  string          `json:"repeat,omitempty"`

@@ -9,7 +9,7 @@ import (
 	"justin/internal/model"
 )
 
-// posted returns the words of an answer that are for people. A standing job may
+// posted returns the words of an answer that are for people. A job may
 // turn out to have nothing to say, so it speaks only as it ends.
 func (t *run) posted(m model.Message) string {
 	switch {

@@ -159,9 +159,9 @@ func TestASeriesAndItsOccurrencesChange(t *testing.T) {
 	d.do(args{Action: "move", Series: true, ID: d.idOn("2030-04-02"), Start: "2030-04-02 20:00", End: "2030-04-02 20:30"})
 	d.do(args{Action: "cancel", ID: d.idOn("2030-03-26")})
 	d.do(args{Action: "move", ID: d.idOn("2030-04-02"), Start: "2030-04-03 09:00", End: "2030-04-03 10:00", Zone: "Europe/London"})
-	if _, err := d.try(args{Action: "move", Series: true, ID: d.idOn("2030-03-19"), Start: "2030-03-19 08:00", End: "2030-03-19 09:00"}); err == nil {
-		t.Error("a series was moved from under its exceptions")
-	}
+	d.do(args{Action: "move", Series: true, ID: d.idOn("2030-03-19"), Start: "2030-03-21 08:00", End: "2030-03-21 09:00"})
+	d.want("Thu 03-21 08:00 to 09:00 | Choir; bass", "Wed 04-03 10:00 to 11:00 | Choir; bass", "Thu 04-11 08:00 to 09:00 | Choir; bass")
+	d.do(args{Action: "move", Series: true, ID: d.idOn("2030-04-11"), Start: "2030-04-09 20:00", End: "2030-04-09 20:30"})
 	d.want("Tue 03-19 20:00 to 20:30 | Choir; bass", "Wed 04-03 10:00 to 11:00 | Choir; bass", "Tue 04-09 20:00 to 20:30 | Choir; bass")
 	d.do(args{Action: "cancel", ID: d.idOn("2030-04-03")})
 	d.want("Tue 03-19 20:00 to 20:30 | Choir; bass", "Tue 04-09 20:00 to 20:30 | Choir; bass")
@@ -174,7 +174,7 @@ func TestASeriesAndItsOccurrencesChange(t *testing.T) {
 		{Action: "create", Title: "X", Start: "tomorrow"},
 		{Action: "create", Title: "X", Start: "2030-03-05 10:00", End: "2030-03-05 09:00"},
 		{Action: "create", Title: "X", Start: "2030-03-05", Repeat: "weekly"},
-		{Action: "move", ID: d.idOn("2030-04-07"), Start: "2030-04-08", Series: true},
+		{Action: "move", ID: d.idOn("2030-04-01"), Start: "2030-04-08", Series: true},
 		{Action: "cancel"},
 	} {
 		if _, err := d.try(bad); err == nil {
@@ -235,8 +235,8 @@ func TestASeriesMovesToOtherDays(t *testing.T) {
 	d, server := account(t)
 	const timed = "DTSTART:20300305T090000Z + DURATION:PT1H + RRULE:"
 	for _, test := range [][]string{ // the event, its new start and end, and the result
-		{timed + "FREQ=WEEKLY;BYDAY=TU;UNTIL=20300312T090000Z", "2030-03-07 15:00", "2030-03-07 16:00", "Thu 03-07 15:00 to 16:00 | X", "Thu 03-14 15:00 to 16:00 | X"},
-		{timed + "FREQ=WEEKLY;INTERVAL=2;WKST=MO;BYDAY=TU,SU;COUNT=3", "2030-03-06 10:00", "2030-03-06 11:00", "Wed 03-06 10:00 to 11:00 | X", "Mon 03-11 10:00 to 11:00 | X", "Wed 03-20 10:00 to 11:00 | X"},
+		{timed + "FREQ=WEEKLY;BYDAY=TU;UNTIL=20300319T090000Z + EXDATE;VALUE=DATE:20300312", "2030-03-07 15:00", "2030-03-07 16:00", "Thu 03-07 15:00 to 16:00 | X", "Thu 03-21 15:00 to 16:00 | X"},
+		{timed + "FREQ=WEEKLY;INTERVAL=2;BYDAY=TU,SU;COUNT=3", "2030-03-06 10:00", "2030-03-06 11:00", "Wed 03-06 10:00 to 11:00 | X", "Mon 03-11 10:00 to 11:00 | X", "Wed 03-20 10:00 to 11:00 | X"},
 		{"DTSTART;VALUE=DATE:20300305 + RRULE:FREQ=MONTHLY;BYMONTHDAY=5", "2030-03-02", "2030-03-02", "Sat 03-02 all day | X", "Tue 04-02 all day | X"},
 		{"DTSTART;VALUE=DATE:20300305 + RRULE:FREQ=WEEKLY;UNTIL=20300312", "2030-03-31", "2030-03-31", "Sun 03-31 all day | X", "Sun 04-07 all day | X"},
 	} {

@@ -26,7 +26,6 @@ const (
 var (
 	escape     = strings.NewReplacer(`\`, `\\`, ",", `\,`, ";", `\;`, "\n", `\n`, "\r", "")
 	unescape   = strings.NewReplacer(`\\`, `\`, `\,`, ",", `\;`, ";", `\n`, "\n", `\N`, "\n")
-	weekdays   = strings.Fields("SU MO TU WE TH FR SA")
 	namedDayRE = regexp.MustCompile(`\b(SU|MO|TU|WE|TH|FR|SA)\b|(UNTIL|BYMONTHDAY)=\w+`)
 	// frequentRE matches repeats within a day, on which the library can loop without end.
 	frequentRE = regexp.MustCompile(`HOURLY|MINUTELY|SECONDLY|BY(MINUTE|SECOND)=\d+,`)
@@ -281,29 +280,65 @@ func (o occurrence) move(start, end time.Time) {
 	o.file.place(c, start, end)
 }
 
-// moveSeries moves every occurrence as far as this one, by the clock, and with them the days that its rule names.
+// moveSeries moves every occurrence as far as this one, by the clock. One that was moved by itself stays where it is.
 func (o occurrence) moveSeries(start, end time.Time) error {
 	f, first := o.file, o.file.time(o.series, ical.PropDateTimeStart)
-	if len(f.Data.Events()) > 1 || text(o.series, ical.PropExceptionDates)+text(o.series, ical.PropRecurrenceDates) != "" {
-		return errors.New("a series with exceptions cannot move as a whole: cancel it and create another")
+	if o.event != o.series || o.series.Props[ical.PropRecurrenceDates] != nil {
+		return errors.New("give the id of an unchanged repeat; a series with extra dates must be cancelled and created again")
 	}
-	clock := func(t time.Time) int64 { _, offset := t.In(first.Location()).Zone(); return t.Unix() + int64(offset) }
 	shift := func(t, to time.Time) time.Time {
-		return time.Date(1970, 1, 1, 0, 0, int(clock(t)+clock(to)-clock(o.start)), 0, first.Location())
+		clock := func(t time.Time) time.Time { return inZone(t.In(first.Location()), time.UTC) }
+		return inZone(clock(t).Add(clock(to).Sub(clock(o.start))), first.Location())
 	}
-	old, rule := f.starts(o.series, first, o.start.AddDate(100, 0, 0)), o.series.Props.Get(ical.PropRecurrenceRule)
-	begins, last := shift(first, start), shift(old[len(old)-1], start)
-	rule.Value = namedDayRE.ReplaceAllStringFunc(rule.Value, func(part string) string {
-		if i := slices.Index(weekdays, part); i >= 0 {
-			return weekdays[(i+7+int(begins.Weekday()-first.Weekday()))%7]
-		} else if strings.HasPrefix(part, "UNTIL") {
-			return "UNTIL=" + key(last, allDay(o.series))
+	want := f.starts(o.series, first, o.start.AddDate(100, 0, 0))
+	for i, t := range want {
+		want[i] = shift(t, start)
+	}
+	last := slices.MaxFunc(want, time.Time.Compare)
+	moveRule(o.series, first, want[0], last)
+	for _, e := range f.Data.Events() {
+		c := e.Component
+		if own := f.time(c, ical.PropDateTimeStart); c == o.series || own.Equal(f.time(c, ical.PropRecurrenceID)) {
+			f.place(c, shift(own, start), shift(own, end))
 		}
-		return fmt.Sprint("BYMONTHDAY=", begins.Day())
-	})
-	f.place(o.series, begins, shift(first, end))
-	if !slices.EqualFunc(old, f.starts(o.series, begins, last), func(was, is time.Time) bool { return shift(was, start).Equal(is) }) {
+		for _, name := range []string{ical.PropRecurrenceID, ical.PropExceptionDates} {
+			written := c.Props[name]
+			c.Props.Del(name)
+			for _, p := range written {
+				for _, t := range f.times(p) {
+					if allDay(o.series) || !strings.Contains(p.Value, "T") { // it names a day
+						t = time.Date(t.Year(), t.Month(), t.Day(), first.Hour(), first.Minute(), first.Second(), 0, first.Location())
+					}
+					c.Props.Add(f.like(o.series, name, shift(t, start)))
+				}
+			}
+		}
+	}
+	if !slices.EqualFunc(want, f.starts(o.series, want[0], last), time.Time.Equal) {
 		return errors.New("its repeats cannot all move that far under its rule: cancel it and create another")
 	}
 	return nil
+}
+
+// inZone returns the time at which a zone's clocks show what t's do.
+func inZone(t time.Time, zone *time.Location) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, zone)
+}
+
+// moveRule rewrites the days that a series' rule names, for a new first and last occurrence.
+func moveRule(series *ical.Component, old, first, last time.Time) {
+	week := strings.Fields("SU MO TU WE TH FR SA")
+	rule := strings.Trim(text(series, ical.PropRecurrenceRule), "; ")
+	if strings.Contains(rule, "INTERVAL") && strings.Contains(rule, ",") && !strings.Contains(rule, "WKST") {
+		rule += ";WKST=MO" // the default, which decides what days share a week, and so moves too
+	}
+	series.Props.Get(ical.PropRecurrenceRule).Value = namedDayRE.ReplaceAllStringFunc(rule, func(part string) string {
+		switch name, _, _ := strings.Cut(part, "="); name {
+		case "UNTIL":
+			return name + "=" + key(last, allDay(series))
+		case "BYMONTHDAY":
+			return name + "=" + strconv.Itoa(first.Day())
+		}
+		return week[(slices.Index(week, part)+int(7+first.Weekday()-old.Weekday()))%7]
+	})
 }
