@@ -43,6 +43,20 @@ func TestATicketFiledForLaterWakesNobodyUntilItIsStarted(t *testing.T) {
 	})
 }
 
+func TestAPersonsPostIsFiledByItsTitle(t *testing.T) {
+	scenario(t, obey, func(t *testing.T, w *world) {
+		post := w.Chat.Forum("dev").Post("later: Job", "finish the zebra")
+		wait(w, 30*day)
+		post.Tagged(chat.Todo)
+		post.Hear(`Ticket 1 "Job" (design-engineer) is todo, filed for later.`)
+		want(t, "model calls", len(w.Model.Requests()), 0)
+		post.Retag(chat.InProgress)
+		first := w.Asked(`ticket 1 "Job"]`, "go ahead now")
+		want(t, "briefs", strings.Count(first.Input(), "finish the zebra"), 1)
+		post.Tagged(chat.Done)
+	})
+}
+
 func TestATimedTicketStartsOnceWhereverAKillFalls(t *testing.T) {
 	for commit := 1; commit <= 4; commit++ {
 		for _, moment := range []assistanttest.Moment{assistanttest.Before, assistanttest.After} {
@@ -186,7 +200,10 @@ func TestTheDigestBeginsWithTheOldestWholeQuestion(t *testing.T) {
 			want(t, "what comes first", needs[0], "")
 			w.Has(needs[1], "#2 Long", long)
 			w.Has(needs[2], "#3 give up", "No access.", "I cannot.")
-			w.Has(needs[3], "#4 Late", "overdue")
+			w.Has(needs[3], "#4 Late", "overdue", "#1 finish")
+			for _, title := range []string{"#2 Long", "#3 give up", "#4 Late"} {
+				want(t, "mentions of "+title, strings.Count(strings.Join(needs, ""), title), 1)
+			}
 		})
 	})
 }

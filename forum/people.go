@@ -3,6 +3,7 @@ package forum
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"justin/internal/chat"
@@ -10,12 +11,16 @@ import (
 	"justin/internal/text/clip"
 )
 
+// FiledTitle matches the start of the title of a post that is to be filed for later.
+var FiledTitle = regexp.MustCompile(`(?i)^\s*later\s*:`)
+
 // OpenFromPost makes a ticket of the thread in which a person has written.
-func (tr *Tracker) OpenFromPost(tx *journal.Tx, c journal.Conversation, person journal.PersonID, title, brief string) {
+func (tr *Tracker) OpenFromPost(tx *journal.Tx, c journal.Conversation, person journal.PersonID, title, brief string, filed bool) {
 	t := insert(tx, Ticket{Conversation: c.ID, Mindset: c.Mindset, Title: clip.Line(title, titleLimit), Status: chat.Todo,
-		Person: person, started: true, knownTags: tag(chat.Todo)}, brief)
-	// A turn that starts at once replaces the tag before anyone could see it.
-	if tr.WorkersBusy() {
+		Person: person, started: !filed, knownTags: tag(chat.Todo)}, brief)
+	if filed { // which a waiting ticket cannot be refused
+		_, _ = tr.Edit(tx, Viewer{}, t, tx.Person(person).Name, Edit{Title: FiledTitle.ReplaceAllString(title, ""), Start: "later"})
+	} else if tr.WorkersBusy() { // a turn that starts at once replaces the tag before anyone could see it
 		tr.showStatus(tx, t)
 	}
 }

@@ -24,12 +24,19 @@ const (
 // Overview lists the open tickets and the week's closed ones, as markdown. Each
 // page, from 1, has some of every status; pages is how many it takes for all.
 func (v Viewer) Overview(tx *journal.Tx, page int) (_ string, pages int) {
+	text, pages := v.overview(tx, page, nil)
+	return cmp.Or(text, "The board is empty."), pages
+}
+
+// overview leaves out the tickets that have been listed already, by their conversations.
+func (v Viewer) overview(tx *journal.Tx, page int, listed map[journal.ConversationID]bool) (_ string, pages int) {
 	var text strings.Builder
 	for _, status := range chat.Statuses {
 		filter := Filter{Viewer: v, ClosedWithin: Recent, Skip: (page - 1) * columnLimit}
 		column, total := List(tx, status, filter, columnLimit)
 		pages = max(pages, (total+columnLimit-1)/columnLimit)
-		if len(column) == 0 {
+		older := total - filter.Skip - len(column)
+		if column = slices.DeleteFunc(column, func(t Ticket) bool { return listed[t.Conversation] }); len(column) == 0 {
 			continue
 		}
 		fmt.Fprintf(&text, "\n**%s** (%d)\n", status, total)
@@ -40,22 +47,24 @@ func (v Viewer) Overview(tx *journal.Tx, page int) (_ string, pages int) {
 			}
 			text.WriteByte('\n')
 		}
-		if older := total - filter.Skip - len(column); older > 0 {
+		if older > 0 {
 			fmt.Fprintf(&text, "- and %d older\n", older)
 		}
 	}
-	return cmp.Or(strings.TrimSpace(text.String()), "The board is empty."), pages
+	return strings.TrimSpace(text.String()), pages
 }
 
 // Digest is the overview, after the tickets that need the owner: oldest first, each with its whole question.
 func (v Viewer) Digest(tx *journal.Tx) (text string) {
 	needs := slices.DeleteFunc(NeedOwner(tx), func(t Ticket) bool { return v.Hides(tx, t.Conversation) })
+	listed := map[journal.ConversationID]bool{}
 	for _, need := range needs[:min(len(needs), columnLimit)] {
 		t := Of(tx, need.Conversation)
+		listed[t.Conversation] = true
 		text += fmt.Sprintf("**Needs you:** %s, %s %s%s%s\n\n", v.Title(tx, t), t.Status, age(tx, t.Changed), v.PlanSuffix(tx, t), question(tx, t))
 	}
-	overview, _ := v.Overview(tx, 1)
-	return text + overview
+	overview, _ := v.overview(tx, 1, listed)
+	return strings.TrimSpace(text + overview)
 }
 
 // question quotes what a ticket wants of its person, which may be in its note or in its last reply.

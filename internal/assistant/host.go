@@ -30,7 +30,7 @@ func (h host) Format(tx *journal.Tx, _ journal.Turn, in journal.Input) string {
 	const clock = "Mon 2 Jan 2006 15:04 MST"
 	zone, ticket := h.Settings().Zone, forum.Of(tx, in.Conversation)
 	header := []string{in.At.In(zone).Format(clock), "system"}
-	if in.Kind == journal.Message {
+	if in.Kind == journal.Message || in.Details.Opens {
 		header[1] = tx.Person(in.Person).Name
 	}
 	if written := in.Details.Written; !written.IsZero() {

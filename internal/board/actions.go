@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"justin/forum"
 	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/intake"
@@ -66,8 +67,10 @@ func (s *site) openTicket(w http.ResponseWriter, r *http.Request) error {
 			return refuse("Choose a mindset for the ticket.")
 		case title == "":
 			return refuse("A ticket needs a title.")
+		case len(d.files) > 0 && forum.FiledTitle.MatchString(d.fields["prefix"]+title):
+			return refuse("Files are not kept for later. Remove them, and attach them when the ticket starts.")
 		}
-		place.Thread, place.Title, place.Author = chat.ThreadID(d.id()), title, owner.ID
+		place.Thread, place.Title, place.Author = chat.ThreadID(d.id()), d.fields["prefix"]+title, owner.ID
 		m := d.message(place)
 		m.Text, m.Opens = cmp.Or(m.Text, title), true
 		if err := s.sink.Receive(r.Context(), []chat.Message{m}); err != nil {

@@ -73,6 +73,14 @@ func (s sink) enqueue(tx *journal.Tx, a arrival, m chat.Message) {
 	c := a.conversation(tx)
 	in := journal.Input{Conversation: c.ID, Source: Source(m.ID), Kind: journal.Message, Person: a.person.ID,
 		Text: s.Secrets.Redact(m.Text), Details: s.details(tx, a, c, m)}
+	opens, title := a.opensTickets() && !a.ticket.Exists(), in.Text
+	if opens && (m.Opens || s.Hears(tx, a.place, chat.User{ID: a.place.Author})) {
+		title = cmp.Or(s.Secrets.Redact(a.place.Title), title)
+	}
+	filed := opens && m.Opens && forum.FiledTitle.MatchString(title)
+	if filed {
+		in.Kind = journal.Aside // which the ticket's first turn reads
+	}
 	forum.QueueResults(tx, a.ticket)
 	if repeated := tx.Enqueue(in) == 0; repeated {
 		return
@@ -80,12 +88,8 @@ func (s sink) enqueue(tx *journal.Tx, a arrival, m chat.Message) {
 	switch {
 	case a.crossAccount():
 		tx.Say(journal.Output{Conversation: c.ID, Text: fmt.Sprintf("**%s, from %s:** %s", a.person.Name, a.account.Service, in.Text)})
-	case a.opensTickets() && !a.ticket.Exists():
-		title := in.Text
-		if m.Opens || s.Hears(tx, a.place, chat.User{ID: a.place.Author}) {
-			title = cmp.Or(s.Secrets.Redact(a.place.Title), title)
-		}
-		s.Tracker.OpenFromPost(tx, c, a.person.ID, title, in.Text)
+	case opens:
+		s.Tracker.OpenFromPost(tx, c, a.person.ID, title, in.Text, filed)
 	}
 }
 

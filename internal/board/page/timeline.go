@@ -118,7 +118,7 @@ func inputs(tx *journal.Tx, all []journal.Input) (messages, causes []Item) {
 	for _, in := range all {
 		i := Item{ID: fmt.Sprint("in", in.ID), At: in.At}
 		switch label := causeLabels[in.Kind]; {
-		case in.Kind == journal.Message && (in.Text != "" || len(in.Details.Files) > 0):
+		case (in.Kind == journal.Message || in.Details.Opens) && (in.Text != "" || len(in.Details.Files) > 0):
 			i.Message = &Message{Output: journal.Output{Text: in.Text}, Person: personName(tx, in.Person),
 				Input: in.ID, Quote: in.Details.Quote, Uploads: in.Details.Files}
 			messages = append(messages, i)

@@ -131,7 +131,8 @@ func (v View) newTicketDialog() g.Node {
 			h.MaxLength("200"), h.AutoComplete("off"), h.Required(), h.AutoFocus()),
 		h.Textarea(h.Name("text"), h.Rows("5"), h.Placeholder("All that the mindset needs to know…"), named("Brief")),
 		formProblem(),
-		h.Footer(attachField(), h.Button(h.Class("primary"), g.Text("Open ticket")))))
+		h.Footer(attachField(), h.Button(h.Class("primary"), g.Text("Open ticket")),
+			h.Button(h.Name("prefix"), h.Value("Later:"), g.Text("File for later"))))) // second, as Enter presses the first
 }
 
 func keysDialog() g.Node {
