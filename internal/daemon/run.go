@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,6 +25,10 @@ func (h *Home) Serve(ctx context.Context) error {
 		return err
 	}
 	h.log(cfg)
+	if len(cfg.Accounts) > 0 {
+		// The first login needs these, and reading them takes as long as opening the home.
+		go x509.SystemCertPool() //nolint:errcheck // the login reports it
+	}
 	lock, err := h.Lock()
 	if err != nil {
 		return err
