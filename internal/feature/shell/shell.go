@@ -49,7 +49,7 @@ type request struct {
 	Timeout    int               `json:"timeout,omitempty" jsonschema:"Seconds. Default: 600, or none in the background"`
 	Outside    bool              `json:"outside,omitempty" jsonschema:"Leave the sandbox, if a person approves"`
 	Background bool              `json:"background,omitempty" jsonschema:"Outlasts your turn, and its end wakes you. Don't detach it yourself"`
-	Keep       bool              `json:"keep,omitempty" jsonschema:"A server, kept up"`
+	Keep       bool              `json:"keep,omitempty" jsonschema:"For a server: restarted until cancelled in reminders"`
 	Check      background.Number `json:"check,omitempty" jsonschema:"Number of a background command to read"`
 	Stop       background.Number `json:"stop,omitempty" jsonschema:"Number of one to end"`
 }
