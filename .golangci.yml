@@ -26,7 +26,7 @@ linters:
             - pkg: text/template
               desc: *reflection
     misspell:
-      ignore-rules: [cancelled, stpo]
+      ignore-rules: [cancelled, stpo, modle]
   exclusions:
     presets: [std-error-handling]
 formatters:

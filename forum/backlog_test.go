@@ -173,7 +173,7 @@ func TestNumbersInAReplyLinkToWhatItsReadersMaySee(t *testing.T) {
 		}
 		return say("Noted.")
 	}
-	scenario(t, script, func(t *testing.T, w *world) {
+	scenario(t, script, func(_ *testing.T, w *world) {
 		w.Chat.Forum("lair")
 		w.Adjust = func(s *assistant.Settings) { w.AddMindset(s, "loner", "lair").Separate = true }
 		w.Restart()

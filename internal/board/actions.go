@@ -123,11 +123,11 @@ type draft struct {
 // id is the same when a page sends a draft again, not knowing that it arrived,
 // and another if the draft has been changed.
 func (d draft) id() string {
-	content := fmt.Sprintf("%q", d.fields) // with its nonce
+	content := fmt.Appendf(nil, "%q", d.fields) // with its nonce
 	for _, file := range d.files {
-		content += fmt.Sprintf("%q%d", file.Name, file.Size)
+		content = fmt.Appendf(content, "%q%d", file.Name, file.Size)
 	}
-	return digest(content)
+	return digest(string(content))
 }
 
 func (d draft) message(place chat.Place) chat.Message {

@@ -13,10 +13,10 @@ import (
 )
 
 func (w world) wantStatus(want chat.Status) {
-	w.visitor.t.Helper()
+	w.t.Helper()
 	w.Do(func(tx *journal.Tx) {
 		if got := forum.Get(tx, 1).Status; got != want {
-			w.visitor.t.Errorf("the ticket is %s, not %s", got, want)
+			w.t.Errorf("the ticket is %s, not %s", got, want)
 		}
 	})
 }

@@ -89,7 +89,8 @@ func TestWorkSumsItsRequestAndNoOther(t *testing.T) {
 	w.WaitIdle()
 	work := w.page("/tickets/2/work")
 	holds(t, work, "$1.25 in all", "justin", "$0.50", "Parent", "$0.50", "Child", "$0.25")
-	lacks(t, work[strings.Index(work, "<main"):], "Unrelated")
+	_, content, _ := strings.Cut(work, "<main")
+	lacks(t, content, "Unrelated")
 	w.want(w.get("/tickets/9/work"), http.StatusNotFound)
 }
 

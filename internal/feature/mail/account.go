@@ -151,7 +151,7 @@ func (n Network) autoconfig(ctx context.Context, a *Account, site string) {
 		In  []server `xml:"emailProvider>incomingServer"`
 		Out []server `xml:"emailProvider>outgoingServer"`
 	}
-	_ = xml.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&file)           // any other page names no server
+	_ = xml.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&file) // any other page names no server
 	for _, s := range append(file.In, file.Out...) {
 		// A name with other characters could hide itself when it is shown.
 		if (s.Type == "smtp" || s.Type == "imap" && s.Port != 143) && plainAddress.MatchString("a@"+s.Host) {

@@ -88,9 +88,10 @@ func skipWhenLate(ctx converter.Context, _ converter.Writer, _ *html.Node) conve
 func sprawls(grid *html.Node) bool {
 	var cells, rows, width, widest int
 	for n := range grid.Descendants() {
-		if n.DataAtom == atom.Tr {
+		switch n.DataAtom {
+		case atom.Tr:
 			rows, width = rows+1, 0
-		} else if n.DataAtom == atom.Td || n.DataAtom == atom.Th {
+		case atom.Td, atom.Th:
 			across, _ := strconv.ParseUint(attribute(n, "colspan"), 10, 16) // its largest, if out of range
 			down, _ := strconv.ParseUint(attribute(n, "rowspan"), 10, 16)
 			cells, rows, width = cells+1, rows+int(down/2), width+max(int(across), 1)
