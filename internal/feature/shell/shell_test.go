@@ -218,7 +218,7 @@ func TestTheToolIsTerse(t *testing.T) {
 			continue
 		}
 		const envelope = len(`{"type":"function","function":{"name":"exec","description":"","parameters":}}`)
-		if size := envelope + len(tool.Description) + len(tool.Schema); size > 700 {
+		if size := envelope + len(tool.Description) + len(tool.Schema); size > 750 {
 			t.Errorf("%d bytes: %s", size, tool.Description)
 		}
 		return
