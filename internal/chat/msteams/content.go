@@ -12,7 +12,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/chat/rich"
-	"justin/internal/feature/web"
+	"justin/internal/text/htmltext"
 )
 
 var (
@@ -45,7 +45,7 @@ func (a *Adapter) addContent(ctx context.Context, in activity, m *chat.Message) 
 func addHTML(ctx context.Context, source, botName string, m *chat.Message) {
 	source = strings.ReplaceAll(repliedTo.ReplaceAllString(source, ""), ">"+html.EscapeString(botName)+"</span>", "></span>")
 	convert := func(source string) string {
-		text, _ := web.Markdown(ctx, source) // without it, the plain text serves
+		text, _, _ := htmltext.Markdown(ctx, source, nil) // without it, the plain text serves
 		return strings.TrimSpace(text)
 	}
 	if forward := forwarded.FindStringSubmatch(source); forward != nil { // someone else's words, which must not run as a command

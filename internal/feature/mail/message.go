@@ -20,8 +20,8 @@ import (
 	gomail "github.com/wneessen/go-mail"
 	"golang.org/x/net/html/charset"
 
-	"justin/internal/feature/web"
 	"justin/internal/text/clip"
+	"justin/internal/text/htmltext"
 	"justin/workspaces"
 )
 
@@ -124,7 +124,7 @@ func (r *reader) part(ctx context.Context, e *mime.Entity) (text string) {
 		var content []byte
 		content, err = io.ReadAll(io.LimitReader(e.Body, maxText))
 		if text = strings.ReplaceAll(string(content), "\r\n", "\n"); kind == "text/html" {
-			text, err = web.Markdown(ctx, text)
+			text, _, err = htmltext.Markdown(ctx, text, nil)
 		}
 	default:
 		if name, err = r.save(cmp.Or(name, map[string]string{"text/calendar": "invite.ics"}[kind], "attachment"), e.Body); err == nil {

@@ -13,15 +13,16 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
 
+	"justin/internal/lazy"
 	"justin/internal/sandbox/network"
 	"justin/internal/text/clip"
+	"justin/internal/text/htmltext"
 	"justin/internal/tools"
 	"justin/internal/turn"
 )
@@ -34,7 +35,7 @@ const (
 )
 
 // unescaped matches what a browser escapes in a query.
-var unescaped = regexp.MustCompile(`[^!-~]|["<>]`)
+var unescaped = lazy.Regexp(`[^!-~]|["<>]`)
 
 // A Fetcher reads pages. The zero value is ready, and holds nothing open
 // between calls.
@@ -82,7 +83,7 @@ func (f Fetcher) get(ctx context.Context, address string) (page, error) {
 	if err != nil || request.URL.Hostname() == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
 		return page{}, errors.New("give a web address, such as https://example.com/page")
 	}
-	request.URL.RawQuery = unescaped.ReplaceAllStringFunc(request.URL.RawQuery, url.PathEscape)
+	request.URL.RawQuery = unescaped().ReplaceAllStringFunc(request.URL.RawQuery, url.PathEscape)
 	request.Header.Set("User-Agent", userAgent)
 	request.Header.Set("Accept", "text/markdown, text/html;q=0.9, */*;q=0.5")
 	// No Proxy: a proxy would connect to what was never checked.
@@ -128,10 +129,12 @@ func read(ctx context.Context, response *http.Response) (page, error) {
 		}
 	}
 	p.text = clip.UTF8(strings.TrimPrefix(p.text, "\ufeff"))
-	if kind == "text/html" || kind == "application/xhtml+xml" {
-		return p.toMarkdown(ctx)
+	if kind != "text/html" && kind != "application/xhtml+xml" {
+		return p, nil
 	}
-	return p, nil
+	markdown, whole, err := htmltext.Markdown(ctx, p.text, p.url)
+	p.text, p.truncated = markdown, p.truncated || !whole
+	return p, err
 }
 
 func mediaType(contentType string) string {

@@ -101,3 +101,8 @@ func (s *Searcher) ask(ctx context.Context, query string) (*http.Response, error
 		}
 	}
 }
+
+// oneLine also shortens text to what a title or a snippet needs.
+func oneLine(text string) string {
+	return fmt.Sprintf("%.400s", strings.Join(strings.Fields(text), " "))
+}

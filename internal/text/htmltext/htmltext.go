@@ -1,7 +1,9 @@
-package web
+// Package htmltext turns HTML from anywhere into markdown for a model, in bounded time and size.
+package htmltext
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -16,6 +18,8 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"justin/internal/text/clip"
 )
 
 // These keep a small page from growing into a huge text: each level of nesting
@@ -23,21 +27,18 @@ import (
 const (
 	maxNesting = 8
 	maxBase    = 1000
+	maxTitle   = 400
 )
 
-// Markdown returns the text of HTML that has no address.
-func Markdown(ctx context.Context, source string) (string, error) {
-	p, err := page{url: &url.URL{}, text: source}.toMarkdown(ctx)
-	return p.text, err
-}
-
-func (p page) toMarkdown(ctx context.Context) (page, error) {
-	source, whole := affordable(p.text)
-	document, err := html.Parse(bytes.NewReader(source))
+// Markdown converts as much of source as it can afford, and reports whether that
+// was all. Relative links start from address, which may be nil.
+func Markdown(ctx context.Context, source string, address *url.URL) (text string, whole bool, err error) {
+	kept, whole := affordable(source)
+	document, err := html.Parse(bytes.NewReader(kept))
 	if err != nil {
-		return page{}, fmt.Errorf("the page is not readable HTML: %w", err)
+		return "", false, fmt.Errorf("the page is not readable HTML: %w", err)
 	}
-	t := trimmer{base: p.url}
+	t := trimmer{base: cmp.Or(address, &url.URL{})}
 	t.trim(document, 0)
 	from := url.URL{Scheme: t.base.Scheme, Host: t.base.Host, Path: t.base.Path}
 	domain := from.String()
@@ -63,13 +64,12 @@ func (p page) toMarkdown(ctx context.Context) (page, error) {
 	c.Register.TextTransformer(restoreBrackets, converter.PriorityLate)
 	markdown, err := c.ConvertNode(document, converter.WithContext(ctx), converter.WithDomain(domain))
 	if err != nil {
-		return page{}, err
+		return "", false, err
 	}
-	p.text, p.truncated = string(markdown), p.truncated || !whole
-	if t.title != "" && p.text != "" {
-		p.text = "Title: " + t.title + "\n\n" + p.text
+	if text = string(markdown); t.title != "" && text != "" {
+		text = "Title: " + t.title + "\n\n" + text
 	}
-	return p, ctx.Err()
+	return text, whole, ctx.Err()
 }
 
 // restoreBrackets undoes the one escape that the library cannot be told to omit.
@@ -131,7 +131,7 @@ func (t *trimmer) trim(parent *html.Node, nesting int) {
 		switch n.DataAtom {
 		case atom.Title:
 			if t.title == "" && n.FirstChild != nil {
-				t.title = oneLine(n.FirstChild.Data)
+				t.title = clip.Line(n.FirstChild.Data, maxTitle)
 			}
 		case atom.Base:
 			if base, err := t.base.Parse(attribute(n, "href")); err == nil {
@@ -172,9 +172,4 @@ func attribute(n *html.Node, key string) string {
 		}
 	}
 	return ""
-}
-
-// oneLine also shortens text to what a title or a snippet needs.
-func oneLine(text string) string {
-	return fmt.Sprintf("%.400s", strings.Join(strings.Fields(text), " "))
 }
