@@ -4,7 +4,6 @@ import (
 	"context"
 	"strconv"
 	"strings"
-	"time"
 
 	"justin/forum"
 	"justin/internal/journal"
@@ -81,32 +80,17 @@ func indexTickets(tx *journal.Tx) (more bool) {
 	return more
 }
 
-type message struct {
-	id           journal.EntryID
-	conversation journal.ConversationID
-	at           time.Time
-	role         model.Role
-	text         string
-}
-
-// Tools' results are left out: they are other people's words, earlier searches among them.
-const selectMessage = "SELECT id, conversation, at, role, iif(role = 'tool', '', text) FROM entries "
-
-func messageFields(m *message) []any {
-	return []any{&m.id, &m.conversation, journal.Time(&m.at), &m.role, &m.text}
-}
-
 func indexMessages(tx *journal.Tx) (more bool) {
 	last, _ := strconv.ParseInt(tx.Mark("search", "entry"), 10, 64)
 	size := 0
-	for _, m := range journal.All(tx, messageFields, selectMessage+"WHERE id > ? ORDER BY id LIMIT ?", last, batch) {
-		for i, part := range split(m.text) {
-			if i == 0 && m.role == model.User && strings.HasPrefix(part.text, "[") {
+	for _, m := range tx.EntryTextsAfter(journal.EntryID(last), batch) {
+		for i, part := range split(m.Text) {
+			if i == 0 && m.Role == model.User && strings.HasPrefix(part.text, "[") {
 				_, part.text, _ = strings.Cut(part.text, "]\n") // the time and the speaker
 			}
-			size += add(tx, passage{entry: m.id, conversation: m.conversation, part: i}, "", part.text)
+			size += add(tx, passage{entry: m.ID, conversation: m.Conversation, part: i}, "", part.text)
 		}
-		last, more = int64(m.id), true
+		last, more = int64(m.ID), true
 		if size > batchBytes {
 			break
 		}

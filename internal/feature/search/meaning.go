@@ -107,7 +107,8 @@ func (x *Index) embed(ctx context.Context, e Embedder, batch []match, files map[
 	texts, request := make([]string, len(batch)), []string{}
 	for i, m := range batch {
 		if m.nearness == 0 {
-			texts[i] = partOf(files[m.file], m.part).text
+			text, _ := files[m.file].Text()
+			texts[i] = partOf(text, m.part).text
 		}
 		request = append(request, lines(texts[i])...)
 	}

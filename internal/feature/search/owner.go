@@ -52,15 +52,14 @@ func (x *Index) ForOwner(ctx context.Context, roster *mindsets.Roster, query str
 			case p.ticket != 0:
 				hit.Text = result(tx, forum.Get(tx, p.ticket)) + "\n" + forum.Brief(tx, p.ticket)
 			default:
-				m := journal.One(tx, messageFields, selectMessage+"WHERE id = ?", p.entry)
-				hit.Text, hit.Said = m.text, m.at
+				m := tx.EntryText(p.entry)
+				hit.Text, hit.Said = m.Text, m.At
 			}
 		})
 		if err != nil {
 			return nil, err
 		}
-		if parts := split(hit.Text); p.part < len(parts) {
-			hit.Text = fromMatch(parts[p.part].text, query)
+		if hit.Text = fromMatch(partOf(hit.Text, p.part).text, query); hit.Text != "" {
 			hits = append(hits, hit)
 		}
 	}

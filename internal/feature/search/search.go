@@ -115,7 +115,8 @@ func (x *Index) Search(ctx context.Context, asker Asker, query string) (string, 
 // show reads a passage from its source. One that has gone since is empty.
 func (x *Index) show(asker Asker, p passage, files map[fileID]history.Document) (string, error) {
 	if document, ok := files[p.file]; ok {
-		if found := partOf(document, p.part); found.text != "" {
+		text, _ := document.Text()
+		if found := partOf(text, p.part); found.text != "" {
 			return fmt.Sprintf("%s, line %d:\n%s", document.Name, found.line, found.text), nil
 		}
 		return "", nil
@@ -126,12 +127,6 @@ func (x *Index) show(asker Asker, p passage, files map[fileID]history.Document) 
 		}
 		return asker.showMessage(tx, p)
 	})
-}
-
-func partOf(document history.Document, n int) part {
-	text, _ := document.Text()
-	parts := append(split(text), part{}) // which stands for one that has gone
-	return parts[min(n, len(parts)-1)]
 }
 
 func (a Asker) showTicket(tx *journal.Tx, t forum.Ticket) string {
@@ -146,22 +141,19 @@ func result(tx *journal.Tx, t forum.Ticket) string {
 
 // showMessage adds the answer to a question, which is what a search is usually after.
 func (a Asker) showMessage(tx *journal.Tx, p passage) string {
-	m := journal.One(tx, messageFields, selectMessage+"WHERE id = ?", p.entry)
-	parts := split(m.text)
-	if p.part >= len(parts) {
+	m := tx.EntryText(p.entry)
+	said := partOf(m.Text, p.part).text
+	if said == "" {
 		return ""
 	}
-	heading := fmt.Sprintf("Entry %d, in %s, %s", m.id, a.place(tx, p.conversation), m.at.Format(time.DateOnly))
-	if m.role == model.Assistant {
-		return heading + ", you wrote:\n" + parts[p.part].text
+	heading := fmt.Sprintf("Entry %d, in %s, %s", m.ID, a.place(tx, p.conversation), m.At.Format(time.DateOnly))
+	if m.Role == model.Assistant {
+		return heading + ", you wrote:\n" + said
 	}
-	const nextAnswer = "WHERE conversation = ? AND id > ? AND role = 'assistant' AND text != '' ORDER BY id LIMIT 1"
-	answer := journal.One(tx, messageFields, selectMessage+nextAnswer, p.conversation, p.entry)
-	text := heading + ", you were told:\n" + parts[p.part].text
-	if answer.text != "" {
-		text += "\nYou answered: " + clip.End(answer.text, partSize)
+	if answer := tx.NextAnswer(m); answer != "" {
+		said += "\nYou answered: " + clip.End(answer, partSize)
 	}
-	return text
+	return heading + ", you were told:\n" + said
 }
 
 func (a Asker) place(tx *journal.Tx, id journal.ConversationID) string {
@@ -201,22 +193,21 @@ func (x *Index) Tools(_ context.Context, s *tools.Scope) []turn.Tool {
 // read returns a result of the asker's own conversation, or a message that a
 // search could show them, with the rest of its turn.
 func (a Asker) read(tx *journal.Tx, id journal.EntryID) string {
-	if result := tx.ToolResult(id); result.ID != 0 && result.Conversation == a.From.ID {
-		return result.Text
+	first := tx.EntryText(id)
+	if first.Role == model.Result && first.Conversation == a.From.ID {
+		return tx.ToolResult(id).Text
 	}
-	first := journal.One(tx, messageFields, selectMessage+"WHERE id = ? AND role != 'tool'", id)
-	c := tx.Conversation(first.conversation)
-	if c.Mindset != a.From.Mindset || !c.VisibleTo(a.From.Audience) || a.Viewer.Hides(tx, c.ID) {
+	c := tx.Conversation(first.Conversation)
+	if first.Role == model.Result || c.Mindset != a.From.Mindset || !c.VisibleTo(a.From.Audience) || a.Viewer.Hides(tx, c.ID) {
 		return "There is no such entry that you can read."
 	}
-	const restOfTurn = "WHERE conversation = ?1 AND id >= ?2 AND turn = (SELECT turn FROM entries WHERE id = ?2) ORDER BY id"
 	var lines []string
-	for _, m := range journal.All(tx, messageFields, selectMessage+restOfTurn, c.ID, id) {
+	for _, m := range tx.RestOfTurn(first) {
 		switch {
-		case m.text != "":
-			lines = append(lines, fmt.Sprintf("%s: %s", m.role, m.text))
-		case m.role == model.Result && c.ID == a.From.ID:
-			lines = append(lines, fmt.Sprintf("(a tool's result: entry %d)", m.id))
+		case m.Text != "":
+			lines = append(lines, fmt.Sprintf("%s: %s", m.Role, m.Text))
+		case m.Role == model.Result && c.ID == a.From.ID:
+			lines = append(lines, fmt.Sprintf("(a tool's result: entry %d)", m.ID))
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -92,6 +92,12 @@ func split(text string) (parts []part) {
 	return parts
 }
 
+// partOf returns one part of a text. One that has gone is empty.
+func partOf(text string, n int) part {
+	parts := append(split(text), part{})
+	return parts[min(n, len(parts)-1)]
+}
+
 func cut(text string) int {
 	if len(text) <= partSize {
 		return len(text)
