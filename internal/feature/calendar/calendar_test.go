@@ -16,6 +16,7 @@ import (
 	"justin/internal/feature/approvals"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
+	"justin/internal/test/cputime"
 	"justin/internal/test/loopback"
 	"justin/internal/test/radicale"
 	"justin/internal/tools"
@@ -51,11 +52,11 @@ END:VTIMEZONE
 `
 
 type diary struct {
-	*testing.T
+	testing.TB
 	Set
 }
 
-func feed(t *testing.T, body string) diary {
+func feed(t testing.TB, body string) diary {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }))
 	t.Cleanup(server.Close)
 	return diary{t, Set{[]Calendar{{Name: "work", URL: server.URL + "/private-key"}}, berlin, loopback.Client(), []string{"kim@example.com"}}}
@@ -281,5 +282,33 @@ func TestASeriesIsMadeInTheMachinesZone(t *testing.T) {
 	d.do(args{Action: "create", Title: "Yoga", Start: "2030-03-04 18:00", End: "2030-03-04 19:00", Repeat: "FREQ=WEEKLY"})
 	if got := d.do(args{Action: "list", Start: "2030-04-08"}); !strings.Contains(got, "18:00 to 19:00 | Yoga") {
 		t.Error(got)
+	}
+}
+
+// BenchmarkWeek lists a week of an iCalendar address, which brings its whole past:
+// three events a day, and one in fifty a weekly series that never ends.
+func BenchmarkWeek(b *testing.B) {
+	for name, zone := range map[string]string{"iana": "Europe/Berlin", "outlook": "Pacific Standard Time", "unknown": "Mars"} {
+		for _, events := range []int{1000, 10_000} {
+			var file strings.Builder
+			file.WriteString("BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:test\n" + pacific)
+			for i := range events {
+				start := time.Date(2030, 3, 10, 9, 0, 0, 0, time.UTC).Add(time.Duration(-8*i) * time.Hour)
+				fmt.Fprintf(&file, "BEGIN:VEVENT\nUID:%d\nSUMMARY:Meeting\nDTSTART;TZID=%s:%s\nDURATION:PT1H\n", i, zone, start.Format(localFormat))
+				if i%50 == 0 {
+					file.WriteString("RRULE:FREQ=WEEKLY\n")
+				}
+				file.WriteString("END:VEVENT\n")
+			}
+			d := feed(b, file.String()+"END:VCALENDAR\n")
+			b.Run(fmt.Sprint(name, "/events=", events), func(b *testing.B) {
+				defer cputime.Measure(b)()
+				for b.Loop() {
+					if got := d.do(args{Action: "list", Start: "2030-03-04", End: "2030-03-10"}); !strings.Contains(got, "Meeting") {
+						b.Fatal(got)
+					}
+				}
+			})
+		}
 	}
 }

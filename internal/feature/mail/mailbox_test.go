@@ -160,3 +160,39 @@ func BenchmarkSearch(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkRead is a newsletter in HTML, with an attachment ten times its size.
+func BenchmarkRead(b *testing.B) {
+	const row = "<tr><td><p>Some <b>bold</b> words and a <a href=https://example.com/x>link</a>, then more words that go on for a while.\n"
+	p, n, a := provider(b)
+	for _, size := range []int{50_000, 500_000} {
+		subject := fmt.Sprint("bytes=", size, ".")
+		p.Receive("Subject: " + subject + "\nContent-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/html\n\n<table>" + strings.Repeat(row, size/len(row)) +
+			"--b\nContent-Type: application/pdf\nContent-Transfer-Encoding: base64\n\n" + strings.Repeat(strings.Repeat("JVBE", 19)+"\n", 10*size/77) + "--b--\n")
+		session := func(use func(*mailbox) error) {
+			if err := n.imap(b.Context(), a, use); err != nil {
+				b.Fatal(err)
+			}
+		}
+		var list string
+		session(func(m *mailbox) (err error) {
+			list, err = m.search(args{Subject: subject})
+			return err
+		})
+		b.Run(fmt.Sprint("bytes=", size), func(b *testing.B) {
+			defer cputime.Measure(b)()
+			for b.Loop() {
+				session(func(m *mailbox) error {
+					found, err := m.get(listed.FindStringSubmatch(list)[1], whole, false)
+					if err == nil {
+						wantIn(b, found.read(b.Context(), func(name string, content io.Reader) (string, error) {
+							_, err := io.Copy(io.Discard, content)
+							return name, err
+						}), "**bold**", "Attachment: ")
+					}
+					return err
+				})
+			}
+		})
+	}
+}

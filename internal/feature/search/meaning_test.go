@@ -84,31 +84,33 @@ func TestEachWordingHasItsHitsAndSkillsComeLast(t *testing.T) {
 	}
 }
 
-// BenchmarkTenYears has a note of twenty lines for each day, and the question's words in one line in ten.
-func BenchmarkTenYears(b *testing.B) {
+// BenchmarkNotes has a note of twenty lines for each day, and the question's words in one line in ten.
+func BenchmarkNotes(b *testing.B) {
 	things := strings.Fields("port certificate backup invoice router calendar deploy printer flight database")
-	l := newLibrary(b)
-	here := l.talk("main", 0)
-	for day := range 3650 {
-		var note strings.Builder
-		for i := range 20 {
-			fmt.Fprintf(&note, "- Looked at the %s of host%d, and it works as it should.\n", things[(day+i)%len(things)], day*20+i)
-		}
-		l.write(fmt.Sprintf("workspaces/main/memory/%d.md", day), note.String())
-	}
-	l.finds(here, "host7", "host7")
-	l.do(func(tx *journal.Tx) {
-		tx.Exec("INSERT OR IGNORE INTO search_vectors SELECT digest, 'test/words', randomblob(2560) FROM search_passages")
-	})
-	for _, name := range []string{"words", "meaning"} {
-		if name == "meaning" {
-			l.embedByWords()
-		}
-		b.Run(name, func(b *testing.B) {
-			defer cputime.Measure(b)()
-			for b.Loop() {
-				l.finds(here, "what was wrong with the printer?", "printer")
+	for _, days := range []int{365, 3650} {
+		l := newLibrary(b)
+		here := l.talk("main", 0)
+		for day := range days {
+			var note strings.Builder
+			for i := range 20 {
+				fmt.Fprintf(&note, "- Looked at the %s of host%d, and it works as it should.\n", things[(day+i)%len(things)], day*20+i)
 			}
+			l.write(fmt.Sprintf("workspaces/main/memory/%d.md", day), note.String())
+		}
+		l.finds(here, "host7", "host7")
+		l.do(func(tx *journal.Tx) {
+			tx.Exec("INSERT OR IGNORE INTO search_vectors SELECT digest, 'test/words', randomblob(2560) FROM search_passages")
 		})
+		for _, name := range []string{"words", "meaning"} {
+			if name == "meaning" {
+				l.embedByWords()
+			}
+			b.Run(fmt.Sprint(name, "/days=", days), func(b *testing.B) {
+				defer cputime.Measure(b)()
+				for b.Loop() {
+					l.finds(here, "what was wrong with the printer?", "printer")
+				}
+			})
+		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"justin/internal/feature/web"
 	"justin/internal/sandbox/network"
+	"justin/internal/test/cputime"
 	"justin/internal/test/loopback"
 )
 
@@ -155,6 +156,7 @@ func BenchmarkFetch(b *testing.B) {
 		for _, size := range []int{100_000, 1_000_000, 5_000_000} {
 			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
 				fetcher, url := site(b, document("text/html", strings.Repeat(unit, size/len(unit))))
+				defer cputime.Measure(b)()
 				for b.Loop() {
 					if _, err := fetcher.Fetch(b.Context(), url, 0); err != nil {
 						b.Fatal(err)

@@ -17,6 +17,7 @@ import (
 	"justin/internal/model"
 	"justin/internal/model/modeltest"
 	"justin/internal/model/providers"
+	"justin/internal/test/cputime"
 	"justin/internal/test/loopback"
 )
 
@@ -185,6 +186,8 @@ func thread(n int) model.Request {
 
 // BenchmarkComplete measures one call without the network.
 func BenchmarkComplete(b *testing.B) {
+	// Each of Claude's calls has signed thinking to be sent back.
+	thought := &model.Native{Issuer: claude, Data: fmt.Appendf(nil, `[{"block":{"type":"thinking","thinking":"","signature":%q}}]`, strings.Repeat("c2ln", 150))}
 	for ref, answer := range map[model.Ref]http.HandlerFunc{claude: claudeStream(`{"type":"text","text":"Hi"}`), gemini: deltas(`{"content":"Hi"}`)} {
 		for _, n := range []int{1, 200, 2000} {
 			b.Run(fmt.Sprint(ref, "/", n), func(b *testing.B) {
@@ -193,7 +196,14 @@ func BenchmarkComplete(b *testing.B) {
 					answer(w, r)
 				})
 				m, request := chain(b, providers.New(providers.Settings{Client: client, Lookup: everyKey}), ref), thread(n)
+				for i, message := range request.Messages {
+					if message.Calls != nil {
+						request.Messages[i].Native, request.Messages[i].Calls[0].ID = thought, model.CallID(fmt.Sprint("call_", i))
+						request.Messages[i+1].Answers = request.Messages[i].Calls[0].ID
+					}
+				}
 				b.ReportAllocs()
+				defer cputime.Measure(b)()
 				for b.Loop() {
 					complete(b, m, request)
 				}
