@@ -104,6 +104,7 @@ type dataMessage struct {
 	GroupInfo *struct {
 		GroupID   chat.ChatID
 		GroupName string
+		Type      string
 	}
 	Attachments  []file
 	RemoteDelete *struct{ Timestamp int64 }
@@ -145,13 +146,16 @@ func (a *Adapter) store(ctx context.Context, link *uplink.Link, e envelope) erro
 	id := func(sent int64) chat.MessageID {
 		return chat.MessageID(fmt.Sprintf("%s:%d", cmp.Or(e.SourceUUID, e.SourceNumber), sent))
 	}
-	m := a.read(e, in, link.Layout().People)
+	listed := link.Layout().People
+	m := a.read(e, in, listed)
 	switch {
 	case in.RemoteDelete != nil:
 		return link.Deleted(ctx, m.Place.Address, id(in.RemoteDelete.Timestamp))
 	case e.EditMessage != nil:
 		m.ID = id(e.EditMessage.TargetSentTimestamp)
 		return link.Edited(ctx, m)
+	case in.GroupInfo != nil && in.GroupInfo.Type == "UPDATE" && slices.Contains(listed, m.Sender.ID): // which is how an invitation comes
+		return a.accept(ctx, link, m.Place)
 	case m.Text == "" && m.Files == nil: // a reaction, or a change to the group
 		return nil
 	}

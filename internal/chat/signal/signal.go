@@ -68,12 +68,6 @@ func (a *Adapter) Direct(_ context.Context, user chat.UserID) (chat.Address, err
 	return chat.Address{Account: a.Account, Chat: chat.ChatID(user)}, nil
 }
 
-// Check implements [chat.Checker]. It opens no stream, which would use up messages.
-func (a *Adapter) Check(ctx context.Context, _ chat.Layout) []chat.Finding {
-	err := a.call(ctx, "listGroups", params{}, nil)
-	return []chat.Finding{uplink.Finding("signal-cli", err, "start it with: signal-cli -a NUMBER daemon --http --receive-mode on-connection")}
-}
-
 // params are those of every method that is used here.
 type params struct {
 	Account     string        `json:"account"`

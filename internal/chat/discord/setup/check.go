@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -59,7 +60,9 @@ func (p *Provisioner) checkChannel(ctx context.Context, want chat.Want, homes []
 	case !want.Bound || len(homes) == 0:
 		return []chat.Finding{p.misspelt(want, homes)}
 	default:
-		return []chat.Finding{p.cannotCreate(want.Ref, homes[0], link)}
+		absent := p.cannotCreate(want.Ref, homes[0], link)
+		absent.Fix = cmp.Or(absent.Fix, "the bot sees no channel of this name; when it runs it makes one, unless the channel was renamed or may be hidden from it")
+		return []chat.Finding{absent}
 	}
 	return append(misplaced(want, c), p.inspect(c, want.Bound))
 }

@@ -34,11 +34,14 @@ type Person struct{ Number, UUID string }
 type Server struct {
 	chattest.Ledger
 	URL string
+	// Nameless is whether the account has no profile, without which it can join no group.
+	Nameless atomic.Bool
 
 	http   *httptest.Server
 	events chan Object
 	clock  atomic.Int64
 	files  sync.Map
+	groups sync.Map // by ID: whether the account has joined
 }
 
 // New starts a server that lasts as long as the test.
@@ -59,7 +62,26 @@ func New(t testing.TB) *Server {
 
 // Say has a person write in a group or, with none, in their DM.
 func (s *Server) Say(group chat.ChatID, from Person, text string) {
-	s.Push(from, "dataMessage", s.Message(group, Object{"message": text}))
+	if joined, invited := s.groups.Load(group); !invited || joined == true {
+		s.Push(from, "dataMessage", s.Message(group, Object{"message": text}))
+	}
+}
+
+// Invite has a person add the account to a group, of which it hears nothing until it accepts.
+func (s *Server) Invite(group chat.ChatID, from Person) {
+	s.groups.Store(group, false)
+	s.Push(from, "dataMessage", s.Message(group, Object{"groupInfo": Object{"groupId": group, "groupName": "Family", "type": "UPDATE"}}))
+}
+
+func (s *Server) listGroups() (list []Object) {
+	for id, joined := range s.groups.Range {
+		pending := []Object{{"number": nil, "uuid": "0a1b2c3d-0000-4000-8000-0000000000aa"}}
+		if joined == false {
+			pending = append(pending, Object{"number": Number})
+		}
+		list = append(list, Object{"id": id, "name": "Family", "isMember": joined, "pendingMembers": pending})
+	}
+	return list
 }
 
 // Attach has a person send a file.
@@ -88,7 +110,11 @@ func (s *Server) Message(group chat.ChatID, fields Object) Object {
 
 // Push queues an envelope of the given kind, such as "receiptMessage".
 func (s *Server) Push(from Person, kind string, content Object) {
-	s.events <- Object{"account": Number, "envelope": Object{"sourceNumber": from.Number, "sourceUuid": from.UUID, "sourceName": "Person", kind: content}}
+	envelope := Object{"sourceNumber": nil, "sourceUuid": from.UUID, "sourceName": "Person", kind: content}
+	if from.Number != "" {
+		envelope["sourceNumber"] = from.Number
+	}
+	s.events <- Object{"account": Number, "envelope": envelope}
 }
 
 // Drop cuts every connection.
@@ -136,7 +162,12 @@ func (s *Server) rpc(w http.ResponseWriter, r *http.Request) {
 	case request.Method == "getAttachment":
 		answer = Object{"result": Object{"data": file}}
 	case request.Method == "listGroups":
-		answer = Object{"result": []Object{}}
+		answer = Object{"result": s.listGroups()}
+	case request.Method == "updateGroup" && s.Nameless.Load():
+		answer = failure(-32603, "Failed to send message: Cannot join a V2 group as self does not have a versioned profile (IOException)")
+	case request.Method == "updateGroup":
+		s.groups.Store(chat.ChatID(request.Params.GroupID), true)
+		answer = Object{"result": Object{}}
 	case request.Method == "sendTyping":
 		answer = Object{"result": Object{}}
 	default:
