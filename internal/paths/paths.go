@@ -1,7 +1,10 @@
 // Package paths says where a path leads, and what it lies in.
 package paths
 
-import "path/filepath"
+import (
+	"path/filepath"
+	"slices"
+)
 
 // Real resolves the links in as much of a path as can be reached. The rest may
 // be missing, or a command may have closed or replaced it.
@@ -28,4 +31,9 @@ func Rel(dir, path string) (rel string, inside bool) {
 func Holds(dir, path string) bool {
 	_, inside := Rel(dir, path)
 	return inside
+}
+
+// AnyHolds reports whether one of dirs [Holds] a path.
+func AnyHolds(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Holds(dir, path) })
 }

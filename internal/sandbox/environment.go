@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -9,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"justin/internal/sandbox/confine"
+	"justin/internal/paths"
 	"justin/internal/sandbox/seatbelt"
 )
 
@@ -81,11 +82,7 @@ func inherit(names []string) (env []string) {
 func managerDirs() map[string]string {
 	dirs := map[string]string{}
 	for _, manager := range managers {
-		dir := os.Getenv(manager.variable)
-		if dir == "" {
-			dir = filepath.Join(os.Getenv("HOME"), manager.dir)
-		}
-		if exists(dir) {
+		if dir := cmp.Or(os.Getenv(manager.variable), filepath.Join(os.Getenv("HOME"), manager.dir)); exists(dir) {
 			dirs[manager.variable] = dir
 		}
 	}
@@ -94,29 +91,29 @@ func managerDirs() map[string]string {
 
 // toolchains lists what the programs on PATH need to read. The parent of a bin
 // folder is not taken whole, since ~/.cargo and ~/project hold secrets too.
-func toolchains(userHome string) (paths []string) {
+func toolchains(userHome string) (needed []string) {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		paths = append(paths, dir)
+		needed = append(needed, dir)
 		prefix := filepath.Dir(dir)
 		if exists(filepath.Join(prefix, "pkg/tool")) || exists(filepath.Join(prefix, "conda-meta")) {
-			paths = append(paths, prefix) // Go or conda
+			needed = append(needed, prefix) // Go or conda
 		} else if filepath.Base(dir) == "bin" && prefix != userHome {
 			for _, sibling := range []string{"lib", "lib64", "libexec", "include", "pyvenv.cfg"} {
-				paths = append(paths, filepath.Join(prefix, sibling))
+				needed = append(needed, filepath.Join(prefix, sibling))
 			}
 		}
 	}
 	for _, name := range pathNames {
-		paths = append(paths, os.Getenv(name))
+		needed = append(needed, os.Getenv(name))
 	}
 	for _, dir := range managerDirs() {
-		paths = append(paths, dir)
+		needed = append(needed, dir)
 	}
 	for _, dir := range installDirs {
-		paths = append(paths, filepath.Join(userHome, dir))
+		needed = append(needed, filepath.Join(userHome, dir))
 	}
-	return slices.DeleteFunc(paths, func(path string) bool {
-		return !filepath.IsAbs(path) || confine.Within(userHome, filepath.Clean(path)) || !exists(path)
+	return slices.DeleteFunc(needed, func(path string) bool {
+		return !filepath.IsAbs(path) || paths.Holds(path, cmp.Or(userHome, "/")) || !exists(path)
 	})
 }
 

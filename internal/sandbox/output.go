@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"justin/internal/sandbox/confine"
+	"justin/internal/paths"
 	"justin/internal/text/clip"
 )
 
@@ -66,7 +66,7 @@ func (o *output) record(data []byte) {
 func (o *output) createLog() (*os.File, error) {
 	base := filepath.Dir(o.logPath)
 	for _, dir := range o.untrusted {
-		if confine.Within(base, dir) {
+		if paths.Holds(dir, base) {
 			base = dir
 		}
 	}
@@ -78,10 +78,7 @@ func (o *output) createLog() (*os.File, error) {
 		return nil, err
 	}
 	defer root.Close()
-	name, err := filepath.Rel(base, o.logPath)
-	if err != nil {
-		return nil, err
-	}
+	name, _ := paths.Rel(base, o.logPath)
 	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func (s Spec) policy() *confine.Policy {
 
 	offLimits := slices.Concat(hidden, resolveAll([]string{userHome}), rootSecrets())
 	for _, path := range readable {
-		if path = s.locate(path); !confine.Within(path, hidden...) {
+		if path = s.locate(path); !paths.AnyHolds(hidden, path) {
 			p.Read = append(p.Read, carve(path, offLimits)...)
 		}
 	}
@@ -46,8 +46,8 @@ func (s Spec) policy() *confine.Policy {
 		others := slices.DeleteFunc(slices.Clone(private), func(path string) bool { return path == own })
 		p.Write = append(p.Write, carve(own, others)...)
 	}
-	grant := func(paths ...string) (allowed []string) {
-		for _, path := range paths {
+	grant := func(granted ...string) (allowed []string) {
+		for _, path := range granted {
 			if path = filepath.Clean(path); slices.Contains(dotfiles, path) { // granted by its own name
 				allowed = append(allowed, carve(path, hidden)...)
 			} else {
@@ -57,7 +57,7 @@ func (s Spec) policy() *confine.Policy {
 		return allowed
 	}
 	for _, key := range s.SSHKeys {
-		if located := s.locate(key); confine.Within(filepath.Clean(key), slices.Concat(s.Hidden, hidden)...) || !confine.Within(located, hidden...) {
+		if located := s.locate(key); paths.AnyHolds(slices.Concat(s.Hidden, hidden), key) || !paths.AnyHolds(hidden, located) {
 			p.Read = append(p.Read, grant(located)...)
 		}
 	}
@@ -75,13 +75,13 @@ func (s Spec) locate(path string) string {
 	}
 	base := ""
 	for _, dir := range slices.Concat(s.Hidden, []string{s.Dir, s.Cache}) {
-		if dir = filepath.Clean(dir); confine.Within(path, dir) && len(dir) > len(base) {
+		if dir = filepath.Clean(dir); paths.Holds(dir, path) && len(dir) > len(base) {
 			base = dir
 		}
 	}
 	for _, dir := range s.Writable {
 		// The outermost: a command can replace one writable folder inside another.
-		if dir = filepath.Clean(dir); dir != path && confine.Within(path, dir) && !confine.Within(path, s.Hidden...) && (base == "" || len(dir) < len(base)) {
+		if dir = filepath.Clean(dir); dir != path && paths.Holds(dir, path) && !paths.AnyHolds(s.Hidden, path) && (base == "" || len(dir) < len(base)) {
 			base = dir
 		}
 	}
@@ -97,7 +97,7 @@ func carve(path string, hidden []string) []string {
 	if slices.Contains(hidden, path) {
 		return nil
 	}
-	if hidden = slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !confine.Within(h, path) }); len(hidden) == 0 {
+	if hidden = slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !paths.Holds(path, h) }); len(hidden) == 0 {
 		return []string{path}
 	}
 	var parts []string
@@ -145,5 +145,6 @@ func resolveAll(all []string) []string {
 // written or once links are followed.
 func Under(path string, dirs []string) bool {
 	dirs = append(resolveAll(dirs), dirs...)
-	return confine.Within(path, dirs...) || confine.Within(paths.Real(path), dirs...)
+	through, _, _ := strings.Cut(path, "/../") // where it goes from there is up to a link that could be planted
+	return paths.AnyHolds(dirs, through) || paths.AnyHolds(dirs, paths.Real(path))
 }

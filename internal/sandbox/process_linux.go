@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"justin/internal/paths"
 	"justin/internal/sandbox/confine"
 	"justin/internal/sandbox/proc"
 )
@@ -55,7 +56,7 @@ func startConfined(p *confine.Policy, program *exec.Cmd, report io.Writer) error
 		if err := mountPrivate("/proc", "proc"); err != nil {
 			return err
 		}
-		inUse := slices.ContainsFunc(slices.Concat(p.Read, p.Write), func(path string) bool { return confine.Within(path, sharedMemory) })
+		inUse := slices.ContainsFunc(slices.Concat(p.Read, p.Write), func(path string) bool { return paths.Holds(sharedMemory, path) })
 		if !inUse && mountPrivate(sharedMemory, "tmpfs") == nil {
 			p.Write = append(p.Write, sharedMemory)
 		}

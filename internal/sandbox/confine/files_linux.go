@@ -3,12 +3,15 @@ package confine
 import (
 	"errors"
 	"os"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"justin/internal/lazy"
+	"justin/internal/paths"
 )
 
 // Landlock does not govern a file's mode, owner, times or attributes. These
@@ -106,7 +109,7 @@ func pinned(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 // inside goes by where a file is now. Landlock keeps a command from moving or linking one in from outside.
 func inside(fd int, dirs []string) bool {
 	path, err := os.Readlink(pinned(fd))
-	return err == nil && Within(path, dirs...)
+	return err == nil && path == filepath.Clean(path) && paths.AnyHolds(dirs, path) // a memfd's name may hold ".."
 }
 
 func byDescriptor(c *call) (int, error) { return c.locate(c.int(0), "", unix.AT_EMPTY_PATH) }
@@ -146,11 +149,11 @@ func (c *call) locateText(dir int, address uint64, flags int) (int, error) {
 }
 
 // ownDescriptor matches the paths that mean another file to the supervisor than to the caller.
-var ownDescriptor = regexp.MustCompile(`^(?s)/(?:proc/self|proc/thread-self|dev)/fd/(\d+)(?:/+(.*))?$`)
+var ownDescriptor = lazy.Regexp(`^(?s)/(?:proc/self|proc/thread-self|dev)/fd/(\d+)(?:/+(.*))?$`)
 
 // locate opens a path as the caller sees it.
 func (c *call) locate(dir int, path string, flags int) (int, error) {
-	if match := ownDescriptor.FindStringSubmatch(path); match != nil {
+	if match := ownDescriptor().FindStringSubmatch(path); match != nil {
 		dir, _ = strconv.Atoi(match[1])
 		path, flags = match[2], flags|unix.AT_EMPTY_PATH
 	}

@@ -3,12 +3,7 @@
 // cannot judge to a mediator in the starting process, which stays outside the confinement.
 package confine
 
-import (
-	"slices"
-	"strings"
-
-	"justin/internal/sandbox/network"
-)
+import "justin/internal/sandbox/network"
 
 // A Policy is all that a program may reach.
 type Policy struct {
@@ -32,8 +27,3 @@ const (
 	ABIDevices  = 5
 	ABISignals  = 6 // Linux 6.12
 )
-
-// Within reports whether a path is one of the folders or lies below one.
-func Within(path string, dirs ...string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/") })
-}

@@ -6,9 +6,10 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"justin/internal/lazy"
 )
 
 // A Place is a host's name, a range of addresses, or the LAN.
@@ -33,7 +34,7 @@ func Parse(entries ...string) (rule Rule, err error) {
 	return rule, nil
 }
 
-var hostName = regexp.MustCompile(`^([a-z0-9_-]+\.)*[a-z0-9_-]*[a-z_][a-z0-9_-]*$`)
+var hostName = lazy.Regexp(`^([a-z0-9_-]+\.)*[a-z0-9_-]*[a-z_][a-z0-9_-]*$`)
 
 // ParsePlace reads an entry such as wiki.lan, localhost:3000, 10.0.0.5, 192.168.1.0/24 or lan.
 func ParsePlace(entry string) (Place, error) {
@@ -56,7 +57,7 @@ func ParsePlace(entry string) (Place, error) {
 	case text == "lan":
 		p.LAN = true
 	default:
-		if p.Host = strings.TrimSuffix(text, "."); !hostName.MatchString(p.Host) {
+		if p.Host = strings.TrimSuffix(text, "."); !hostName().MatchString(p.Host) {
 			return Place{}, invalid
 		}
 	}
