@@ -44,7 +44,14 @@ type area struct {
 	home   *Home
 	dir    string
 	layout layout.Layout
-	hold   hold
+
+	// These are guarded by [disk.Home.Edit].
+	hold         hold
+	identityFile cachedFile // read only while no mindset can write it
+	identity     identity
+
+	mu      sync.Mutex
+	prompts map[string]cachedFile
 }
 
 // Open makes the home if it is missing. It starts no process.
@@ -60,7 +67,7 @@ func Open(dir string, redact func(string) string) (*Home, error) {
 	// A mounted home may belong to someone else, who then decides its mode.
 	_ = os.Chmod(dir, 0o700)
 	h := &Home{disk: &disk.Home{Dir: dir, Redact: redact}, workspaces: map[string]*Workspace{}}
-	h.shared = &area{home: h, dir: dir, layout: layout.Shared}
+	h.shared = &area{home: h, dir: dir, layout: layout.Shared, prompts: map[string]cachedFile{}}
 	h.Store, h.shared.Folder = history.New(h.disk, heldIdentities{h})
 	return h, nil
 }
@@ -140,7 +147,7 @@ func (h *Home) add(set map[string]*Workspace, id, dir string) (*Workspace, error
 			return nil, refuse(fmt.Errorf("%s overlaps the workspace of %s, %s", dir, other.id, other.dir))
 		}
 	}
-	w := &Workspace{id, &area{Folder: h.NewFolder(id, dir), home: h, dir: dir, layout: layout.Workspace}}
+	w := &Workspace{id, &area{Folder: h.NewFolder(id, dir), home: h, dir: dir, layout: layout.Workspace, prompts: map[string]cachedFile{}}}
 	for _, other := range slices.AppendSeq(slices.Collect(maps.Values(set)), maps.Values(h.workspaces)) {
 		if other.dir == dir {
 			w.area = other.area

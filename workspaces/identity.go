@@ -7,12 +7,11 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/google/renameio/v2"
 
-	"justin/internal/stamp"
+	"justin/internal/lazy"
 	"justin/internal/text/clip"
 	"justin/workspaces/history"
 	"justin/workspaces/internal/disk"
@@ -27,45 +26,38 @@ const maxRoleRunes = 140
 // made does not show: see [Workspace.Hold].
 func (w *Workspace) Identity() (name, role string) {
 	w.home.disk.Editing.Lock()
-	text, _ := w.acceptedIdentity()
-	w.home.disk.Editing.Unlock()
-	return w.home.identityIn(text)
-}
-
-// identityText takes a link, or a file that cannot be read, for an empty one.
-func (a *area) identityText() (raw string) {
-	if stamp.Of(a.dir + "/" + layout.IdentityFile).Regular() {
-		raw, _ = disk.ReadIn(a.dir, layout.IdentityFile)
+	defer w.home.disk.Editing.Unlock()
+	// Each turn asks this of every mindset.
+	if text := w.home.disk.Plain(w.acceptedIdentity()); text != w.identity.text {
+		w.identity = parseIdentity(text)
 	}
-	return raw
+	return w.identity.name, w.identity.role
 }
 
-func (h *Home) identityIn(raw string) (name, role string) {
-	return parseIdentity(strings.TrimSpace(clip.End(h.disk.Plain(raw), MaxPromptBytes)))
-}
+// An identity is what the text of an IDENTITY.md says.
+type identity struct{ text, name, role string }
 
 func (h *Home) identityLines(prefix, raw string) string {
-	name, role := h.identityIn(raw)
-	return prefix + "Name: " + name + "\n" + prefix + "Role: " + role + "\n"
+	id := parseIdentity(h.disk.Plain(raw))
+	return prefix + "Name: " + id.name + "\n" + prefix + "Role: " + id.role + "\n"
 }
 
 func (h *Home) sameIdentity(a, b string) bool {
 	return a == b || h.identityLines("", a) == h.identityLines("", b)
 }
 
-var decoration = strings.NewReplacer("*", "", "`", "", "\u200b", "", "\t", " ", "\u00a0", " ", "\u202f", " ", "\u3000", " ", "：", ":")
-
 // label matches the start of a field that is numbered, or has some other sign for its colon.
-var label = regexp.MustCompile(`(?i)^(?:\d+[.)] +)?(name|role|purpose|description|creature|theme|vibe) *(?:[:=|–—]|-+ )`)
+var label = lazy.Regexp(`(?i)^(?:\d+[.)] +)?(name|role|purpose|description|creature|theme|vibe) *(?:[:=|–—]|-+ )`)
 
 // parseIdentity prefers fields, as in "- **Name:** Ada", and falls back on the
 // first heading and the first sentence of prose.
-func parseIdentity(text string) (name, role string) {
+func parseIdentity(text string) identity {
+	decoration := strings.NewReplacer("*", "", "`", "", "\u200b", "", "\t", " ", "\u00a0", " ", "\u202f", " ", "\u3000", " ", "：", ":")
 	var heading, prose, pending string
 	fields := map[string]string{}
-	for line := range strings.Lines(decoration.Replace(text)) {
+	for line := range strings.Lines(decoration.Replace(strings.TrimSpace(clip.End(text, MaxPromptBytes)))) {
 		bare := strings.Trim(line, "#>-+•–—|_ \n")
-		key, value, isField := strings.Cut(label.ReplaceAllString(bare, "$1:"), ":")
+		key, value, isField := strings.Cut(label().ReplaceAllString(bare, "$1:"), ":")
 		key, value = strings.ToLower(strings.Trim(key, "_ ")), strings.Trim(value, "_ \"“”„«»")
 		switch {
 		case bare == "" || isPlaceholder(bare):
@@ -85,14 +77,14 @@ func parseIdentity(text string) (name, role string) {
 			prose = bare
 		}
 	}
-	role = cmp.Or(fields["role"], fields["purpose"], fields["description"], fields["creature"], fields["theme"], fields["vibe"])
+	role := cmp.Or(fields["role"], fields["purpose"], fields["description"], fields["creature"], fields["theme"], fields["vibe"])
 	if _, isForm := fields["name"]; role == "" && (isForm || !strings.Contains(text, "Name:")) {
 		role, _, _ = strings.Cut(prose, ". ")
 	}
 	if heading == "Name" || heading == "Role" {
 		heading = ""
 	}
-	return clip.Runes(cmp.Or(fields["name"], fields["identity"], heading), 60), clip.Runes(role, maxRoleRunes)
+	return identity{text, clip.Runes(cmp.Or(fields["name"], fields["identity"], heading), 60), clip.Runes(role, maxRoleRunes)}
 }
 
 // isPlaceholder matches the hints in a form that nobody has filled in.
@@ -104,7 +96,7 @@ func isPlaceholder(text string) bool {
 // others' prompts. The system does not say who wrote a file, so IDENTITY.md is
 // the owner's word only while no mindset can write it. At other times a copy in
 // state/ stands in for it, and the copy goes only once the file agrees with it.
-// Its fields and the copy are guarded by [disk.Home.Edit].
+// The copy is guarded by [disk.Home.Edit].
 type hold struct {
 	holders int
 	text    string // of the copy, in case it could not be saved
@@ -116,13 +108,14 @@ func (w *Workspace) Hold() (release func()) {
 	h := w.home
 	h.disk.Editing.Lock()
 	defer h.disk.Editing.Unlock()
-	text, held := w.acceptedIdentity()
-	w.hold = hold{w.hold.holders + 1, text}
+	text, held := w.heldIdentity()
 	if !held {
+		text = w.identityOnDisk()
 		if err := renameio.WriteFile(h.heldCopy(w.dir), []byte(text), 0o600); err != nil {
 			slog.Warn("a role is held in memory only", "mindset", w.id, "error", err)
 		}
 	}
+	w.hold = hold{w.hold.holders + 1, text}
 	return func() {
 		h.disk.Editing.Lock()
 		defer h.disk.Editing.Unlock()
@@ -135,12 +128,13 @@ func (w *Workspace) Hold() (release func()) {
 func (w *Workspace) RevertIdentity(offer func(Proposal) error) error {
 	h := w.home
 	h.disk.Editing.Lock()
-	accepted, held := w.acceptedIdentity()
-	now := w.identityText()
-	h.disk.Editing.Unlock()
+	accepted, held := w.heldIdentity()
 	if !held {
+		h.disk.Editing.Unlock()
 		return nil
 	}
+	now := w.identityOnDisk()
+	h.disk.Editing.Unlock()
 	if !h.sameIdentity(now, accepted) {
 		err := offer(Proposal{Mindset: w.id, Name: layout.IdentityFile, Content: h.disk.Plain(now), Base: digestOf(accepted),
 			Diff: h.identityLines("- ", accepted) + h.identityLines("+ ", now)})
@@ -152,7 +146,7 @@ func (w *Workspace) RevertIdentity(offer func(Proposal) error) error {
 		}
 	}
 	return h.disk.Edit(w.dir, func(*os.Root) error {
-		if accepted, held := w.acceptedIdentity(); held && w.hold.holders == 0 && h.sameIdentity(accepted, w.identityText()) {
+		if accepted, held := w.heldIdentity(); held && w.hold.holders == 0 && h.sameIdentity(accepted, w.identityOnDisk()) {
 			return os.Remove(h.heldCopy(w.dir))
 		}
 		return nil
@@ -160,7 +154,7 @@ func (w *Workspace) RevertIdentity(offer func(Proposal) error) error {
 }
 
 func (a *area) putBackIdentity(root *os.Root) error {
-	accepted, held := a.acceptedIdentity()
+	accepted, held := a.heldIdentity()
 	if !held {
 		return nil
 	}
@@ -172,14 +166,27 @@ func (a *area) putBackIdentity(root *os.Root) error {
 }
 
 // acceptedIdentity returns IDENTITY.md as the owner last had it.
-func (a *area) acceptedIdentity() (text string, held bool) {
+func (a *area) acceptedIdentity() string {
+	raw, held := a.heldIdentity()
+	if !held {
+		raw, _ = a.identityFile.read(a.dir, layout.IdentityFile) // the prompt reports a fault
+	}
+	return raw
+}
+
+// heldIdentity returns what stands in for IDENTITY.md, if anything does.
+func (a *area) heldIdentity() (raw string, held bool) {
 	if saved, err := os.ReadFile(a.home.heldCopy(a.dir)); err == nil {
 		return string(saved), true
 	}
-	if a.hold.holders > 0 {
-		return a.hold.text, true
-	}
-	return a.identityText(), false
+	return a.hold.text, a.hold.holders > 0
+}
+
+// identityOnDisk takes a link, or a file that cannot be read, for an empty one.
+// It trusts no stamp, which a write through a memory mapping can leave as it was.
+func (a *area) identityOnDisk() string {
+	raw, _ := new(cachedFile).read(a.dir, layout.IdentityFile)
+	return raw
 }
 
 // heldIdentities shows the history the holds of every process.

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"justin/workspaces"
 	"justin/workspaces/internal/hometest"
 )
 
@@ -169,4 +170,25 @@ func TestRewritesAtOnceAllApply(t *testing.T) {
 	}
 	writers.Wait()
 	w.Equal(w.Read("workspaces/dev/USER.md"), strings.Repeat("x", 20))
+}
+
+func TestWhatIsCachedFollowsEditsAndNewSecrets(t *testing.T) {
+	redact := strings.NewReplacer()
+	home, err := workspaces.Open(t.TempDir(), func(text string) string { return redact.Replace(text) })
+	w := &hometest.World{TB: t, Home: home}
+	w.Must(err)
+	dev := w.Workspace("dev", "")
+	wantRole := func(want string) {
+		t.Helper()
+		_, role := dev.Identity()
+		w.Equal(role, want)
+		w.Equal(dev.PromptFile("IDENTITY.md").Text, "Role: "+want)
+	}
+	for _, role := range []string{"one", "two"} {
+		w.Write("workspaces/dev/IDENTITY.md", "Role: "+role)
+		time.Sleep(50 * time.Millisecond) // until then, its stamp vouches for nothing
+		wantRole(role)
+	}
+	redact = strings.NewReplacer("two", "[secret]")
+	wantRole("[secret]")
 }

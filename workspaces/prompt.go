@@ -50,15 +50,10 @@ func (a *area) promptFiles(names ...string) (files []PromptFile) {
 
 func (a *area) promptFile(name string, limit int) PromptFile {
 	file, abs := PromptFile{Name: name}, a.dir+"/"+name
-	now := stamp.Of(abs)
-	if !now.Exists() || !a.layout.Keeps(name) {
+	if !a.layout.Keeps(name) {
 		return file
 	}
-	// Through a link, a prompt could change with no commit to show for it.
-	raw, err := "", fmt.Errorf("%s is a link or a special file; put a regular file in its place", name)
-	if now.Regular() {
-		raw, err = disk.ReadIn(a.dir, name)
-	}
+	raw, err := a.readPromptFile(name)
 	if err != nil {
 		file.Text = fmt.Sprintf("[Left out: %v.]", err)
 		file.Problem = fmt.Sprintf("%s is left out of the prompt: %v.", abs, err)
@@ -74,6 +69,39 @@ func (a *area) promptFile(name string, limit int) PromptFile {
 	}
 	file.Text = strings.TrimSpace(file.Text)
 	return file
+}
+
+func (a *area) readPromptFile(name string) (string, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	file := a.prompts[name]
+	raw, err := file.read(a.dir, name)
+	a.prompts[name] = file
+	return raw, err
+}
+
+// A cachedFile is a prompt file as it was last read. It is not redacted, since a secret may become known later.
+type cachedFile struct {
+	stamp stamp.Stamp
+	raw   string
+}
+
+// read costs one stat while the file is unchanged. A missing one is empty.
+func (c *cachedFile) read(dir, name string) (string, error) {
+	now := stamp.Of(dir + "/" + name)
+	switch {
+	case !now.Exists():
+		return "", nil
+	case !now.Regular(): // through a link, a prompt could change with no commit to show for it
+		return "", fmt.Errorf("%s is a link or a special file; put a regular file in its place", name)
+	case c.stamp.VouchesFor(now):
+		return c.raw, nil
+	}
+	raw, err := disk.ReadIn(dir, name)
+	if err == nil && len(raw) <= 2*MaxPromptBytes {
+		*c = cachedFile{now, raw}
+	}
+	return raw, err
 }
 
 // shorten keeps the end of a memory, where the newest entries are, and the

@@ -41,7 +41,7 @@ func (h *Home) Propose(mindset, name, content string) (Proposal, error) {
 	// A diff from a role that the mindset has just written would hide that role.
 	if name == layout.IdentityFile {
 		h.disk.Editing.Lock()
-		accepted, _ := a.acceptedIdentity()
+		accepted := a.acceptedIdentity()
 		h.disk.Editing.Unlock()
 		if !h.sameIdentity(raw, accepted) {
 			return Proposal{}, errors.New("the name or role in that file was changed without the owner, who will be asked about that first")

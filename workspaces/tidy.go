@@ -24,7 +24,7 @@ func (w *Workspace) Memory() Memory { return w.memory(layout.MemoryFile) }
 func (h *Home) Memory() Memory { return h.shared.memory(layout.SharedUser) }
 
 func (a *area) memory(name string) Memory {
-	raw, _ := disk.ReadIn(a.dir, name) // the prompt reports a fault
+	raw, _ := a.readPromptFile(name) // the prompt reports a fault
 	return Memory{name, disk.Text(raw), a}
 }
 

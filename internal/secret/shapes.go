@@ -1,8 +1,9 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
+
+	"justin/internal/lazy"
 )
 
 // A shape is a kind of token that is a secret whoever it belongs to.
@@ -31,7 +32,7 @@ const (
 
 // privateKey matches a PEM key even when it is cut short or its line ends are
 // escaped, but not prose that only quotes the first line.
-var privateKey = regexp.MustCompile(keyOpening + keyLabel + `(?:` + keyGap + `[\w-]+: [^\n]*\n)*` +
+var privateKey = lazy.Regexp(keyOpening + keyLabel + `(?:` + keyGap + `[\w-]+: [^\n]*\n)*` +
 	`(?:` + keyGap + keyDigit + `{16,})+(?:(?:\s|\\|` + keyDigit + `)*-----END ` + keyLabel + `)?`)
 
 func findShapes(text string) []span {
@@ -49,8 +50,10 @@ func findShapes(text string) []span {
 			}
 		}
 	}
-	for _, match := range privateKey.FindAllStringIndex(text, -1) {
-		spans = append(spans, span{match[0], match[1]})
+	if strings.Contains(text, keyOpening) {
+		for _, match := range privateKey().FindAllStringIndex(text, -1) {
+			spans = append(spans, span{match[0], match[1]})
+		}
 	}
 	return spans
 }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"justin/internal/lazy"
 	"justin/internal/paths"
 	"justin/internal/stamp"
 	"justin/workspaces/internal/disk"
@@ -43,7 +43,7 @@ func (s *Store) versionOf(name, raw string, seen stamp.Stamp) (git.File, bool) {
 	if seen.Executable() {
 		file.Mode = git.Executable
 	}
-	if name == layout.ConfigFile && (file.Content != raw || literalSecret.MatchString(disk.Decode(raw))) {
+	if name == layout.ConfigFile && (file.Content != raw || literalSecret().MatchString(disk.Decode(raw))) {
 		slog.Warn("justin.yaml holds a secret, so it is not versioned or backed up; move the secret to .env and write ${NAME}")
 		return file, false
 	}
@@ -60,7 +60,7 @@ func isBinary(raw string) bool { return strings.Contains(disk.Decode(raw), "\x00
 
 // literalSecret matches a credential that is written out instead of being
 // given as ${NAME}, even one that the redactor has not been told about.
-var literalSecret = regexp.MustCompile(`(?i)(token|secret|password|passwd|key|authorization|cookie)["']?\s*[:=]\s*` +
+var literalSecret = lazy.Regexp(`(?i)(token|secret|password|passwd|key|authorization|cookie)["']?\s*[:=]\s*` +
 	`(?:[|>]-?\s+)?["']?(?:(?:bearer|basic|bot) )?\w[\w+/.:~!@#%^&*-]{7,}` +
 	`|://[^/\s:@$]+:[^/\s@$]+@`)
 

@@ -4,9 +4,10 @@ package layout
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"justin/internal/lazy"
 )
 
 // The files that have a meaning to justin.
@@ -99,7 +100,7 @@ func exclusion(name string, folder bool) Reason {
 		return Generated
 	case strings.HasPrefix(dir, "files/"):
 		return Attachments
-	case credentialName.MatchString(base):
+	case credentialName().MatchString(base):
 		return Credentials
 	}
 	return ""
@@ -110,7 +111,7 @@ func isBuildFolder(name string) bool {
 }
 
 // credentialName matches files whose secrets the redactor cannot know.
-var credentialName = regexp.MustCompile(`(?i)\.(env|pem|key|tfstate|tfvars|ovpn)(\.\w+)?$|^(id_(rsa|dsa|ecdsa|ed25519)|kubeconfig|wg\d+\.conf)$|` +
+var credentialName = lazy.Regexp(`(?i)\.(env|pem|key|tfstate|tfvars|ovpn)(\.\w+)?$|^(id_(rsa|dsa|ecdsa|ed25519)|kubeconfig|wg\d+\.conf)$|` +
 	`(^|[._-])(secrets?|credentials?|passwords?|token|api[_-]?keys?|cookies)(\.(json|ya?ml|txt|toml|ini|conf|csv))?$`)
 
 func isDeep(name string) bool { return strings.Count(name, "/") > maxDepth }
