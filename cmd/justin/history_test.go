@@ -109,7 +109,10 @@ func TestAKilledImportIsFinishedByTheNext(t *testing.T) {
 		name, _ := note(reached)
 		importing := p.command("import", "openclaw")
 		p.must(importing.Start())
-		p.eventually(name, func() bool { return p.read("workspaces/main/"+name) != "" })
+		p.eventually(name, func() bool {
+			staged := strings.Replace(name, "/", "/.justin-importing/", 1)
+			return p.read("workspaces/main/"+name) != "" || reached < 60 && p.read("workspaces/main/"+staged) != ""
+		})
 		_ = importing.Process.Kill() // it may just have ended by itself
 		if importing.Wait() != nil && p.read(config.File) == "" {
 			printed, _ := p.try("run")

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"justin/internal/paths"
 )
 
@@ -60,7 +62,7 @@ func (im *importer) copyTree(from, to string, followLinks bool) {
 	}
 	im.fail(filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
 		rel, _ := filepath.Rel(from, path)
-		why := im.reasonToLeave(path, rel, entry, err)
+		why := reasonToLeave(rel, entry, err)
 		if why != "" {
 			im.skip(path, "%s", why)
 		}
@@ -69,8 +71,7 @@ func (im *importer) copyTree(from, to string, followLinks bool) {
 			return filepath.SkipDir
 		case leave || entry.IsDir():
 		case entry.Type().IsRegular():
-			info, err := entry.Info()
-			im.plan(file{to: filepath.Join(to, rel), from: path, executable: err == nil && info.Mode()&0o100 != 0})
+			im.copyFile(path, filepath.Join(to, rel))
 		default:
 			im.copyLink(path, rel, filepath.Join(to, rel), followLinks)
 		}
@@ -78,7 +79,15 @@ func (im *importer) copyTree(from, to string, followLinks bool) {
 	}))
 }
 
-func (im *importer) reasonToLeave(path, rel string, entry fs.DirEntry, err error) string {
+func (im *importer) copyFile(from, to string) {
+	if info, err := os.Stat(from); err != nil || unix.Access(from, unix.R_OK) != nil {
+		im.skip(from, "it cannot be read")
+	} else {
+		im.plan(file{to: to, from: from, mode: info.Mode()})
+	}
+}
+
+func reasonToLeave(rel string, entry fs.DirEntry, err error) string {
 	switch {
 	case err != nil:
 		return "it cannot be read"
@@ -86,13 +95,7 @@ func (im *importer) reasonToLeave(path, rel string, entry fs.DirEntry, err error
 		return "justin keeps one history for the whole home"
 	case entry.IsDir() && slices.Contains([]string{"node_modules", ".venv", "venv"}, entry.Name()):
 		return "installed packages are tied to their place; install them again"
-	case entry.Type().IsRegular():
-		f, err := os.Open(path)
-		if err != nil {
-			return "it cannot be read"
-		}
-		f.Close()
-	case !entry.IsDir() && entry.Type()&fs.ModeSymlink == 0:
+	case entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
 		return "it is not a file"
 	}
 	return ""
@@ -113,14 +116,15 @@ func (im *importer) carriedElsewhere(path, rel string) bool {
 }
 
 // copyLink keeps a link that stays in its tree, and copies the markdown or the
-// skill that another points to. Any other could lead to a secret.
+// skill that another points to. Any other could lead to a secret. A workspace's
+// skills are always a folder, as more are added to it.
 func (im *importer) copyLink(path, rel, to string, follow bool) {
 	link, _ := os.Readlink(path)
 	target, _ := filepath.EvalSymlinks(path)
-	switch {
-	case rel != "." && !filepath.IsAbs(link) && filepath.IsLocal(filepath.Join(filepath.Dir(rel), link)):
+	switch inTree := rel != "." && !filepath.IsAbs(link) && filepath.IsLocal(filepath.Join(filepath.Dir(rel), link)); {
+	case inTree && rel != "skills":
 		im.plan(file{to: to, link: link})
-	case follow && target != "" && !paths.Holds(target, im.Source) && (strings.HasSuffix(target, ".md") || holdsSkills(target)):
+	case follow && target != "" && !paths.Holds(target, im.Source) && (inTree || strings.HasSuffix(target, ".md") || holdsSkills(target)):
 		im.copyTree(target, to, false)
 	default:
 		im.skip(path, "it links to %s, outside what is copied", link)

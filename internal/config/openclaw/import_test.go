@@ -275,6 +275,34 @@ func TestNothingIsOverwritten(t *testing.T) {
 	equal(t, bring(t, source, home).files, got.files)
 }
 
+func TestAnImportThatWasCutShortIsFinished(t *testing.T) {
+	source := folder(t, files{"openclaw.json": "{}", "workspace/a.md": "whole", "workspace/b.md": "-> a.md", "workspace/z/c.sh": "last"})
+	must(t, os.Chmod(source+"/workspace/z/c.sh", 0o755))
+	home := folder(t, files{"workspaces/main/.justin-importing/a.md": "wh", "workspaces/main/.justin-importing/gone.md": "x"})
+	plan, err := openclaw.NewPlan(source, home, nil)
+	must(t, err)
+	obstacle := home + "/workspaces/main/z/c.sh"
+	must(t, os.MkdirAll(obstacle, 0o700))
+	if err := plan.Apply(); err == nil || !strings.Contains(err.Error(), "has appeared") {
+		t.Fatalf("got %v", err)
+	}
+	equal(t, contents(t, home)[config.File], "")
+
+	must(t, os.Remove(obstacle))
+	bring(t, source, home)
+	equal(t, contents(t, home+"/workspaces/main"), contents(t, source+"/workspace"))
+	info, err := os.Stat(obstacle)
+	must(t, err)
+	equal(t, info.Mode(), 0o700)
+	left, _ := filepath.Glob(home + "/workspaces/main/.justin-*")
+	equal(t, left, nil)
+}
+
+func TestSkillsBehindALinkComeAlong(t *testing.T) {
+	got := bring(t, folder(t, files{"openclaw.json": "{}", "workspace/skills": "-> .agents/skills", "workspace/.agents/skills/a/SKILL.md": "a"}), t.TempDir())
+	equal(t, contents(t, got.Home+"/workspaces/main"), files{"skills/a/SKILL.md": "a"})
+}
+
 func TestAWorkspaceBringsNoKeysAlong(t *testing.T) {
 	got := bring(t, folder(t, files{
 		"openclaw.json":                     `{gateway: {auth: {token: "SECRET-g"}}, agents: {list: [{id: "main", workspace: "~/.openclaw"}, {id: "b", workspace: "agents/b"}]}}`,

@@ -2,6 +2,7 @@ package openclaw
 
 import (
 	"cmp"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,22 +26,24 @@ type importer struct {
 	err     error // the first failure to read the source
 
 	agents     []agent
-	existing   map[string]string // the home's .env
-	secretRefs *document.Node    // secrets.providers and secrets.defaults
-	planned    map[string]bool   // files, by their path in the home
-	noted      map[Note]bool
-	plans      []string // see subscribed
+	existing   map[string]string  // the home's .env
+	secretRefs *document.Node     // secrets.providers and secrets.defaults
+	planned    map[string]bool    // files, by their path in the home
+	databases  map[string]*sql.DB // by file, each opened once
+	copies     []string           // temporary folders, of databases that were in use
+	plans      []string           // see subscribed
 }
 
 // NewPlan works out the import of source, which is OpenClaw's folder, its
 // configuration file, or "" for the usual place. environ is as from [os.Environ].
 func NewPlan(source, home string, environ []string) (*Plan, error) {
 	im := &importer{
-		Plan:    &Plan{Home: resolve(home), variables: map[string]string{}},
-		environ: environ,
-		planned: map[string]bool{},
-		noted:   map[Note]bool{},
+		Plan:      &Plan{Home: resolve(home), variables: map[string]string{}},
+		environ:   environ,
+		planned:   map[string]bool{},
+		databases: map[string]*sql.DB{},
 	}
+	defer im.closeDatabases()
 	if err := im.read(source); err != nil {
 		return nil, err
 	}
@@ -177,18 +180,13 @@ func (im *importer) getenv(name string) string {
 
 func (im *importer) fail(err error) { im.err = cmp.Or(im.err, err) }
 
-func (im *importer) skip(what, why string, args ...any) {
-	im.note(&im.Skipped, Note{what, fmt.Sprintf(why, args...)})
-}
+func (im *importer) skip(what, why string, args ...any) { note(&im.Skipped, what, why, args...) }
 
-func (im *importer) differs(what, how string, args ...any) {
-	im.note(&im.Changed, Note{what, fmt.Sprintf(how, args...)})
-}
+func (im *importer) differs(what, how string, args ...any) { note(&im.Changed, what, how, args...) }
 
-func (im *importer) note(notes *[]Note, note Note) {
-	if !im.noted[note] {
-		im.noted[note] = true
-		*notes = append(*notes, note)
+func note(notes *[]Note, what, why string, args ...any) {
+	if n := (Note{what, fmt.Sprintf(why, args...)}); !slices.Contains(*notes, n) {
+		*notes = append(*notes, n)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/gofrs/flock"
 
@@ -26,8 +27,9 @@ import (
 // BesideFile takes the imported settings in a home that has its own.
 const BesideFile = "justin.imported.yaml"
 
-// partialFile is a copy under way. Its name is fixed, so that the next attempt removes it.
-const partialFile = ".justin-importing"
+// staging holds a folder's copies until they are whole. It lies in that folder, which
+// may be a mount of its own, and its name is fixed, so that the next attempt removes it.
+const staging = ".justin-importing"
 
 // Plan is an import that has not happened yet.
 type Plan struct {
@@ -67,7 +69,7 @@ type file struct {
 	to         string // relative to the home
 	from, link string
 	text       string
-	executable bool
+	mode       os.FileMode // of the original
 }
 
 // String describes the plan, and holds no secret.
@@ -138,41 +140,52 @@ func (p *Plan) Apply() error {
 			return err
 		}
 	}
-	for _, f := range p.files {
-		if err := home.MkdirAll(filepath.Dir(f.to), 0o700); err != nil {
+	return create(home, p.files)
+}
+
+// create stages every file, flushes them together, and only then gives them their names.
+// Flushing each on its own would cost several times as much as copying it.
+func create(home *os.Root, files []file) error {
+	waiting := map[string]int{} // by staging folder
+	for _, f := range files {
+		dir := filepath.Dir(f.staged())
+		if waiting[dir]++; waiting[dir] == 1 {
+			if err := errors.Join(home.RemoveAll(dir), home.MkdirAll(dir, 0o700)); err != nil {
+				return err
+			}
+		}
+		if err := f.write(home, f.staged()); err != nil {
 			return err
 		}
-		if err := f.create(home); err != nil {
+	}
+	syscall.Sync()
+	for _, f := range files {
+		if _, missing := home.Lstat(f.to); missing == nil {
+			return fmt.Errorf("%s has appeared since the import began", f.to)
+		}
+		if err := home.Rename(f.staged(), f.to); err != nil {
 			return err
+		}
+		dir := filepath.Dir(f.staged())
+		if waiting[dir]--; waiting[dir] == 0 {
+			_ = home.Remove(dir) // an empty folder does no harm
 		}
 	}
 	return nil
 }
 
-func (f file) create(home *os.Root) error {
+func (f file) staged() string { return filepath.Join(filepath.Dir(f.to), staging, filepath.Base(f.to)) }
+
+// write makes the file under another name.
+func (f file) write(dir *os.Root, name string) error {
 	if f.link != "" {
-		return home.Symlink(f.link, f.to)
+		return dir.Symlink(f.link, name)
 	}
-	mode := os.FileMode(0o600)
-	if f.executable {
-		mode = 0o700
-	}
-	partial := filepath.Join(filepath.Dir(f.to), partialFile)
-	if err := home.RemoveAll(partial); err != nil {
-		return err
-	}
-	out, err := home.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	out, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600|f.mode&0o100)
 	if err != nil {
 		return err
 	}
-	err = f.writeTo(out)
-	if _, missing := home.Lstat(f.to); missing == nil {
-		err = fmt.Errorf("%s has appeared since the import began", f.to)
-	}
-	if err = errors.Join(err, out.Sync(), out.Close()); err != nil {
-		return errors.Join(err, home.Remove(partial))
-	}
-	return home.Rename(partial, f.to)
+	return errors.Join(f.writeTo(out), out.Close())
 }
 
 // writeTo writes the content of a copy, or the given text.

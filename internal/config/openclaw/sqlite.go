@@ -12,62 +12,69 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
+	"justin/internal/stamp"
 	"justin/internal/text/document"
 )
 
 // query returns a query's rows from a database of the source. A database or a
 // table that is not there has none; any other failure is the import's.
-func (im *importer) query(file, query string) [][]string {
-	rows, err := readDatabase(file, query)
+func (im *importer) query(file, query string) (rows [][]string) {
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var err error
+	if im.databases[file] == nil {
+		im.databases[file], err = im.open(file)
+	}
+	if err == nil {
+		rows, err = selectAll(im.databases[file], query)
+	}
 	if err != nil && !strings.Contains(err.Error(), "no such table") {
 		im.fail(fmt.Errorf("reading %s: %w; stop OpenClaw and import again", file, err))
 	}
 	return rows
 }
 
-// readDatabase never lets SQLite write beside the file, as even a reader would. Recent
+// open never lets SQLite write beside the file, as even a reader would. Recent
 // changes are only in the write-ahead log, so a file that has one is copied.
-func readDatabase(file, query string) ([][]string, error) {
-	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
+func (im *importer) open(file string) (*sql.DB, error) {
 	address := url.URL{Scheme: "file", Path: file, RawQuery: "mode=ro&immutable=1"}
 	if log, err := os.Stat(file + "-wal"); err == nil && log.Size() > 0 {
 		dir, err := os.MkdirTemp("", "justin-import")
 		if err != nil {
 			return nil, err
 		}
-		defer os.RemoveAll(dir)
+		im.copies = append(im.copies, dir)
 		address = url.URL{Scheme: "file", Path: filepath.Join(dir, "copy")}
-		if err := snapshot(file, address.Path); err != nil {
+		if err := snapshot(file, dir); err != nil {
 			return nil, err
 		}
 	}
-	db, err := sql.Open("sqlite", address.String())
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	return selectAll(db, query)
+	return sql.Open("sqlite", address.String())
 }
 
-// snapshot copies a database and its log, between two checkpoints.
-func snapshot(from, to string) error {
+func (im *importer) closeDatabases() {
+	for _, db := range im.databases {
+		if db != nil {
+			db.Close()
+		}
+	}
+	for _, dir := range im.copies {
+		os.RemoveAll(dir)
+	}
+}
+
+// snapshot copies a database and its log into a folder, between two checkpoints.
+func snapshot(from, dir string) error {
+	to, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
 	for range 5 {
-		before, err := os.Stat(from)
-		if err != nil {
-			return err
-		}
-		for _, suffix := range []string{"", "-wal"} {
-			out, err := os.Create(to + suffix)
-			if err != nil {
-				return err
-			}
-			if err := errors.Join(file{from: from + suffix}.writeTo(out), out.Close()); err != nil {
-				return err
-			}
-		}
-		if after, err := os.Stat(from); err != nil || after.ModTime().Equal(before.ModTime()) {
+		before := stamp.OfTarget(from)
+		err := errors.Join(file{from: from}.write(to, "copy"), file{from: from + "-wal"}.write(to, "copy-wal"))
+		if err != nil || stamp.OfTarget(from).SameFile(before) {
 			return err
 		}
 	}
