@@ -26,6 +26,14 @@ func Answers(tx *journal.Tx, t Ticket) (buttons []chat.Button) {
 	return buttons
 }
 
+// answered returns a ticket without the question that it has in review, which would otherwise be asked again.
+func (t Ticket) answered() Ticket {
+	if t.Status == chat.Review {
+		t.Note = ""
+	}
+	return t
+}
+
 // questionKey names one stay in review.
 func (t Ticket) questionKey() string {
 	return fmt.Sprint("answers/", t.Number, "/", t.Changed.UnixMicro())

@@ -54,7 +54,7 @@ func Export(tx *journal.Tx, keep []journal.ConversationID) Snapshot {
 }
 
 const exported = `WHERE audience = 0 AND number IN (
-	WITH open AS (SELECT number, opener, batch FROM tickets WHERE status IN ('todo', 'in progress', 'review', 'blocked'))
+	WITH open AS (SELECT number, opener, batch FROM tickets WHERE ` + isOpen + `)
 	SELECT number FROM open
 	UNION SELECT after FROM open JOIN dependencies ON ticket = number
 	UNION SELECT t.number FROM open JOIN tickets t ON t.conversation = open.opener
@@ -128,10 +128,7 @@ func (saved savedTicket) restore(tx *journal.Tx, batch journal.TurnID) {
 // Resume hands each imported ticket whose work was cut off to its person. It is
 // not started again unasked, since what it had done already is not known.
 func (tr *Tracker) Resume(tx *journal.Tx) {
-	// Newest first, so that an opener is judged after its tickets.
-	for _, t := range tickets(tx, "WHERE status IN ('todo', 'in progress') AND tickets.started ORDER BY number DESC") {
-		tr.ReviewIfIdle(tx, t.Conversation)
-	}
+	tr.ReviewAllIdle(tx)
 	for _, t := range tickets(tx, "WHERE status = 'review' AND changed_at = ?", journal.Time(new(tx.Now()))) {
 		sayWithMention(tx, t, "I was restored from a backup in the middle of this. Write here, or tag it `todo`, and I'll go on.")
 	}

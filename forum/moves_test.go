@@ -76,3 +76,28 @@ func TestATicketThatRunsAgainLosesTheReasonItWasBlockedFor(t *testing.T) {
 		w.Do(func(tx *journal.Tx) { w.Lacks(forum.Get(tx, 1).Note, "No password") })
 	})
 }
+
+func TestAQuestionLeavesItsTicketOnceItIsAnswered(t *testing.T) {
+	for name, c := range map[string]struct {
+		then func(w *world, post assistanttest.Room)
+		note string
+	}{
+		"a message":  {func(_ *world, post assistanttest.Room) { post.Say("Blue.") }, ""},
+		"a note":     {func(w *world, _ assistanttest.Room) { w.Main.Say("Pass it on") }, ""},
+		"a todo tag": {func(_ *world, post assistanttest.Room) { post.Retag(chat.Todo) }, ""},
+		"a reminder": {func(*world, assistanttest.Room) { time.Sleep(time.Hour + time.Minute) }, "Which colour?"},
+	} {
+		remind := modeltest.Use("remind", modeltest.Args{"text": "Look", "in": "1h", "work": true})
+		script := when("Paint", when("Pass it on", modeltest.Sequence(say("Noted.")), note(1, "Blue.")), remind, status("review", "Which colour?"))
+		t.Run(name, func(t *testing.T) {
+			scenario(t, script, func(t *testing.T, w *world) {
+				post := w.Chat.Forum("dev").Post("Shed", "Paint it")
+				post.Tagged(chat.Review)
+				c.then(w, post)
+				post.Hear("Noted.")
+				w.WaitIdle()
+				w.Do(func(tx *journal.Tx) { want(t, "the note", forum.Get(tx, 1).Note, c.note) })
+			})
+		})
+	}
+}

@@ -3,23 +3,29 @@ package forum
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
+	"strings"
 
 	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/text/clip"
 )
 
-// FiledTitle matches the start of the title of a post that is to be filed for later.
-var FiledTitle = regexp.MustCompile(`(?i)^\s*later\s*:`)
+// CutLater returns a post's title without the "Later:" that files it, and whether it has that.
+func CutLater(title string) (rest string, filed bool) {
+	if word, rest, found := strings.Cut(title, ":"); found && strings.EqualFold(strings.TrimSpace(word), "later") {
+		return rest, true
+	}
+	return title, false
+}
 
 // OpenFromPost makes a ticket of the thread in which a person has written.
 func (tr *Tracker) OpenFromPost(tx *journal.Tx, c journal.Conversation, person journal.PersonID, title, brief string, filed bool) {
 	t := insert(tx, Ticket{Conversation: c.ID, Mindset: c.Mindset, Title: clip.Line(title, titleLimit), Status: chat.Todo,
 		Person: person, started: !filed, knownTags: tag(chat.Todo)}, brief)
 	if filed { // which a waiting ticket cannot be refused
-		_, _ = tr.Edit(tx, Viewer{}, t, tx.Person(person).Name, Edit{Title: FiledTitle.ReplaceAllString(title, ""), Start: "later"})
+		title, _ = CutLater(title)
+		_, _ = tr.Edit(tx, Viewer{}, t, tx.Person(person).Name, Edit{Title: title, Start: "later"})
 	} else if tr.WorkersBusy() { // a turn that starts at once replaces the tag before anyone could see it
 		tr.showStatus(tx, t)
 	}

@@ -111,29 +111,17 @@ func (tr *Tracker) Edit(tx *journal.Tx, viewer Viewer, t Ticket, by string, e Ed
 // alarms has the times at which something is to be done about a ticket: its start,
 // its due date, and the end of three days in which it has waited for its person.
 const alarms = `(SELECT number AS ticket, start_at AS at FROM tickets WHERE status = 'todo' AND NOT started AND start_at != 0
-	UNION ALL SELECT number, due_at FROM tickets WHERE status IN ('todo', 'in progress', 'review', 'blocked') AND due_at > raised_at
+	UNION ALL SELECT number, due_at FROM tickets WHERE ` + isOpen + ` AND due_at > raised_at
 	UNION ALL SELECT number, changed_at + 3 * 86400000000 FROM tickets WHERE status IN ('review', 'blocked') AND changed_at > raised_at)`
 
 // Run starts the tickets whose time has come, and brings up, once, those that
 // are overdue or have waited long for their person. It does so until ctx ends.
 func (tr *Tracker) Run(ctx context.Context, j *journal.Journal) error {
-	for ctx.Err() == nil {
-		wait, err := journal.View(j, func(tx *journal.Tx) time.Duration {
-			return time.Until(time.UnixMicro(journal.Get[int64](tx, "SELECT coalesce(min(at), ?) FROM "+alarms, later.UnixMicro())))
-		})
-		if err == nil && wait <= 0 {
-			err = j.Update(tr.ring)
-		}
-		if err != nil {
-			return err
-		}
-		select {
-		case <-time.After(min(wait, time.Hour)): // which finds new waits, and allows for a host that sleeps
-		case <-tr.Replanned:
-		case <-ctx.Done():
-		}
+	next := func(tx *journal.Tx) time.Time {
+		return time.UnixMicro(journal.Get[int64](tx, "SELECT coalesce(min(at), ?) FROM "+alarms, later.UnixMicro()))
 	}
-	return nil
+	// Nothing is raised when a ticket begins to wait, so it looks each hour even with no alarm set.
+	return j.RunWhenDue(ctx, tr.Replanned, time.Hour, next, tr.ring)
 }
 
 func (tr *Tracker) ring(tx *journal.Tx) {

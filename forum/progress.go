@@ -52,7 +52,8 @@ func (tr *Tracker) ReviewIfIdle(tx *journal.Tx, id journal.ConversationID) {
 
 // ReviewAllIdle is [Tracker.ReviewIfIdle] for every ticket that is under way.
 func (tr *Tracker) ReviewAllIdle(tx *journal.Tx) {
-	for _, t := range tickets(tx, "WHERE status IN ('todo', 'in progress')") {
+	// Newest first, so that an opener is judged after its tickets.
+	for _, t := range tickets(tx, "WHERE status IN ('todo', 'in progress') AND tickets.started ORDER BY +number DESC") {
 		tr.ReviewIfIdle(tx, t.Conversation)
 	}
 }

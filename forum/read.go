@@ -32,10 +32,10 @@ func (v Viewer) Overview(tx *journal.Tx, page int) (_ string, pages int) {
 func (v Viewer) overview(tx *journal.Tx, page int, listed map[journal.ConversationID]bool) (_ string, pages int) {
 	var text strings.Builder
 	for _, status := range chat.Statuses {
-		filter := Filter{Viewer: v, ClosedWithin: Recent, Skip: (page - 1) * columnLimit}
-		column, total := List(tx, status, filter, columnLimit)
+		filter, skip := Filter{Viewer: v, ClosedWithin: Recent}, (page-1)*columnLimit
+		column, total := List(tx, status, filter, skip, columnLimit), Count(tx, status, filter)
 		pages = max(pages, (total+columnLimit-1)/columnLimit)
-		older := total - filter.Skip - len(column)
+		older := total - skip - len(column)
 		if column = slices.DeleteFunc(column, func(t Ticket) bool { return listed[t.Conversation] }); len(column) == 0 {
 			continue
 		}

@@ -65,7 +65,7 @@ func (tr *Tracker) restart(tx *journal.Tx, t Ticket, why string) {
 	if t.reported != "" {
 		t.reported = chat.Todo
 	}
-	start(tx, tr.storeStatus(tx, t, chat.Todo), 0, why)
+	start(tx, tr.storeStatus(tx, t.answered(), chat.Todo), 0, why)
 }
 
 // cascadeCancel cancels the tickets that a cancelled one opened, and blocks its dependents.

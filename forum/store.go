@@ -1,9 +1,6 @@
 package forum
 
 import (
-	"fmt"
-	"time"
-
 	"justin/internal/chat"
 	"justin/internal/journal"
 )
@@ -11,6 +8,9 @@ import (
 const selectTicket = `SELECT number, conversation, mindset, title, status, person, opener, created_at, changed_at, note,
 	batch, request, latest, depth, tickets.started, held, intent, reported, mentioned, tags, retagged_at, start_at, due_at, priority, raised_at
 	FROM tickets JOIN conversations ON id = conversation `
+
+// isOpen names the statuses, as the index cannot serve NOT IN.
+const isOpen = "status IN ('todo', 'in progress', 'review', 'blocked')"
 
 func ticketFields(t *Ticket) []any {
 	return []any{
@@ -53,66 +53,14 @@ func (t Ticket) OpenedWith(tx *journal.Tx) []Ticket {
 	return tickets(tx, "WHERE number = ? OR request = ? AND request != 0 AND +opener = ? ORDER BY +number DESC", t.Number, t.request, t.Opener)
 }
 
-// Filter narrows a list of tickets. Its zero value lets all through.
-type Filter struct {
-	Viewer       Viewer            // those in its view
-	Mindset      journal.MindsetID // theirs
-	ClosedWithin time.Duration     // of those that are closed, the ones changed this recently
-	Skip         int               // so many are left off the front, but still counted
-}
-
-// List returns up to limit tickets that have a status, last changed first, and how many there are. In todo, priority comes before that.
-func List(tx *journal.Tx, status chat.Status, f Filter, limit int) (found []Ticket, total int) {
-	var since time.Time
-	if status.Closed() && f.ClosedWithin != 0 {
-		since = tx.Now().Add(-f.ClosedWithin)
-	}
-	where, args := "WHERE status = ?1 AND changed_at >= ?2 AND ?3 IN ('', mindset)", []any{status, journal.Time(&since), f.Mindset}
-	if !f.Viewer.seesAll() {
-		var inView string
-		inView, args = f.Viewer.inView(args)
-		where += " AND " + inView
-	}
-	order := fmt.Sprintf("changed_at DESC, number DESC LIMIT ?%d OFFSET ?%d", len(args)+1, len(args)+2)
-	if status == chat.Todo {
-		order = "priority DESC, " + order
-	}
-	found = tickets(tx, where+" ORDER BY "+order, append(args, limit, f.Skip)...)
-	if f.Mindset == "" && f.Viewer.seesAll() { // the index alone can count these
-		return found, journal.Get[int](tx, "SELECT count(*) FROM tickets WHERE status = ? AND changed_at >= ?", status, journal.Time(&since))
-	}
-	return found, journal.Get[int](tx, "SELECT count(*) FROM tickets JOIN conversations ON id = conversation "+where, args...)
-}
-
 // Any reports whether there is a ticket at all.
 func Any(tx *journal.Tx) bool { return journal.Get[bool](tx, "SELECT EXISTS (SELECT 1 FROM tickets)") }
-
-// Workload counts a mindset's open tickets.
-type Workload struct {
-	Mindset journal.MindsetID
-	Open    int
-}
-
-// Workloads has one entry for each mindset with an open ticket.
-func Workloads(tx *journal.Tx) []Workload {
-	return journal.All(tx, func(w *Workload) []any { return []any{&w.Mindset, &w.Open} },
-		`SELECT mindset, count(*) FROM tickets JOIN conversations ON id = conversation
-		WHERE status IN ('todo', 'in progress', 'review', 'blocked') GROUP BY mindset`)
-}
-
-// NeedOwner lists the owner's tickets that wait for them or are overdue, oldest first, by conversation and last change only.
-func NeedOwner(tx *journal.Tx) []Ticket {
-	return journal.All(tx, func(t *Ticket) []any { return []any{&t.Conversation, journal.Time(&t.Changed)} },
-		`SELECT conversation, changed_at FROM tickets JOIN conversations ON id = conversation
-		WHERE status IN ('todo', 'in progress', 'review', 'blocked') AND (status IN ('review', 'blocked') OR due_at BETWEEN 1 AND ?2)
-		AND person <= ?1 AND audience IN (0, ?1) ORDER BY changed_at, number`, journal.Owner, tx.Now().UnixMicro())
-}
 
 // Threads lists where an account holds tickets that are open.
 func Threads(tx *journal.Tx, account chat.Account) []chat.Address {
 	return journal.All(tx, func(a *chat.Address) []any { a.Account = account; return []any{&a.Chat, &a.Thread} },
 		`SELECT chat, thread FROM tickets JOIN conversations ON id = conversation
-		WHERE status IN ('todo', 'in progress', 'review', 'blocked') AND service = ? AND account = ? AND NOT gone`, account.Service, account.ID)
+		WHERE `+isOpen+` AND service = ? AND account = ? AND NOT gone`, account.Service, account.ID)
 }
 
 // Brief returns what a ticket was opened with.
@@ -133,10 +81,8 @@ func Files(tx *journal.Tx, n Number) []File {
 // Readable lists the files that a conversation may read: those of its own
 // ticket, of the tickets that it opened, and of those that it comes after.
 func Readable(tx *journal.Tx, id journal.ConversationID) []File {
-	return journal.Column[File](tx, `SELECT DISTINCT path FROM ticket_files WHERE ticket IN (
-		SELECT number FROM tickets WHERE conversation = ?1
-		UNION SELECT number FROM tickets WHERE opener = ?1 AND opener != 0
-		UNION SELECT after FROM dependencies JOIN tickets ON number = ticket WHERE conversation = ?1)`, id)
+	return journal.Column[File](tx, `SELECT path FROM tickets JOIN ticket_files ON ticket = number WHERE conversation = ?1 OR opener = ?1 AND opener != 0
+		UNION SELECT path FROM tickets JOIN dependencies d ON d.ticket = number JOIN ticket_files f ON f.ticket = after WHERE conversation = ?1`, id)
 }
 
 func addFiles(tx *journal.Tx, n Number, files []File) {

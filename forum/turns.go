@@ -39,6 +39,9 @@ func (tr *Tracker) Admit(tx *journal.Tx, turn journal.Turn) error {
 func (tr *Tracker) Begin(tx *journal.Tx, turn journal.Turn) {
 	if t := Of(tx, turn.Conversation.ID); t.Exists() && !t.Waiting() && !t.overridden.After(turn.At) {
 		t.started, t.lastRequest = true, max(t.lastRequest, turn.Request)
+		if turn.Cause.Joins() { // a reminder or a report answers nothing
+			t = t.answered()
+		}
 		tr.storeStatus(tx, t, chat.InProgress)
 	}
 }
@@ -61,7 +64,7 @@ func (tr *Tracker) InputTaken(tx *journal.Tx, turn journal.Turn, in journal.Inpu
 	t.nextStatus, t.mentioned, t.overridden = "", false, time.Time{}
 	save(tx, t)
 	if t.Status == chat.Review {
-		tr.storeStatus(tx, t, chat.InProgress)
+		tr.storeStatus(tx, t.answered(), chat.InProgress)
 	}
 }
 
@@ -113,7 +116,9 @@ func isFinalReport(tx *journal.Tx, turn journal.Turn, t Ticket, opened []Ticket)
 	if turn.Cause != journal.Report || t.Opener != 0 || len(opened) > 0 {
 		return false
 	}
-	return !CanProgress(tx, tickets(tx, "WHERE opener = ? AND opener != 0 AND latest = ?", turn.Conversation.ID, turn.Request)...)
+	// Few tickets are under way, while a channel may have opened thousands.
+	underWay := tickets(tx, "WHERE status IN ('todo', 'in progress') AND +opener = ? AND latest = ?", turn.Conversation.ID, turn.Request)
+	return !CanProgress(tx, underWay...)
 }
 
 // setStatusAfterTurn applies the status that the mindset asked for, or else the one

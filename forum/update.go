@@ -116,7 +116,7 @@ func (tr *Tracker) updateOther(tx *journal.Tx, turn journal.Turn, viewer Viewer,
 		tx.Enqueue(note)
 		return fmt.Sprintf("ticket %d will read the note after this turn. If you need an answer, set `blocked` and end your turn", t.Number), nil
 	}
-	tr.wake(tx, t, note)
+	tr.wake(tx, t.answered(), note)
 	if t.Opener != turn.Conversation.ID {
 		return fmt.Sprintf("%s has the note on ticket %d. It was not opened here, so no report will come here", t.Mindset, t.Number), nil
 	}

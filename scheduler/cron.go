@@ -3,13 +3,14 @@ package scheduler
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"justin/internal/lazy"
 )
 
 // The fields of a cron expression.
@@ -34,8 +35,8 @@ type calendar struct {
 }
 
 var (
-	nthWeekday = regexp.MustCompile(`(?i)^([0-7]|[a-z]{3})(?:#([1-5])|#?L)$`)
-	toSunday   = regexp.MustCompile(`(?i)^([0-7]|mon|tue|wed|thu|fri|sat)-(?:7|sun)(?:/([1-9]))?$`)
+	nthWeekday = lazy.Regexp(`(?i)^([0-7]|[a-z]{3})(?:#([1-5])|#?L)$`)
+	toSunday   = lazy.Regexp(`(?i)^([0-7]|mon|tue|wed|thu|fri|sat)-(?:7|sun)(?:/([1-9]))?$`)
 )
 
 // ParseCron reads a cron expression. Its error is worded to follow the expression.
@@ -49,7 +50,7 @@ func ParseCron(expr string) (cron.Schedule, error) {
 		if c.lastDay = strings.EqualFold(fields[dayField], "L"); c.lastDay {
 			fields[dayField] = "28-31"
 		}
-		if nth := nthWeekday.FindStringSubmatch(fields[weekdayField]); nth != nil {
+		if nth := nthWeekday().FindStringSubmatch(fields[weekdayField]); nth != nil {
 			fields[weekdayField], c.week = nth[1], lastInMonth
 			if nth[2] != "" {
 				c.week, _ = strconv.Atoi(nth[2])
@@ -76,7 +77,7 @@ func ParseCron(expr string) (cron.Schedule, error) {
 func sundayAsZero(field string) string {
 	var items []string
 	for item := range strings.SplitSeq(field, ",") {
-		switch span := toSunday.FindStringSubmatch(item); {
+		switch span := toSunday().FindStringSubmatch(item); {
 		case item == "7":
 			items = append(items, "0")
 		case span == nil:

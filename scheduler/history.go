@@ -36,9 +36,9 @@ func History(tx *journal.Tx, id ID) []Run {
 // record adds the slot to its job's history, unless it is there.
 func (s Slot) record(tx *journal.Tx, outcome Outcome) {
 	tx.Exec(`INSERT INTO reminder_runs (reminder, slot, outcome, missed) SELECT ?1, ?2, ?3, ?4
-		WHERE NOT EXISTS (SELECT 1 FROM reminder_runs WHERE reminder = ?1 AND slot = ?2)`, s.job.ID, micros(s.job.Next), outcome, s.missed)
+		WHERE NOT EXISTS (SELECT 1 FROM reminder_runs WHERE reminder = ?1 AND slot = ?2)`, s.Reminder.ID, micros(s.Reminder.Next), outcome, s.missed)
 	tx.Exec(`DELETE FROM reminder_runs WHERE reminder = ?1 AND id <=
-		(SELECT id FROM reminder_runs WHERE reminder = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)`, s.job.ID, runsKept)
+		(SELECT id FROM reminder_runs WHERE reminder = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)`, s.Reminder.ID, runsKept)
 }
 
 // RecordTurn notes how a turn ended, and costs nothing unless a job's slot started it.

@@ -4,15 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"justin/internal/lazy"
 )
 
 const longestYears = 100
 
-var delayTerm = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*([a-z]+)[\s,]*(?:and\s+)?`)
+var delayTerm = lazy.Regexp(`^(\d+(?:\.\d+)?)\s*([a-z]+)[\s,]*(?:and\s+)?`)
 
 // delay is a length of time. Its months and days follow the calendar.
 type delay struct {
@@ -33,7 +35,7 @@ func parseDelay(name, text string) (delay, error) {
 	notADelay := fmt.Errorf(`%s %q is not a length of time; write it like "90m", "1h30m", "80d" or "2 weeks"`, name, text)
 	var months, days, seconds float64
 	for rest := strings.TrimPrefix(strings.ToLower(text), name+" "); rest != ""; {
-		term := delayTerm.FindStringSubmatch(rest)
+		term := delayTerm().FindStringSubmatch(rest)
 		if term == nil {
 			return delay{}, notADelay
 		}
@@ -101,22 +103,29 @@ func parseMoment(text string, now time.Time) (time.Time, error) {
 }
 
 // ParseWhen reads one of some words, or a time to come as people write it: "3 days", "14:30", "tomorrow",
-// "monday 14:30" or "2030-01-31". A day alone has the usual time.
+// "next monday 14:30", "next week" or "2030-01-31". A day alone has the usual time.
 func ParseWhen(text string, now time.Time, usual string, words map[string]time.Time) (time.Time, error) {
-	if at, ok := words[strings.ToLower(strings.TrimSpace(text))]; ok {
+	said := strings.ToLower(strings.TrimSpace(text))
+	if at, ok := words[said]; ok {
 		return at, nil
 	}
-	name, clock, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(text), "on "), " ")
+	lead, rest, _ := strings.Cut(said, " ")
+	if slices.Contains([]string{"on", "by", "this", "next"}, lead) {
+		said = rest
+	}
+	name, clock, _ := strings.Cut(said, " ")
 	for ahead := range 8 {
 		d := now.AddDate(0, 0, ahead)
-		if ahead == 0 && name == "today" || ahead == 1 && name == "tomorrow" || ahead > 0 && strings.EqualFold(name, d.Weekday().String()) {
+		// Said on a Friday, "this friday" is today, and any other is in a week.
+		weekday := len(name) >= 3 && strings.HasPrefix(strings.ToLower(d.Weekday().String()), name) && (ahead > 0 || lead == "this")
+		if weekday || ahead == 0 && name == "today" || ahead == 1 && name == "tomorrow" {
 			name = d.Format(time.DateOnly)
 		}
 	}
 	at, err := parseMoment(text, now)
 	if onDay, ok := ParseDate(name+" "+cmp.Or(strings.TrimPrefix(clock, "at "), usual), now.Location()); ok {
 		at, err = onDay, nil
-	} else if wait, notADelay := parseDelay("in", text); notADelay == nil {
+	} else if wait, notADelay := parseDelay("in", strings.Replace(strings.ToLower(text), "next ", "1 ", 1)); notADelay == nil {
 		at, err = wait.after(now), nil
 	}
 	if err != nil || !at.After(now) || at.After(now.AddDate(longestYears, 0, 0)) {

@@ -32,8 +32,9 @@ func TestRepeatsFireAndReadAsPeopleMeanThem(t *testing.T) {
 			turn := w.owner("a")
 			c.spec.Text = "x"
 			equal(w, w.remind(turn, c.spec).Rule.Words(time.UTC), c.words)
-			w.restart()
-			w.until("2026-" + c.fires[len(c.fires)-1])
+			for _, slot := range c.fires {
+				w.skipTo("2026-" + slot)
+			}
 			expect(w, w.saidAt(turn), c.fires...)
 		})
 	}
@@ -70,8 +71,7 @@ func TestAReminderIsChangedPausedAndResumed(t *testing.T) {
 		}
 		w.refused(pause(w.person("Guest", ""), true), "ask them")
 		equal(w, pause(journal.Owner, true), nil)
-		w.restart()
-		w.until("2026-03-05 12:00")
+		w.skipTo("2026-03-05 12:00")
 		expect(w, w.said(turn))
 
 		equal(w, pause(journal.Owner, false), nil)
@@ -83,11 +83,14 @@ func TestAReminderIsChangedPausedAndResumed(t *testing.T) {
 		}
 		w.refused(change(scheduler.Spec{At: "15:00"}), "every with at")
 		equal(w, change(scheduler.Spec{Text: "walk", Every: "2 weeks", At: "15:00"}), nil)
-		w.until("2026-03-09 12:00")
+		w.skipTo("2026-03-06 15:00")
+		w.skipTo("2026-03-09 12:00")
 		expect(w, w.said(turn), "Reminder: walk")
 
 		equal(w, change(scheduler.Spec{Every: "1 week"}), nil)
-		w.until("2026-03-28 12:00")
+		w.skipTo("2026-03-20 15:00")
+		w.skipTo("2026-03-27 15:00")
+		w.skipTo("2026-03-28 12:00")
 		expect(w, w.saidAt(turn), "03-20 15:00", "03-27 15:00")
 	})
 }
@@ -112,6 +115,22 @@ func TestAFiredReminderIsSnoozedOrDoneOnce(t *testing.T) {
 		equal(w, done.Text, "Reminder: call\n\n*Done.*")
 		equal(w, len(done.Buttons), 0)
 	})
+}
+
+func TestATimeIsReadAsPeopleWriteIt(t *testing.T) {
+	t.Parallel()
+	friday := time.Date(2026, 3, 6, 12, 0, 0, 0, time.UTC)
+	for text, want := range map[string]string{
+		"friday": "03-13 17:00", "next friday": "03-13 17:00", "this friday": "03-06 17:00", "Next Monday at 14:30": "03-09 14:30",
+		"by tomorrow": "03-07 17:00", "on tue 08:00": "03-10 08:00", "next week": "03-13 12:00", "next month": "04-06 12:00",
+		"in 3 days": "03-09 12:00", "2026-04-01T09:00Z": "04-01 09:00", "by 2026-04-01": "04-01 17:00",
+		"next": "", "next fridge": "", "this week": "", "mo": "", "last friday": "", "this friday 09:00": "",
+	} {
+		at, err := scheduler.ParseWhen(text, friday, "17:00", nil)
+		if (err != nil) != (want == "") || err == nil && stamp(at) != want {
+			t.Errorf("%q is %s, %v; want %q", text, stamp(at), err, want)
+		}
+	}
 }
 
 func second(_ scheduler.Reminder, err error) error { return err }

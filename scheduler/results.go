@@ -98,7 +98,7 @@ func (s *Scheduler) compare(tx *journal.Tx, r *Reminder, result string) {
 
 // deliver passes a command's news on. If it reports false, a later run must bring it again.
 func (s *Scheduler) deliver(tx *journal.Tx, r Reminder, news string) bool {
-	slot := Slot{Source: fmt.Sprintf(sourceFormat, r.ID, r.Next.UnixMicro()), News: news, job: r}
+	slot := Slot{Source: fmt.Sprintf(sourceFormat, r.ID, r.Next.UnixMicro()), News: news, Reminder: r}
 	text := fmt.Sprintf("Reminder %d (%s): %s", r.ID, r.Task, r.Text)
 	switch {
 	case tx.Unanswered(tx.Input(r.lastInput)):

@@ -59,18 +59,7 @@ func New(j *journal.Journal, settings func() Settings, fireJob Fire) *Scheduler 
 // Run fires what falls due until ctx ends or the journal fails. With nothing
 // scheduled it holds no timer.
 func (s *Scheduler) Run(ctx context.Context) error {
-	for ctx.Err() == nil {
-		wake, err := journal.View(s.journal, nextWake)
-		if err != nil {
-			return err
-		}
-		if wake.IsZero() || wake.After(time.Now()) {
-			s.sleep(ctx, wake)
-		} else if err := s.journal.Update(s.fireDue); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.journal.RunWhenDue(ctx, s.changed, longestSleep, nextWake, s.fireDue)
 }
 
 func nextWake(tx *journal.Tx) time.Time {
@@ -101,18 +90,6 @@ func (s *Scheduler) fireDue(tx *journal.Tx) {
 		default:
 			r.fire(tx)
 		}
-	}
-}
-
-func (s *Scheduler) sleep(ctx context.Context, until time.Time) {
-	var alarm <-chan time.Time
-	if !until.IsZero() {
-		alarm = time.After(min(time.Until(until), longestSleep))
-	}
-	select {
-	case <-alarm:
-	case <-s.changed:
-	case <-ctx.Done():
 	}
 }
 

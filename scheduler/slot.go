@@ -23,16 +23,14 @@ type Slot struct {
 	Late string
 	// News is what a command has found.
 	News string
+	// Reminder is what has fired.
+	Reminder Reminder
 
-	job    Reminder
 	missed int
 }
 
-// Reminder returns what has fired.
-func (s Slot) Reminder() Reminder { return s.job }
-
 func (r Reminder) slot(now time.Time) Slot {
-	s := Slot{Source: fmt.Sprintf(sourceFormat, r.ID, r.Next.UnixMicro()), job: r}
+	s := Slot{Source: fmt.Sprintf(sourceFormat, r.ID, r.Next.UnixMicro()), Reminder: r}
 	var named []string
 	for t := r.Rule.next(r.Next, r.Next); !t.IsZero() && !t.After(now) && s.missed < missesCounted; t = r.Rule.next(t, t) {
 		if s.missed++; s.missed <= missesNamed {
@@ -69,7 +67,7 @@ func (s Slot) WithLateNote(text string) string {
 // marked if it is late. While the job's last turn is pending or running it
 // skips the slot instead, and reports false.
 func (s Slot) Start(tx *journal.Tx, in journal.ConversationID, person journal.PersonID, text string) bool {
-	if tx.Unanswered(tx.Input(s.job.lastInput)) {
+	if tx.Unanswered(tx.Input(s.Reminder.lastInput)) {
 		s.record(tx, Skipped)
 		return false
 	}
@@ -81,7 +79,7 @@ func (s Slot) Start(tx *journal.Tx, in journal.ConversationID, person journal.Pe
 func (s Slot) enqueue(tx *journal.Tx, in journal.Input) {
 	in.Source, in.Text = s.Source, s.WithLateNote(in.Text)
 	id := tx.Enqueue(in)
-	tx.Exec("UPDATE reminders SET last_input = ? WHERE id = ?", id, s.job.ID)
+	tx.Exec("UPDATE reminders SET last_input = ? WHERE id = ?", id, s.Reminder.ID)
 }
 
 // fire delivers a person's reminder, and plans its next slot or ends it.

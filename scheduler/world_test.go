@@ -76,6 +76,13 @@ func (w *world) pass(d time.Duration) {
 
 func (w *world) until(utc string) { w.pass(w.timeTo(utc)) }
 
+// skipTo is until with the scheduler down for all but the last minutes, as a running
+// one wakes in each. A slot that fell due earlier still shows: it arrives at the restart.
+func (w *world) skipTo(utc string) {
+	w.downFor(w.timeTo(utc) - 5*time.Minute)
+	w.until(utc)
+}
+
 func (w *world) timeTo(utc string) time.Duration {
 	at, err := time.Parse("2006-01-02 15:04", utc)
 	if err != nil {

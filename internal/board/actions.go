@@ -62,12 +62,12 @@ func (s *site) say(w http.ResponseWriter, r *http.Request) error {
 func (s *site) openTicket(w http.ResponseWriter, r *http.Request) error {
 	return s.receive(w, r, func(d draft) error {
 		place, title := s.Accounts.State(Account).Found.Channels[d.fields["mindset"]], d.fields["title"]
-		switch {
+		switch _, filed := forum.CutLater(d.fields["prefix"] + title); {
 		case place.Kind != chat.Forum:
 			return refuse("Choose a mindset for the ticket.")
 		case title == "":
 			return refuse("A ticket needs a title.")
-		case len(d.files) > 0 && forum.FiledTitle.MatchString(d.fields["prefix"]+title):
+		case len(d.files) > 0 && filed:
 			return refuse("Files are not kept for later. Remove them, and attach them when the ticket starts.")
 		}
 		place.Thread, place.Title, place.Author = chat.ThreadID(d.id()), d.fields["prefix"]+title, owner.ID

@@ -58,6 +58,11 @@ func TestNeedsAreTheOwnersAndOldestFirst(t *testing.T) {
 	needs := w.page("/needs")
 	holds(t, needs, `">2</em>`, `id="need-1"`, "Which colour?", `id="need-3"`)
 	lacks(t, needs, "Job 2")
+
+	w.want(w.send(w.form("/tickets/1/status", "status", "done")), http.StatusNoContent)
+	needs = w.page("/needs") // while that can still be undone
+	holds(t, needs, `">1</em>`, `id="need-3"`, "About to set #1 to done")
+	lacks(t, needs, `id="need-1"`)
 }
 
 func TestWorkSumsItsRequestAndNoOther(t *testing.T) {

@@ -102,7 +102,7 @@ func (a *App) readStatus(tx *journal.Tx, r *StatusReport) {
 	}
 	for _, status := range chat.Statuses {
 		if !status.Closed() {
-			_, r.Tickets[status] = forum.List(tx, status, forum.Filter{}, 0)
+			r.Tickets[status] = forum.Count(tx, status, forum.Filter{})
 		}
 	}
 	for _, c := range scheduler.Commands(tx) {

@@ -11,9 +11,6 @@ import (
 	"justin/internal/journal"
 )
 
-// everyRow is SQLite's limit that limits nothing.
-const everyRow = -1
-
 // The queries of `justin tickets`.
 var (
 	TicketsQuery = Query[TicketFilter, []TicketRow]{"tickets", (*App).listTickets}
@@ -39,13 +36,6 @@ type TicketRow struct {
 	Link     string            `json:"link,omitempty"`
 }
 
-// ticketRowOf reports false for a ticket that is someone else's private one.
-func (a *App) ticketRowOf(tx *journal.Tx, t forum.Ticket) (TicketRow, bool) {
-	c := tx.Conversation(t.Conversation)
-	return TicketRow{t.Number, t.Title, t.Status, t.Mindset, t.Created, t.Changed, t.Note, forum.WaitingOn(tx, t), a.Accounts.Link(c.Address)},
-		t.Exists() && c.VisibleTo(journal.Owner)
-}
-
 func (a *App) listTickets(_ context.Context, f TicketFilter) ([]TicketRow, error) {
 	var filter forum.Filter
 	if !f.All {
@@ -61,11 +51,12 @@ func (a *App) listTickets(_ context.Context, f TicketFilter) ([]TicketRow, error
 	return journal.View(a.Journal, func(tx *journal.Tx) []TicketRow {
 		list := []TicketRow{}
 		for _, status := range chat.Statuses {
-			column, _ := forum.List(tx, status, filter, everyRow)
-			for _, t := range column {
-				if row, visible := a.ticketRowOf(tx, t); visible {
-					list = append(list, row)
+			for _, t := range forum.Summaries(tx, status, filter) {
+				row := TicketRow{t.Number, t.Title, status, t.Mindset, t.Created, t.Changed, t.Note, nil, a.Accounts.Link(t.Address)}
+				if status == chat.Todo || status == chat.InProgress { // no other waits for anything
+					row.WaitsFor = forum.WaitingOn(tx, forum.Get(tx, t.Number))
 				}
+				list = append(list, row)
 			}
 		}
 		return list
@@ -89,7 +80,9 @@ func (a *App) describeTicket(_ context.Context, n forum.Number) (d TicketDetails
 		t := forum.Get(tx, n)
 		d = TicketDetails{AskedBy: tx.Person(t.Person).Name, Files: forum.Files(tx, n), Brief: forum.Brief(tx, n),
 			LastReply: forum.LastReply(tx, n), Usage: budget.OfConversation(tx, t.Conversation)}
-		d.TicketRow, visible = a.ticketRowOf(tx, t)
+		c := tx.Conversation(t.Conversation)
+		d.TicketRow = TicketRow{t.Number, t.Title, t.Status, t.Mindset, t.Created, t.Changed, t.Note, forum.WaitingOn(tx, t), a.Accounts.Link(c.Address)}
+		visible = t.Exists() && c.VisibleTo(journal.Owner)
 		for _, first := range forum.Dependencies(tx, n) {
 			d.After = append(d.After, first.Number)
 		}

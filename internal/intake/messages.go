@@ -77,7 +77,8 @@ func (s sink) enqueue(tx *journal.Tx, a arrival, m chat.Message) {
 	if opens && (m.Opens || s.Hears(tx, a.place, chat.User{ID: a.place.Author})) {
 		title = cmp.Or(s.Secrets.Redact(a.place.Title), title)
 	}
-	filed := opens && m.Opens && forum.FiledTitle.MatchString(title)
+	_, later := forum.CutLater(title)
+	filed := opens && m.Opens && later
 	if filed {
 		in.Kind = journal.Aside // which the ticket's first turn reads
 	}

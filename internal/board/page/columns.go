@@ -54,7 +54,7 @@ func (f *Frame) card(tx *journal.Tx, t forum.Ticket, c journal.Conversation) Car
 }
 
 func (f *Frame) column(tx *journal.Tx, status chat.Status, only journal.MindsetID, limit int) Column {
-	tickets, total := forum.List(tx, status, forum.Filter{Mindset: only}, limit)
+	tickets, total := forum.List(tx, status, forum.Filter{Mindset: only}, 0, limit), forum.Count(tx, status, forum.Filter{Mindset: only})
 	col := Column{Status: status, Total: total}
 	for _, t := range tickets {
 		if c, err := Readable(tx, t.Conversation); err == nil {

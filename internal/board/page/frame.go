@@ -85,10 +85,7 @@ func (f *Frame) mindset(id journal.MindsetID) Mindset {
 // ReadFrame reads what is around every page.
 func ReadFrame(tx *journal.Tx, roster *mindsets.Roster) *Frame {
 	f := &Frame{Home: Home(tx, roster), Acts: Acts(tx)}
-	open := map[journal.MindsetID]int{}
-	for _, load := range forum.Workloads(tx) {
-		open[load.Mindset] = load.Open
-	}
+	open := forum.Workloads(tx)
 	for i, m := range roster.Mindsets {
 		if m.Member == 0 {
 			f.Mindsets = append(f.Mindsets, Mindset{ID: m.ID, Name: m.Title(), Hue: i % hues, Forum: m.ID != roster.Default, Open: open[m.ID]})

@@ -28,7 +28,7 @@ type Health struct {
 func ReadHealth(tx *journal.Tx, s Services, started time.Time) Health {
 	v := Health{Stats: tx.Stats(), Reminders: scheduler.Count(tx), Tickets: map[chat.Status]int{}}
 	for _, status := range chat.Statuses {
-		_, v.Tickets[status] = forum.List(tx, status, forum.Filter{}, 0)
+		v.Tickets[status] = forum.Count(tx, status, forum.Filter{})
 	}
 	for _, st := range s.Accounts.States() {
 		if st.Local {

@@ -12,6 +12,7 @@ func TestAPersonPlansATicket(t *testing.T) {
 	scenario(t, func(modeltest.Request) modeltest.Reply { return modeltest.Say("Noted.") }, func(w *world) {
 		post := w.Chat.Forum("dev").Post("Job", "Go")
 		post.Tagged(chat.Review)
+		w.has(post.Command("ticket due next tuesday"), "due Tue 4 Jan 2000 17:00")
 		w.has(post.Command("ticket due Friday"), "due Fri 7 Jan 2000 17:00")
 		w.has(w.Main.Command("ticket #1 priority High"), "due Fri", "high priority")
 		w.has(post.Command("ticket title 3 sheds"), `"3 sheds"`)

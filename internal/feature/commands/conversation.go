@@ -64,9 +64,14 @@ func sharingPlace(tx *journal.Tx, own journal.Conversation) []journal.Conversati
 	return ids
 }
 
+// list names the first of some tickets, so that a busy board does not flood the channel.
 func (c commands) list(tx *journal.Tx, caller intake.Caller, tickets []forum.Ticket) (text string) {
+	const most = 25
 	viewer := c.viewer(tx, caller)
-	for _, t := range tickets {
+	for i, t := range tickets {
+		if i == most {
+			return text + fmt.Sprintf("\n- and %d more", len(tickets)-most)
+		}
 		if viewer.Hides(tx, t.Conversation) {
 			text += fmt.Sprintf("\n- #%d", t.Number)
 		} else {

@@ -7,6 +7,9 @@ import (
 	"testing/synctest"
 
 	"justin/internal/assistant/assistanttest"
+	"justin/internal/chat"
+	"justin/internal/journal"
+	"justin/internal/journal/journaltest"
 	"justin/internal/model/modeltest"
 )
 
@@ -50,5 +53,18 @@ func TestBusyTicketsNeverSilencePeople(t *testing.T) {
 		w.has(w.Main.Command("status"), "20 running, 5 waiting")
 		answersAtOnce(w.Main)
 		answersAtOnce(w.Chat.DM(w.sam))
+	})
+}
+
+func TestStopNamesOnlyTheFirstOfManyTickets(t *testing.T) {
+	scenario(t, modeltest.Sequence(say("Here.")), func(w *world) {
+		w.Main.Say("Hello")
+		w.WaitIdle()
+		w.Do(func(tx *journal.Tx) { // a fiftieth of these are in progress
+			journaltest.AddTickets(tx, 1500, tx.Input(1).Conversation, func(journaltest.Ticket) chat.Address { return chat.Address{} })
+		})
+		w.has(w.Main.Command("stop"), "#1460 ", "!#10 ", "and 5 more")
+		w.has(w.Main.Command("stop all"), "and 5 more")
+		w.has(w.Main.Command("stop"), "!Work goes on")
 	})
 }

@@ -60,7 +60,7 @@ func openTickets(tx *journal.Tx, viewer forum.Viewer) string {
 		if status.Closed() {
 			continue
 		}
-		if _, n := forum.List(tx, status, forum.Filter{Viewer: viewer}, 1); n > 0 {
+		if n := forum.Count(tx, status, forum.Filter{Viewer: viewer}); n > 0 {
 			counts = append(counts, fmt.Sprint(n, " ", status))
 		}
 	}

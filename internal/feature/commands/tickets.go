@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"justin/forum"
 	"justin/internal/intake"
 	"justin/internal/journal"
+	"justin/internal/lazy"
 	"justin/internal/tools"
 )
 
@@ -44,10 +44,10 @@ func (c commands) move(tx *journal.Tx, caller intake.Caller, args []string) (str
 
 const edits = `such as "start monday", "due friday", "priority high" or "3 title New name"`
 
-var editLine = regexp.MustCompile(`(?is)^(#?\d+)?\s*(?:title\s+(.+)|start\s+(.+)|due\s+(.+)|priority\s+(.+))$`)
+var editLine = lazy.Regexp(`(?is)^(#?\d+)?\s*(?:title\s+(.+)|start\s+(.+)|due\s+(.+)|priority\s+(.+))$`)
 
 func (c commands) edit(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
-	words := editLine.FindStringSubmatch(strings.Join(strings.Fields(c.intake.Secrets.Redact(args[0])), " "))
+	words := editLine().FindStringSubmatch(strings.Join(strings.Fields(c.intake.Secrets.Redact(args[0])), " "))
 	if words == nil {
 		return "", errors.New("say what to change, " + edits)
 	}

@@ -3,11 +3,11 @@ package schedules
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"justin/internal/journal"
+	"justin/internal/lazy"
 )
 
 const (
@@ -50,7 +50,7 @@ func dropUnsentText(end *journal.Ending, silent bool) {
 
 // scaffolding matches what a checklist has before anyone fills it in: comments,
 // headings, rules, fences, and list items or boxes with no text.
-var scaffolding = regexp.MustCompile(`(?s:<!--.*?-->)|(?m:^[\pZ\t]*(?:` + strings.Join([]string{
+var scaffolding = lazy.Regexp(`(?s:<!--.*?-->)|(?m:^[\pZ\t]*(?:` + strings.Join([]string{
 	`#+(?:[\pZ\t].*)?`, // a heading
 	`[-*_=]{3,}`,       // a rule
 	"```" + `\w*`,      // a fence
@@ -61,6 +61,6 @@ var scaffolding = regexp.MustCompile(`(?s:<!--.*?-->)|(?m:^[\pZ\t]*(?:` + string
 // heartbeat needs no model call.
 func emptyChecklist(markdown string) bool {
 	// The second pass is for what shared its line with a comment.
-	rest := scaffolding.ReplaceAllString(strings.TrimPrefix(markdown, "\ufeff"), "")
-	return strings.TrimSpace(scaffolding.ReplaceAllString(rest, "")) == ""
+	rest := scaffolding().ReplaceAllString(strings.TrimPrefix(markdown, "\ufeff"), "")
+	return strings.TrimSpace(scaffolding().ReplaceAllString(rest, "")) == ""
 }

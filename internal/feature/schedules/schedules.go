@@ -125,7 +125,7 @@ func (j *Jobs) declare(jobs []Job) error {
 
 func (j *Jobs) fire(tx *journal.Tx, name string, slot scheduler.Slot) (done bool) {
 	job, declared := (*j.declared.Load())[name]
-	if r := slot.Reminder(); name == "" {
+	if r := slot.Reminder; name == "" {
 		job = Job{Name: r.Name(), Action: Ticket, Mindset: r.Task.Mindset, Title: r.Text, Text: r.Text}
 	} else if !declared {
 		return true
@@ -180,14 +180,14 @@ func (j *Jobs) act(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 // One that was set from chat also waits until a person has closed the last.
 func (j *Jobs) openTicket(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 	last := forum.Get(tx, latest[forum.Number](tx, job.Name, "ticket"))
-	unread := slot.Reminder().Key == "" && last.Exists() && !last.Status.Closed()
+	unread := slot.Reminder.Key == "" && last.Exists() && !last.Status.Closed()
 	if last.Status == chat.Todo || last.Status == chat.InProgress || unread {
 		if slot.News != "" {
 			return errNotYet // a later run brings it again
 		}
 		return nil
 	}
-	opener := journal.Turn{Person: cmp.Or(slot.Reminder().Person, journal.Owner), Conversation: journal.Conversation{Mindset: journal.MindsetID("The " + job.Name)}}
+	opener := journal.Turn{Person: cmp.Or(slot.Reminder.Person, journal.Owner), Conversation: journal.Conversation{Mindset: journal.MindsetID("The " + job.Name)}}
 	draft := forum.Draft{Mindset: job.Mindset, Title: job.Title, Brief: slot.WithLateNote(job.Text)}
 	t, err := j.tracker.Open(tx, opener, forum.Viewer{}, draft)
 	if err != nil {
@@ -270,11 +270,8 @@ func latest[ID ~int64](tx *journal.Tx, job, what string) ID {
 func (j *Jobs) digest(tx *journal.Tx, job Job) string {
 	m, _ := j.assistant.Settings().Roster.Get(job.Mindset)
 	viewer := j.assistant.Viewer(m, journal.Conversation{}) // as if in the open, since it may be posted there
-	hasNews := func(status chat.Status) bool {
-		_, total := forum.List(tx, status, forum.Filter{Viewer: viewer, ClosedWithin: 24 * time.Hour}, 0)
-		return total > 0
-	}
-	if !slices.ContainsFunc(chat.Statuses, hasNews) {
+	news := forum.Filter{Viewer: viewer, ClosedWithin: 24 * time.Hour}
+	if !slices.ContainsFunc(chat.Statuses, func(status chat.Status) bool { return forum.Count(tx, status, news) > 0 }) {
 		return ""
 	}
 	return "The board today.\n\n" + viewer.Digest(tx)
