@@ -61,6 +61,8 @@ func TestAnIdentityIsReadHoweverItIsTyped(t *testing.T) {
 	for _, text := range []string{
 		"Name：Ada\nRole：builds", "Name - Ada\nRole – builds", "Name = Ada\rRole = builds\r", "1. Name: Ada\n2. Role: builds",
 		"• Name\u00a0: “Ada”\n+ Role:\tbuilds\u00a0", "| Name | Ada |\n|---|---|\n| Role | builds |",
+		"<!--\nName: yours\n-->\nName: Ada <!-- short -->\nRole: builds", "- 🏷️ Name: Ada\n- 🎯 Role: builds", "# Ada\nHello.\n## Purpose\nbuilds",
+		"## role\nbuilds\n## name\nAda", "# Ada\nbuilds. See https://example.com", "__Name__:Ada\n_Role:_ builds",
 	} {
 		w.Write("workspaces/dev/IDENTITY.md", text)
 		if name, role := w.Dev.Identity(); name != "Ada" || role != "builds" {

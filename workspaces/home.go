@@ -10,7 +10,9 @@ package workspaces
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -54,6 +56,15 @@ type area struct {
 	prompts map[string]cachedFile
 }
 
+// readOrEmpty takes a missing file for an empty one.
+func (a *area) readOrEmpty(name string) (string, error) {
+	raw, err := disk.ReadIn(a.dir, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return raw, err
+}
+
 // Open makes the home if it is missing. It starts no process.
 func Open(dir string, redact func(string) string) (*Home, error) {
 	dir, err := filepath.Abs(dir)
@@ -68,7 +79,7 @@ func Open(dir string, redact func(string) string) (*Home, error) {
 	_ = os.Chmod(dir, 0o700)
 	h := &Home{disk: &disk.Home{Dir: dir, Redact: redact}, workspaces: map[string]*Workspace{}}
 	h.shared = &area{home: h, dir: dir, layout: layout.Shared, prompts: map[string]cachedFile{}}
-	h.Store, h.shared.Folder = history.New(h.disk, heldIdentities{h})
+	h.Store, h.shared.Folder = history.New(h.disk, heldIdentities{h}, h.folders)
 	return h, nil
 }
 
@@ -89,7 +100,6 @@ func (w *Workspace) ID() string { return w.id }
 func (h *Home) Workspace(id, dir string) (*Workspace, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	defer h.track()
 	return h.add(h.workspaces, id, dir)
 }
 
@@ -119,7 +129,6 @@ func (h *Home) Prepare(specs []Spec) (opened []*Workspace, accept func(), err er
 		for _, w := range opened {
 			h.workspaces[w.id] = w
 		}
-		h.track()
 	}, nil
 }
 
@@ -157,15 +166,16 @@ func (h *Home) add(set map[string]*Workspace, id, dir string) (*Workspace, error
 	return w, nil
 }
 
-// track has the present workspaces versioned. The caller holds h.mu.
-func (h *Home) track() {
-	var folders []*history.Folder
+// folders lists the present workspaces, which are the ones that are versioned.
+func (h *Home) folders() (all []*history.Folder) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	for _, id := range slices.Sorted(maps.Keys(h.workspaces)) {
-		if f := h.workspaces[id].Folder; !slices.Contains(folders, f) {
-			folders = append(folders, f)
+		if f := h.workspaces[id].Folder; !slices.Contains(all, f) {
+			all = append(all, f)
 		}
 	}
-	h.Track(folders)
+	return all
 }
 
 // History returns the newest n commits of a mindset's workspace or, with no mindset, of the home.

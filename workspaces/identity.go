@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -46,8 +47,11 @@ func (h *Home) sameIdentity(a, b string) bool {
 	return a == b || h.identityLines("", a) == h.identityLines("", b)
 }
 
-// label matches the start of a field that is numbered, or has some other sign for its colon.
-var label = lazy.Regexp(`(?i)^(?:\d+[.)] +)?(name|role|purpose|description|creature|theme|vibe) *(?:[:=|–—]|-+ )`)
+var (
+	// label matches the start of a field that counts: after any number or emoji, and with any sign for its colon, or none.
+	label       = lazy.Regexp(`(?i)^\PL*(name|role|purpose|description|creature|theme|vibe)[_ ]*(?:[:=|–—]|-+ |$)`)
+	htmlComment = lazy.Regexp(`(?s)<!--.*?-->`)
+)
 
 // parseIdentity prefers fields, as in "- **Name:** Ada", and falls back on the
 // first heading and the first sentence of prose.
@@ -55,9 +59,10 @@ func parseIdentity(text string) identity {
 	decoration := strings.NewReplacer("*", "", "`", "", "\u200b", "", "\t", " ", "\u00a0", " ", "\u202f", " ", "\u3000", " ", "：", ":")
 	var heading, prose, pending string
 	fields := map[string]string{}
-	for line := range strings.Lines(decoration.Replace(strings.TrimSpace(clip.End(text, MaxPromptBytes)))) {
+	shown := htmlComment().ReplaceAllString(strings.TrimSpace(clip.End(text, MaxPromptBytes)), "")
+	for line := range strings.Lines(decoration.Replace(shown)) {
 		bare := strings.Trim(line, "#>-+•–—|_ \n")
-		key, value, isField := strings.Cut(label().ReplaceAllString(bare, "$1:"), ":")
+		key, value, isField := strings.Cut(label().ReplaceAllString(bare, "$1: ")+" ", ": ")
 		key, value = strings.ToLower(strings.Trim(key, "_ ")), strings.Trim(value, "_ \"“”„«»")
 		switch {
 		case bare == "" || isPlaceholder(bare):
@@ -67,12 +72,12 @@ func parseIdentity(text string) identity {
 				fields[key], pending = cmp.Or(fields[key], value), ""
 			}
 		case strings.HasPrefix(line, "#"):
-			pending = key
+			pending = ""
 			if heading == "" && len(fields) == 0 && !strings.HasPrefix(key, "identity") {
 				heading = bare
 			}
-		case pending == "name" || pending == "role": // a value below its label
-			fields[pending], pending = bare, ""
+		case slices.Contains([]string{"name", "role", "purpose", "description"}, pending): // a value below its label
+			fields[pending], pending = cmp.Or(fields[pending], bare), ""
 		case prose == "" && !strings.HasPrefix(line, "_"):
 			prose = bare
 		}
@@ -80,9 +85,6 @@ func parseIdentity(text string) identity {
 	role := cmp.Or(fields["role"], fields["purpose"], fields["description"], fields["creature"], fields["theme"], fields["vibe"])
 	if _, isForm := fields["name"]; role == "" && (isForm || !strings.Contains(text, "Name:")) {
 		role, _, _ = strings.Cut(prose, ". ")
-	}
-	if heading == "Name" || heading == "Role" {
-		heading = ""
 	}
 	return identity{text, clip.Runes(cmp.Or(fields["name"], fields["identity"], heading), 60), clip.Runes(role, maxRoleRunes)}
 }

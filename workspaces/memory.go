@@ -3,13 +3,13 @@ package workspaces
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"justin/internal/lazy"
 	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/layout"
 )
@@ -45,7 +45,7 @@ func (w *Workspace) add(name, text string) error {
 }
 
 func (h *Home) entry(text, replaces string) (string, error) {
-	entry := newEntry(h.disk.Redact(disk.UnixLines(text)))
+	entry := newEntry(h.disk.Plain(text))
 	switch {
 	case len(entry) > maxEntryBytes:
 		return "", fmt.Errorf("an entry can have %d bytes; keep the gist here and the detail in a file under notes/", maxEntryBytes)
@@ -68,7 +68,7 @@ func newEntry(text string) string {
 func entries(text string) []string {
 	var all []string
 	start, end := 0, 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(text)) { // a CR alone ends one too
 		if end > start && line[0] != ' ' && line[0] != '\t' {
 			all, start = append(all, text[start:end]), end
 		}
@@ -127,6 +127,9 @@ func appendTo(root *os.Root, name, text string) error {
 	return errors.Join(err, f.Sync(), f.Close())
 }
 
+// nestedItem matches the start of a list's item within an entry.
+var nestedItem = lazy.Regexp(`\n\s+(?:[-*+•]|\d+[.)])\s`)
+
 // correct puts entry in the place of the one that is, or else holds, old.
 func (h *Home) correct(text, entry, old string) (string, error) {
 	all := entries(text)
@@ -149,12 +152,15 @@ func (h *Home) correct(text, entry, old string) (string, error) {
 	switch {
 	case len(exact) > 0:
 		all[exact[0]] = disk.LinesLike(text, entry)
-	case len(partial) == 1:
-		all[partial[0]] = disk.LinesLike(text, entry)
 	case len(partial) == 0:
 		return "", errors.New("no entry holds the words in replaces; quote part of one exactly, or leave replaces out to add an entry")
-	default:
+	case len(partial) > 1:
 		return "", fmt.Errorf("%d entries hold the words in replaces; quote more of the one you mean", len(partial))
+	case !strings.Contains(gist(nestedItem().Split(h.disk.Plain(all[partial[0]]), 2)[0]), old):
+		return "", fmt.Errorf("those words are in a list, all of which would be replaced; give the whole of it as text, and as replaces:\n%s",
+			h.disk.Plain(all[partial[0]]))
+	default:
+		all[partial[0]] = disk.LinesLike(text, entry)
 	}
 	return strings.Join(all, ""), nil
 }
@@ -181,8 +187,8 @@ func (h *Home) DraftAmendment(name, text, replaces string) (Amendment, error) {
 	if err != nil {
 		return a, err
 	}
-	raw, err := disk.ReadIn(h.shared.dir, name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	raw, err := h.shared.readOrEmpty(name)
+	if err != nil {
 		return a, err
 	}
 	before := strings.TrimSuffix(h.disk.Plain(raw), "\n") + "\n"

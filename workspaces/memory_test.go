@@ -24,6 +24,9 @@ func TestRememberIsSafeToRepeat(t *testing.T) {
 		{"corrects", "- uses npm\n  always\n- b\n", "uses yarn", "npm", "- uses yarn\n- b\n"},
 		{"corrects to a longer text", "- uses npm\n", "uses npm 10", "uses npm", "- uses npm 10\n"},
 		{"corrects to what is known", "- old\n- new\n", "new", "old", "- new\n"},
+		{"corrects where CR ends lines", "- a\r- old one\r- b\r", "new", "old", "- a\r- new\n- b\r"},
+		{"keeps lines together that CR ends", "", "one\rtwo", "", "- one\n  two\n"},
+		{"corrects a list by its first line", "- hosts\n  - a\n", "no hosts", "hosts", "- no hosts\n"},
 		{"corrects only one of two alike", "- port 80\n- port 8080\n", "port 443", "port 80", "- port 443\n- port 8080\n"},
 	} {
 		t.Log(c.name)
@@ -45,6 +48,17 @@ func TestRememberSaysWhatToChange(t *testing.T) {
 	w.Refused(w.RememberIn(".env", "x"), "not a shared markdown file")
 	w.Must(w.Dev.Remember("", "host a"))
 	w.Equal(w.Read(hometest.Memory), "- host b\n")
+}
+
+func TestCorrectingOneItemDoesNotWipeItsList(t *testing.T) {
+	w := hometest.Open(t, t.TempDir())
+	for _, list := range []string{"## People\n  - Ada: tea\n  - Bob: milk\n", "- People\n\t1. Ada: tea\n\t2. Bob: milk\n"} {
+		w.Write(hometest.Memory, list)
+		w.Refused(w.Dev.Remember("Bob: coffee", "Bob: milk"), list)
+		w.Equal(w.Read(hometest.Memory), list)
+		w.Must(w.Dev.Remember("People\n- Ada: tea\n- Bob: coffee", list))
+		w.Equal(w.Read(hometest.Memory), "- People\n  - Ada: tea\n  - Bob: coffee\n")
+	}
 }
 
 func TestOverwritingMemoryCommitsTheOldContentFirst(t *testing.T) {

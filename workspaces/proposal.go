@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -34,8 +33,8 @@ func (h *Home) Propose(mindset, name, content string) (Proposal, error) {
 	if err != nil {
 		return Proposal{}, err
 	}
-	raw, err := disk.ReadIn(a.dir, name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	raw, err := a.readOrEmpty(name)
+	if err != nil {
 		return Proposal{}, err
 	}
 	// A diff from a role that the mindset has just written would hide that role.

@@ -2,7 +2,6 @@ package workspaces
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 
 	"justin/workspaces/internal/disk"
@@ -11,10 +10,7 @@ import (
 // Source returns a whole file for a person to edit, redacted, and the version
 // that [Workspace.Revise] takes. A missing one has no text.
 func (w *Workspace) Source(name string) (text, version string, err error) {
-	raw, err := disk.ReadIn(w.dir, name)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
+	raw, err := w.readOrEmpty(name)
 	return w.home.disk.Plain(raw), digestOf(raw), err
 }
 
@@ -32,7 +28,7 @@ func (w *Workspace) Revise(name, version, text string, by Change) error {
 			case w.home.savesMask(raw, text):
 				return "", errors.New("it holds a secret that is masked here. Delete that line, or use an editor")
 			}
-			return disk.LinesLike(disk.Decode(raw), text), nil
+			return disk.LinesLike(raw, text), nil
 		})
 	})
 }

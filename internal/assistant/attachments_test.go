@@ -19,6 +19,7 @@ func TestAttachmentsAreSavedAndReachTheModel(t *testing.T) {
 	for name, c := range map[string]struct{ file, kind, data, text, media string }{
 		"text":                        {"log.txt", "text/plain", "disk full", "disk full", ""},
 		"text from Notepad":           {"note.txt", "", "\xff\xfeh\x00i\x00", "\nhi", ""},
+		"text in Windows-1252":        {"a.csv", "text/csv", "cr\xe8me;3 \x80", "not UTF-8", ""},
 		"an image":                    {"shot.png", "image/jpeg", "\x89PNG\r\n\x1a\n\x00\x00", "files/shot.png", "image/png"},
 		"a PDF":                       {"Bill.PDF", "application/pdf", "%PDF-1.7 in plain letters", "files/Bill.PDF", "application/pdf"},
 		"a voice note":                {"voice.ogg", "audio/ogg", "OggS\x00", "It says: call me back", ""},

@@ -33,12 +33,12 @@ type Store struct {
 	disk            *disk.Home
 	identities      Identities
 	shared          *Folder
+	workspaces      func() []*Folder
 	clock           atomic.Uint64 // orders turns and changes
 	wake, committed wake.Signal
 
-	mu         sync.Mutex
-	workspaces []*Folder
-	queue      map[git.Repo][]git.Commit
+	mu    sync.Mutex
+	queue map[git.Repo][]git.Commit
 }
 
 // Identities knows which of the mindsets' names and roles the owner has accepted.
@@ -50,8 +50,8 @@ type Identities interface {
 }
 
 // New returns the history of a home, and the folder of its shared files. It does no I/O.
-func New(home *disk.Home, identities Identities) (*Store, *Folder) {
-	s := &Store{disk: home, identities: identities, wake: wake.NewSignal(), committed: wake.NewSignal(), queue: map[git.Repo][]git.Commit{}}
+func New(home *disk.Home, identities Identities, workspaces func() []*Folder) (*Store, *Folder) {
+	s := &Store{disk: home, identities: identities, workspaces: workspaces, wake: wake.NewSignal(), committed: wake.NewSignal(), queue: map[git.Repo][]git.Commit{}}
 	s.shared = &Folder{store: s, dir: home.Dir, layout: layout.Shared, repo: git.Repo{Dir: filepath.Join(home.Dir, ".git")}}
 	return s, s.shared
 }
@@ -74,19 +74,8 @@ func (s *Store) NewFolder(id, dir string) *Folder {
 	return f
 }
 
-// Track sets the workspaces that are versioned.
-func (s *Store) Track(workspaces []*Folder) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.workspaces = workspaces
-}
-
 // folders returns the shared files and every workspace.
-func (s *Store) folders() []*Folder {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return append([]*Folder{s.shared}, s.workspaces...)
-}
+func (s *Store) folders() []*Folder { return append([]*Folder{s.shared}, s.workspaces()...) }
 
 // Checkout is a branch and the folder that its paths start from.
 type Checkout struct {
