@@ -4,8 +4,6 @@ package anthropic
 import (
 	"context"
 	"errors"
-	"io"
-	"net/http"
 
 	"justin/internal/model"
 	"justin/internal/model/wire"
@@ -34,31 +32,10 @@ type Protocol struct {
 
 // Stream implements [wire.Protocol].
 func (p Protocol) Stream(ctx context.Context, request model.Request, answer *wire.Answer) error {
-	body := p.encode(request)
-	response, err := p.Send(ctx, http.MethodPost, "/v1/messages", body)
-	if err != nil {
-		if refusal, ok := errors.AsType[*model.Error](err); ok {
-			refusal.File = body.fileAt(refusal.Detail)
-		}
-		return err
+	body, reader := p.encode(request), reader{answer: answer, calls: map[int]*wire.Call{}}
+	err := p.Events(ctx, "/v1/messages", body, answer, reader.read)
+	if refusal, ok := errors.AsType[*model.Error](err); ok {
+		refusal.File = body.fileAt(refusal.Detail)
 	}
-	defer response.Close()
-
-	reader := reader{answer: answer, calls: map[int]*wire.Call{}}
-	for event, err := range response.Events(answer) {
-		if err != nil {
-			return err
-		}
-		switch event.Type {
-		case "error":
-			return response.Refusal([]byte(event.Data))
-		case "message_stop":
-			return reader.finish()
-		case "message_start", "message_delta", "content_block_start", "content_block_delta":
-			if err := reader.read(event.Type, []byte(event.Data)); err != nil {
-				return err
-			}
-		}
-	}
-	return io.ErrUnexpectedEOF
+	return err
 }

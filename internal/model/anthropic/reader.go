@@ -52,24 +52,26 @@ type reader struct {
 	stop     string
 }
 
-func (r *reader) read(kind string, data []byte) error {
+func (r *reader) read(kind string, data []byte) (last bool, err error) {
 	var e event
-	if err := json.Unmarshal(data, &e); err != nil {
-		return err
-	}
 	switch kind {
-	case "message_start":
-		r.count(e.Message.Usage)
-	case "message_delta":
-		r.count(e.Usage)
+	case "error":
+		return true, wire.Fault(data)
+	case "message_stop":
+		return true, r.finish()
+	case "message_start", "message_delta":
+		err = json.Unmarshal(data, &e)
+		r.count(cmp.Or(e.Message.Usage, e.Usage))
 		r.stop = cmp.Or(e.Delta.StopReason, r.stop)
 	case "content_block_start":
+		err = json.Unmarshal(data, &e)
 		r.begin(e.Index, e.Block)
 		r.extend(e.Index, e.Block)
 	case "content_block_delta":
+		err = json.Unmarshal(data, &e)
 		r.extend(e.Index, e.Delta)
 	}
-	return nil
+	return false, err
 }
 
 // count takes running totals, of which an event may give only some.

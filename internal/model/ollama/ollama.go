@@ -67,17 +67,15 @@ type chunk struct {
 
 // Stream implements [wire.Protocol].
 func (p Protocol) Stream(ctx context.Context, r model.Request, answer *wire.Answer) error {
-	response, err := p.Send(ctx, http.MethodPost, "/api/chat", p.encode(r))
-	if err != nil {
-		return err
-	}
-	defer response.Close()
+	return p.Send(ctx, http.MethodPost, "/api/chat", p.encode(r), func(stream io.Reader) error { return read(stream, answer) })
+}
 
+func read(stream io.Reader, answer *wire.Answer) (err error) {
 	var thinking strings.Builder
-	for chunks := json.NewDecoder(answer.Watch(response.Body)); ; {
+	for chunks := json.NewDecoder(answer.Watch(stream)); ; {
 		var c chunk
 		if err := chunks.Decode(&c); errors.Is(err, io.EOF) {
-			return io.ErrUnexpectedEOF
+			return wire.ErrNoLastEvent
 		} else if err != nil {
 			return err
 		}
@@ -101,7 +99,7 @@ func (p Protocol) Stream(ctx context.Context, r model.Request, answer *wire.Answ
 }
 
 func (p Protocol) encode(r model.Request) request {
-	out := request{Model: p.Model, Options: options{p.Context, p.MaxTokens}, Tools: wire.Functions(r.Tools)}
+	out := request{Model: p.Model, Options: options{p.Context, p.MaxTokens}, Tools: wire.Functions(r.Tools), Messages: make([]message, 0, len(r.Messages)+1)}
 	if r.Effort == wire.NoEffort {
 		out.Think = false
 	} else if r.Effort != "" {

@@ -6,9 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
-	"strings"
 	"sync/atomic"
 
 	"justin/internal/model"
@@ -53,34 +51,10 @@ func (p *Protocol) stream(ctx context.Context, request model.Request, dialect Di
 	case dialect.has(SessionCacheKey):
 		endpoint.ProtocolHeaders = http.Header{"X-Session-Id": {request.CacheKey}}
 	}
-	response, err := endpoint.Send(ctx, http.MethodPost, "/chat/completions", p.encode(request, dialect))
-	if err != nil {
-		return err
-	}
-	defer response.Close()
-
 	reader := reader{answer: answer, open: map[int]int{}, native: native{Signatures: map[int]*json.RawMessage{}}}
-	for event, err := range response.Events(answer) {
-		if err != nil {
-			return err
-		}
-		data := strings.TrimSpace(event.Data)
-		if data == "[DONE]" {
-			return reader.finish()
-		} else if data == "" {
-			continue
-		}
-		var c chunk
-		if err := json.Unmarshal([]byte(data), &c); err != nil {
-			return err
-		}
-		if c.Error != nil {
-			return response.Refusal([]byte(data))
-		}
-		reader.read(&c)
+	err := endpoint.Events(ctx, "/chat/completions", p.encode(request, dialect), answer, reader.read)
+	if errors.Is(err, wire.ErrNoLastEvent) && reader.stop != "" { // not every server says [DONE]
+		return reader.finish()
 	}
-	if reader.stop == "" {
-		return io.ErrUnexpectedEOF
-	}
-	return reader.finish()
+	return err
 }

@@ -89,7 +89,16 @@ type reader struct {
 	stop    string
 }
 
-func (r *reader) read(c *chunk) {
+func (r *reader) read(_ string, data []byte) (last bool, _ error) {
+	if string(data) == "[DONE]" {
+		return true, r.finish()
+	}
+	var c chunk
+	if err := json.Unmarshal(data, &c); err != nil {
+		return false, err
+	} else if c.Error != nil {
+		return true, wire.Fault(data)
+	}
 	for _, choice := range c.Choices {
 		delta := choice.Delta
 		r.answer.AddText(string(delta.Content) + delta.Refusal)
@@ -105,6 +114,7 @@ func (r *reader) read(c *chunk) {
 	if c.Usage != nil {
 		r.answer.Usage = c.Usage.billed()
 	}
+	return false, nil
 }
 
 func (u *usage) billed() model.Usage {

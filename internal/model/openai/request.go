@@ -41,11 +41,17 @@ type call struct {
 }
 
 type contentPart struct {
-	Type  string            `json:"type"`
-	Text  string            `json:"text,omitempty"`
-	Image map[string]string `json:"image_url,omitempty"`
-	File  map[string]string `json:"file,omitempty"`
-	Cache json.RawMessage   `json:"cache_control,omitempty"`
+	Type  string          `json:"type"`
+	Text  string          `json:"text,omitempty"`
+	Image attachment      `json:"image_url,omitzero"`
+	File  attachment      `json:"file,omitzero"`
+	Cache json.RawMessage `json:"cache_control,omitempty"`
+}
+
+type attachment struct {
+	URL  *wire.DataURL `json:"url,omitempty"` // an image's
+	Data *wire.DataURL `json:"file_data,omitempty"`
+	Name string        `json:"filename,omitempty"`
 }
 
 // unsigned is the signature that Google accepts for a call that Gemini did not make.
@@ -116,11 +122,11 @@ func userMessage(m model.Message, dialect Dialect) message {
 		parts = append(parts, contentPart{Type: "text", Text: m.Text})
 	}
 	for _, media := range m.Media {
-		url := wire.DataURL(media)
+		url := (*wire.DataURL)(&media)
 		if media.Type == wire.PDF && !dialect.has(InlinePDFs) {
-			parts = append(parts, contentPart{Type: "file", File: map[string]string{"filename": media.Name, "file_data": url}})
+			parts = append(parts, contentPart{Type: "file", File: attachment{Data: url, Name: media.Name}})
 		} else {
-			parts = append(parts, contentPart{Type: "image_url", Image: map[string]string{"url": url}})
+			parts = append(parts, contentPart{Type: "image_url", Image: attachment{URL: url}})
 		}
 	}
 	return message{Role: model.User, Content: parts}

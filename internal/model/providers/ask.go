@@ -66,7 +66,8 @@ func ask(ctx context.Context, endpoint wire.Endpoint, path string, request objec
 		return found, err
 	}
 	blocks, u, g := response.Content, response.Usage, response.UsageMetadata
-	found.used = model.Usage{Input: u.Input + u.Prompt + g.PromptTokenCount, Output: u.Output + u.Completion + g.CandidatesTokenCount + g.ThoughtsTokenCount, Cost: u.Cost}
+	found.used = model.Usage{Input: u.Input + u.Prompt + g.PromptTokenCount, Output: u.Output + u.Completion + g.CandidatesTokenCount + g.ThoughtsTokenCount,
+		Cost: u.Cost, Priced: u.Cost > 0}
 	found.searches = u.Tools["web_search_requests"]
 	for _, item := range response.Output {
 		if blocks = append(blocks, item.Content...); item.Type == "web_search_call" {

@@ -98,24 +98,22 @@ func (c *Catalog) Default(ctx context.Context) (model.Ref, error) {
 	} else if id == "" {
 		return "", fmt.Errorf("%w with a model that can call tools, as from `ollama pull qwen3`", ErrNoModel)
 	}
-	return model.Ref("ollama/" + id), nil
+	return local.ref(id), nil
 }
 
 // keyed is the default model of the first provider that has a key, if any.
 func (c *Catalog) keyed() model.Ref {
-	if p, ok := c.firstWithKey("anthropic", "openai", "google", "xai", "openrouter"); ok {
-		return model.Ref(p.name + "/" + p.defaultModel)
+	for _, b := range builtins {
+		if p, ok := c.withKey(b.name); ok && p.defaultModel != "" {
+			return p.ref(p.defaultModel)
+		}
 	}
 	return ""
 }
 
-func (c *Catalog) firstWithKey(names ...string) (provider, bool) {
-	for _, name := range names {
-		if p, err := c.provider(name); err == nil && p.APIKey != "" {
-			return p, true
-		}
-	}
-	return provider{}, false
+func (c *Catalog) withKey(name string) (provider, bool) {
+	p, err := c.provider(name)
+	return p, err == nil && p.APIKey != ""
 }
 
 // Chain returns a model that tries the primary and then each fallback. It is
@@ -142,16 +140,16 @@ func (c *Catalog) link(ref model.Ref) (*fallback.Link, error) {
 	}
 	name, id, _ := strings.Cut(string(ref), "/")
 	if name == "" || id == "" {
-		return nil, fmt.Errorf("the model %q must be written as provider/id, such as anthropic/%s", ref, builtins["anthropic"].defaultModel)
+		return nil, fmt.Errorf("the model %q must be written as provider/id, such as anthropic/%s", ref, builtins[0].defaultModel)
 	}
 	p, err := c.provider(name)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", ref, err)
 	}
-	c.links[ref] = c.build(ref, p, p.describe(id))
+	c.links[ref] = c.build(p, id)
 	// Through OpenRouter, a conversation stays with the maker that the owner chose.
 	if small := p.smallModel; small != "" && small != id && path.Dir(small) == path.Dir(id) {
-		c.links[ref].Small = c.build(model.Ref(name+"/"+small), p, p.describe(small))
+		c.links[ref].Small = c.build(p, small)
 	}
 	return c.links[ref], nil
 }

@@ -14,11 +14,10 @@ import (
 // Embeddings returns the embedding model of the provider of a model, or of the default
 // one. It is empty if the provider has none, or is reached at another address.
 func (c *Catalog) Embeddings(ref model.Ref) model.Ref {
-	name, _, _ := strings.Cut(string(cmp.Or(ref, c.keyed())), "/")
-	if p, err := c.provider(name); err != nil || p.BaseURL != p.defaultURL {
-		return ""
+	if p, ok := c.hosted(ref); ok && p.embeddingModel != "" {
+		return p.ref(p.embeddingModel)
 	}
-	return map[string]model.Ref{"openai": "openai/text-embedding-3-small", "google": "google/gemini-embedding-001", "gemini": "gemini/gemini-embedding-001"}[name]
+	return ""
 }
 
 // Embed returns a vector for each of up to 100 texts, and what they cost.
@@ -40,10 +39,7 @@ func (c *Catalog) Embed(ctx context.Context, ref model.Ref, texts []string) (vec
 		return nil, nil, err
 	}
 	tokens, _ := response.Usage["prompt_tokens"].(float64) // Gemini gives no count
-	used := model.Usage{Model: ref, Input: cmp.Or(int(tokens), len(strings.Join(texts, ""))/3)}
-	if price := p.describe(id).Cost; price != nil {
-		used.Cost, used.Priced = price.Of(used), true
-	}
+	used := p.bill(id, model.Usage{Input: cmp.Or(int(tokens), len(strings.Join(texts, ""))/3)})
 	for _, item := range response.Data {
 		vectors = append(vectors, item.Embedding)
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"justin/internal/model"
 )
 
 const (
@@ -55,6 +57,15 @@ func (p provider) describe(id string) Model {
 		ID: id, ContextWindow: window, Cost: cmp.Or(own.Cost, known.Cost), TextOnly: own.TextOnly,
 		MaxTokens: cmp.Or(min(own.MaxTokens, window/2), min(known.MaxTokens, window/4)),
 	}
+}
+
+// bill names the model that was used, and prices the use unless the provider has.
+func (p provider) bill(id string, used model.Usage) model.Usage {
+	used.Model = p.ref(id)
+	if price := p.describe(id).Cost; price != nil && !used.Priced {
+		used.Cost, used.Priced = price.Of(used), true
+	}
+	return used
 }
 
 // isLocal reports whether an address is on this machine or a private network, as far as its name tells.

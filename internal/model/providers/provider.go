@@ -23,13 +23,13 @@ import (
 // provider is a built-in provider with the owner's settings laid over it.
 type provider struct {
 	Provider
-	builtin // zero for one that only the owner describes
-	name    string
+	builtin // only a name, for one that only the owner describes
 }
 
 const (
-	vertex     = "vertex-ai"
-	ollamaPort = "11434"
+	vertex       = "vertex-ai"
+	ollamaPort   = "11434"
+	anthropicURL = "https://api.anthropic.com"
 	// reasoningTimeout allows for providers that send nothing while a model reasons.
 	reasoningTimeout = 3 * time.Minute
 	geminiDialect    = openai.SignedCalls | openai.InlinePDFs
@@ -37,23 +37,39 @@ const (
 
 // builtin is a provider that needs no settings but a key.
 type builtin struct {
+	name           string
 	defaultAPI     API
 	defaultURL     string
 	defaultTimeout time.Duration
 	keyVariable    string
-	defaultModel   string
-	smallModel     string
 	dialect        openai.Dialect
+
+	defaultModel, smallModel, embeddingModel string
+	searchFee                                float64 // in US dollars; zero if it has no search
 }
 
-var builtins = map[string]builtin{
-	"anthropic":  {Anthropic, "https://api.anthropic.com", time.Minute, "ANTHROPIC_API_KEY", "claude-sonnet-5-6", "claude-haiku-5-5", 0},
-	"openai":     {Responses, "https://api.openai.com/v1", reasoningTimeout, "OPENAI_API_KEY", "gpt-6.2-sol", "gpt-6-luna", openai.CompletionTokens | openai.CacheKeyField},
-	"google":     {OpenAI, "https://generativelanguage.googleapis.com/v1beta/openai", reasoningTimeout, "GEMINI_API_KEY", "gemini-3.8-flash", "gemini-3.5-flash-lite", geminiDialect},
-	vertex:       {OpenAI, "", reasoningTimeout, "", "", "gemini-3.5-flash-lite", geminiDialect},
-	"xai":        {OpenAI, "https://api.x.ai/v1", reasoningTimeout, "XAI_API_KEY", "grok-4.7", "grok-4.3", openai.CompletionTokens | openai.GrokCacheKey},
-	"openrouter": {OpenAI, "https://openrouter.ai/api/v1", reasoningTimeout, "OPENROUTER_API_KEY", "anthropic/claude-sonnet-5.6", "anthropic/claude-haiku-5.5", openai.SessionCacheKey},
-	"ollama":     {Ollama, "", 5 * time.Minute, "", "", "", 0},
+// builtins are in the order in which their keys are looked for.
+var builtins = []builtin{
+	{"anthropic", Anthropic, anthropicURL, time.Minute, "ANTHROPIC_API_KEY", 0, "claude-sonnet-5-6", "claude-haiku-5-5", "", 0.01},
+	{"openai", Responses, "https://api.openai.com/v1", reasoningTimeout, "OPENAI_API_KEY", openai.CompletionTokens | openai.CacheKeyField,
+		"gpt-6.2-sol", "gpt-6-luna", "text-embedding-3-small", 0.01},
+	{"google", OpenAI, "https://generativelanguage.googleapis.com/v1beta/openai", reasoningTimeout, "GEMINI_API_KEY", geminiDialect,
+		"gemini-3.8-flash", "gemini-3.5-flash-lite", "gemini-embedding-001", 0.014},
+	{"xai", OpenAI, "https://api.x.ai/v1", reasoningTimeout, "XAI_API_KEY", openai.CompletionTokens | openai.GrokCacheKey, "grok-4.7", "grok-4.3", "", 0.005},
+	{"openrouter", OpenAI, "https://openrouter.ai/api/v1", reasoningTimeout, "OPENROUTER_API_KEY", openai.SessionCacheKey,
+		"anthropic/claude-sonnet-5.6", "anthropic/claude-haiku-5.5", "", 0.02},
+	{name: vertex, defaultTimeout: reasoningTimeout, dialect: geminiDialect, smallModel: "gemini-3.5-flash-lite"},
+	{name: "ollama", defaultAPI: Ollama, defaultTimeout: 5 * time.Minute},
+}
+
+// ref names one of the provider's models.
+func (p provider) ref(id string) model.Ref { return model.Ref(p.name + "/" + id) }
+
+// hosted returns the provider of a model, or of the default one, if that is reached at its own address.
+func (c *Catalog) hosted(ref model.Ref) (provider, bool) {
+	name, _, _ := strings.Cut(string(cmp.Or(ref, c.keyed())), "/")
+	p, err := c.provider(name)
+	return p, err == nil && p.BaseURL == p.defaultURL
 }
 
 func (c *Catalog) lookup(variable string) string {
@@ -61,12 +77,12 @@ func (c *Catalog) lookup(variable string) string {
 }
 
 func (c *Catalog) provider(name string) (provider, error) {
-	p := provider{builtin: builtins[name], name: name}
+	var p provider
+	if i := slices.IndexFunc(builtins, func(b builtin) bool { return b.name == name || b.name == "google" && name == "gemini" }); i >= 0 {
+		p.builtin = builtins[i]
+	}
 	own, configured := c.settings.Providers[name]
-	switch name {
-	case "gemini":
-		p.builtin = builtins["google"]
-	case "ollama":
+	if p.name = name; name == "ollama" {
 		p.defaultURL = OllamaURL(c.lookup("OLLAMA_HOST"))
 	}
 	p.BaseURL = strings.TrimRight(cmp.Or(own.BaseURL, p.defaultURL), "/")
@@ -83,7 +99,10 @@ func (c *Catalog) provider(name string) (provider, error) {
 	switch {
 	case p.BaseURL == "" && name == vertex: // found with the credentials
 	case p.BaseURL == "" && !configured:
-		known := slices.AppendSeq(slices.Collect(maps.Keys(builtins)), maps.Keys(c.settings.Providers))
+		known := slices.Collect(maps.Keys(c.settings.Providers))
+		for _, b := range builtins {
+			known = append(known, b.name)
+		}
 		slices.Sort(known)
 		return p, fmt.Errorf("there is no provider %q: use one of %s, or set %s.baseUrl", name, strings.Join(slices.Compact(known), ", "), setting)
 	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
@@ -116,7 +135,7 @@ func OllamaURL(host string) string {
 func (c *Catalog) endpoint(p provider, id string) wire.Endpoint {
 	endpoint := wire.Endpoint{Client: c.settings.Client, BaseURL: p.BaseURL, Key: p.APIKey, Headers: p.Headers, Model: id}
 	switch {
-	case p.BaseURL == builtins["anthropic"].defaultURL:
+	case p.BaseURL == anthropicURL:
 		endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.Version}}
 	case p.API == Anthropic:
 		endpoint.ProtocolHeaders = http.Header{"Anthropic-Version": {anthropic.GatewayVersion}, "X-Api-Key": {p.APIKey}}
@@ -124,7 +143,8 @@ func (c *Catalog) endpoint(p provider, id string) wire.Endpoint {
 	return endpoint
 }
 
-func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
+func (c *Catalog) build(p provider, id string) *fallback.Link {
+	ref, m := p.ref(id), p.describe(id)
 	endpoint := c.endpoint(p, m.ID)
 	endpoint.MaxTokens = m.MaxTokens
 	caller := &wire.Caller{
@@ -155,7 +175,7 @@ func (c *Catalog) build(ref model.Ref, p provider, m Model) *fallback.Link {
 		caller.Protocol = openai.New(endpoint, p.dialect)
 		link.KeyHint = "Run `gcloud auth application-default login` or set GOOGLE_APPLICATION_CREDENTIALS, and set GOOGLE_CLOUD_PROJECT."
 	case p.API == Anthropic:
-		dropsStale := p.BaseURL == builtins["anthropic"].defaultURL && matches(bindingClaude, m.ID)
+		dropsStale := p.BaseURL == anthropicURL && matches(bindingClaude, m.ID)
 		if dropsStale {
 			endpoint.ProtocolHeaders.Set("Anthropic-Beta", anthropic.BindingBeta)
 		}

@@ -19,30 +19,25 @@ const (
 		"Do not answer from memory, and ask nothing back.\n\n"
 )
 
-// searchFees has the providers that search, and their fee for one search in US dollars.
-var searchFees = map[string]float64{"anthropic": 0.01, "openai": 0.01, "google": 0.014, "gemini": 0.014, "xai": 0.005, "openrouter": 0.02}
-
 // Searcher returns what searches the web with the key of a model, or of the
 // default one, through its provider's small model. It is nil if the provider has
 // no search, or is reached at another address.
 func (c *Catalog) Searcher(ref model.Ref) func(ctx context.Context, query string) (string, model.Usage, error) {
-	name, _, _ := strings.Cut(string(cmp.Or(ref, c.keyed())), "/")
-	p, err := c.provider(name)
-	fee, ok := searchFees[name]
-	if err != nil || !ok || p.BaseURL != p.defaultURL {
+	p, ok := c.hosted(ref)
+	if !ok || p.searchFee == 0 {
 		return nil
 	}
 	return func(ctx context.Context, query string) (string, model.Usage, error) {
 		ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 		defer cancel()
-		small, m := model.Ref(name+"/"+p.smallModel), p.describe(p.smallModel)
-		found, err := search(ctx, name, c.endpoint(p, m.ID), searchPrompt+query)
+		found, err := search(ctx, p.name, c.endpoint(p, p.smallModel), searchPrompt+query)
 		if err != nil {
-			return "", model.Usage{}, c.build(small, p, m).Explain(err)
+			return "", model.Usage{}, c.build(p, p.smallModel).Explain(err)
 		}
-		used := found.used
-		used.Model, used.Priced = small, true
-		used.Cost = cmp.Or(used.Cost, m.Cost.Of(used)+float64(found.searches)*fee)
+		used := p.bill(p.smallModel, found.used)
+		if !found.used.Priced {
+			used.Cost += float64(found.searches) * p.searchFee
+		}
 		lines := []string{cmp.Or(strings.TrimSpace(found.text), "No results."), ""}
 		for _, s := range found.sources {
 			if line := "- " + strings.TrimSpace(s.Title+" "+s.URL+s.URI); s.URL+s.URI != "" && !slices.Contains(lines, line) {

@@ -28,7 +28,12 @@ func (c *Catalog) CanTranscribe() bool {
 	return ok
 }
 
-func (c *Catalog) transcriber() (provider, bool) { return c.firstWithKey("openai", "google") }
+func (c *Catalog) transcriber() (provider, bool) {
+	if p, ok := c.withKey("openai"); ok {
+		return p, true
+	}
+	return c.withKey("google")
+}
 
 // Transcribe returns the words in a recording, whose file name gives its
 // format, and what they cost.
@@ -46,22 +51,14 @@ func (c *Catalog) Transcribe(ctx context.Context, name string, audio []byte) (te
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	id := p.defaultModel
+	id, transcribe := p.defaultModel, askGemini
 	if p.name == "openai" {
-		id = "gpt-transcribe"
-		text, used, err = askOpenAI(ctx, c.endpoint(p, id), format, audio)
-	} else {
-		text, used, err = askGemini(ctx, c.endpoint(p, id), format, audio)
+		id, transcribe = "gpt-transcribe", askOpenAI
 	}
-	m := p.describe(id)
-	used.Model = model.Ref(p.name + "/" + id)
-	if err != nil {
-		return "", used, c.build(used.Model, p, m).Explain(err)
+	if text, used, err = transcribe(ctx, c.endpoint(p, id), format, audio); err != nil {
+		err = c.build(p, id).Explain(err)
 	}
-	if m.Cost != nil && !used.Priced {
-		used.Cost, used.Priced = m.Cost.Of(used), true
-	}
-	return strings.TrimSpace(text), used, nil
+	return strings.TrimSpace(text), p.bill(id, used), err
 }
 
 // perMinute is the price of gpt-transcribe, which is billed by time, in US dollars.

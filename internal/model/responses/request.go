@@ -49,12 +49,12 @@ type item struct {
 }
 
 type part struct {
-	Type     string `json:"type"`
-	Text     string `json:"text,omitempty"`
-	Image    string `json:"image_url,omitempty"`
-	Detail   string `json:"detail,omitempty"`
-	Filename string `json:"filename,omitempty"`
-	File     string `json:"file_data,omitempty"`
+	Type     string        `json:"type"`
+	Text     string        `json:"text,omitempty"`
+	Image    *wire.DataURL `json:"image_url,omitempty"`
+	Detail   string        `json:"detail,omitempty"`
+	Filename string        `json:"filename,omitempty"`
+	File     *wire.DataURL `json:"file_data,omitempty"`
 }
 
 // native is what is stored with an answer.
@@ -66,7 +66,7 @@ type native struct {
 func (p Protocol) encode(r model.Request) request {
 	out := request{
 		Model: p.Model, Stream: true, MaxTokens: p.MaxTokens, Reasoning: reasoning{r.Effort},
-		CacheKey: r.CacheKey, Instructions: strings.Join(r.System, "\n\n"),
+		CacheKey: r.CacheKey, Instructions: strings.Join(r.System, "\n\n"), Input: make([]item, 0, len(r.Messages)),
 	}
 	if p.Reasons {
 		out.Include = []string{"reasoning.encrypted_content"}
@@ -77,7 +77,7 @@ func (p Protocol) encode(r model.Request) request {
 	for _, m := range r.Messages {
 		switch m.Role {
 		case model.Assistant:
-			out.Input = append(out.Input, assistantItems(m)...)
+			out.Input = appendAnswer(out.Input, m)
 		case model.Result:
 			out.Input = append(out.Input, item{Type: "function_call_output", CallID: m.Answers, Output: content(m)})
 		default:
@@ -98,20 +98,20 @@ func content(m model.Message) any {
 	}
 	for _, media := range m.Media {
 		if media.Type == wire.PDF {
-			parts = append(parts, part{Type: "input_file", Filename: media.Name, File: wire.DataURL(media)})
+			parts = append(parts, part{Type: "input_file", Filename: media.Name, File: (*wire.DataURL)(&media)})
 		} else {
-			parts = append(parts, part{Type: "input_image", Image: wire.DataURL(media), Detail: "auto"})
+			parts = append(parts, part{Type: "input_image", Image: (*wire.DataURL)(&media), Detail: "auto"})
 		}
 	}
 	return parts
 }
 
-func assistantItems(m model.Message) []item {
+func appendAnswer(items []item, m model.Message) []item {
 	var saved native
 	if m.Native != nil {
 		_ = json.Unmarshal(m.Native.Data, &saved) // another protocol's is left out
 	}
-	items := saved.Reasoning
+	items = append(items, saved.Reasoning...)
 	if !wire.Blank(m.Text) {
 		items = append(items, item{Type: "message", Role: model.Assistant, Content: m.Text, Phase: saved.Phase})
 	}

@@ -5,8 +5,6 @@ package responses
 import (
 	"context"
 	"encoding/json"
-	"io"
-	"net/http"
 	"strings"
 
 	"justin/internal/model"
@@ -46,35 +44,8 @@ type event struct {
 
 // Stream implements [wire.Protocol].
 func (p Protocol) Stream(ctx context.Context, request model.Request, answer *wire.Answer) error {
-	response, err := p.Send(ctx, http.MethodPost, "/responses", p.encode(request))
-	if err != nil {
-		return err
-	}
-	defer response.Close()
-
 	reader := reader{answer: answer, calls: map[int]*wire.Call{}}
-	for received, err := range response.Events(answer) {
-		if err != nil {
-			return err
-		} else if wire.Blank(received.Data) {
-			continue
-		}
-		var e event
-		if err := json.Unmarshal([]byte(received.Data), &e); err != nil {
-			return err
-		}
-		answer.Usage = e.Response.Usage.billed()
-		switch e.Type {
-		case "error":
-			return response.Refusal([]byte(received.Data))
-		case "response.failed":
-			return response.Refusal(e.Response.Error)
-		case "response.completed", "response.incomplete":
-			return reader.finish(e.Response.Incomplete.Reason)
-		}
-		reader.read(e)
-	}
-	return io.ErrUnexpectedEOF
+	return p.Events(ctx, "/responses", p.encode(request), answer, reader.read)
 }
 
 // reader folds a stream's events into an answer.
@@ -84,9 +55,19 @@ type reader struct {
 	native native
 }
 
-func (r *reader) read(e event) {
-	call := r.calls[e.Index]
-	switch kind := strings.TrimPrefix(e.Type, "response."); {
+func (r *reader) read(_ string, data []byte) (last bool, _ error) {
+	var e event
+	if err := json.Unmarshal(data, &e); err != nil {
+		return false, err
+	}
+	r.answer.Usage = e.Response.Usage.billed()
+	switch kind, call := strings.TrimPrefix(e.Type, "response."), r.calls[e.Index]; {
+	case kind == "error":
+		return true, wire.Fault(data)
+	case kind == "failed":
+		return true, wire.Fault(e.Response.Error)
+	case kind == "completed", kind == "incomplete":
+		return true, r.finish(e.Response.Incomplete.Reason)
 	case kind == "output_text.delta", kind == "refusal.delta":
 		r.answer.AddText(e.Delta)
 	case kind == "function_call_arguments.delta" && call != nil:
@@ -103,6 +84,7 @@ func (r *reader) read(e event) {
 	case e.Item.Encrypted != "":
 		r.native.Reasoning = append(r.native.Reasoning, item{Type: e.Item.Type, ID: e.Item.ID, Summary: e.Item.Summary, Encrypted: e.Item.Encrypted})
 	}
+	return false, nil
 }
 
 func (r *reader) finish(cutShort string) (err error) {

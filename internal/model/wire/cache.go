@@ -1,36 +1,35 @@
 package wire
 
 import (
-	"fmt"
 	"hash/maphash"
 	"sync"
 )
 
 var seed = maphash.MakeSeed()
 
-// scoped stands for data within one scope.
-func scoped(scope string, data []byte) []byte {
-	return fmt.Append(nil, scope, maphash.Bytes(seed, data))
-}
+// digest stands for data that is too large to keep as a key.
+type digest uint64
 
-// cache maps data, by its hash, to what is known of it. When full it starts over.
-type cache[V any] struct {
+func digestOf(data []byte) digest { return digest(maphash.Bytes(seed, data)) }
+
+// cache is a map that is safe for concurrent use. When full it starts over.
+type cache[K comparable, V any] struct {
 	mu     sync.Mutex
-	values map[uint64]V
+	values map[K]V
 }
 
-func (c *cache[V]) get(data []byte) (value V, ok bool) {
+func (c *cache[K, V]) get(key K) (value V, ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	value, ok = c.values[maphash.Bytes(seed, data)]
+	value, ok = c.values[key]
 	return value, ok
 }
 
-func (c *cache[V]) put(data []byte, value V) {
+func (c *cache[K, V]) put(key K, value V) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.values == nil || len(c.values) > 10_000 {
-		c.values = map[uint64]V{}
+		c.values = map[K]V{}
 	}
-	c.values[maphash.Bytes(seed, data)] = value
+	c.values[key] = value
 }

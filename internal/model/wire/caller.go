@@ -36,10 +36,10 @@ type Caller struct {
 	// TextOnly replaces media with a placeholder without waiting for a refusal.
 	TextOnly bool
 
-	schemas cache[json.RawMessage] // adapted, or nil for one that cannot be
+	schemas cache[digest, json.RawMessage] // adapted, or nil for one that cannot be
 	// What the model has rejected is kept, so that later steps do not each begin with a rejection.
-	refused cache[bool]         // media and reasoning, under a request's cache key
-	efforts cache[model.Effort] // what it took, by the level that was asked for
+	refused cache[string, []digest]           // media and reasoning, by a request's cache key
+	efforts cache[model.Effort, model.Effort] // what it took, by the level that was asked for
 }
 
 // Attempt asks once, and calls alive at each sign of life. A request that is
@@ -53,11 +53,12 @@ func (c *Caller) Attempt(ctx context.Context, request model.Request, alive func(
 	if request.CacheKey != "" {
 		request.CacheKey = fmt.Sprintf("%.16x", sha256.Sum256([]byte(request.CacheKey)))
 	}
-	request.Messages = c.adaptMessages(request.CacheKey, request.Messages)
-	level := []byte(request.Effort)
+	refused, _ := c.refused.get(request.CacheKey)
+	request.Messages = c.adaptMessages(request.Messages, refused)
+	level := request.Effort
 	var known bool
 	if request.Effort, known = c.efforts.get(level); !known {
-		request.Effort = c.Efforts.word(model.Effort(level))
+		request.Effort = c.Efforts.word(level)
 	}
 	for try := (retry{Request: request}); ; {
 		answer := Answer{onText: request.OnText, alive: alive}
@@ -77,7 +78,8 @@ func (c *Caller) Attempt(ctx context.Context, request model.Request, alive func(
 		}
 		if err == nil {
 			for _, data := range append(try.dropped, try.suspects...) {
-				c.refused.put(scoped(request.CacheKey, data), true)
+				refused = append(slices.Clip(refused), digestOf(data))
+				c.refused.put(request.CacheKey, refused)
 			}
 			c.efforts.put(level, try.Effort)
 			response.Message, response.Truncated = answer.message(c.Ref), answer.Truncated

@@ -23,4 +23,12 @@ func (e Efforts) word(level model.Effort) model.Effort {
 }
 
 // commoner is what to try after a word for effort has been refused.
-var commoner = map[model.Effort]model.Effort{NoEffort: model.EffortLow, ExtraHigh: model.EffortHigh, model.EffortMax: model.EffortHigh}
+func commoner(word model.Effort) model.Effort {
+	switch word {
+	case NoEffort:
+		return model.EffortLow
+	case ExtraHigh, model.EffortMax:
+		return model.EffortHigh
+	}
+	return ""
+}

@@ -9,8 +9,17 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"slices"
+	"strings"
+	"time"
+
+	"github.com/tmaxmax/go-sse"
 )
+
+// maxEvent is what the makers' own clients accept. One event can hold a whole file.
+const maxEvent = 32 << 20
+
+// ErrNoLastEvent means that a stream was closed in good order, but before its protocol's last event.
+var ErrNoLastEvent = errors.New("the stream ended early")
 
 // Endpoint is how to reach one model.
 type Endpoint struct {
@@ -28,31 +37,42 @@ type Endpoint struct {
 	MaxTokens int    // zero leaves it to the provider
 }
 
-// Send makes one request. A body of bytes goes as it is, and any other as JSON.
-// An error status gives a [Response.Refusal].
-func (e Endpoint) Send(ctx context.Context, method, path string, body any) (*Response, error) {
+// Send makes one request, and has read take the answer. A body of bytes goes as
+// it is, and any other as JSON. An error status, or a [Fault] from read, gives
+// [model.ErrTooLong] or a [*model.Error] that holds no credential.
+func (e Endpoint) Send(ctx context.Context, method, path string, body any, read func(io.Reader) error) error {
 	if e.Authorize != nil {
 		if err := e.Authorize(&e); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	request, err := e.newRequest(ctx, method, path, body)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	client := *e.Client
 	client.CheckRedirect = sameOrigin
-	received, err := client.Do(request) //nolint:bodyclose // by Response.Close
+	response, err := client.Do(request) //nolint:bodyclose // drain does
 	if err != nil {
-		return nil, err
+		return err
 	}
-	response := &Response{received, append(slices.Collect(maps.Values(e.Headers)), e.Key)}
-	if received.StatusCode >= http.StatusMultipleChoices {
-		defer response.Close()
-		explanation, _ := io.ReadAll(io.LimitReader(received.Body, 1<<16))
-		return nil, response.Refusal(explanation)
+	defer drain(response.Body)
+	if response.StatusCode >= http.StatusMultipleChoices {
+		explanation, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16))
+		return e.refusal(response, explanation)
 	}
-	return response, nil
+	err = read(response.Body)
+	if fault, ok := errors.AsType[Fault](err); ok {
+		return e.refusal(response, fault)
+	}
+	return err
+}
+
+// drain reads a body's last bytes before it closes it, which keeps the connection for the next call.
+func drain(body io.ReadCloser) {
+	defer body.Close()
+	defer time.AfterFunc(50*time.Millisecond, func() { body.Close() }).Stop()
+	_, _ = io.Copy(io.Discard, body)
 }
 
 func (e Endpoint) newRequest(ctx context.Context, method, path string, body any) (*http.Request, error) {
@@ -89,21 +109,31 @@ func sameOrigin(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
+// Events posts a request, and gives read each server-sent event of the answer until it reports the last.
+func (e Endpoint) Events(ctx context.Context, path string, body any, answer *Answer, read func(kind string, data []byte) (last bool, _ error)) error {
+	return e.Send(ctx, http.MethodPost, path, body, func(stream io.Reader) error {
+		var data []byte
+		for event, err := range sse.Read(answer.Watch(stream), &sse.ReadConfig{MaxEventSize: maxEvent}) {
+			if err != nil {
+				return err
+			}
+			if data = append(data[:0], strings.TrimSpace(event.Data)...); len(data) == 0 {
+				continue
+			}
+			if last, err := read(event.Type, data); last || err != nil {
+				return err
+			}
+		}
+		return ErrNoLastEvent
+	})
+}
+
 // Fetch is [Endpoint.Send] for an answer that is one JSON value.
 func (e Endpoint) Fetch(ctx context.Context, method, path string, body, into any) error {
-	response, err := e.Send(ctx, method, path, body)
-	if err != nil {
-		return err
-	}
-	defer response.Close()
-	return json.NewDecoder(response.Body).Decode(into)
+	return e.Send(ctx, method, path, body, func(answer io.Reader) error { return json.NewDecoder(answer).Decode(into) })
 }
 
 // Ping asks the server for nothing, without a key. Only a timeout shows that it is down.
 func (e Endpoint) Ping(ctx context.Context) error {
-	response, err := Endpoint{Client: e.Client, BaseURL: e.BaseURL}.Send(ctx, http.MethodHead, "/", nil)
-	if err == nil {
-		response.Close()
-	}
-	return err
+	return Endpoint{Client: e.Client, BaseURL: e.BaseURL}.Send(ctx, http.MethodHead, "/", nil, func(io.Reader) error { return nil })
 }

@@ -15,11 +15,11 @@ import (
 const PDF = "application/pdf"
 
 // adaptMessages returns a copy of a transcript that the model will accept.
-func (c *Caller) adaptMessages(scope string, transcript []model.Message) []model.Message {
+func (c *Caller) adaptMessages(transcript []model.Message, refusedBefore []digest) []model.Message {
 	messages := slices.DeleteFunc(slices.Clone(transcript), func(m model.Message) bool {
 		return m.Role != model.Result && len(m.Calls)+len(m.Media) == 0 && Blank(m.Text)
 	})
-	refused := func(data []byte) bool { _, ok := c.refused.get(scoped(scope, data)); return ok }
+	refused := func(data []byte) bool { return refusedBefore != nil && slices.Contains(refusedBefore, digestOf(data)) }
 	dropMedia(messages, func(media model.Media) bool { return c.TextOnly || !readable(media) || refused(media.Data) })
 	for i := range messages {
 		m := &messages[i]
@@ -65,19 +65,18 @@ func isPlain(name string, limit int) bool {
 // replaceOddIDs replaces the call IDs that are odd or repeated. A new ID depends only
 // on what comes before it, so a transcript's prefix stays the same.
 func replaceOddIDs(messages []model.Message) {
-	taken, renamed := map[model.CallID]bool{}, map[model.CallID]model.CallID{}
+	sentAs := map[model.CallID]model.CallID{}
 	for i := range messages {
 		m := &messages[i]
-		if id, ok := renamed[m.Answers]; ok {
+		if id, ok := sentAs[m.Answers]; ok {
 			m.Answers = id
 		}
 		for j, call := range m.Calls {
-			if taken[call.ID] || !isPlain(string(call.ID), 40) {
+			if sentAs[call.ID] != "" || !isPlain(string(call.ID), 40) {
 				sum := sha256.Sum256(fmt.Append(nil, i, call.ID))
 				m.Calls[j].ID = model.CallID(fmt.Sprintf("call_%x", sum[:12]))
-				renamed[call.ID] = m.Calls[j].ID
 			}
-			taken[call.ID] = true
+			sentAs[call.ID] = m.Calls[j].ID
 		}
 	}
 }

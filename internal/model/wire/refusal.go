@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -20,15 +21,18 @@ func Declined() error {
 	return &model.Error{Status: http.StatusBadRequest, Code: declined, Detail: "the provider's content filter stopped the answer"}
 }
 
-// Refusal turns an error body, or an error event in a stream, into
-// [model.ErrTooLong] or a [*model.Error] that holds no credential.
-func (r *Response) Refusal(body []byte) error {
+// Fault is an error event in a stream, as the provider wrote it.
+type Fault []byte
+
+func (Fault) Error() string { return "the stream reports an error" }
+
+func (e Endpoint) refusal(r *http.Response, body []byte) error {
 	refusal := parseRefusal(body)
 	if r.StatusCode >= http.StatusMultipleChoices {
 		refusal.Status = r.StatusCode
 	}
 	refusal.RetryAfter = max(refusal.RetryAfter, retryAfter(r.Header))
-	for _, secret := range r.secrets {
+	for _, secret := range slices.AppendSeq([]string{e.Key}, maps.Values(e.Headers)) {
 		if secret = strings.TrimPrefix(secret, "Bearer "); len(secret) >= 8 {
 			refusal.Detail = strings.ReplaceAll(refusal.Detail, secret, "[secret]")
 		}

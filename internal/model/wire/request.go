@@ -28,9 +28,12 @@ func SystemMark(r model.Request, i int) json.RawMessage {
 	return nil
 }
 
-// DataURL holds media in an address.
-func DataURL(media model.Media) string {
-	return "data:" + media.Type + ";base64," + base64.StdEncoding.EncodeToString(media.Data)
+// DataURL is media in an address. It is encoded only as the request is, which saves two copies of the file.
+type DataURL model.Media
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d *DataURL) MarshalText() ([]byte, error) {
+	return base64.StdEncoding.AppendEncode([]byte("data:"+d.Type+";base64,"), d.Data), nil
 }
 
 // Function is a tool as OpenAI and Ollama describe it.

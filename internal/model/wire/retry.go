@@ -34,7 +34,7 @@ func (r *retry) concede(refusal *model.Error) bool {
 	files, tooLarge := filesIn(r.Messages, ""), refusal.Status == http.StatusRequestEntityTooLarge
 	switch {
 	case r.Effort != "" && rejects(refusal) && says("effort", "thinking.type", "support thinking", "think value", "thinking level", "budget_tokens"):
-		r.Effort = commoner[r.Effort]
+		r.Effort = commoner(r.Effort)
 		return true
 	case refusal.File != nil:
 		return r.dropFiles([][]byte{refusal.File})

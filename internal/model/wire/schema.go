@@ -16,13 +16,14 @@ import (
 func (c *Caller) adaptTools(tools []model.Tool) []model.Tool {
 	usable := make([]model.Tool, 0, len(tools))
 	for _, tool := range tools {
-		adapted, known := c.schemas.get(tool.Schema)
+		key := digestOf(tool.Schema)
+		adapted, known := c.schemas.get(key)
 		if !known {
 			var err error
 			if adapted, err = adaptSchema(tool.Schema, c.SubsetSchemas); err != nil {
 				slog.Warn("a tool is left out, as the model would refuse its schema", "tool", tool.Name, "why", err)
 			}
-			c.schemas.put(tool.Schema, adapted)
+			c.schemas.put(key, adapted)
 		}
 		tool.Schema = adapted
 		if adapted != nil {
