@@ -122,7 +122,7 @@ func TestFilesAsProgramsWriteThem(t *testing.T) {
 			"SUMMARY:Bins + RECURRENCE-ID;TZID=Asia/Tokyo:20300304T000000 + DTSTART;VALUE=DATE:20300305"), "Tue 03-05 all day | Bins"},
 		"older revisions": {ics("SUMMARY:Old + DTSTART:20300304 + SEQUENCE:9", "SUMMARY:New + DTSTART:20300305 + RDATE:20300305 + SEQUENCE:10"), "Tue 03-05 all day | New"},
 		"the file's zone": {strings.Replace(ics("SUMMARY:X + DTSTART:20300305T090000 + DURATION:PT1H"), "VERSION", "X-WR-TIMEZONE:Europe/London\r\nVERSION", 1), "Tue 03-05 10:00 to 11:00 | X"},
-		"an unknown zone": {ics("SUMMARY:X + DTSTART;TZID=Mars:20300305T090000"), `Warning: events in work may be missing: "X": unknown time zone Mars`},
+		"an unknown zone": {ics("SUMMARY:X + DTSTART;TZID=Mars:20300305T090000", "SUMMARY:Y + DTSTART;TZID=Mars:20300306T090000"), `Warning: events in work may be missing: "X": unknown time zone Mars`},
 		"an endless rule": {ics("SUMMARY:X + DTSTART:20000305T090000 + RRULE:FREQ=SECONDLY"), `Warning: events in work may be missing: "X": unsupported repeat "FREQ=SECONDLY"`},
 		"a broken line":   {ics("SUMMARY;A=b"), "Warning: events in work may be missing: it is not valid iCalendar"},
 	} {

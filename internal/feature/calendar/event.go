@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,8 @@ import (
 
 	"github.com/emersion/go-ical"
 	"github.com/teambition/rrule-go"
+
+	"justin/internal/lazy"
 )
 
 const (
@@ -26,9 +27,9 @@ const (
 var (
 	escape     = strings.NewReplacer(`\`, `\\`, ",", `\,`, ";", `\;`, "\n", `\n`, "\r", "")
 	unescape   = strings.NewReplacer(`\\`, `\`, `\,`, ",", `\;`, ";", `\n`, "\n", `\N`, "\n")
-	namedDayRE = regexp.MustCompile(`\b(SU|MO|TU|WE|TH|FR|SA)\b|(UNTIL|BYMONTHDAY)=\w+`)
+	namedDayRE = lazy.Regexp(`\b(SU|MO|TU|WE|TH|FR|SA)\b|(UNTIL|BYMONTHDAY)=\w+`)
 	// frequentRE matches repeats within a day, on which the library can loop without end.
-	frequentRE = regexp.MustCompile(`HOURLY|MINUTELY|SECONDLY|BY(MINUTE|SECOND)=\d+,`)
+	frequentRE = lazy.Regexp(`HOURLY|MINUTELY|SECONDLY|BY(MINUTE|SECOND)=\d+,`)
 )
 
 // occurrence is one time at which an event happens.
@@ -73,14 +74,22 @@ func (f *file) times(props ...ical.Prop) (all []time.Time) {
 
 // zone finds a zone by its IANA name or else, as for Outlook's, by its definition in the file.
 func (f *file) zone(name string) *time.Location {
-	if f.zones[name] == nil {
-		zone, err := time.LoadLocation(name)
-		if i := slices.IndexFunc(f.Data.Children, func(c *ical.Component) bool { return text(c, ical.PropTimezoneID) == name }); err != nil && i >= 0 {
-			zone, err = time.LoadLocationFromTZData(name, tzif(f.Data.Children[i].Children))
+	zone, sought := f.zones[name]
+	if !sought {
+		defines := func(c *ical.Component) bool {
+			return c.Name == ical.CompTimezone && text(c, ical.PropTimezoneID) == name
 		}
-		f.zones[name], f.err = zone, cmp.Or(f.err, err)
+		if zone, _ = time.LoadLocation(name); zone == nil {
+			if i := slices.IndexFunc(f.Data.Children, defines); i >= 0 {
+				zone, _ = time.LoadLocationFromTZData(name, tzif(f.Data.Children[i].Children))
+			}
+		}
+		f.zones[name] = zone // also if there is none, or each of its events would search the file
 	}
-	return cmp.Or(f.zones[name], time.UTC)
+	if zone == nil {
+		f.err = cmp.Or(f.err, fmt.Errorf("unknown time zone %s", name))
+	}
+	return cmp.Or(zone, time.UTC)
 }
 
 // tzif writes the parts of a zone's definition as in RFC 8536, the only form from which Go makes a zone.
@@ -115,7 +124,7 @@ func (f *file) starts(c *ical.Component, from, to time.Time) []time.Time {
 		return all
 	}
 	options, err := rrule.StrToROptionInLocation(written, first.Location())
-	if err != nil || frequentRE.MatchString(written) {
+	if err != nil || frequentRE().MatchString(written) {
 		f.err = fmt.Errorf("unsupported repeat %q", written)
 		return nil
 	}
@@ -332,7 +341,7 @@ func moveRule(series *ical.Component, old, first, last time.Time) {
 	if strings.Contains(rule, "INTERVAL") && strings.Contains(rule, ",") && !strings.Contains(rule, "WKST") {
 		rule += ";WKST=MO" // the default, which decides what days share a week, and so moves too
 	}
-	series.Props.Get(ical.PropRecurrenceRule).Value = namedDayRE.ReplaceAllStringFunc(rule, func(part string) string {
+	series.Props.Get(ical.PropRecurrenceRule).Value = namedDayRE().ReplaceAllStringFunc(rule, func(part string) string {
 		switch name, _, _ := strings.Cut(part, "="); name {
 		case "UNTIL":
 			return name + "=" + key(last, allDay(series))
