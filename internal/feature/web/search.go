@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -30,9 +31,7 @@ const (
 type Searcher struct {
 	client  *http.Client
 	name    string
-	baseURL string
-	path    string
-	params  url.Values
+	address string // all but the query, which goes at its end
 	header  http.Header
 	advice  map[int]string // by status
 	decode  func(*json.Decoder) ([]result, error)
@@ -77,13 +76,11 @@ func (s *Searcher) results(ctx context.Context, query string) ([]result, error) 
 
 // ask waits out a rate limit that is short.
 func (s *Searcher) ask(ctx context.Context, query string) (*http.Response, error) {
-	address := strings.TrimRight(s.baseURL, "/") + s.path +
-		"?" + s.params.Encode() + "&q=" + url.QueryEscape(query)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.address+url.QueryEscape(query), nil)
 	if err != nil {
 		return nil, errors.New("its base address is not a URL")
 	}
-	request.Header = s.header.Clone()
+	maps.Copy(request.Header, s.header)
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", userAgent)
 	for attempt := 1; ; attempt++ {

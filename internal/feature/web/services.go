@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"html"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 )
@@ -19,12 +18,11 @@ func Brave(client *http.Client, baseURL, apiKey string) *Searcher {
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	const checkKey = "the owner should check BRAVE_API_KEY"
 	return &Searcher{
-		client:  &direct,
-		name:    "Brave Search",
-		baseURL: cmp.Or(baseURL, "https://api.search.brave.com"),
-		path:    "/res/v1/web/search",
-		params:  url.Values{"count": {strconv.Itoa(maxResults)}, "result_filter": {"web"}, "text_decorations": {"false"}},
-		header:  http.Header{"X-Subscription-Token": {apiKey}},
+		client: &direct,
+		name:   "Brave Search",
+		address: strings.TrimRight(cmp.Or(baseURL, "https://api.search.brave.com"), "/") +
+			"/res/v1/web/search?result_filter=web&text_decorations=false&count=" + strconv.Itoa(maxResults) + "&q=",
+		header: http.Header{"X-Subscription-Token": {apiKey}},
 		advice: map[int]string{
 			http.StatusUnauthorized:        checkKey,
 			http.StatusForbidden:           checkKey,
@@ -60,10 +58,7 @@ func SearXNG(client *http.Client, baseURL string) *Searcher {
 	return &Searcher{
 		client:  client,
 		name:    "SearXNG",
-		baseURL: strings.TrimSuffix(strings.TrimRight(baseURL, "/"), "/search"),
-		path:    "/search",
-		params:  url.Values{"format": {"json"}},
-		header:  http.Header{},
+		address: strings.TrimSuffix(strings.TrimRight(baseURL, "/"), "/search") + "/search?format=json&q=",
 		advice: map[int]string{
 			http.StatusForbidden:       "the owner should add json to search.formats in its settings.yml",
 			http.StatusNotFound:        "the owner should check its baseUrl",

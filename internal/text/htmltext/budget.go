@@ -1,6 +1,7 @@
 package htmltext
 
 import (
+	"bytes"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -23,6 +24,8 @@ func affordable(source string) (kept []byte, whole bool) {
 		kind := tokens.Next()
 		if kind == html.ErrorToken {
 			return kept, true
+		} else if kind == html.CommentToken { // the converter would join the text around it by copying
+			continue
 		}
 		start := len(kept)
 		kept = append(kept, tokens.Raw()...)
@@ -36,6 +39,9 @@ func affordable(source string) (kept []byte, whole bool) {
 				break
 			}
 			text += int64(len(kept) - start)
+			if before, ok := bytes.CutSuffix(kept, []byte("<")); ok { // it could open a tag once the next token is left out
+				kept = append(before, "&lt;"...)
+			}
 			continue
 		}
 		name, _ := tokens.TagName()
