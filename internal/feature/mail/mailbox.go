@@ -1,19 +1,18 @@
 package mail
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
-	gomail "github.com/wneessen/go-mail"
+
+	"justin/internal/lazy"
 )
 
 const (
@@ -26,7 +25,7 @@ const (
 var (
 	errGone = errors.New("no mail has that id, which changes when a mail is moved: search again")
 	// emptied matches the folders that providers empty by themselves, where a server does not mark them.
-	emptied = regexp.MustCompile(`(?i)(^|[/.])(trash|bin|junk|spam|bulk|deleted)( (e-?mail|mail|items|messages))?($|[/.])`)
+	emptied = lazy.Regexp(`(?i)(^|[/.])(trash|bin|junk|spam|bulk|deleted)( (e-?mail|mail|items|messages))?($|[/.])`)
 )
 
 // mailbox is an IMAP session, and the folder that it has open.
@@ -128,7 +127,7 @@ func (m *mailbox) folders(uses ...imap.MailboxAttr) (names []string) {
 // move files a mail in a folder, which it makes if need be.
 func (m *mailbox) move(id, folder string) error {
 	isIn := func(bin string) bool { return strings.HasPrefix(strings.ToLower(folder), strings.ToLower(bin)) }
-	if folder == "" || emptied.MatchString(folder) || slices.ContainsFunc(m.folders(imap.MailboxAttrTrash, imap.MailboxAttrJunk), isIn) {
+	if folder == "" || emptied().MatchString(folder) || slices.ContainsFunc(m.folders(imap.MailboxAttrTrash, imap.MailboxAttrJunk), isIn) {
 		return errors.New("name a folder other than the trash or junk, which get emptied for good")
 	}
 	found, err := m.get(id, headers, true)
@@ -141,24 +140,17 @@ func (m *mailbox) move(id, folder string) error {
 }
 
 // keep puts the owner's copy of a mail in the folder for a use, unless the provider has.
-func (m *mailbox) keep(mail *gomail.Msg, use imap.MailboxAttr, flags ...imap.Flag) error {
-	var raw bytes.Buffer
-	if bcc := mail.GetBccString(); len(bcc) > 0 {
-		mail.SetGenHeader("Bcc", bcc...)
-	}
-	if _, err := mail.WriteTo(&raw); err != nil {
-		return err
-	}
+func (m *mailbox) keep(mail outgoing, use imap.MailboxAttr, flags ...imap.Flag) error {
 	folder := append(m.folders(use), string(use[1:]))[0]
 	_ = m.Create(folder, nil).Wait() // it fails if the folder exists
 	if m.open(folder, false) == nil {
-		same := imap.SearchCriteria{Header: []imap.SearchCriteriaHeaderField{{Key: "Message-ID", Value: mail.GetMessageID()}}}
+		same := imap.SearchCriteria{Header: []imap.SearchCriteriaHeaderField{{Key: "Message-ID", Value: mail.id}}}
 		if found, err := m.UIDSearch(&same, nil).Wait(); err == nil && len(found.AllUIDs()) > 0 {
 			return nil
 		}
 	}
-	stored := m.Append(folder, int64(raw.Len()), &imap.AppendOptions{Flags: append(flags, imap.FlagSeen)})
-	_, _ = raw.WriteTo(stored) // Wait reports a failure
+	stored := m.Append(folder, int64(len(mail.bcc)+len(mail.raw)), &imap.AppendOptions{Flags: append(flags, imap.FlagSeen)})
+	_, _ = stored.Write(append([]byte(mail.bcc), mail.raw...)) // Wait reports a failure
 	_ = stored.Close()
 	_, err := stored.Wait()
 	return err

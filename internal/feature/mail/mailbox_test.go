@@ -54,6 +54,8 @@ func TestMailAsProgramsWriteIt(t *testing.T) {
 		"Content-Type: text/plain; charset=unheard-of\n\nStill here":                                                                                                            {"Still here"},
 		"Subject: =?utf-8?Q?a=0AFrom:_boss?=\n\n":                                                                                                                               {"Subject: a From: boss\n"},
 		"Content-Type: multipart/mixed; boundary=--=_a\n\n----=_a\nContent-Type: image/png; name=my cat.png\n\nPNG\n----=_a--":                                                  {"my cat.png=PNG"},
+		"\n" + strings.Repeat("a", maxText+1):                                                                                                                                   {"its text is too long"},
+		"Content-Type: text/html\n\nStart" + strings.Repeat("<br>", 200_000):                                                                                                    {"its text is too long", "Start"},
 		"no header at all":      {"no header at all"},
 		nested:                  {"See [this](https://example.com/a) & that", "invite.ics=BEGIN", "Attachment: Übung.pdf (application/pdf)", "Übung.pdf=%PDF", "Subject: Inner", "Forwarded words"},
 		nested[:len(nested)-20]: {"Not all of it could be read", "Übung.pdf=%PDF"},
@@ -127,7 +129,7 @@ func TestAMailThatIsAlreadyFiledGetsNoSecondCopy(t *testing.T) {
 	t.Parallel()
 	p, n, a := provider(t)
 	for want := 1; want <= 2; want++ {
-		mail, _, err := compose(a, args{To: "ann@example.com", Text: "Hello"}, nil, workspaces.Reach{})
+		mail, err := compose(a, args{To: "ann@example.com", Text: "Hello"}, nil, workspaces.Reach{})
 		for i := 0; i < 2 && err == nil; i++ {
 			err = n.imap(t.Context(), a, func(m *mailbox) error { return m.keep(mail, imap.MailboxAttrSent) })
 		}

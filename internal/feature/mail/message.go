@@ -4,40 +4,34 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 	mime "github.com/emersion/go-message"
 	rfc "github.com/emersion/go-message/mail"
-	gomail "github.com/wneessen/go-mail"
 	"golang.org/x/net/html/charset"
 
+	"justin/internal/lazy"
 	"justin/internal/text/clip"
 	"justin/internal/text/htmltext"
-	"justin/workspaces"
 )
 
-// maxAttached is about what providers take, once it is encoded.
-const maxParts, maxText, maxAttached = 100, 2 << 20, 18 << 20
+const maxParts, maxText = 100, 2 << 20
 
 var (
 	headers = &imap.FetchItemBodySection{Peek: true, Specifier: imap.PartSpecifierHeader}
 	start   = &imap.FetchItemBodySection{Peek: true, Partial: &imap.SectionPartial{Size: 128 << 10}}
 	// whole has room for 35 MB of attachments.
 	whole     = &imap.FetchItemBodySection{Peek: true, Partial: &imap.SectionPartial{Size: 50 << 20}}
-	messageID = regexp.MustCompile(`<[!-;=?-~]{1,250}>`)
+	messageID = lazy.Regexp(`<[!-;=?-~]{1,250}>`)
 	// unquoted matches the values that some programs leave bare, though they have "=" or spaces.
-	unquoted = regexp.MustCompile(`(?i)(;\s*(?:boundary|name|filename)=)([^";]*[^";\s])\s*(;|$)`)
+	unquoted = lazy.Regexp(`(?i)(;\s*(?:boundary|name|filename)=)([^";]*[^";\s])\s*(;|$)`)
 	// plainAddress has no quoting and no letters that look like others, so it is what it seems to be.
-	plainAddress = regexp.MustCompile(`^[\w.!#$%&'*+/=?^{|}~-]+@[A-Za-z\d.-]+$`)
+	plainAddress = lazy.Regexp(`^[\w.!#$%&'*+/=?^{|}~-]+@[A-Za-z\d.-]+$`)
 )
 
 // The labels of the web also cover what mail programs mean by theirs, such as Windows-1252 by ISO-8859-1.
@@ -66,7 +60,7 @@ func field(e *mime.Entity, name string) string {
 
 // thread returns the Message-IDs of a mail's ancestors, and then its own.
 func (m *message) thread() []string {
-	return messageID.FindAllString(cmp.Or(m.Header.Get("References"), m.Header.Get("In-Reply-To"))+m.Header.Get("Message-ID"), -1)
+	return messageID().FindAllString(cmp.Or(m.Header.Get("References"), m.Header.Get("In-Reply-To"))+m.Header.Get("Message-ID"), -1)
 }
 
 // reader turns a mail into text.
@@ -94,7 +88,7 @@ func (r *reader) mail(ctx context.Context, e *mime.Entity) (head string) {
 
 func (r *reader) part(ctx context.Context, e *mime.Entity) (text string) {
 	for _, name := range []string{"Content-Type", "Content-Disposition"} {
-		e.Header.Set(name, unquoted.ReplaceAllString(e.Header.Get(name), `$1"$2"$3`))
+		e.Header.Set(name, unquoted().ReplaceAllString(e.Header.Get(name), `$1"$2"$3`))
 	}
 	kind := strings.TrimSpace(strings.Split(strings.ToLower(cmp.Or(e.Header.Get("Content-Type"), "text/plain")), ";")[0])
 	name, _ := (&rfc.AttachmentHeader{Header: e.Header}).Filename()
@@ -121,11 +115,7 @@ func (r *reader) part(ctx context.Context, e *mime.Entity) (text string) {
 			text = "Enclosed mail:\n" + r.mail(ctx, e)
 		}
 	case name == "" && kind != "text/calendar" && (strings.HasPrefix(kind, "text") || strings.HasPrefix(kind, "message/")):
-		var content []byte
-		content, err = io.ReadAll(io.LimitReader(e.Body, maxText))
-		if text = strings.ReplaceAll(string(content), "\r\n", "\n"); kind == "text/html" {
-			text, _, err = htmltext.Markdown(ctx, text, nil)
-		}
+		text, err = readText(ctx, e.Body, kind)
 	default:
 		if name, err = r.save(cmp.Or(name, map[string]string{"text/calendar": "invite.ics"}[kind], "attachment"), e.Body); err == nil {
 			r.notes += fmt.Sprintf("Attachment: %s (%s)\n", clip.Line(name, 200), clip.Line(kind, 80))
@@ -137,46 +127,17 @@ func (r *reader) part(ctx context.Context, e *mime.Entity) (text string) {
 	return strings.TrimSpace(text)
 }
 
-// compose writes a mail, which answers original unless that is nil. Shown is all of it, for approval.
-func compose(from Account, a args, original *message, files workspaces.Reach) (m *gomail.Msg, shown string, _ error) {
-	m, shown = gomail.NewMsg(gomail.WithNoDefaultUserAgent()), "From: "+from.Address+"\n"
-	if original != nil {
-		a.To = cmp.Or(a.To, original.Header.Get("Reply-To"), original.Header.Get("From"))
-		a.Subject = cmp.Or(a.Subject, "Re: "+strings.TrimPrefix(strings.TrimPrefix(field(original.Entity, "Subject"), "RE: "), "Re: "))
-		m.SetGenHeader(gomail.HeaderInReplyTo, messageID.FindAllString(original.Header.Get("Message-ID"), 1)...)
-		m.SetGenHeader(gomail.HeaderReferences, strings.Join(original.thread(), " "))
+// readText returns what it can of a part's text, also with an error.
+func readText(ctx context.Context, body io.Reader, kind string) (string, error) {
+	content, err := io.ReadAll(io.LimitReader(body, maxText))
+	text, whole := strings.ReplaceAll(string(content), "\r\n", "\n"), true
+	if kind == "text/html" {
+		var unreadable error
+		text, whole, unreadable = htmltext.Markdown(ctx, text, nil)
+		err = cmp.Or(err, unreadable)
 	}
-	for i, written := range []string{a.To, a.Cc, a.Bcc} {
-		if written == "" && i > 0 {
-			continue
-		}
-		list, err := rfc.ParseAddressList(written)
-		var addresses []string // without their names, behind which an address could hide
-		for _, to := range list {
-			if addresses = append(addresses, to.Address); !plainAddress.MatchString(to.Address) {
-				err = fmt.Errorf("%q has unusual characters", to.Address)
-			}
-		}
-		header := []gomail.AddrHeader{gomail.HeaderTo, gomail.HeaderCc, gomail.HeaderBcc}[i]
-		if err := cmp.Or(err, m.SetAddrHeader(header, addresses...)); err != nil {
-			return nil, "", fmt.Errorf("%s takes addresses with commas between them: %w", header, err)
-		}
-		shown += fmt.Sprintf("%s: %s\n", header, strings.Join(addresses, ", "))
+	if !whole || len(content) == maxText {
+		err = cmp.Or(err, errors.New("its text is too long"))
 	}
-	a.Subject = clip.Line(a.Subject, 900)
-	shown += "Subject: " + a.Subject + "\n"
-	room := maxAttached
-	for _, path := range a.Files {
-		content, err := files.Bytes(path, int64(room))
-		if err := cmp.Or(err, m.AttachReader(filepath.Base(path), bytes.NewReader(content))); err != nil {
-			return nil, "", fmt.Errorf("%s cannot be attached (all files together may have %d MiB): %w", path, maxAttached>>20, err)
-		}
-		room -= len(content)
-		shown += fmt.Sprintf("Attachment: %q, %d bytes, SHA-256 %x\n", path, len(content), sha256.Sum256(content))
-	}
-	m.Subject(a.Subject)
-	m.SetBodyString(gomail.TypeTextPlain, a.Text)
-	m.SetMessageIDWithValue(rand.Text() + "@" + from.Address[strings.Index(from.Address, "@")+1:])
-	m.FromMailAddress(&rfc.Address{Name: from.Name, Address: from.Address})
-	return m, shown + "\n" + a.Text, nil
+	return text, err
 }
