@@ -75,6 +75,12 @@ func TestWhoIsHeardWhere(t *testing.T) {
 			{Chat: "-100", Users: users{"1"}, Mention: always},
 			{Users: users{"1"}, Mention: always},
 		},
+		"telegram: {botToken: x, groupAllowFrom: [1], groups: {-100: {topics: {'*': {enabled: false, allowFrom: [2]}, 3: {enabled: true}, 4: {}}}}}": {
+			{Direct: true},
+			{Chat: "-100", Thread: "3", Users: users{"2"}, Mention: never},
+			{Chat: "-100", Thread: "4", Users: users{"2"}, Mention: never, Off: true},
+			{Chat: "-100", Users: users{"2"}, Mention: never, Off: true},
+		},
 	} {
 		equal(t, parse(t, "agents: {list: [{id: main}]}\nchannels:\n  "+settings).Accounts[0].Rules, want)
 	}

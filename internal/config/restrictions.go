@@ -42,8 +42,8 @@ func (m *Mindset) restrictedBy(v value, values string, all []agent) bool {
 	switch {
 	case values == "some":
 		return v.IsSet() && slices.ContainsFunc(all, func(a agent) bool { return a.id != string(m.ID) && !mindsets.Matches(texts, a.id) })
-	case len(texts) == 0:
-		return false
+	case len(texts) == 0 || values == "set":
+		return v.IsSet() && values == "set"
 	}
 	list, negated := strings.CutPrefix(values, "!")
 	return values == "*" || slices.Contains(strings.Split(list, "|"), texts[0]) != negated

@@ -30,6 +30,14 @@ func TestAPastedRestrictionClosesItsTools(t *testing.T) {
 		{"channels: &all {defaults: *all}", "", ""},
 		{"channels: {discord: {accounts: {a: {token: t, guilds: {'5': {channels: {'6': {toolsBySender: {'*': {deny: [exec]}}}}}}}}}}", "", "exec"},
 		{"cron: {enabled: false}", "", "remind"},
+		{"cron: {triggers: {enabled: false}}", "", "remind"},
+		{"secrets: {egressProxy: {enabled: true, allowedHosts: []}}", "", "exec"},
+		{"secrets: {egressProxy: {enabled: true}}", "", ""},
+		{"plugins: {slots: {memory: none}}", "", "search"},
+		{"browser: {cdpUrl: 'http://browser.test:9222'}", "", "browser"},
+		{"browser: {attachOnly: true}", "", "browser"},
+		{"browser: {extraArgs: ['--proxy-server=proxy.test']}", "", "browser"},
+		{"", "sandbox: {sessionToolsVisibility: spawned, browser: {network: none}}", "browser search ticket_read"},
 		{"proxy: {proxyUrl: 'http://proxy.test'}", "", "browser exec web_fetch"},
 		{"channels: {discord: {token: t, guilds: {'5': {tools: {deny: [exec]}}}}}", "", "exec"},
 		{"channels: {discord: {token: t, guilds: {'5': {enabled: false, tools: {deny: [exec]}}}}}", "", ""},
@@ -57,6 +65,7 @@ func TestOpenClawsPoliciesLeaveNoMoreThanTheyDid(t *testing.T) {
 	}
 	equal(t, allowed("{sandbox: {tools: {allow: [read, canvas]}}}"), []string{"ticket_update", "read"})
 	equal(t, allowed("{alsoAllow: [exec], byProvider: {xai: {profile: minimal}}}"), allowed("{profile: minimal}"))
+	equal(t, allowed("{deny: [skill_workshop]}"), allowed("{deny: [propose]}"))
 	equal(t, allowed("{deny: [group:ui]}"), allowed("{deny: [browser]}"))
 	equal(t, allowed("{profile: coding}"), allowed("{deny: [browser]}"))
 	equal(t, allowed("{deny: ['sessions_*']}"), allowed("{deny: [ticket_create, ticket_read, search]}"))

@@ -190,12 +190,15 @@ func chatRules(rule chat.Rule, service chat.Service, section value) []chat.Rule 
 			room.Mention = chat.MentionNever
 		}
 		room = narrowed(room, service, v)
-		for thread, v := range within(v, "topics").Entries() {
-			topic := narrowed(room, service, v)
-			topic.Thread = chat.ThreadID(thread)
-			rules = append(rules, topic)
+		topics := within(v, "topics")
+		rest := narrowed(room, service, topics.Peek("*"))
+		for thread, v := range topics.Entries() {
+			if topic := rest; thread != "*" {
+				topic.Thread, topic.Off = chat.ThreadID(thread), room.Off || rest.Off && !within(v, "enabled").Flag(false)
+				rules = append(rules, narrowed(topic, service, v))
+			}
 		}
-		rules = append(rules, room)
+		rules = append(rules, rest)
 	}
 	return append(rules, others...)
 }

@@ -107,6 +107,7 @@ func (im *importer) carryAgents() {
 			im.copyWorkspace(a.workspace, a.newWorkspace())
 		}
 		im.carryIdentity(a)
+		im.carryRuntime(a)
 		im.carryEmbeddings(a)
 		entries.Append(a.Node)
 	}
@@ -124,6 +125,8 @@ func (im *importer) carryAgents() {
 			scope.Get("tools").Add("allow", "ticket_update")
 		}
 	}
+	subagents := section.Get("defaults", "subagents")
+	im.root.Section("limits").Set("depth", subagents.Take("maxSpawnDepth")).Set("tickets", subagents.Take("maxChildrenPerAgent"))
 	if defaults := section.Get("defaults"); defaults.Get("effort") == nil {
 		defaults.Set("effort", document.Text("low"))
 		im.differs("effort", "low wherever you had set no thinking level")
@@ -160,7 +163,7 @@ func (im *importer) carrySkills() {
 		}
 		for variable, value := range keys.Entries() {
 			im.keep(variable, im.fetch(value))
-			if entry.Text("enabled") != "false" && im.variable(variable) != "" {
+			if !off(entry) && im.variable(variable) != "" {
 				im.root.Section("agents", "defaults", "grants").Add("env", variable)
 			}
 		}
@@ -198,14 +201,24 @@ func (im *importer) carryHeartbeats() {
 	if exists(filepath.Join(im.Source, "state", "openclaw.sqlite")) {
 		usual = "owner"
 	}
+	muted := false
+	im.root.Get("channels").Walk(func(s *document.Place) { muted = muted || s.Key == "showAlerts" && s.Value == "false" })
 	for _, beat := range beats {
 		// Each is spelled out, so that none is tidied away as empty or outlives a model that it inherits.
-		for _, key := range [][2]string{{"every", "30m"}, {"target", usual}, {"model", ""}} {
+		for _, key := range [][2]string{{"every", "30m"}, {"target", usual}, {"model", ""}, {"directPolicy", ""}} {
 			beat.Set(key[0], document.Text(cmp.Or(beat.Text(key[0]), beats[0].Text(key[0]), key[1])))
 		}
 		if target := beat.Text("target"); !slices.Contains([]string{"", "none", "last", "owner"}, target) && !connects(target) {
 			beat.Set("target", document.Text("owner")).Set("to", nil).Set("accountId", nil)
 			im.differs("heartbeat", "justin does not connect to %s, so it reports in the owner's DM", target)
+		}
+		if beat.Text("directPolicy") == "block" && !strings.HasPrefix(beat.Text("to"), "channel:") {
+			beat.Set("target", document.Text("none"))
+			im.differs("heartbeat", "it reports nowhere, as directPolicy kept it out of DMs; give it a channel in target and to")
+		}
+		if muted && beat != nil {
+			beat.Set("every", document.Text("0"))
+			im.differs("heartbeat", "off, as showAlerts hid what it found; give it an interval in every to have it")
 		}
 	}
 	if !slices.ContainsFunc(beats, func(beat *document.Node) bool { return beat != nil }) {

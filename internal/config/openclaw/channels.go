@@ -30,22 +30,28 @@ func (a account) setting(key, older string) *document.Node {
 // places returns the guilds, channels, groups or teams that the account lists.
 func (a account) places() *document.Node { return a.setting(config.PlacesKey(a.service), "") }
 
-func (im *importer) carryChannels() {
+func (im *importer) dropServices() {
 	channels := im.root.Get("channels")
-	defaultPolicy := channels.Take("defaults").Text("groupPolicy")
-	for name, section := range channels.Entries() {
-		if !connects(name) {
+	for name := range channels.Entries() {
+		if !connects(name) && name != "defaults" && name != "modelByChannel" {
 			im.skip("channels."+name, "justin does not connect to it")
 			channels.Take(name)
-			continue
 		}
+	}
+}
+
+func (im *importer) carryChannels() {
+	channels := im.root.Get("channels").Set("modelByChannel", nil)
+	defaultPolicy := channels.Take("defaults").Text("groupPolicy")
+	for name, section := range channels.Entries() {
 		accounts := im.accounts(chat.Service(name), section)
 		access := make([]*document.Node, len(accounts))
 		for i, a := range accounts {
 			access[i] = im.access(a, defaultPolicy)
 			im.closeWildcards(a)
-			if a.setting("proxy", "") != nil {
-				im.switchOff(a.own, name+"/"+a.id, "it would connect without its proxy; put HTTPS_PROXY in justin's environment")
+			im.bindTopics(a)
+			if why := im.reasonToClose(a); why != "" {
+				im.switchOff(a.own, name+"/"+a.id, why)
 			}
 		}
 		if im.pluginOff(name) {
@@ -64,6 +70,58 @@ func (im *importer) carryChannels() {
 		im.differs("discord", "the owner of a bot's Discord application is always heard, and bots and webhooks never are")
 	}
 	im.root.Take("accessGroups")
+}
+
+func (im *importer) reasonToClose(a account) string {
+	policy := im.root.Get("session", "sendPolicy")
+	denies := func(rule *document.Node) bool {
+		return rule.Text("action") == "deny" && slices.Contains([]string{"", string(a.service)}, rule.Text("match", "channel"))
+	}
+	switch {
+	case a.setting("proxy", "") != nil:
+		return "it would connect without its proxy; put HTTPS_PROXY in justin's environment"
+	case cmp.Or(a.setting("cloud", "").Text(), "Public") != "Public":
+		return "it would log in to Microsoft's public cloud"
+	case policy.Text("default") == "deny" || slices.ContainsFunc(policy.Get("rules").Items(), denies):
+		return "it would answer where session.sendPolicy kept it silent; first close those chats with enabled: false"
+	}
+	return ""
+}
+
+// bindTopics writes a binding for each Telegram topic that names its agent. These come first, as they did.
+func (im *importer) bindTopics(a account) {
+	for group, settings := range a.places().Entries() {
+		for topic, settings := range settings.Get("topics").Entries() {
+			if id := settings.Text("agentId"); id != "" {
+				b := binding(id, a.service, strings.TrimSuffix(group+":topic:"+topic, ":topic:*"))
+				b.Get("match").Set("accountId", document.Text(a.id))
+				im.root.Set("bindings", document.List[string]().Append(b).Append(im.root.Get("bindings").Items()...))
+			}
+		}
+	}
+}
+
+func binding(mindset string, service chat.Service, channel string) *document.Node {
+	b := document.Mapping().Set("agentId", document.Text(mindset))
+	b.Section("match").Set("channel", document.Text(string(service))).Section("peer").Set("kind", document.Text("channel")).Set("id", document.Text(channel))
+	return b
+}
+
+// barredDM reports whether Telegram's entry for a DM kept a person out, or for "*" anyone.
+func (im *importer) barredDM(a account, id chat.UserID) bool {
+	entries := a.setting("direct", "")
+	for key, entry := range entries.Entries() {
+		if id != "*" && entry != cmp.Or(entries.Get(string(id)), entries.Get("*")) {
+			continue
+		}
+		listed := entry.Get("allowFrom")
+		if off(entry) || entry.Text("dmPolicy") == "disabled" || id == "*" && cmp.Or(entry.Text("dmPolicy"), "open") != "open" ||
+			listed != nil && !slices.Contains(listed.Texts(), "*") && !slices.Contains(im.people(a.service, listed), id) {
+			im.differs("the DMs of "+string(id), "closed, for the entry direct.%s", key)
+			return true
+		}
+	}
+	return false
 }
 
 func (im *importer) accounts(service chat.Service, section *document.Node) []account {
@@ -106,6 +164,7 @@ func (im *importer) access(a account, defaultPolicy string) *document.Node {
 	default:
 		dmPolicy = "disabled"
 	}
+	direct = slices.DeleteFunc(slices.Clone(direct), func(id chat.UserID) bool { return im.barredDM(a, id) })
 
 	groupPolicy, groups := "allowlist", []chat.UserID{}
 	policy := cmp.Or(a.setting("groupPolicy", "").Text(), defaultPolicy, "allowlist")
@@ -182,27 +241,20 @@ func (im *importer) narrowPlaces(service chat.Service, section *document.Node) {
 	})
 }
 
-// spellOut takes the agents' short bindings and returns them as full ones,
-// which route alike and open no channel that the source had not listed.
-func (im *importer) spellOut() (bindings []*document.Node) {
+func (im *importer) carryBindings() {
+	// Short bindings become full ones, which route alike and open no channel that the source had not listed.
+	var all []*document.Node
 	for _, a := range im.agents {
 		for _, ref := range a.Take("bindings").Texts() {
-			channel, ok := strings.CutPrefix(ref, "channel:")
-			if !ok {
+			if channel, ok := strings.CutPrefix(ref, "channel:"); ok {
+				all = append(all, binding(a.id, config.Discord, channel))
+			} else {
 				im.skip("a binding of "+a.id, "%q names no channel", ref)
-				continue
 			}
-			peer := document.Mapping().Set("kind", document.Text("channel")).Set("id", document.Text(channel))
-			match := document.Mapping().Set("channel", document.Text(string(config.Discord))).Set("peer", peer)
-			bindings = append(bindings, document.Mapping().Set("agentId", document.Text(a.id)).Set("match", match))
 		}
 	}
-	return bindings
-}
-
-func (im *importer) carryBindings() {
 	kept := document.List[string]()
-	for _, binding := range append(im.spellOut(), im.root.Get("bindings").Items()...) {
+	for _, binding := range append(all, im.root.Get("bindings").Items()...) {
 		id, match := slug(binding.Text("agentId")), binding.Get("match")
 		service := im.root.Get("channels", match.Text("channel"))
 		if _, known := im.mindset(id); !known && im.TeamID != "" && strings.HasPrefix(id, "tm-") {

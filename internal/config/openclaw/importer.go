@@ -31,6 +31,7 @@ type importer struct {
 	planned    map[string]bool    // files, by their path in the home
 	databases  map[string]*sql.DB // by file, each opened once
 	copies     []string           // temporary folders, of databases that were in use
+	mcporters  []string           // the MCP servers that came from mcporter
 	plans      []string           // see subscribed
 }
 
@@ -48,9 +49,10 @@ func NewPlan(source, home string, environ []string) (*Plan, error) {
 		return nil, err
 	}
 	for _, step := range []func(){
-		im.carryVariables, im.findAgents, im.carryTeam, im.carrySandboxes, im.carryAgents, im.carrySkills, im.carryJobs, im.carryHooks, im.carryModels,
-		im.carryChannels, im.carryBindings, im.carryHeartbeats, im.carryServers, im.carryPlugins,
-		im.dropInert, im.moveSecrets, im.moveCopies, im.dropFaults, im.avoidCharges, im.narrowOwners, im.finish,
+		im.dropServices, im.noteChanges, im.carryVariables,
+		im.findAgents, im.carryTeam, im.carrySandboxes, im.carryAgents, im.carrySkills, im.carryJobs, im.carryHooks, im.carryModels,
+		im.carryHeartbeats, im.carryChannels, im.carryBindings, im.carryServers, im.carryPlugins,
+		im.dropInert, im.moveSecrets, im.moveCopies, im.dropFaults, im.avoidCharges, im.closeServers, im.narrowOwners, im.finish,
 	} {
 		step()
 		if im.err != nil {
@@ -188,6 +190,12 @@ func note(notes *[]Note, what, why string, args ...any) {
 	if n := (Note{what, fmt.Sprintf(why, args...)}); !slices.Contains(*notes, n) {
 		*notes = append(*notes, n)
 	}
+}
+
+func off(section *document.Node) bool { return section.Text("enabled") == "false" }
+
+func disable(section *document.Node) *document.Node {
+	return section.Set("enabled", document.Literal("false"))
 }
 
 // slug makes an ID as OpenClaw does.

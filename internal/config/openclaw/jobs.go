@@ -62,8 +62,8 @@ func (im *importer) job(id string, job *document.Node) (out *document.Node, why 
 		return nil, "its agent is not a mindset; a member can set a reminder instead"
 	}
 	out = document.Mapping().Set("id", document.Text(id))
-	if job.Text("enabled") == "false" {
-		out.Set("enabled", document.Literal("false"))
+	if off(job) {
+		disable(out)
 	}
 	if why := im.schedule(out, job); why != "" {
 		return nil, why
@@ -73,6 +73,9 @@ func (im *importer) job(id string, job *document.Node) (out *document.Node, why 
 		im.differs("jobs that announced nothing", "they are told to stay silent unless a person is needed, and call no webhook")
 	}
 	out.Set("model", cmp.Or(payload.Get("model"), job.Get("model"))).Set("effort", cmp.Or(payload.Get("thinking"), job.Get("thinking")))
+	if cmp.Or(payload.Get("fallbacks"), payload.Get("timeoutSeconds"), payload.Get("lightContext"), job.Get("pacing")) != nil {
+		im.differs("the job "+id, "it has its mindset's fallbacks, time and whole prompt, and keeps to its schedule, which may cost more")
+	}
 	switch tools := payload.Get("toolsAllow"); {
 	case im.root.Text("cron", "enabled") == "false" || job.Text("sessionTarget") == "main" && payload.Text("kind") == "agentTurn":
 		im.switchOff(out, "the job "+id, "OpenClaw did not run it")
@@ -182,12 +185,18 @@ func (im *importer) carryHooks() {
 		return im.root.Section("triggers", name).Set("secret", reference(token))
 	}
 	add("wake")
-	if allowed := hooks.Get("allowedAgentIds"); allowed == nil || slices.Contains(allowed.Texts(), "*") || slices.Contains(allowed.Texts(), im.agents[0].id) {
+	allowed := func(id string) bool {
+		ids := hooks.Get("allowedAgentIds")
+		return ids == nil || slices.Contains(ids.Texts(), "*") || slices.Contains(ids.Texts(), cmp.Or(id, im.agents[0].id))
+	}
+	if allowed("") {
 		add("agent")
 	}
 	for _, mapping := range hooks.Get("mappings").Items() {
 		if path := strings.Trim(mapping.Text("match", "path"), "/"); path == "" || slug(path) != path || cmp.Or(mapping.Get("transform"), mapping.Get("match", "source")) != nil {
 			im.skip("the hook "+path, "a trigger has a plain name as its path, matches nothing else and runs no transform")
+		} else if !allowed(mapping.Text("agentId")) {
+			im.skip("the hook "+path, "allowedAgentIds left its agent out")
 		} else {
 			add(path).Set("mindset", document.Text(slug(mapping.Text("agentId")))).Set("prompt", document.Text(mapping.Text("messageTemplate")))
 		}

@@ -2,14 +2,40 @@ package openclaw
 
 import (
 	"cmp"
+	_ "embed"
+	"path"
 	"slices"
 	"strings"
 
 	"justin/internal/text/document"
 )
 
+//go:embed changes.txt
+var changes string
+
+// noteChanges gives a line to each key of the source that changes.txt lists.
+func (im *importer) noteChanges() {
+	im.root.Walk(func(s *document.Place) {
+		key := strings.ReplaceAll(s.Path, "/", "") // * would stop at the one in a model's name
+		for line := range strings.Lines(changes) {
+			patterns, how, _ := strings.Cut(strings.TrimSpace(line), ": ")
+			for pattern := range strings.FieldsSeq(patterns) {
+				pattern, value, exact := strings.Cut(pattern, "=")
+				if how != "" && matches(pattern, key) && (!exact || matches(value, s.Value)) {
+					im.differs(s.Path, "%s", how)
+				}
+			}
+		}
+	})
+}
+
+func matches(pattern, text string) bool {
+	matched, _ := path.Match(pattern, text)
+	return matched
+}
+
 // sandboxDefaults are what an agent in OpenClaw's sandbox has unless it says otherwise.
-const sandboxDefaults = `{sandbox: {workspaceAccess: "none", docker: {network: "none"}}, subagents: {allowAgents: []},
+const sandboxDefaults = `{sandbox: {workspaceAccess: "none", sessionToolsVisibility: "spawned", docker: {network: "none"}}, subagents: {allowAgents: []},
 	tools: {sandbox: {tools: {allow: ["exec", "group:fs", "group:sessions"], deny: ["browser", "cron"]}}}}`
 
 // overlay copies the layers into one. Sections are merged, and of other values the last wins.
@@ -63,6 +89,17 @@ func (im *importer) carryApprovals(a agent) {
 	}
 }
 
+// carryRuntime takes away a coding agent that OpenClaw would not have started.
+func (im *importer) carryRuntime(a agent) {
+	acp := im.root.Get("acp")
+	allowed := acp.Get("allowedAgents").Texts()
+	barred := off(acp) || off(acp.Get("dispatch")) || allowed != nil && !slices.Contains(allowed, a.Text("runtime", "acp", "agent"))
+	if barred && a.Text("runtime", "type") == "acp" {
+		a.Take("runtime")
+		im.differs("the runtime of "+a.id, "left out, as the acp section did not allow it; its model answers instead")
+	}
+}
+
 // carryEmbeddings names an agent's embeddings only if the source did.
 func (im *importer) carryEmbeddings(a agent) {
 	defaults := im.root.Get("agents", "defaults")
@@ -79,7 +116,7 @@ func (im *importer) carryEmbeddings(a agent) {
 // avoidCharges replaces those of justin's defaults that would bill what the source did not.
 func (im *importer) avoidCharges() {
 	if im.loaded.Web.Search == "model" {
-		im.root.Section("tools", "web").Set("search", document.Mapping().Set("enabled", document.Literal("false")))
+		im.root.Section("tools", "web").Set("search", disable(document.Mapping()))
 		im.differs("web_search", "off, as the model's provider would charge for it; remove tools.web.search to have it")
 	}
 	for _, m := range im.loaded.Mindsets {

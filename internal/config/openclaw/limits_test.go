@@ -8,9 +8,11 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/config/openclaw"
 	"justin/internal/feature/schedules"
 	"justin/internal/model/providers"
 	"justin/internal/tools/catalog"
+	"justin/mindsets"
 )
 
 func bringSettings(t *testing.T, settings string) outcome {
@@ -58,6 +60,11 @@ func TestAnImportIsNoLessSafe(t *testing.T) {
 		{`channels: {discord: {token: "t", guilds: {"5": {tools: {deny: ["exec"]}}}}}`, "guilds.5.tools:", []string{"write browser web_fetch ticket_create"}},
 		{`plugins: {deny: ["browser"]}`, "browser.enabled:", []string{"exec write web_fetch ticket_create"}},
 		{`proxy: {enabled: true, proxyUrl: "http://u:SECRET-p@proxy.test"}`, "proxy.proxyUrl:", []string{"write ticket_create"}},
+		{`secrets: {egressProxy: {enabled: true, allowedHosts: ["a.test"]}}`, "allowedHosts: justin withholds exec", []string{"write browser web_fetch ticket_create"}},
+		{`secrets: {egressProxy: {allowedHosts: ["a.test"]}}`, "", []string{all}},
+		{`browser: {cdpUrl: "wss://browser.test?token=SECRET-cdp"}`, "cdpUrl: justin withholds browser", []string{"exec write web_fetch ticket_create"}},
+		{`plugins: {slots: {memory: "none"}}`, "justin withholds search", []string{all}},
+		{`agents: {defaults: {sandbox: {` + open + `}}}`, "sessionToolsVisibility: justin withholds ticket_read", []string{"exec write ticket_create"}},
 		{`commands: {allowFrom: {discord: ["1"]}}`, "commands.allowFrom:", []string{all}},
 	} {
 		got := bringSettings(t, "{"+test.settings+"}")
@@ -89,6 +96,7 @@ func TestWhatDidNotRunDoesNot(t *testing.T) {
 		{`cron: {enabled: false}`, turn, "did not run it"},
 		{``, `sessionTarget: "main", ` + turn, "did not run it"},
 		{``, `payload: {message: "x", toolsAllow: ["read"]}`, "all of its mindset's tools"},
+		{``, `payload: {message: "x", toolsAllow: ["read"], fallbacks: []}`, "its mindset's fallbacks"},
 		{``, `wakeMode: "next-heartbeat", payload: {kind: "systemEvent", text: "x"}`, "a turn of its own"},
 		{``, `payload: {kind: "command", argv: ["df", "/my disk"]}`, "a watch"},
 	} {
@@ -116,8 +124,8 @@ func TestAnAccountIsNoBusierAndKeepsItsRoute(t *testing.T) {
 }
 
 func TestHooksOpenNoMoreThanTheyDid(t *testing.T) {
-	got := bringSettings(t, `{agents: {list: [{id: "main"}, {id: "ops"}]}, hooks: {enabled: true, token: "SECRET-hook", allowedAgentIds: ["ops"],
-		mappings: [{match: {path: "a", source: "ci"}}, {match: {path: "b"}, agentId: "gone"}, {match: {path: "c"}, agentId: "ops"}]}}`)
+	got := bringSettings(t, `{agents: {list: [{id: "main"}, {id: "ops"}]}, hooks: {enabled: true, token: "SECRET-hook", allowedAgentIds: ["ops", "gone"],
+		mappings: [{match: {path: "a", source: "ci"}}, {match: {path: "b"}, agentId: "gone"}, {match: {path: "c"}, agentId: "ops"}, {match: {path: "d"}}]}}`)
 	equal(t, len(got.Triggers.Triggers), 2)
 	equal(t, fmt.Sprint(got.Triggers.Triggers["wake"].Name, got.Triggers.Triggers["c"].Mindset), "wakeops")
 }
@@ -159,4 +167,111 @@ func TestASettingStaysASetting(t *testing.T) {
 	equal(t, []string{got.Zone.String(), got.Jobs[0].Rule.Zone, got.Jobs[0].Text}, []string{"Asia/Tokyo", "Asia/Tokyo", "Noon in Asia/Tokyo"})
 	equal(t, slices.Contains(got.Secrets, "Asia/Tokyo"), false)
 	equal(t, got.Providers["lab"].API, providers.Responses)
+}
+
+// Each key of the table is tried where OpenClaw's schema has it, beside some that only share its name.
+func TestEachChangeHasALineOfItsOwn(t *testing.T) {
+	const keys = `commands.text=false agents.ownership="explicit" broadcast.strategy="parallel" channels.modelByChannel.discord.1="a/b"
+		channels.defaults.contextVisibility="allowlist_quote" channels.defaults.implicitMentions.replyToBot=false
+		channels.discord.guilds.5.ignoreOtherMentions=true channels.discord.guilds.5.channels.6.skills=[] channels.discord.execApprovals.target="dm"
+		channels.discord.historyLimit=5 channels.discord.configWrites=false channels.signal.ignoreAttachments=true channels.slack.mode="http"
+		channels.telegram.webhookUrl="https://bot.test" channels.telegram.groups.*.topics.1.enabled=false messages.visibleReplies="message_tool"
+		messages.queue.cap=3 session.reset.mode="daily" session.maintenance.pruneAfter="7d" session.groupScope="main" security.installPolicy.enabled=true
+		agents.defaults.sandbox.docker.cpus=1 agents.defaults.subagents.model="a/b" agents.defaults.bootstrapTotalMaxChars=900
+		agents.entries.main.memory.search.rememberAcrossConversations=false agents.defaults.models.openai/x.params.maxTokens=9
+		agents.defaults.pdfMaxPages=2 tools.web.fetch.maxChars=9 tools.elevated.enabled=false tools.media.audio.enabled=false
+		cron.skipMissedJobs=true auth.order.openai=[] models.providers.openai.request.proxy.mode="env-proxy" mcp.servers.a.oauth.identity="per-requester"`
+	const quiet = `cron.skipMissedJobs=false channels.defaults.contextVisibility="all" channels.whatsapp.actions.polls=false
+		agents.defaults.skills=[] models.providers.openai.baseUrl="https://a.test" tts.providers.a.baseUrl="https://a.test"`
+	for _, setting := range strings.Fields(keys + " " + quiet) {
+		key, settings, _ := strings.Cut(setting, "=")
+		for _, part := range slices.Backward(strings.Split(key, ".")) {
+			settings = fmt.Sprintf("{%q: %s}", part, settings)
+		}
+		plan, err := openclaw.NewPlan(folder(t, files{"openclaw.json": settings}), t.TempDir(), nil)
+		must(t, err)
+		named := slices.ContainsFunc(plan.Changed, func(n openclaw.Note) bool {
+			return strings.HasPrefix(key+".", n.What+".") && n.What != "commands" && !strings.HasPrefix(n.Why, "off: ")
+		})
+		if named == slices.Contains(strings.Fields(quiet), setting) {
+			t.Errorf("%s:\n%s", setting, plan)
+		}
+	}
+}
+
+func TestAnAccountThatWouldSayOrReachMoreIsOff(t *testing.T) {
+	const accounts = `channels: {discord: {token: "t"}, msteams: {appId: "i", appPassword: "p", tenantId: "t", cloud: "%s"}}`
+	for _, test := range []struct{ policy, cloud, want string }{
+		{`rules: [{action: "allow"}]`, "Public", "discord msteams"},
+		{``, "USGov", "discord"},
+		{`rules: [{action: "deny", match: {channel: "discord", chatType: "group"}}]`, "Public", "msteams"},
+		{`rules: [{action: "deny", match: {keyPrefix: "x"}}]`, "Public", ""},
+		{`default: "deny"`, "Public", ""},
+	} {
+		got := bringSettings(t, fmt.Sprintf(`{session: {sendPolicy: {%s}}, `+accounts+`}`, test.policy, test.cloud))
+		equal(t, lines(got.Accounts, func(a config.Account) []any { return []any{a.Service} }), strings.Fields(test.want))
+	}
+}
+
+func TestADMThatTelegramsEntryClosedStaysClosed(t *testing.T) {
+	for direct, want := range map[string]string{
+		`"1": {systemPrompt: "x"}`:             "true [1 2]",
+		`"1": {enabled: false}`:                "false [2]",
+		`"1": {dmPolicy: "allowlist"}`:         "false [1 2]",
+		`"*": {dmPolicy: "disabled"}, "2": {}`: "false [2]",
+		`"*": {allowFrom: ["tg:1"]}`:           "false [1]",
+	} {
+		rule := bringSettings(t, `{channels: {telegram: {botToken: "t", dmPolicy: "open", allowFrom: ["*", "1", "2"], direct: {`+direct+`}}}}`).Accounts[0].Rules[0]
+		equal(t, fmt.Sprint(rule.Anyone, rule.Users), want)
+	}
+}
+
+func TestWhatJustinHasAKeyForIsCarriedOver(t *testing.T) {
+	got := bringSettings(t, `{agents: {defaults: {subagents: {maxSpawnDepth: 1, maxChildrenPerAgent: 3}}, entries: {main: {}, kid: {}}},
+		channels: {telegram: {botToken: "t", groups: {"-1": {topics: {"7": {agentId: "kid"}}}}}},
+		mcp: {servers: {a: {command: "a", codex: {defaultToolsApprovalMode: "prompt"}}}}}`)
+	equal(t, []int{got.Assistant.Tickets.Depth, got.Assistant.Tickets.Tickets}, []int{1, 3})
+	equal(t, got.Bindings, []mindsets.Binding{{Mindset: "kid", Service: "telegram", Account: "default", Chat: "-1", Thread: "7"}})
+	equal(t, got.MCP["a"].Approve, []string{"*"})
+}
+
+func TestARuntimeRunsWhatOneRan(t *testing.T) {
+	const acp, claude = `runtime: {type: "acp", acp: {agent: "gemini"}}`, `model: "anthropic/big"`
+	for _, test := range []struct{ top, agent, want string }{
+		{`acp: {allowedAgents: ["gemini"]}`, acp, "gemini"},
+		{`acp: {allowedAgents: ["codex"]}`, acp, ""},
+		{`acp: {enabled: false}`, acp, ""},
+		{``, claude + `, models: {"anthropic/big": {agentRuntime: {id: "claude-cli"}}}`, "claude"},
+		{``, claude + `, models: {"anthropic/*": {agentRuntime: {id: "claude-cli"}}}`, "claude"},
+		{``, claude + `, models: {"anthropic/big": {agentRuntime: {id: "openclaw"}}}`, ""},
+		{`models: {providers: {anthropic: {auth: "oauth"}}}`, claude, "claude"},
+		{`models: {providers: {anthropic: {models: [{id: "big", agentRuntime: {id: "claude-cli"}}]}}}`, claude, "claude"},
+	} {
+		equal(t, bringSettings(t, `{agents: {entries: {main: {`+test.agent+`}}}, `+test.top+`}`).Mindsets[0].Runtime.Name, test.want)
+	}
+}
+
+func TestAHeartbeatSaysNoMoreThanItDid(t *testing.T) {
+	for _, test := range []struct {
+		top, beat string
+		silent    []string
+	}{
+		{``, `target: "owner", directPolicy: "block"`, []string{"true"}},
+		{``, `target: "discord", to: "channel:1", directPolicy: "block"`, []string{"false"}},
+		{`channels: {defaults: {heartbeatVisibility: {showAlerts: false}}}`, `target: "owner"`, nil},
+	} {
+		got := bringSettings(t, `{agents: {defaults: {heartbeat: {`+test.beat+`}}}, `+test.top+`}`)
+		equal(t, lines(got.Jobs, func(j schedules.Job) []any { return []any{j.Silent} }), test.silent)
+	}
+}
+
+func TestMcportersServersNeedWhatMcporterNeeded(t *testing.T) {
+	got := bring(t, folder(t, files{
+		"openclaw.json":        `{mcp: {servers: {own: {command: "a"}}}, agents: {entries: {main: {}, a: {tools: {deny: ["exec"]}}, b: {tools: {exec: {mode: "ask"}}}}}}`,
+		"config/mcporter.json": `{mcpServers: {db: {command: "db", blockedTools: ["drop"]}, none: {command: "n", allowedTools: []}, one: {command: "o", allowed_tools: ["get"]}}}`,
+	}), t.TempDir())
+	equal(t, lines(got.Mindsets, func(m config.Mindset) []any {
+		return []any{m.Tools.Allows(catalog.Tool{Name: "own__x", Capability: catalog.MCP}), m.Tools.Allows(catalog.Tool{Name: "db__x", Capability: catalog.MCP})}
+	}), []string{"true true", "true false", "true false"})
+	equal(t, [][]string{got.MCP["db"].Exclude, got.MCP["none"].Exclude, got.MCP["one"].Include}, [][]string{{"drop"}, {"*"}, {"get"}})
 }

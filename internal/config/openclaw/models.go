@@ -53,6 +53,7 @@ func (im *importer) carryModels() {
 	for name, provider := range providers.Entries() {
 		providers.Set(name, nil).Set(strings.ToLower(name), provider)
 	}
+	im.findRuntimes()
 	keys := im.modelKeys()
 	used := im.renameModels()
 	for _, name := range used {
@@ -93,6 +94,23 @@ func (im *importer) carryModels() {
 func (im *importer) subscribed(what, prefix string) {
 	im.plans = append(im.plans, prefix)
 	im.differs(what, "a subscription serves only a runtime; a job, heartbeat, member or other mindset on its model is billed by API key")
+}
+
+// findRuntimes looks for the models and providers that a coding agent's own login served.
+func (im *importer) findRuntimes() {
+	im.root.Walk(func(s *document.Place) {
+		if id := s.Text("agentRuntime", "id"); renamed(id) == id && !slices.Contains([]string{"oauth", "token"}, s.Text("auth")) {
+			return
+		}
+		switch {
+		case s.Parent.Path == "models.providers":
+			im.subscribed(s.Path, s.Key+"/")
+		case s.Parent.Key == "models" && s.Key != "":
+			im.subscribed(s.Path, strings.TrimSuffix(s.Key, "*"))
+		case s.Parent.Key == "models":
+			im.subscribed(s.Path, s.Parent.Parent.Key+"/"+s.Text("id"))
+		}
+	})
 }
 
 // renameModels respells references to models, and returns their providers.

@@ -16,7 +16,7 @@ import (
 // teamSettings returns the team-mode plugin's settings, if it is in use.
 func (im *importer) teamSettings() *document.Node {
 	plugin := im.root.Get("plugins", "entries", "team-mode")
-	if plugin.Text("enabled") == "false" || slug(plugin.Text("config", "teamId")) == "" {
+	if off(plugin) || slug(plugin.Text("config", "teamId")) == "" {
 		return nil
 	}
 	return plugin.Get("config")
@@ -66,7 +66,7 @@ func (im *importer) carryTeam() {
 
 func (im *importer) pluginOff(name string) bool {
 	plugins := im.root.Get("plugins")
-	return plugins.Text("enabled") == "false" || plugins.Text("entries", name, "enabled") == "false" || slices.Contains(plugins.Get("deny").Texts(), name)
+	return off(plugins) || plugins.Text("entries", name, "enabled") == "false" || slices.Contains(plugins.Get("deny").Texts(), name)
 }
 
 // carryPlugins takes what other plugins and the gateway have that justin can use.
@@ -75,13 +75,16 @@ func (im *importer) carryPlugins() {
 		im.skip("gateway", "justin's board has its own port and token, and stays on loopback")
 	}
 	if allow := im.root.Get("plugins", "allow").Texts(); im.pluginOff("browser") || len(allow) > 0 && !slices.Contains(allow, "browser") {
-		im.root.Section("browser").Set("enabled", document.Literal("false"))
+		disable(im.root.Section("browser"))
+	}
+	if slot := im.root.Text("plugins", "slots", "memory"); slot == "none" || slot == "" && im.pluginOff("memory-core") {
+		disable(im.root.Section("memory", "search"))
 	}
 	var others []string
 	searcher := cmp.Or(im.root.Text("tools", "web", "search", "provider"), "brave")
 	for name, plugin := range im.root.Take("plugins").Get("entries").Entries() {
 		switch search := plugin.Get("config", "webSearch"); {
-		case plugin.Text("enabled") == "false" || connects(name) || config.BuiltIn(name):
+		case off(plugin) || connects(name) || config.BuiltIn(name):
 		case search != nil && name == searcher && (name == "brave" || name == "searxng"):
 			im.root.Section("tools", "web", "search").Set("apiKey", search.Get("apiKey")).Set("baseUrl", search.Get("baseUrl"))
 		case name == "openclaw-mindsets":

@@ -51,6 +51,9 @@ func reference(name string) *document.Node { return document.Text("${" + name + 
 
 func (im *importer) carryVariables() {
 	im.secretRefs = im.root.Take("secrets")
+	if proxy := im.secretRefs.Get("egressProxy"); proxy.Text("enabled") == "true" {
+		im.root.Section("secrets").Set("egressProxy", proxy) // the loader closes exec for it
+	}
 	variables, err := env.Read(im.Source)
 	if err != nil {
 		im.fail(err)

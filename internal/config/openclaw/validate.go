@@ -1,7 +1,6 @@
 package openclaw
 
 import (
-	_ "embed"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,9 +15,6 @@ import (
 )
 
 const heading = "Imported from OpenClaw. Secrets are in .env beside this file."
-
-//go:embed changes.txt
-var changes string
 
 // load puts the settings as they stand through justin's own loader, without
 // the environment, which a service would not have.
@@ -53,11 +49,6 @@ func (im *importer) dropInert() {
 	for _, p := range slices.Concat(warnings, faults) {
 		if s := places[p.Key]; p.Inert && s != nil {
 			s.Remove()
-			for line := range strings.Lines(changes) {
-				if key, how, _ := strings.Cut(strings.TrimSpace(line), ": "); strings.HasSuffix("."+p.Key, "."+key) {
-					im.differs(p.Key, "%s", how)
-				}
-			}
 			if s.Key == "" {
 				im.skip(s.Parent.Path, "%s", p.Text)
 			} else {
@@ -107,7 +98,7 @@ func extent(s *document.Place, p config.Problem) (_ *document.Place, switchable 
 		case in == "bindings", in == "triggers", in == "models.providers" && (s.Key == "baseUrl" || s.Key == "api"):
 			return whole, false
 		case in == "jobs", in == "mcp.servers", in == "channels", whole.Parent.Key == "accounts":
-			return whole, whole.IsMapping() && whole.Text("enabled") != "false"
+			return whole, whole.IsMapping() && !off(whole.Node)
 		}
 	}
 	return s, false
@@ -130,7 +121,7 @@ func (im *importer) drop(s *document.Place, switchable bool, p config.Problem) {
 }
 
 func (im *importer) switchOff(n *document.Node, what, why string) {
-	n.Set("enabled", document.Literal("false"))
+	disable(n)
 	im.differs(what, "off: %s. To have it, remove enabled: false from %s", why, what)
 }
 

@@ -41,7 +41,7 @@ func (im *importer) closeOtherChannels(service chat.Service, channels *document.
 
 func (im *importer) closeWildcard(places *document.Node, kind, name string) {
 	if places.Get("*") != nil {
-		places.Section("*").Set("enabled", document.Literal("false"))
+		disable(places.Section("*"))
 		im.skip("the "+kind+` "*"`, "it could also cover %q; write that %s's ID for its name, then remove enabled: false", name, kind)
 	}
 }
