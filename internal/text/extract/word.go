@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/xml"
 	"fmt"
@@ -9,35 +8,10 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
-
-	"github.com/xuri/excelize/v2"
 )
 
 // inCell keeps a cell's text within its place in a row, where NUL parts the cells.
 var inCell = strings.NewReplacer("|", `\|`, "\r", "", "\n", "<br>", "\x00", " | ")
-
-// writeExcel writes each sheet's rows that hold anything, with their numbers.
-func writeExcel(w io.Writer, file []byte) error {
-	// The short date follows the reader's locale, so it gets a form that nobody misreads.
-	// Below the size limit, nothing is unpacked to disk.
-	book, err := excelize.OpenReader(bytes.NewReader(file), excelize.Options{ShortDatePattern: "yyyy-mm-dd", UnzipXMLSizeLimit: maxUnpacked})
-	if err != nil {
-		return err
-	}
-	for _, sheet := range book.GetSheetList() {
-		rows, err := book.GetRows(sheet)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(w, "\n## Sheet: %s\n", sheet)
-		for n, cells := range rows {
-			if len(cells) > 0 {
-				fmt.Fprintf(w, "%d: | %s |\n", n+1, inCell.Replace(strings.Join(cells, "\x00")))
-			}
-		}
-	}
-	return nil
-}
 
 // writeWord writes the body, and then what stands around it.
 func writeWord(w io.Writer, archive fs.FS) error {
@@ -46,8 +20,7 @@ func writeWord(w io.Writer, archive fs.FS) error {
 		names, _ := fs.Glob(archive, pattern)
 		for _, name := range names {
 			var part element
-			data, err := fs.ReadFile(archive, name)
-			if outcome = cmp.Or(err, xml.Unmarshal(data, &part)); outcome != nil {
+			if outcome = readXML(archive, name, &part); outcome != nil {
 				return outcome
 			}
 			if text := strings.TrimSpace(part.text()); text != "" {

@@ -1,0 +1,113 @@
+package extract_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"justin/internal/text/extract"
+)
+
+// firstColumn returns what justin makes of the first cell of each row.
+func firstColumn(t *testing.T, book *excelize.File) (cells []string) {
+	t.Helper()
+	file, err := book.WriteToBuffer()
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := extract.Text(t.Context(), file.Bytes())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range strings.Split(text, "\n")[1:] {
+		_, cell, _ := strings.Cut(line, ": | ")
+		cells = append(cells, strings.TrimSuffix(cell, " |"))
+	}
+	return cells
+}
+
+func setCell[T any](book *excelize.File, row int, value T, style excelize.Style) string {
+	name := fmt.Sprint("A", row+1)
+	id, _ := book.NewStyle(&style)
+	_ = book.SetCellValue("Sheet1", name, value)
+	_ = book.SetCellStyle("Sheet1", name, name, id)
+	return name
+}
+
+func TestExcelNumbersReadAsExcelizeReadsThem(t *testing.T) {
+	styles := []excelize.Style{{}, {NumFmt: 1}, {NumFmt: 2}, {NumFmt: 3}, {NumFmt: 4}, {NumFmt: 9}, {NumFmt: 10}, {NumFmt: 49}}
+	for _, code := range []string{`"$"#,##0.00`, `#,##0.00\ [$€-407]`, `[$£-809]#,##0`, `0.0" kg"`, `00000`, `0.0%`, `[Blue]0.000`, `\$0.00`} {
+		styles = append(styles, excelize.Style{CustomNumFmt: &code})
+	}
+	book := excelize.NewFile()
+	var want []string
+	for _, style := range styles {
+		for _, n := range []float64{0, 1, 7.26, 0.1 + 0.2, 1234.567, -1234.567, 98765432.1, 123456789012} {
+			shown, _ := book.GetCellValue("Sheet1", setCell(book, len(want), n, style))
+			want = append(want, shown)
+		}
+	}
+	for i, got := range firstColumn(t, book) {
+		if got != want[i] {
+			t.Errorf("row %d is %q, and %q in excelize", i+1, got, want[i])
+		}
+	}
+}
+
+func TestExcelFormatsNeverChangeWhatANumberMeans(t *testing.T) {
+	cases := []struct {
+		code  string
+		value float64
+		want  string
+	}{
+		{"dd/mm/yy", 45323, "2024-02-01"},
+		{"m/d/yyyy h:mm AM/PM", 45323.75, "2024-02-01 18:00:00"},
+		{"[$-F800]dddd, mmmm dd, yyyy", 45323, "2024-02-01"},
+		{"mmm", 45323, "2024-02-01"},
+		{`yyyy"年"m"月"d"日"`, 1, "1900-01-01"},
+		{"h:mm AM/PM", 0.5, "12:00:00"},
+		{"mm:ss.0", 90.0 / 86400, "00:01:30"},
+		{"[h]:mm", 1.5, "36:00:00"},
+		{"yyyy-mm-dd", -1, "-1"},
+		{`0 "days"`, 3, "3 days"},
+		{"0.00", 1.005, "1.01"},
+		{"0", 2.5, "3"},
+		{"0.##", 2.5, "2.5"},
+		{`_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)`, -1234.5, "-$1,234.50"},
+		{`#,##0,"K"`, 12000, "12000"},
+		{`0.0,,"M"`, 2500000, "2500000"},
+		{`#,###,"K"`, 12000, "12000"},
+		{`[>999]0"big";0`, 5, "5"},
+		{"000-0000", 5551234, "5551234"},
+		{"# ?/?", 1.5, "1.5"},
+		{"0.00E+00", 12345, "12345"},
+	}
+	book := excelize.NewFile()
+	for i, c := range cases {
+		setCell(book, i, c.value, excelize.Style{CustomNumFmt: &c.code})
+	}
+	for i, got := range firstColumn(t, book) {
+		if c := cases[i]; got != c.want {
+			t.Errorf("%v as %s is %q, want %q", c.value, c.code, got, c.want)
+		}
+	}
+}
+
+func TestExcelReadsEveryKindOfCell(t *testing.T) {
+	book := excelize.NewFile()
+	_ = book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)})
+	setCell(book, 0, time.Date(2030, 1, 31, 0, 0, 0, 0, time.UTC), excelize.Style{NumFmt: 14})
+	setCell(book, 1, true, excelize.Style{})
+	setCell(book, 2, "007", excelize.Style{NumFmt: 2})
+	setCell(book, 3, "a_x0009_b", excelize.Style{})
+	_ = book.SetCellRichText("Sheet1", "A5", []excelize.RichTextRun{{Text: "bold ", Font: &excelize.Font{Bold: true}}, {Text: "plain"}})
+	_ = book.SetCellDefault("Sheet1", "A6", "inline")
+	_ = book.SetCellValue("Sheet1", "AA7", 1)
+	want := []string{"2030-01-31", "TRUE", "007", "a\tb", "bold plain", "inline", strings.Repeat(" | ", 26) + "1"}
+	if got := firstColumn(t, book); fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
