@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"justin/internal/chat"
 	"justin/internal/chat/chattest"
@@ -44,6 +45,22 @@ func (p *bench) entrances(e everywhere) []entrance {
 			e.teams.Say(chat.Address{Chat: in, Thread: "1600000000000"}, onTeams, text)
 		})},
 	}
+}
+
+// BenchmarkPost is a new post in a forum, from its first message to its tag.
+func BenchmarkPost(b *testing.B) {
+	p := newBench(b, newProgram(b, nil))
+	p.start()
+	forum := p.discord.AwaitChannel("dev")
+	post := func() {
+		question, answer := p.question()
+		thread := p.discord.Post(forum, p.owner, question, question)
+		p.discord.AwaitMessage(thread, answer)
+		p.discord.AwaitTags(thread, "review")
+		time.Sleep(100 * time.Millisecond) // waking from idle is part of the cost
+	}
+	post()
+	p.measure(b, post)
 }
 
 // BenchmarkThread is a turn in a long conversation, by each way in.
