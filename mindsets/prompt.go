@@ -81,11 +81,7 @@ func (p Prompt) System() (parts []string) {
 
 // Skills reads the skills, and judges each by what this mindset has.
 func (r *Roster) Skills(m Mindset) skills.Set {
-	own := m.Workspace.Dir()
-	folders := []string{filepath.Join(own, "skills"), filepath.Join(own, ".agents", "skills")}
-	library := *r.Library
-	library.Only, library.BinDir, library.Variables = m.Skills, m.BinDir, m.Variables
-	return library.Load(append(folders, library.Shared...)...)
+	return r.Library.Load(skills.User{Workspace: m.Workspace.Dir(), Only: m.Skills, BinDir: m.BinDir, Variables: m.Variables})
 }
 
 func (p *Prompt) add(name, text string) {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"justin/internal/stamp"
 )
 
 // maxInstallSize is far above any skill's files, and keeps a mistaken folder out of the home.
@@ -35,7 +37,7 @@ func Fetch(ctx context.Context, address, dir string) error {
 // Offers returns the skills in a folder, which may itself be one. With names, it returns only those.
 func Offers(dir string, names ...string) (offers []Offer, _ []Problem, _ error) {
 	s := &scan{place: place{dir: filepath.Dir(dir)}}
-	s.walk(s.place, filepath.Base(dir), []fs.FileInfo{nil}) // as if below a root
+	s.walk(s.place, filepath.Base(dir), []stamp.Stamp{{}}) // as if below a root
 	for _, e := range s.entries {
 		if len(names) > 0 && !slices.Contains(names, e.Name) {
 			continue

@@ -16,6 +16,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"justin/internal/text/document"
 )
@@ -91,14 +92,20 @@ func (s Set) String() string {
 	return text.String()
 }
 
-// A Library loads skills. It is safe for concurrent use.
+// A Library loads skills, and reads a root again only when it has changed. It is safe for concurrent use.
 type Library struct {
-	// Shared lists the roots that only the owner can write to, whose symbolic
-	// links may lead anywhere. Any other root is taken to be WORKSPACE/skills or
-	// WORKSPACE/.agents/skills, and its links must stay in that workspace.
+	// Shared lists the roots that only the owner can write to, whose symbolic links may lead anywhere.
 	Shared []string
 	// Disabled names skills that the owner has turned off.
 	Disabled []string
+
+	scans sync.Map // the last *scan of each root, by its path
+}
+
+// A User is a mindset, as far as that decides which skills it has.
+type User struct {
+	// Workspace holds its own skills, whose links must stay in there.
+	Workspace string
 	// Only, if not nil, names the only skills to use besides the built-in ones.
 	Only []string
 	// BinDir is a folder that answers requires.bins, besides PATH.
@@ -110,18 +117,23 @@ type Library struct {
 //go:embed builtin
 var builtinFiles embed.FS
 
-// Load returns the skills in roots and the built-in ones. Of two with one name,
-// that in the earlier root wins. A root need not exist.
-func (l *Library) Load(roots ...string) Set {
-	var scans []*scan
-	for _, root := range roots {
-		scans = append(scans, scanRoot(root, slices.Contains(l.Shared, root)))
+var builtin = sync.OnceValue(func() *scan {
+	s := new(scan)
+	s.walk(builtinFiles, "builtin", nil)
+	return s
+})
+
+// Load returns a user's own skills, the shared and the built-in ones. Of two with
+// one name, the earlier wins. A root need not exist.
+func (l *Library) Load(u User) Set {
+	own := place{dir: u.Workspace, confined: true}
+	scans := []*scan{l.current(own, "skills"), l.current(own, ".agents/skills")}
+	for _, root := range l.Shared {
+		scans = append(scans, l.current(place{dir: root}, "."))
 	}
-	builtin := new(scan)
-	builtin.walk(builtinFiles, "builtin", nil)
 
 	set := Set{byName: map[string]*entry{}, unusable: map[string]string{}}
-	for _, s := range append(scans, builtin) {
+	for _, s := range append(scans, builtin()) {
 		set.Problems = append(set.Problems, s.problems...)
 		for _, e := range s.entries {
 			if set.byName[e.Name] != nil {
@@ -132,7 +144,7 @@ func (l *Library) Load(roots ...string) Set {
 				continue
 			}
 			set.byName[e.Name] = e
-			switch lack := l.lack(e); {
+			switch lack := u.lack(e); {
 			case lack != "":
 				set.unusable[e.Name] = lack
 			case e.manual:
@@ -146,10 +158,22 @@ func (l *Library) Load(roots ...string) Set {
 	return set
 }
 
+// current returns what a root holds now.
+func (l *Library) current(in place, root string) *scan {
+	last, _ := l.scans.Load(in.path(root))
+	if s, ok := last.(*scan); ok && s.place == in && s.unchanged() {
+		return s
+	}
+	s := &scan{place: in}
+	s.walk(in, root, nil)
+	l.scans.Store(in.path(root), s)
+	return s
+}
+
 // lack says why a skill cannot be used, or is "".
-func (l *Library) lack(e *entry) string {
+func (u User) lack(e *entry) string {
 	switch systems := words(e.metadata.Get("os")); {
-	case l.Only != nil && e.Dir != "" && !slices.Contains(l.Only, e.Name):
+	case u.Only != nil && e.Dir != "" && !slices.Contains(u.Only, e.Name):
 		return "the mindset's `skills` does not list it"
 	case len(systems) > 0 && !slices.Contains(systems, runtime.GOOS):
 		return "it is for " + strings.Join(systems, " or ")
@@ -157,14 +181,14 @@ func (l *Library) lack(e *entry) string {
 		return ""
 	}
 	needs := e.metadata.Get("requires")
-	missing := slices.DeleteFunc(words(needs.Get("bins")), l.installed)
-	if alternatives := words(needs.Get("anyBins")); len(alternatives) > 0 && !slices.ContainsFunc(alternatives, l.installed) {
+	missing := slices.DeleteFunc(words(needs.Get("bins")), u.installed)
+	if alternatives := words(needs.Get("anyBins")); len(alternatives) > 0 && !slices.ContainsFunc(alternatives, u.installed) {
 		missing = append(missing, strings.Join(alternatives, " or "))
 	}
 	if len(missing) > 0 {
 		return "it needs " + strings.Join(missing, ", ") + " installed"
 	}
-	granted := func(name string) bool { return slices.Contains(l.Variables, name) }
+	granted := func(name string) bool { return slices.Contains(u.Variables, name) }
 	if missing = slices.DeleteFunc(words(needs.Get("env")), granted); len(missing) > 0 {
 		return "it needs " + strings.Join(missing, ", ") + " granted, with `justin grant ID --env NAME`"
 	}
@@ -186,13 +210,13 @@ func words(list *document.Node) (names []string) {
 }
 
 // installed refuses a path, which would let a skill test for files outside its workspace.
-func (l *Library) installed(program string) bool {
+func (u User) installed(program string) bool {
 	if strings.Contains(program, "/") {
 		return false
 	}
 	_, err := exec.LookPath(program)
-	if err != nil && l.BinDir != "" {
-		_, err = exec.LookPath(filepath.Join(l.BinDir, program))
+	if err != nil && u.BinDir != "" {
+		_, err = exec.LookPath(filepath.Join(u.BinDir, program))
 	}
 	return err == nil
 }

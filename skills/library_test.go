@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"justin/skills"
 )
@@ -17,11 +18,13 @@ type home struct {
 	testing.TB
 	dir     string
 	library skills.Library
+	user    skills.User
 }
 
 func newHome(t testing.TB) *home {
 	h := &home{TB: t, dir: t.TempDir()}
 	h.library.Shared = []string{filepath.Join(h.dir, "skills")}
+	h.user.Workspace = filepath.Join(h.dir, "dev")
 	return h
 }
 
@@ -43,7 +46,7 @@ func (h *home) write(name, text string) { h.must(os.WriteFile(h.path(name), []by
 func (h *home) link(name, target string) { h.must(os.Symlink(target, h.path(name))) }
 
 func (h *home) load() skills.Set {
-	return h.library.Load(h.dir+"/dev/skills", h.dir+"/dev/.agents/skills", h.dir+"/skills")
+	return h.library.Load(h.user)
 }
 
 // expect checks the skills on disk, each given as name=body.
@@ -97,6 +100,34 @@ func TestEachChangeShowsInTheNextLoad(t *testing.T) {
 	h.write("skills/blog/SKILL.md", "blog")
 	h.must(os.RemoveAll(h.path("dev/skills/net/work/dns")))
 	h.expect("blog=blog", "dns=three")
+}
+
+func TestAChangeToSkillsThatWereAtRestShows(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*home)
+		want   []string
+	}{
+		"nothing":       {func(*home) {}, []string{"dns=one", "far=far"}},
+		"an edit":       {func(h *home) { h.write("skills/net/dns/SKILL.md", "two") }, []string{"dns=two", "far=far"}},
+		"behind a link": {func(h *home) { h.write("elsewhere/SKILL.md", "new") }, []string{"dns=one", "far=new"}},
+		"a new root":    {func(h *home) { h.write("dev/.agents/skills/dns/SKILL.md", "own") }, []string{"dns=own", "far=far"}},
+		"a first file":  {func(h *home) { h.write("skills/net/empty/SKILL.md", "x") }, []string{"dns=one", "empty=x", "far=far"}},
+		"a link's end":  {func(h *home) { h.write("missing/SKILL.md", "x") }, []string{"dns=one", "far=far", "loose=x"}},
+		"a removal":     {func(h *home) { h.must(os.Remove(h.path("skills/net/dns/SKILL.md"))) }, []string{"far=far"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHome(t)
+			h.write("skills/net/dns/SKILL.md", "one")
+			h.write("skills/net/empty/notes.md", "")
+			h.write("elsewhere/SKILL.md", "far")
+			h.link("skills/far", "../elsewhere")
+			h.link("skills/loose", "../missing")
+			time.Sleep(30 * time.Millisecond) // until then a stamp vouches for nothing
+			h.expect("dns=one", "far=far")
+			c.change(h)
+			h.expect(c.want...)
+		})
+	}
 }
 
 func TestAnEditOfTheSameLengthIsSeenAtOnce(t *testing.T) {

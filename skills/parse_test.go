@@ -54,7 +54,7 @@ func TestSkillsThatCannotWorkHereAreNotListed(t *testing.T) {
 		"disable-model-invocation: true":                            false,
 	} {
 		h := newHome(t)
-		h.library.Variables = []string{"SET"}
+		h.user.Variables = []string{"SET"}
 		h.write("skills/a/SKILL.md", front(lines))
 		if listed {
 			h.expect("a=Body")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"justin/internal/stamp"
 	"justin/internal/text/document"
 )
 
@@ -33,31 +33,38 @@ type entry struct {
 	path     string         // of its SKILL.md, for people
 }
 
-// A scan is what one root holds.
+// A scan is what one root held. It does not change once it is made.
 type scan struct {
 	place    place
 	entries  []*entry
 	problems []Problem
 
+	watched []watch // all that was read
+	flawed  bool    // a read failed for a reason that may pass without a change to the file
 	folders int
 	size    int // of the skill files read
 }
 
-func scanRoot(root string, shared bool) *scan {
-	s, top := &scan{place: place{dir: root}}, "."
-	if !shared {
-		workspace := filepath.Dir(filepath.Clean(root))
-		top = filepath.Base(root)
-		if filepath.Base(workspace) == ".agents" {
-			workspace, top = filepath.Dir(workspace), path.Join(".agents", top)
-		}
-		s.place = place{dir: workspace, confined: true}
-	}
-	s.walk(s.place, top, nil)
-	return s
+type watch struct {
+	path  string
+	stamp stamp.Stamp
 }
 
-func (s *scan) walk(files fs.FS, folder string, parents []fs.FileInfo) {
+// watch comes before reading a file or folder, so that a change in between shows next time.
+func (s *scan) watch(name string) stamp.Stamp {
+	if s.place.builtin() {
+		return stamp.Stamp{}
+	}
+	w := watch{s.place.path(name), stamp.OfTarget(s.place.path(name))}
+	s.watched = append(s.watched, w)
+	return w.stamp
+}
+
+func (s *scan) unchanged() bool {
+	return !s.flawed && !slices.ContainsFunc(s.watched, func(w watch) bool { return !w.stamp.VouchesFor(stamp.OfTarget(w.path)) })
+}
+
+func (s *scan) walk(files fs.FS, folder string, parents []stamp.Stamp) {
 	s.folders++
 	if s.folders > maxFolders {
 		if s.folders == maxFolders+1 {
@@ -65,8 +72,8 @@ func (s *scan) walk(files fs.FS, folder string, parents []fs.FileInfo) {
 		}
 		return
 	}
-	here, _ := fs.Stat(files, folder) // ReadDir meets the same fault
-	if slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, here) }) {
+	here := s.watch(folder)
+	if slices.ContainsFunc(parents, here.SameFile) {
 		return // a link back up
 	}
 	names, err := fs.ReadDir(files, folder)
@@ -114,6 +121,7 @@ func (s *scan) add(files fs.FS, file string, hasOthers bool) {
 		s.report(file, fmt.Errorf("the skills beside it already take %d MiB; remove some", maxRootSize>>20))
 		return
 	}
+	s.watch(file)
 	data, err := s.read(files, file)
 	s.size += len(data)
 	if err == nil {
@@ -142,6 +150,7 @@ func (s *scan) report(name string, err error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
+	s.flawed = s.flawed || errors.As(err, new(unix.Errno)) && !errors.Is(err, fs.ErrNotExist)
 	if len(s.problems) < maxProblems {
 		s.problems = append(s.problems, Problem{s.place.path(name), err.Error(), errors.Is(err, errMetadata)})
 	}
