@@ -71,13 +71,15 @@ type Assistant struct {
 	running  atomic.Bool
 	features []Feature
 	runner   *turn.Runner
+	spent    budget.Tally
 }
 
 // New returns an assistant. Add its features, prepare and commit its settings, and then run it.
 func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 	a := &Assistant{Journal: j, Secrets: secrets}
-	a.runner = turn.NewRunner(j, host{a}, secrets, func() int { return a.Settings().MaxConcurrent })
-	a.Tracker = &forum.Tracker{Settings: func() forum.Settings { return a.Settings().Tickets }, OnCancel: a.cancelled, WorkersBusy: a.runner.Crowded, Replanned: wake.NewSignal()}
+	a.Tracker = &forum.Tracker{Settings: func() forum.Settings { return a.Settings().Tickets }, OnCancel: a.cancelled, Replanned: wake.NewSignal()}
+	a.runner = turn.NewRunner(j, host{a}, a.Tracker, secrets, func() int { return a.Settings().MaxConcurrent })
+	a.Tracker.WorkersBusy = a.runner.Crowded
 	a.Intake = &intake.Receiver{Journal: j, Tracker: a.Tracker, Secrets: secrets, Policy: func() *intake.Policy { return &a.Settings().Policy }}
 	a.Intake.Commands = consent.Commands(func() *workspaces.Home { return a.Settings().Roster.Home })
 	a.Accounts = accounts.New(a.Intake.Sink)

@@ -135,7 +135,7 @@ func (h host) transcribe(ctx context.Context, in journal.Input, reach workspaces
 	}
 	words, used, err := transcribe(ctx, path, audio)
 	if used.Tokens() > 0 || used.Cost > 0 { // some models are billed by time
-		spend := func(tx *journal.Tx) { h.Spend(tx, journal.NewTurn(tx.Conversation(in.Conversation), in), used) }
+		spend := func(tx *journal.Tx) { tx.Spend(journal.NewTurn(tx.Conversation(in.Conversation), in), used) }
 		err = errors.Join(err, h.Journal.Update(spend))
 	}
 	return words, err

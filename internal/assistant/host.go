@@ -12,7 +12,6 @@ import (
 	"justin/internal/chat"
 	"justin/internal/chat/markdown"
 	"justin/internal/journal"
-	"justin/internal/model"
 	"justin/internal/turn"
 	"justin/scheduler"
 )
@@ -26,7 +25,7 @@ func (h host) Pace(c journal.Conversation) turn.Pace {
 
 // Format puts the time, the speaker and the ticket in the message, and not in the
 // system text, where they would spoil the cache.
-func (h host) Format(tx *journal.Tx, _ journal.Turn, in journal.Input) string {
+func (h host) Format(tx *journal.Tx, t journal.Turn, in journal.Input) string {
 	const clock = "Mon 2 Jan 2006 15:04 MST"
 	zone, ticket := h.Settings().Zone, forum.Of(tx, in.Conversation)
 	header := []string{in.At.In(zone).Format(clock), "system"}
@@ -40,11 +39,11 @@ func (h host) Format(tx *journal.Tx, _ journal.Turn, in journal.Input) string {
 		header = append(header, aboutTicket(tx, ticket, in))
 	}
 	if m, ok := h.Settings().Roster.Get(ticket.Mindset); ok && (in.Details.Opens || in.Source == "brief") {
-		if others := h.Viewer(m, tx.Conversation(in.Conversation)).Alongside(tx, ticket); others != "" {
+		if others := h.Viewer(m, t.Conversation).Alongside(tx, ticket); others != "" {
 			header = append(header, "sharing your folders with your other running tickets "+others)
 		}
 	}
-	text := in.Text + h.calledSkill(tx, in)
+	text := in.Text + h.calledSkill(tx, t, in)
 	if quote := in.Details.Quote; quote != "" {
 		text = "> " + strings.ReplaceAll(quote, "\n", "\n> ") + "\n" + text
 	}
@@ -64,8 +63,6 @@ func aboutTicket(tx *journal.Tx, t forum.Ticket, in journal.Input) string {
 	return fmt.Sprint("ticket ", t.Number)
 }
 
-func (host) Goal(tx *journal.Tx, id journal.ConversationID) string { return forum.Goal(tx, id) }
-
 func (h host) Allow(tx *journal.Tx, t journal.Turn, step int) error {
 	if t.Person != journal.Owner && tx.Person(t.Person).Removed {
 		return turn.ErrHalt
@@ -75,7 +72,7 @@ func (h host) Allow(tx *journal.Tx, t journal.Turn, step int) error {
 		err = h.Tracker.Admit(tx, t)
 	}
 	if err == nil {
-		err = h.Settings().Budget(t.Conversation.Mindset).Check(tx, t)
+		err = h.checkBudget(tx, t)
 	}
 	switch {
 	case errors.Is(err, forum.ErrHalted):
@@ -98,18 +95,6 @@ func (h host) Typing(ctx context.Context, c journal.Conversation) {
 	}
 }
 
-func (h host) Begin(tx *journal.Tx, t journal.Turn) { h.Tracker.Begin(tx, t) }
-
-func (h host) Heard(tx *journal.Tx, t journal.Turn, in journal.Input) {
-	h.Tracker.InputTaken(tx, t, in)
-}
-
-func (host) Spend(tx *journal.Tx, t journal.Turn, usage model.Usage) { tx.Spend(t, usage) }
-
-func (h host) Pause(tx *journal.Tx, t journal.Turn, paused bool) {
-	h.Tracker.Pause(tx, t.Conversation.ID, paused)
-}
-
 func (h host) End(tx *journal.Tx, t journal.Turn, end journal.Ending, cause error) {
 	exceeded, overBudget := errors.AsType[*budget.Exceeded](cause)
 	if overBudget {
@@ -130,5 +115,3 @@ func (h host) End(tx *journal.Tx, t journal.Turn, end journal.Ending, cause erro
 	end.Reply.Text = markdown.LinkTickets(end.Reply.Text, func(n int64) string { return viewer.URL(tx, forum.Number(n), separate) })
 	h.Tracker.End(tx, t, end)
 }
-
-func (host) Priority(tx *journal.Tx, id journal.ConversationID) int { return forum.Of(tx, id).Priority }

@@ -13,9 +13,13 @@ import (
 	"justin/mindsets"
 )
 
+func (a *Assistant) checkBudget(tx *journal.Tx, t journal.Turn) error {
+	return a.spent.Check(tx, a.Settings().Budget(t.Conversation.Mindset), t)
+}
+
 // Meter makes a call beside a turn's own, if the budget allows, and counts it as the turn's.
 func (a *Assistant) Meter(t journal.Turn, call func() ([]model.Usage, error)) (refusal error) {
-	if err := a.Journal.Read(func(tx *journal.Tx) { refusal = a.Settings().Budget(t.Conversation.Mindset).Check(tx, t) }); err != nil || refusal != nil {
+	if err := a.Journal.Read(func(tx *journal.Tx) { refusal = a.checkBudget(tx, t) }); err != nil || refusal != nil {
 		return cmp.Or(err, refusal)
 	}
 	used, err := call()
@@ -30,7 +34,7 @@ func (a *Assistant) tidy(ctx context.Context, t journal.Turn, m mindsets.Mindset
 	if !m.Tools.Allows(catalog.Remember) {
 		return
 	}
-	tidier := tidy.Tidier{Journal: a.Journal, Author: m.Title(), Tell: cmp.Or(m.Member, journal.Owner), Zone: a.Settings().Zone}
+	tidier := tidy.Tidier{Journal: a.Journal, Author: m.Title, Tell: cmp.Or(m.Member, journal.Owner), Zone: a.Settings().Zone}
 	tidier.Ask = func(ctx context.Context, instructions, entries string) (string, error) {
 		var response model.Response
 		err := a.Meter(t, func() (_ []model.Usage, err error) {

@@ -10,11 +10,11 @@ import (
 )
 
 // calledSkill returns the instructions to add to a person's message that is "/NAME ...", or "".
-func (a *Assistant) calledSkill(tx *journal.Tx, in journal.Input) string {
+func (a *Assistant) calledSkill(tx *journal.Tx, t journal.Turn, in journal.Input) string {
 	if in.Kind != journal.Message || !strings.HasPrefix(in.Text, "/") {
 		return ""
 	}
-	m, err := a.Mindset(tx, tx.Conversation(in.Conversation).Mindset)
+	m, err := a.Mindset(tx, t.Conversation.Mindset)
 	if err != nil {
 		return "" // the turn reports it
 	}

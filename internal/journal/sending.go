@@ -17,8 +17,10 @@ func outputFields(o *Output) []any {
 func outputIDs(o *Output) []any { return []any{&o.ID, &o.Conversation} }
 
 // Output returns an output with the bytes of its file, or the zero value.
-func (tx *Tx) Output(id OutputID) Output {
-	o := One(tx, outputFields, selectOutput+"WHERE id = ?", id)
+func (tx *Tx) Output(id OutputID) Output { return tx.outputWithFile("WHERE id = ?", id) }
+
+func (tx *Tx) outputWithFile(where string, args ...any) Output {
+	o := One(tx, outputFields, selectOutput+where, args...)
 	if o.File != nil {
 		o.File.Data = Get[[]byte](tx, "SELECT file FROM outbox WHERE id = ?", o.ID)
 	}
@@ -27,9 +29,9 @@ func (tx *Tx) Output(id OutputID) Output {
 
 // NextOutput returns what a conversation should be sent next, or the zero value.
 func (tx *Tx) NextOutput(id ConversationID) Output {
-	o := tx.Output(Get[OutputID](tx, `SELECT coalesce(
+	o := tx.outputWithFile(`WHERE id = coalesce(
 			(SELECT id FROM outbox INDEXED BY outbox_pending WHERE conversation = ?1 AND pending AND key != ?2 ORDER BY place),
-			(SELECT id FROM outbox WHERE conversation = ?1 AND key = ?2 AND pending), 0)`, id, lookKey))
+			(SELECT id FROM outbox WHERE conversation = ?1 AND key = ?2 AND pending))`, id, lookKey)
 	o.Text = cmp.Or(tx.journal.unstored[o.Key], o.Text)
 	return o
 }

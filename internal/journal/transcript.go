@@ -39,12 +39,18 @@ func (tx *Tx) Replace(e Entry) {
 }
 
 // Segment returns a conversation's current segment.
-func (tx *Tx) Segment(id ConversationID) Segment {
+func (tx *Tx) Segment(id ConversationID) Segment { return tx.ExtendSegment(id, nil) }
+
+// ExtendSegment is Segment for a caller that has its first entries, and appends to those.
+func (tx *Tx) ExtendSegment(id ConversationID, known []Entry) Segment {
 	var first EntryID
 	s := One(tx, func(s *Segment) []any { return []any{&first, &s.Summary} }, "SELECT segment, summary FROM conversations WHERE id = ?", id)
 	s.Later = first != 0
-	s.Entries = All(tx, func(e *Entry) []any { return []any{&e.ID, &e.Turn, Time(&e.At), &e.Role, &e.Text, JSON(&e.Message)} },
-		"SELECT id, turn, at, role, text, extra FROM entries WHERE conversation = ? AND id >= ? ORDER BY id", id, first)
+	if len(known) > 0 && known[0].ID >= first { // or else the segment has been started anew
+		s.Entries, first = known, known[len(known)-1].ID+1
+	}
+	s.Entries = append(s.Entries, All(tx, func(e *Entry) []any { return []any{&e.ID, &e.Turn, Time(&e.At), &e.Role, &e.Text, JSON(&e.Message)} },
+		"SELECT id, turn, at, role, text, extra FROM entries WHERE conversation = ? AND id >= ? ORDER BY id", id, first)...)
 	return s
 }
 

@@ -73,6 +73,11 @@ func (tx *Tx) StopFor(person PersonID) {
 	}
 }
 
+// Stopping reports whether a stop has yet to be carried out.
+func (tx *Tx) Stopping(id ConversationID) bool {
+	return Get[bool](tx, "SELECT stop != 0 FROM conversations WHERE id = ?", id)
+}
+
 // ClearStop notes that a stop has been carried out.
 func (tx *Tx) ClearStop(id ConversationID) {
 	tx.Exec("UPDATE conversations SET stop = 0 WHERE id = ?", id)
@@ -123,18 +128,33 @@ func (tx *Tx) Spend(turn Turn, u model.Usage) {
 		turn.Person, u.Model, u.Input, u.CacheRead, u.CacheWrite, u.Output, u.Cost, u.Priced)
 }
 
+// UsageID identifies the usage of one model call. A later call has a higher one.
+type UsageID int64
+
 // Spending is the usage of one model by one mindset for one person.
 type Spending struct {
 	Mindset MindsetID
 	Person  PersonID
 	Calls   int
+	Last    UsageID
 	model.Usage
+}
+
+func spendingFields(s *Spending) []any {
+	return []any{&s.Mindset, &s.Person, &s.Model, &s.Priced, &s.Calls, &s.Last, &s.Input, &s.CacheRead, &s.CacheWrite, &s.Output, &s.Cost}
 }
 
 // Spent sums the usage from one time until another.
 func (tx *Tx) Spent(from, until time.Time) []Spending {
-	return All(tx, func(s *Spending) []any {
-		return []any{&s.Mindset, &s.Person, &s.Model, &s.Priced, &s.Calls, &s.Input, &s.CacheRead, &s.CacheWrite, &s.Output, &s.Cost}
-	}, `SELECT mindset, person, model, priced, count(*), sum(input), sum(cache_read), sum(cache_write), sum(output), sum(cost)
+	return All(tx, spendingFields, `SELECT mindset, person, model, priced, count(*), max(id), sum(input), sum(cache_read), sum(cache_write), sum(output), sum(cost)
 		FROM usage WHERE at >= ? AND at < ? GROUP BY 1, 2, 3, 4`, Time(&from), Time(&until))
+}
+
+// SpentAfter returns what has been added to [Tx.Spent] since a call was its last.
+func (tx *Tx) SpentAfter(last UsageID, from, until time.Time) []Spending {
+	if last == 0 {
+		return tx.Spent(from, until)
+	}
+	return All(tx, spendingFields, `SELECT mindset, person, model, priced, 1, id, input, cache_read, cache_write, output, cost
+		FROM usage WHERE id > ? AND +at >= ? AND +at < ?`, last, Time(&from), Time(&until))
 }

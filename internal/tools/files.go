@@ -23,8 +23,10 @@ const uploadLimit = 10 << 20
 
 // Files returns the tools of the workspace.
 func Files(s *Scope) []turn.Tool {
+	read := Repeatable(catalog.Read, "Read a file (PDF, Word, Excel, image) or folder. Paths start in your workspace.", s.read)
+	read.Parallel = true
 	return []turn.Tool{
-		s.WithRemedy(Repeatable(catalog.Read, "Read a file (PDF, Word, Excel, image) or folder. Paths start in your workspace.", s.read), "read"),
+		s.WithRemedy(read, "read"),
 		Trusted(s.WithRemedy(External(catalog.Write, "Create or replace a file.", s.write), "write")),
 		Trusted(s.WithRemedy(External(catalog.Edit, "Replace text in a file.", s.edit), "write")),
 		Trusted(s.WithRemedy(Repeatable(catalog.Attach, "Post a file here.", s.attach), "read")),

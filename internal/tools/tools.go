@@ -35,7 +35,7 @@ type Scope struct {
 	Folders []workspaces.Grant
 	// Trusted names the offered tools that are [turn.Tool.Trusted].
 	Trusted []string
-	// Change is how the turn's changes to files are committed. It is set before any tool's Run.
+	// Change is how the turn's changes to files are committed. It is set before the Run of any tool that could make one.
 	Change workspaces.Change
 }
 

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"slices"
 	"time"
 
 	"justin/internal/journal"
@@ -39,13 +40,16 @@ func (t *run) recall() {
 	}
 }
 
-// idle reports whether the provider's cache has run out, by the clock.
-func (t *run) idle() bool {
+// warmFor is how long the provider keeps the conversation's last request.
+func (t *run) warmFor() time.Duration {
 	if t.cacheLife() == model.CacheHour {
-		return time.Since(t.sent.at) > time.Hour
+		return time.Hour
 	}
-	return time.Since(t.sent.at) > shortCache
+	return shortCache
 }
+
+// idle reports whether the provider's cache has run out, by the clock.
+func (t *run) idle() bool { return time.Since(t.sent.at) > t.warmFor() }
 
 // observe notes what the provider has reported of the request that was just made.
 func (t *run) observe(usage model.Usage) {
@@ -57,4 +61,32 @@ func (t *run) observe(usage model.Usage) {
 	if t.turn.Cause != journal.Job { // whose request is not the conversation's
 		t.requests.Store(t.turn.Conversation.ID, t.sent)
 	}
+}
+
+// longTranscript is how many entries are worth keeping in memory between turns.
+const longTranscript = 100
+
+// keptTranscript is a segment's entries as a turn has left them in the journal.
+type keptTranscript struct {
+	entries []journal.Entry
+	expiry  *time.Timer
+}
+
+// keepTranscript spares the next turn reading a long segment again, for as long as that
+// turn would be sent all of it. Files are too large to keep, and the journal drops them by itself.
+func (t *run) keepTranscript() {
+	id, entries, transcripts := t.turn.Conversation.ID, t.segment.Entries, &t.transcripts
+	if len(entries) >= longTranscript && !slices.ContainsFunc(entries, func(e journal.Entry) bool { return len(e.Media) > 0 }) {
+		transcripts.Store(id, keptTranscript{entries, time.AfterFunc(t.warmFor(), func() { transcripts.Delete(id) })})
+	}
+}
+
+// loadSegment takes what was kept, so that a turn that fails leaves nothing behind.
+func (t *run) loadSegment(tx *journal.Tx) {
+	var kept keptTranscript
+	if found, ok := t.transcripts.LoadAndDelete(t.turn.Conversation.ID); ok {
+		kept = found.(keptTranscript)
+		kept.expiry.Stop()
+	}
+	t.segment = tx.ExtendSegment(t.turn.Conversation.ID, kept.entries)
 }

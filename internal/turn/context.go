@@ -7,10 +7,12 @@ package turn
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
 
+	"justin/forum"
 	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/model"
@@ -50,16 +52,15 @@ const (
 // request returns the next request, which ends with the extra messages.
 func (t *run) request(extra []model.Message) model.Request {
 	request := model.Request{System: t.sent.memory.system(t.plan), OnText: t.presence.write, Effort: t.plan.Effort,
-		CacheKey: t.key(), Cache: t.cacheLife()}
+		CacheKey: t.key(), Cache: t.cacheLife(),
+		Tools: make([]model.Tool, 0, len(t.plan.Tools)), Messages: make([]model.Message, 0, len(t.segment.Entries)+len(t.staged)+2)}
 	for _, tool := range t.plan.Tools {
 		request.Tools = append(request.Tools, tool.Tool)
 	}
 	if preface := t.preface(); preface != "" {
 		request.Messages = append(request.Messages, model.Message{Role: model.User, Text: preface})
 	}
-	for _, entry := range t.sent.memory.interleave(t.shown()) {
-		request.Messages = append(request.Messages, entry.Message)
-	}
+	request.Messages = t.sent.memory.interleave(request.Messages, t.shown())
 	for _, r := range t.staged {
 		request.Messages = append(request.Messages, r.message)
 	}
@@ -77,6 +78,13 @@ func (t *run) cacheLife() model.CacheLife {
 		return model.CacheHour
 	}
 	return model.CacheMinutes
+}
+
+// loadGoal reads a ticket's goal, once there is anything that could be left out before it.
+func (t *run) loadGoal(tx *journal.Tx) {
+	if t.goal == "" && (t.segment.Later || len(t.segment.Entries) > 0) {
+		t.goal = forum.Goal(tx, t.turn.Conversation.ID)
+	}
 }
 
 // preface is what stands in for the entries that are not shown.
@@ -103,7 +111,7 @@ func (t *run) canSearch() bool {
 
 // shown returns the entries as the model is sent them. A repeating reminder is
 // sent only the exchange before it, which is usually its own last run.
-func (t *run) shown() []journal.Entry {
+func (t *run) shown() iter.Seq[journal.Entry] {
 	if t.turn.Cause == journal.Job {
 		return t.abridge(t.segment.Entries[t.lastExchange():], t.cleared)
 	}
@@ -112,25 +120,28 @@ func (t *run) shown() []journal.Entry {
 
 // abridge puts a line in the place of each file that was dropped, and of each
 // result up to cleared or from before a repeating reminder.
-func (t *run) abridge(entries []journal.Entry, cleared journal.EntryID) []journal.Entry {
-	entries, canSearch := slices.Clone(entries), t.canSearch()
-	for i := range entries {
-		e := &entries[i]
-		switch {
-		case !bulky(*e) || e.ID > cleared && (t.turn.Cause != journal.Job || e.Turn == t.turn.ID):
-		case canSearch:
-			e.Text = fmt.Sprintf("[Left out. `search` with entry=%d returns it.]", e.ID)
-		default:
-			e.Text = "[Left out to save space.]"
-		}
-		e.Media = slices.DeleteFunc(slices.Clone(e.Media), func(file model.Media) bool {
-			if file.Data == nil {
-				e.Text += fmt.Sprintf("\n[%s is no longer shown. To see it, read or fetch it again.]", file.Name)
+func (t *run) abridge(entries []journal.Entry, cleared journal.EntryID) iter.Seq[journal.Entry] {
+	canSearch := t.canSearch()
+	return func(yield func(journal.Entry) bool) {
+		for _, e := range entries {
+			switch {
+			case !bulky(e) || e.ID > cleared && (t.turn.Cause != journal.Job || e.Turn == t.turn.ID):
+			case canSearch:
+				e.Text = fmt.Sprintf("[Left out. `search` with entry=%d returns it.]", e.ID)
+			default:
+				e.Text = "[Left out to save space.]"
 			}
-			return file.Data == nil
-		})
+			e.Media = slices.DeleteFunc(slices.Clone(e.Media), func(file model.Media) bool {
+				if file.Data == nil {
+					e.Text += fmt.Sprintf("\n[%s is no longer shown. To see it, read or fetch it again.]", file.Name)
+				}
+				return file.Data == nil
+			})
+			if !yield(e) {
+				return
+			}
+		}
 	}
-	return entries
 }
 
 func bulky(e journal.Entry) bool { return e.Role == model.Result && len(e.Text) > smallResult }
@@ -268,7 +279,7 @@ func (t *run) fit(ctx context.Context, refused bool) error {
 	if refused { // the true window is unknown, but smaller than what was sent
 		room = min(room, used*2/3)
 	}
-	end = min(end, cutAt(t.abridge(t.segment.Entries, t.cleared), room/4))
+	end = min(end, cutAt(slices.Collect(t.abridge(t.segment.Entries, t.cleared)), room/4))
 	if end > 0 && t.used() > room*3/4 {
 		if err := t.takeNotes(ctx, t.segment.Entries[:end], room/2, t.ask); err != nil {
 			return err
@@ -306,8 +317,8 @@ func (t *run) used() int {
 	return used
 }
 
-func totalSize(entries []journal.Entry) (total int) {
-	for _, entry := range entries {
+func totalSize(entries iter.Seq[journal.Entry]) (total int) {
+	for entry := range entries {
 		total += size(entry.Message)
 	}
 	return total
@@ -324,7 +335,7 @@ func size(m model.Message) int {
 // cutAt returns how many entries must go so that at most keep bytes stay.
 // It cuts between whole steps: never before a result.
 func cutAt(entries []journal.Entry, keep int) int {
-	left := totalSize(entries)
+	left := totalSize(slices.Values(entries))
 	for i, entry := range entries {
 		if i > 0 && left <= keep && entry.Role != model.Result {
 			return i

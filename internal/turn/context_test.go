@@ -83,6 +83,26 @@ func TestAWarmChatIsWholeAndAColdOneHasEightExchangesAndNotes(t *testing.T) {
 	})
 }
 
+func TestALongChatIsSentAsTheJournalHasIt(t *testing.T) {
+	searchable(t, func(t *testing.T, w *world) {
+		w.talk(50, time.Second)
+		equal(t, "exchanges sent", kept(w.say("All there?")), 50)
+
+		w.Script(after(modeltest.Use("work", modeltest.Args{"seconds": 60})))
+		w.Main.Say("Take your time")
+		pass(10 * time.Second)
+		w.Main.Say("/stop")
+		w.WaitIdle()
+		w.Script(chatty)
+		next := w.say("And now?")
+		equal(t, "exchanges sent after a stop", kept(next), 50)
+		equal(t, "the stopped turn was sent", next.Has("This turn was cut short"), true)
+
+		w.Do(func(tx *journal.Tx) { tx.Forget(tx.ConversationAt(w.Main.Place().Address).ID) })
+		equal(t, "exchanges sent after a fresh start", kept(w.say("Anything left?")), 0)
+	})
+}
+
 func TestOnlyAProviderThatCachesCanReportAMiss(t *testing.T) {
 	for read, want := range map[int]int{0: 12, 1000: 7} {
 		searchable(t, func(t *testing.T, w *world) {

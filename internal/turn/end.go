@@ -88,7 +88,7 @@ func (t *run) abort(cause error) error {
 		ending := t.explain(cause)
 		ending.Reply = t.reply(ending.Reply.Text, changes)
 		if ending.Outcome != journal.Halted && t.progress.Turn == 0 {
-			t.host.Begin(tx, t.turn)
+			t.tracker.Begin(tx, t.turn)
 		}
 		for _, call := range t.unanswered() {
 			t.append(tx, t.cutOff(call))

@@ -79,6 +79,7 @@ func (r stagedInput) is(in journal.Input) bool { return r.ID == in.ID && r.Text 
 func (t *run) gather(ctx context.Context) error {
 	for {
 		err := t.check(func(tx *journal.Tx) error {
+			t.loadGoal(tx)
 			t.stage(tx, t.choose(tx.Pending(t.turn.Conversation.ID)))
 			if t.progress.Steps == 0 && t.count(func(k journal.InputKind) bool { return k != journal.Aside }) == 0 {
 				return ErrHalt
@@ -156,7 +157,7 @@ func (t *run) take(tx *journal.Tx) error {
 			t.turn.Request = max(t.turn.Request, r.Request)
 		}
 		if r.Kind.Joins() {
-			t.host.Heard(tx, t.turn, r.Input)
+			t.tracker.InputTaken(tx, t.turn, r.Input)
 			t.repeats = newRepeats()
 		}
 	}

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unique"
@@ -27,7 +28,7 @@ type memoryLayout struct {
 func (l memoryLayout) next(memory string, entries []journal.Entry) memoryLayout {
 	now := unique.Make(memory)
 	switch {
-	case l.memory == unique.Handle[string]{} || totalSize(entries) < worthCaching:
+	case l.memory == unique.Handle[string]{} || totalSize(slices.Values(entries)) < worthCaching:
 	case l.memory == now:
 		return l
 	case l.memory.Value() == "" || strings.HasPrefix(memory, l.memory.Value()+"\n"):
@@ -45,14 +46,17 @@ func (l memoryLayout) system(plan Plan) []string {
 	return append(slices.Clip(plan.System), plan.Memory[:l.inSystem])
 }
 
-// interleave puts the additions among the entries, though never between a call and its result.
-func (l memoryLayout) interleave(entries []journal.Entry) []journal.Entry {
-	for _, a := range l.additions {
-		at := slices.IndexFunc(entries, func(e journal.Entry) bool { return e.ID > a.ID && e.Role != model.Result })
-		if at < 0 {
-			at = len(entries)
+// interleave appends the entries with the additions among them, though never between a call and its result.
+func (l memoryLayout) interleave(messages []model.Message, entries iter.Seq[journal.Entry]) []model.Message {
+	additions := l.additions
+	for e := range entries {
+		for len(additions) > 0 && additions[0].ID < e.ID && e.Role != model.Result {
+			messages, additions = append(messages, additions[0].Message), additions[1:]
 		}
-		entries = slices.Insert(entries, at, a)
+		messages = append(messages, e.Message)
 	}
-	return entries
+	for _, a := range additions {
+		messages = append(messages, a.Message)
+	}
+	return messages
 }

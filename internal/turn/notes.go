@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	"justin/internal/journal"
@@ -39,22 +40,26 @@ type notes struct {
 
 // loadNotes ignores notes that end before the segment, as they do after `/new`.
 func (t *run) loadNotes(tx *journal.Tx) {
-	t.notes = journal.GetRecord[notes](tx, notesScope, t.key())
-	if len(t.segment.Entries) == 0 || t.notes.Through < t.segment.Entries[0].ID {
-		t.notes = notes{Text: t.segment.Summary}
+	t.notes = notes{Text: t.segment.Summary}
+	if len(t.segment.Entries) == 0 {
+		return
+	}
+	if stored := journal.GetRecord[notes](tx, notesScope, t.key()); stored.Through >= t.segment.Entries[0].ID {
+		t.notes = stored
 	}
 }
 
+// lack returns the entries that come after the notes.
 func (n notes) lack(entries []journal.Entry) []journal.Entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(e journal.Entry) bool { return e.ID <= n.Through })
+	return entries[sort.Search(len(entries), func(i int) bool { return entries[i].ID > n.Through }):]
 }
 
 // dueForNotes returns what the notes lack after a turn, if that is worth a model
 // call. The answers say what came of the results, so those are left out.
 func (t *run) dueForNotes() []journal.Entry {
-	entries := t.abridge(t.notes.lack(t.segment.Entries), math.MaxInt64)
+	entries := slices.Collect(t.abridge(t.notes.lack(t.segment.Entries), math.MaxInt64))
 	turns := slices.CompactFunc(slices.Clone(entries), func(a, b journal.Entry) bool { return a.Turn == b.Turn })
-	if len(turns) < notesExchanges || totalSize(entries) < notesBytes {
+	if len(turns) < notesExchanges || totalSize(slices.Values(entries)) < notesBytes {
 		return nil
 	}
 	return entries

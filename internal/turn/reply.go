@@ -1,11 +1,11 @@
 package turn
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"justin/internal/journal"
+	"justin/internal/lazy"
 	"justin/internal/model"
 )
 
@@ -69,12 +69,12 @@ const (
 )
 
 // replyTags are what skills written for OpenClaw have a model say to it, not to people.
-var replyTags = regexp.MustCompile(`\[\[ *(reply_to_current|reply_to:[^\]\n]*|audio_as_voice) *\]\] *`)
+var replyTags = lazy.Regexp(`\[\[ *(reply_to_current|reply_to:[^\]\n]*|audio_as_voice) *\]\] *`)
 
 // stripMarkers drops the markers by which a model stays silent, from either end of
 // its words. A job that says little else says nothing.
 func (t *run) stripMarkers(text string) string {
-	text = replyTags.ReplaceAllString(text, "")
+	text = replyTags().ReplaceAllString(text, "")
 	if strings.EqualFold(strings.Trim(text, decoration), noReply) {
 		return ""
 	}

@@ -28,6 +28,7 @@ type run struct {
 	*Runner
 	woken    <-chan struct{}
 	turn     journal.Turn
+	opens    bool             // its first input is the message that opens a post
 	progress journal.Progress // as last committed
 	pace     Pace
 	plan     Plan
@@ -36,7 +37,7 @@ type run struct {
 	cleared  journal.EntryID     // the last result that requests leave out
 	cuts     []func(*journal.Tx) // store what was left out, with the answer that was given without it
 	sent     lastRequest
-	goal     string
+	goal     string        // what every request must hold word for word
 	staged   []stagedInput // the inputs before the model, not yet taken
 	presence presence
 	repeats  repeats
@@ -59,12 +60,15 @@ func (t *run) load(tx *journal.Tx, id journal.ConversationID) {
 		t.turn.Request = max(t.turn.Request, tx.LastRequest(t.turn))
 	case waking >= 0:
 		t.turn = journal.NewTurn(c, pending[waking])
+		t.opens = t.turn.Cause == journal.Message && pending[waking].Details.Opens
 	default:
 		return
 	}
-	t.segment, t.cleared = tx.Segment(id), journal.GetRecord[journal.EntryID](tx, clearedScope, t.key())
+	t.loadSegment(tx)
 	t.loadNotes(tx)
-	t.goal = t.host.Goal(tx, id)
+	if len(t.segment.Entries) > 0 {
+		t.cleared = journal.GetRecord[journal.EntryID](tx, clearedScope, t.key())
+	}
 }
 
 // run runs the turn until it ends or pauses, and reports whether another is due.
@@ -82,6 +86,7 @@ func (t *run) run(ctx context.Context, crashed bool) (more bool, err error) {
 	}
 	switch {
 	case errors.Is(err, errAnswered):
+		t.keepTranscript()
 		t.noteLater(ctx)
 		if t.plan.Tidy != nil {
 			t.background.Go(func() { t.plan.Tidy(ctx) })
@@ -115,7 +120,7 @@ func (t *run) loop(ctx context.Context, crashed bool) error {
 
 	for ctx.Err() == nil {
 		if calls := t.unanswered(); len(calls) > 0 {
-			err = t.runCall(ctx, calls[0])
+			err = t.runCalls(ctx, calls)
 		} else {
 			err = t.step(ctx)
 		}
@@ -136,19 +141,25 @@ func (t *run) countCrash() error {
 	})
 }
 
-// commit stores a step of the turn with its progress, unless the turn has been
-// stopped. The first commit begins the turn, and [run.end] stores the last progress.
+// commit is [run.write] for a step that may be the first, and then begins the turn.
 func (t *run) commit(do func(tx *journal.Tx, p *journal.Progress) error) error {
+	return t.write(func(tx *journal.Tx, p *journal.Progress) error {
+		if p.Turn == 0 {
+			p.Turn = t.turn.ID
+			t.tracker.Begin(tx, t.turn)
+		}
+		return do(tx, p)
+	})
+}
+
+// write stores a step of the turn with its progress, unless the turn has been
+// stopped. [run.end] stores the last progress.
+func (t *run) write(do func(tx *journal.Tx, p *journal.Progress) error) error {
 	p, entries := t.progress, len(t.segment.Entries)
 	var refusal error
 	err := t.journal.Write(func(tx *journal.Tx) error {
-		id := t.turn.Conversation.ID
-		if p.Turn == 0 {
-			p.Turn = t.turn.ID
-			t.host.Begin(tx, t.turn)
-		}
 		refusal = do(tx, &p)
-		if refusal == nil && p.Turn != 0 && !tx.Advance(id, p) {
+		if refusal == nil && p.Turn != 0 && !tx.Advance(t.turn.Conversation.ID, p) {
 			refusal = ErrHalt
 		}
 		return refusal
@@ -167,7 +178,7 @@ func (t *run) commit(do func(tx *journal.Tx, p *journal.Progress) error) error {
 // check runs a check on the journal, and also fails if the turn has been stopped.
 func (t *run) check(check func(tx *journal.Tx) error) error {
 	refusal, err := journal.View(t.journal, func(tx *journal.Tx) error {
-		if tx.Conversation(t.turn.Conversation.ID).Progress.Stop != 0 {
+		if tx.Stopping(t.turn.Conversation.ID) {
 			return ErrHalt
 		}
 		return check(tx)

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"justin/forum"
 	"justin/internal/chat"
 	"justin/internal/journal"
 	"justin/internal/model"
@@ -26,22 +27,11 @@ type Host interface {
 	// Plan prepares a turn. Its error is shown to people.
 	Plan(ctx context.Context, turn journal.Turn) (Plan, error)
 	Pace(c journal.Conversation) Pace
-	// Priority orders the conversations that wait for a worker, highest first.
-	Priority(tx *journal.Tx, id journal.ConversationID) int
 	// Format returns an input as the model will read it.
 	Format(tx *journal.Tx, turn journal.Turn, in journal.Input) string
-	// Goal returns what every request must hold word for word.
-	Goal(tx *journal.Tx, id journal.ConversationID) string
 	// Allow is asked before each model call. It refuses with a [Limit] or [ErrHalt].
 	Allow(tx *journal.Tx, turn journal.Turn, step int) error
 	Typing(ctx context.Context, c journal.Conversation)
-
-	Begin(tx *journal.Tx, turn journal.Turn)
-	// Heard is told of each message or note that the turn takes in.
-	Heard(tx *journal.Tx, turn journal.Turn, in journal.Input)
-	Spend(tx *journal.Tx, turn journal.Turn, usage model.Usage)
-	// Pause is told when the turn stops to wait for a person, and when it goes on.
-	Pause(tx *journal.Tx, turn journal.Turn, paused bool)
 	// End queues the ending's reply. Cause is the error that ended the turn, if any.
 	End(tx *journal.Tx, turn journal.Turn, end journal.Ending, cause error)
 }
@@ -62,7 +52,7 @@ type Plan struct {
 	// Remember, if set, saves a lasting fact from a part of the conversation that is to be left out.
 	Remember func(fact string) error
 	Tidy     func(ctx context.Context) // if set, runs in the background once the turn has answered
-	// WatchFiles is called before the first tool that runs outside the journal, and done
+	// WatchFiles is called before the first tool that could change a file, and done
 	// as the turn ends. Done names the changed files for the thread.
 	WatchFiles func() (done func() string)
 	// ForgetWatch is called in the commit that posts what done returned.
@@ -82,6 +72,7 @@ func (l Limit) Unwrap() error { return l.Err }
 type Runner struct {
 	journal *journal.Journal
 	host    Host
+	tracker *forum.Tracker
 	secrets *secret.Redactor
 	pool    *workers.Pool[journal.ConversationID]
 	// These are kept for people's messages. A reply in a ticket can start long
@@ -91,6 +82,8 @@ type Runner struct {
 	crashed sync.Map
 	// requests holds the [lastRequest] of each conversation that a cache may still hold.
 	requests sync.Map
+	// transcripts holds the [keptTranscript] of each long conversation between its turns.
+	transcripts sync.Map
 	// noting holds the conversations whose notes are being taken, in the background.
 	noting     sync.Map
 	background sync.WaitGroup
@@ -99,8 +92,8 @@ type Runner struct {
 // NewRunner returns a runner of at most limit() turns at once. However many
 // are taken, a quarter as many are there for people's messages in channels and
 // DMs, and another quarter for their replies in tickets.
-func NewRunner(j *journal.Journal, host Host, secrets *secret.Redactor, limit func() int) *Runner {
-	r := &Runner{journal: j, host: host, secrets: secrets}
+func NewRunner(j *journal.Journal, host Host, tracker *forum.Tracker, secrets *secret.Redactor, limit func() int) *Runner {
+	r := &Runner{journal: j, host: host, tracker: tracker, secrets: secrets}
 	r.pool = workers.New(limit, r.work)
 	r.forChats.Size = func() int { return max(limit()/4, 1) }
 	r.forTickets.Size = func() int { return limit() / 4 }
@@ -119,7 +112,7 @@ func (r *Runner) wake(id journal.ConversationID) {
 	_ = r.journal.Read(func(tx *journal.Tx) { // the worker meets the same fault, and reports it
 		c := tx.Conversation(id)
 		ticket := c.Kind == chat.Forum
-		priority = r.host.Priority(tx, id)
+		priority = forum.Of(tx, id).Priority
 		asks := func(in journal.Input) bool { return in.Kind == journal.Message && (!ticket || !in.Details.Opens) }
 		switch {
 		case !slices.ContainsFunc(tx.Pending(id), asks) && !asks(tx.Input(journal.InputID(c.Progress.Turn))):

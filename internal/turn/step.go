@@ -109,7 +109,11 @@ func (t *run) record(response model.Response) error {
 			m.Text = noReply
 		}
 	}
-	err := t.commit(func(tx *journal.Tx, p *journal.Progress) error {
+	commit := t.commit
+	if final && t.opens {
+		commit = t.write // a post that is answered at once need not be marked as in progress first
+	}
+	err := commit(func(tx *journal.Tx, p *journal.Progress) error {
 		if err := t.take(tx); err != nil {
 			return err
 		}
@@ -118,7 +122,7 @@ func (t *run) record(response model.Response) error {
 		}
 		t.append(tx, m)
 		for _, usage := range response.Usage {
-			t.host.Spend(tx, t.turn, usage)
+			tx.Spend(t.turn, usage)
 		}
 		if final {
 			return t.end(tx, p, journal.Ending{Outcome: journal.Answered, Reply: reply}, nil)
@@ -144,7 +148,7 @@ func (t *run) spend(response model.Response, cause error) error {
 	}
 	err := t.journal.Update(func(tx *journal.Tx) {
 		for _, usage := range response.Usage {
-			t.host.Spend(tx, t.turn, usage)
+			tx.Spend(t.turn, usage)
 		}
 	})
 	if err != nil {

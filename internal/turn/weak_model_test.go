@@ -11,6 +11,7 @@ import (
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/model/modeltest"
+	"justin/internal/tools"
 	"justin/internal/turn"
 )
 
@@ -101,6 +102,30 @@ func TestSloppyCallsRunIfOnlyOneThingCanBeMeant(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestSloppyArgumentsAreMendedAtAnyDepth(t *testing.T) {
+	const schema = `{"type": "object", "properties": {"order": {"type": "object", "properties": {"note": {"type": "string"},
+		"lines": {"type": "array", "items": {"type": "object", "properties": {"count": {"type": "integer"}, "gift": {"type": "boolean"}}}},
+		"sizes": {"type": "array", "items": {"type": "number"}}}}}}`
+	for given, want := range map[string]string{
+		`{"order": {"lines": [{"count": "2", "gift": "True"}], "note": 7}}`: `{"order":{"lines":[{"count":2,"gift":true}],"note":"7"}}`,
+		`{"order": "{\"lines\": {\"count\": 2.0}}"}`:                        `{"order":{"lines":[{"count":2}]}}`,
+		`{"order": {"sizes": ["1.5", "", "big"], "lines": ""}}`:             `{"order":{"lines":null,"sizes":[1.5,"","big"]}}`,
+		`{"order": {"sizes": [1, 2], "note": "<2>", "other": "3"}}`:         `{"order": {"sizes": [1, 2], "note": "<2>", "other": "3"}}`,
+	} {
+		scenario(t, func(t *testing.T, w *world) {
+			buy := turn.Tool{Tool: model.Tool{Name: "buy", Schema: []byte(schema)}, Capability: "tickets",
+				Apply: func(_ *journal.Tx, call turn.Call) (string, error) { return "got " + string(call.Args), nil }}
+			w.Features = func(*assistant.Assistant) []assistant.Feature {
+				return []assistant.Feature{{Tools: func(context.Context, *tools.Scope) []turn.Tool { return []turn.Tool{buy} }}}
+			}
+			w.Script(after(modeltest.Reply{Calls: []model.Call{{Tool: "buy", Args: given}}}))
+			w.Start()
+			w.Main.Say("Go")
+			equal(t, given, w.Asked("got {").Results()[0], "got "+want)
+		})
+	}
 }
 
 // marking flags an answer in markup, as the protocols do.

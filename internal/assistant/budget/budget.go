@@ -30,27 +30,40 @@ type Limits struct {
 	Member  Limit // for each member of the team, and each trigger
 }
 
-// Check returns an [*Exceeded] if the turn may not call a model now.
-func (l Limits) Check(tx *journal.Tx, turn journal.Turn) error {
-	var whole, mindset, person Total
-	renews := dayStart(tx.Now(), l.Zone, 1)
-	for _, s := range tx.Spent(dayStart(tx.Now(), l.Zone, 0), renews) {
-		whole = whole.plus(s)
-		if s.Mindset == turn.Conversation.Mindset {
-			mindset = mindset.plus(s)
-		}
-		if s.Person == turn.Person {
-			person = person.plus(s)
-		}
+// Tally is the day's spending, of which each check reads only what is new. The
+// zero value is ready. Only transactions touch it.
+type Tally struct {
+	from, until time.Time
+	last        journal.UsageID
+	whole       Total
+	mindsets    map[journal.MindsetID]Total
+	people      map[journal.PersonID]Total
+}
+
+func (t *Tally) update(tx *journal.Tx, zone *time.Location) {
+	from, until := dayStart(tx.Now(), zone, 0), dayStart(tx.Now(), zone, 1)
+	if !from.Equal(t.from) || !until.Equal(t.until) {
+		*t = Tally{from: from, until: until, mindsets: map[journal.MindsetID]Total{}, people: map[journal.PersonID]Total{}}
 	}
-	if over := l.Whole.exceededBy(whole, renews); over != nil {
+	for _, s := range tx.SpentAfter(t.last, from, until) {
+		t.last, t.whole = max(t.last, s.Last), t.whole.plus(s)
+		t.mindsets[s.Mindset], t.people[s.Person] = t.mindsets[s.Mindset].plus(s), t.people[s.Person].plus(s)
+	}
+}
+
+// Check returns an [*Exceeded] if the turn may not call a model now. The transaction
+// must not have recorded usage itself, since that could still be rolled back.
+func (t *Tally) Check(tx *journal.Tx, l Limits, turn journal.Turn) error {
+	t.update(tx, l.Zone)
+	renews := dayStart(tx.Now(), l.Zone, 1)
+	if over := l.Whole.exceededBy(t.whole, renews); over != nil {
 		return over
 	}
-	if over := l.Mindset.exceededBy(mindset, renews); over != nil {
+	if over := l.Mindset.exceededBy(t.mindsets[turn.Conversation.Mindset], renews); over != nil {
 		over.Mindset = turn.Conversation.Mindset
 		return over
 	}
-	if over := l.Member.exceededBy(person, renews); over != nil {
+	if over := l.Member.exceededBy(t.people[turn.Person], renews); over != nil {
 		if over.Member = tx.Person(turn.Person); over.Member.Handle != "" || tx.IsTrigger(turn.Person) {
 			return over
 		}

@@ -21,6 +21,7 @@ type world struct {
 	t       *testing.T
 	journal *journal.Journal
 	limits  budget.Limits
+	tally   budget.Tally
 }
 
 func scenario(t *testing.T, limits budget.Limits, play func(w *world)) {
@@ -39,7 +40,7 @@ func (w *world) spend(turn journal.Turn, usage model.Usage) {
 }
 
 func (w *world) check(turn journal.Turn) (over *budget.Exceeded) {
-	w.do(func(tx *journal.Tx) { over, _ = errors.AsType[*budget.Exceeded](w.limits.Check(tx, turn)) })
+	w.do(func(tx *journal.Tx) { over, _ = errors.AsType[*budget.Exceeded](w.tally.Check(tx, w.limits, turn)) })
 	return over
 }
 
@@ -152,9 +153,17 @@ func TestTheTallyMatchesTheJournal(t *testing.T) {
 		// A failed transaction reads nothing, and that is not remembered.
 		_ = w.journal.Write(func(tx *journal.Tx) error {
 			tx.Exec("not SQL")
-			return w.limits.Check(tx, pa)
+			return w.tally.Check(tx, w.limits, pa)
 		})
 		w.stops(pa, ": 20 tokens")
+
+		w.spend(dev, tokens(3))
+		w.stops(pa, ": 23 tokens")
+		w.tally = budget.Tally{} // as after a restart
+		w.stops(pa, ": 23 tokens")
+		time.Sleep(2 * time.Hour)
+		w.limits.Zone = time.FixedZone("where midnight has passed since", -60*60)
+		w.allows(pa)
 	})
 }
 

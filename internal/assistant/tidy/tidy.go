@@ -7,12 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"justin/internal/journal"
+	"justin/internal/lazy"
 	"justin/internal/text/clip"
 	"justin/workspaces"
 )
@@ -36,7 +36,7 @@ const (
 // Tidier tidies on behalf of one mindset.
 type Tidier struct {
 	Journal *journal.Journal
-	Author  string
+	Author  func() string // asked only once a file is due
 	Tell    journal.PersonID
 	Zone    *time.Location
 	// Ask is given nothing but the file, so no conversation can put words into a memory that all mindsets read.
@@ -83,24 +83,24 @@ func (t Tidier) Tidy(ctx context.Context, m workspaces.Memory) error {
 	if len(m.Text)-len(short) < minSaving {
 		return errors.New("the model merged too little of " + m.Name)
 	}
-	if err := m.Shorten(ctx, short, note, strings.Join(moved, ""), workspaces.Change{Author: t.Author, Subject: "Tidy " + m.Name}); err != nil {
+	if err := m.Shorten(ctx, short, note, strings.Join(moved, ""), workspaces.Change{Author: t.Author(), Subject: "Tidy " + m.Name}); err != nil {
 		return err
 	}
 	this.Moved = moved[1] // after the first heading
 	return t.Journal.Update(func(tx *journal.Tx) {
 		journal.SetRecord(tx, scope, key, this)
 		tx.Notify(t.Tell, journal.Output{Text: fmt.Sprintf("%s has tidied `%s`, which was getting long. The entries that it merged are in `%s`, "+
-			"word for word. `justin history` shows the commit, and `justin undo` takes it back.", t.Author, m.Name, note)})
+			"word for word. `justin history` shows the commit, and `justin undo` takes it back.", t.Author(), m.Name, note)})
 	})
 }
 
-var mergeLine = regexp.MustCompile(`(?m)^[-* ]*(\d+(?:[, ]+\d+)*)\**:\** +(.*\S)`)
+var mergeLine = lazy.Regexp(`(?m)^[-* ]*(\d+(?:[, ]+\d+)*)\**:\** +(.*\S)`)
 
 // merge applies an answer's sound lines to the entries, until they are short enough.
 // It returns each new line as a heading, followed by the entries that it replaced.
 func merge(entries []string, answer, pointer string) (moved []string) {
 	size, named := len(strings.Join(entries, "")), map[int]bool{}
-	for _, line := range mergeLine.FindAllStringSubmatch(answer, -1) {
+	for _, line := range mergeLine().FindAllStringSubmatch(answer, -1) {
 		numbers, merged := strings.Fields(strings.ReplaceAll(line[1], ",", " ")), "- "+line[2]+pointer+"\n"
 		places, saving := []int{}, -len(merged)
 		for _, number := range numbers {
