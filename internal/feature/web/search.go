@@ -34,7 +34,6 @@ type Searcher struct {
 	address string // all but the query, which goes at its end
 	header  http.Header
 	advice  map[int]string // by status
-	decode  func(*json.Decoder) ([]result, error)
 }
 
 type result struct{ title, url, snippet, date string }
@@ -71,7 +70,11 @@ func (s *Searcher) results(ctx context.Context, query string) ([]result, error) 
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s; %s", status(response), cmp.Or(s.advice[response.StatusCode], "try again later"))
 	}
-	return s.decode(json.NewDecoder(io.LimitReader(response.Body, maxBody)))
+	var a answer
+	if err := json.NewDecoder(io.LimitReader(response.Body, maxBody)).Decode(&a); err != nil {
+		return nil, fmt.Errorf("its answer is not search results: %w", err)
+	}
+	return a.results()
 }
 
 // ask waits out a rate limit that is short.

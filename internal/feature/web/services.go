@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"html"
 	"net/http"
 	"strconv"
@@ -30,27 +29,7 @@ func Brave(client *http.Client, baseURL, apiKey string) *Searcher {
 			http.StatusPaymentRequired:     "the plan's credit is used up",
 			http.StatusTooManyRequests:     "the plan's rate or monthly quota is used up",
 		},
-		decode: braveResults,
 	}
-}
-
-func braveResults(body *json.Decoder) ([]result, error) {
-	var answer struct {
-		Web struct {
-			Results []struct {
-				Title, URL, Description string
-				PageAge                 string `json:"page_age"`
-			}
-		}
-	}
-	if err := body.Decode(&answer); err != nil {
-		return nil, unreadable(err)
-	}
-	var results []result
-	for _, r := range answer.Web.Results {
-		results = append(results, result{html.UnescapeString(r.Title), r.URL, html.UnescapeString(r.Description), r.PageAge})
-	}
-	return results, nil
 }
 
 // SearXNG searches through the instance at baseURL, which may be private.
@@ -64,26 +43,30 @@ func SearXNG(client *http.Client, baseURL string) *Searcher {
 			http.StatusNotFound:        "the owner should check its baseUrl",
 			http.StatusTooManyRequests: "the owner should let this machine past its limiter",
 		},
-		decode: searxngResults,
 	}
 }
 
-func searxngResults(body *json.Decoder) ([]result, error) {
-	var answer struct {
-		Results []struct{ Title, URL, Content, PublishedDate string }
-		Failed  []json.RawMessage `json:"unresponsive_engines"`
+// answer is either service's.
+type answer struct {
+	Brave struct {
+		Results []struct {
+			Title, URL, Description string
+			PageAge                 string `json:"page_age"`
+		}
+	} `json:"web"`
+	SearXNG []struct{ Title, URL, Content, PublishedDate string } `json:"results"`
+	Failed  []json.RawMessage                                     `json:"unresponsive_engines"`
+}
+
+func (a answer) results() (all []result, _ error) {
+	for _, r := range a.Brave.Results {
+		all = append(all, result{html.UnescapeString(r.Title), r.URL, html.UnescapeString(r.Description), r.PageAge})
 	}
-	if err := body.Decode(&answer); err != nil {
-		return nil, unreadable(err)
+	for _, r := range a.SearXNG {
+		all = append(all, result{r.Title, r.URL, r.Content, r.PublishedDate})
 	}
-	if len(answer.Results) == 0 && len(answer.Failed) > 0 {
+	if all == nil && len(a.Failed) > 0 {
 		return nil, errors.New("no results, but some of its engines failed; reword the query or try again later")
 	}
-	var results []result
-	for _, r := range answer.Results {
-		results = append(results, result{r.Title, r.URL, r.Content, r.PublishedDate})
-	}
-	return results, nil
+	return all, nil
 }
-
-func unreadable(err error) error { return fmt.Errorf("its answer is not search results: %w", err) }

@@ -19,8 +19,8 @@ const (
 	BindingBeta = "thinking-binding-controls-2026-08-01"
 )
 
-// Protocol reaches one model. Its base URL is without "/v1", and its
-// ProtocolHeaders name a version in Anthropic-Version.
+// Protocol reaches one model. Its base URL is without "/v1", it needs MaxTokens,
+// and its ProtocolHeaders name a version in Anthropic-Version.
 type Protocol struct {
 	wire.Endpoint
 	// Budgeted is for older models, whose effort is a number of tokens.

@@ -66,8 +66,8 @@ type source struct {
 }
 
 func (p Protocol) encode(r model.Request) *request {
-	out := &request{Model: p.Model, MaxTokens: cmp.Or(p.MaxTokens, 8192), Stream: true, Messages: make([]message, 0, len(r.Messages)+1)}
-	out.Thinking, out.Output = p.think(r.Effort, out.MaxTokens)
+	out := &request{Model: p.Model, MaxTokens: p.MaxTokens, Stream: true, Messages: make([]message, 0, len(r.Messages)+1)}
+	out.Thinking, out.Output = p.think(r.Effort)
 	for _, t := range r.Tools {
 		out.Tools = append(out.Tools, tool(t))
 	}
@@ -96,12 +96,12 @@ func (p Protocol) encode(r model.Request) *request {
 	return out
 }
 
-func (p Protocol) think(effort model.Effort, maxTokens int) (thinking, output) {
+func (p Protocol) think(effort model.Effort) (thinking, output) {
 	const leastBudget = 1024
 	switch {
 	case p.Budgeted:
 		budgets := map[model.Effort]int{model.EffortMedium: 4000, model.EffortHigh: 12_000, model.EffortMax: 24_000}
-		if budget := min(budgets[effort], maxTokens*3/4); budget >= leastBudget {
+		if budget := min(budgets[effort], p.MaxTokens*3/4); budget >= leastBudget {
 			return thinking{Type: "enabled", Budget: budget}, output{}
 		}
 	case effort == wire.NoEffort:

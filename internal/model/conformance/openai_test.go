@@ -74,7 +74,7 @@ func TestTranscriptionIsTheSDKs(t *testing.T) {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, `{"text":"Buy milk","usage":{"type":"duration","seconds":120}}`)
 	})}
-	text, used, err := openaiCompletions.catalog(transport).Transcribe(t.Context(), "note.ogg", []byte("sound"))
+	text, used, err := openaiCompletions.catalog(transport).Transcriber()(t.Context(), "note.ogg", []byte("sound"))
 	if err != nil {
 		t.Fatal(err)
 	}

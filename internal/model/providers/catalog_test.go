@@ -138,15 +138,15 @@ func TestVoiceNotesAreTranscribedWhereAProviderCan(t *testing.T) {
 		"GEMINI_API_KEY": {`{"candidates":[{"content":{"parts":[{"text":"Buy milk\n"}]}}],"usageMetadata":{"promptTokenCount":40,"candidatesTokenCount":3}}`, "/v1beta/models/gemini-3.8-flash:generateContent", `"audio/ogg"`, 43},
 	} {
 		w := newWorld(respond(http.StatusOK, c.answer), respond(http.StatusUnauthorized, "{}")).withOnly(map[string]string{variable: "key"})
-		if text, used, err := w.Transcribe(t.Context(), "note.oga", []byte("sound")); text != "Buy milk" || used.Tokens() != c.tokens || !used.Priced || used.Cost == 0 || !w.CanTranscribe() {
+		if text, used, err := w.Transcriber()(t.Context(), "note.oga", []byte("sound")); text != "Buy milk" || used.Tokens() != c.tokens || !used.Priced || used.Cost == 0 {
 			t.Fatalf("got %q, %+v, %v", text, used, err)
 		}
 		same(t, w.requests[0].URL.Path, c.url)
 		holds(t, w.bodies[0], c.sent)
-		_, _, err := w.Transcribe(t.Context(), "note.oga", []byte("sound"))
+		_, _, err := w.Transcriber()(t.Context(), "note.oga", []byte("sound"))
 		holds(t, err, "Check "+variable)
 	}
-	same(t, newWorld().withOnly(map[string]string{"ANTHROPIC_API_KEY": "key"}).CanTranscribe(), false)
+	same(t, newWorld().withOnly(map[string]string{"ANTHROPIC_API_KEY": "key"}).Transcriber() == nil, true)
 }
 
 func TestVertexIsAskedAtItsLocationsOwnHost(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"mime/multipart"
 	"net/http"
@@ -19,29 +18,20 @@ import (
 // maxAudio fits Gemini's 20 MB request once encoded, and is about an hour of a voice note.
 const maxAudio = 14 << 20
 
-// ErrNoTranscriber means that no provider that is set up can transcribe.
-var ErrNoTranscriber = errors.New("transcribing voice notes needs OPENAI_API_KEY or GEMINI_API_KEY")
-
-// CanTranscribe reports whether [Catalog.Transcribe] has a provider.
-func (c *Catalog) CanTranscribe() bool {
-	_, ok := c.transcriber()
-	return ok
+// Transcriber returns what gives the words in a recording, whose file name tells
+// its format, and what they cost. It is nil if no provider that is set up can.
+func (c *Catalog) Transcriber() func(ctx context.Context, name string, audio []byte) (string, model.Usage, error) {
+	for _, name := range []string{"openai", "google"} {
+		if p, ok := c.withKey(name); ok {
+			return func(ctx context.Context, name string, audio []byte) (string, model.Usage, error) {
+				return c.transcribe(ctx, p, name, audio)
+			}
+		}
+	}
+	return nil
 }
 
-func (c *Catalog) transcriber() (provider, bool) {
-	if p, ok := c.withKey("openai"); ok {
-		return p, true
-	}
-	return c.withKey("google")
-}
-
-// Transcribe returns the words in a recording, whose file name gives its
-// format, and what they cost.
-func (c *Catalog) Transcribe(ctx context.Context, name string, audio []byte) (text string, used model.Usage, err error) {
-	p, ok := c.transcriber()
-	if !ok {
-		return "", used, ErrNoTranscriber
-	}
+func (c *Catalog) transcribe(ctx context.Context, p provider, name string, audio []byte) (text string, used model.Usage, err error) {
 	if len(audio) > maxAudio {
 		return "", used, fmt.Errorf("the recording is over %d MB: send it in parts", maxAudio>>20)
 	}
