@@ -1,7 +1,9 @@
 package browser
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,14 +16,14 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/chromedp/cdproto/cdp"
+	"time"
 
 	"justin/internal/assistant/assistanttest"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
 	"justin/internal/sandbox"
 	"justin/internal/sandbox/network"
+	"justin/internal/test/cputime"
 	"justin/internal/test/prereq"
 	"justin/internal/tools"
 	"justin/internal/turn"
@@ -75,7 +77,7 @@ func visit(t testing.TB) *visitor {
 	}}
 	t.Cleanup(func() {
 		for _, b := range v.pool.browsers.Range {
-			b.(*browser).Wait()
+			b.(*browser).stop()
 		}
 	})
 	return v
@@ -103,6 +105,18 @@ func (v *visitor) serve() string {
 				oninput="echo.textContent='Got '+this.value; console.error('bad '+this.value); alert(this.value)"><p id=echo>`)
 		case path == "/long":
 			fmt.Fprint(w, strings.Repeat("<p>A line of the long page</p>", 400), "<p>The end")
+		case path == "/rows":
+			rows, _ := strconv.Atoi(r.FormValue("n"))
+			fmt.Fprint(w, "<h1>Orders</h1>", strings.Repeat("<p>An order of tea <a href=/>Details</a> <button>Cancel</button></p>", rows))
+		case path == "/noisy":
+			_, _ = io.WriteString(w, `<img src=/missing><script>console.log("fine"); console.error("%cSaving %s failed:", "color: red", "cart", 7, null, {code: 42});
+				throw new Error("broken")</script>`)
+		case path == "/missing":
+			http.NotFound(w, r)
+		case path == "/keys":
+			fmt.Fprint(w, `<input aria-label=First><p id=echo><script>onkeyup = e => echo.append(e.key + e.keyCode + "@" + innerWidth + " ")</script>`)
+		case path == "/hanging":
+			fmt.Fprint(w, `<button onclick="for (;;);">Hang</button>`)
 		case err != nil:
 			fmt.Fprint(w, `<form action=/login method=post><label>User <input name=user value=x></label><label>Password <input type=password name=password></label><button>Log in</button></form>`)
 		default:
@@ -160,14 +174,14 @@ func (v *visitor) await(text string) {
 	}
 }
 
-func (v *visitor) ref(line string) cdp.BackendNodeID {
+func (v *visitor) ref(line string) ref {
 	v.Helper()
 	found := regexp.MustCompile(`\[(\d+)\] ` + line).FindStringSubmatch(v.page)
 	if found == nil {
 		v.Fatalf("no %s in\n%s", line, v.page)
 	}
-	ref, _ := strconv.Atoi(found[1])
-	return cdp.BackendNodeID(ref)
+	number, _ := strconv.Atoi(found[1])
+	return ref(number)
 }
 
 func (v *visitor) browser() *browser {
@@ -262,6 +276,39 @@ func TestKeepsToItsLimits(t *testing.T) {
 	}
 }
 
+func TestTellsOfErrorsAndPressesKeys(t *testing.T) {
+	v := visit(t)
+	v.do(request{Action: "open", Text: v.site + "/noisy"})
+	told := v.page
+	for tries := 0; tries < 100 && strings.Count(told, "Console:") < 3; tries++ {
+		v.do(request{Action: "read"})
+		told += v.page
+	}
+	v.Has(told, "Console: Saving cart failed: 7 null {code: 42} ("+v.site+"/noisy)", "Console: Uncaught Error: broken (", "404 (Not Found) ("+v.site+"/missing)")
+	v.Lacks(told, "fine")
+
+	v.do(request{Action: "open", Text: v.site + "/keys", Width: 390}, "First")
+	field := v.ref("textbox")
+	for _, key := range []string{"Enter13", "Escape27", "PageUp33", "PageDown34", "ArrowLeft37", "ArrowUp38", "ArrowRight39", "ArrowDown40"} {
+		v.do(request{Action: "press", Ref: field, Text: key[:len(key)-2]}, key+"@390")
+	}
+}
+
+func TestAPageThatHangsIsClosed(t *testing.T) {
+	v := visit(t)
+	v.do(request{Action: "open", Text: v.site + "/hanging"}, "Hang")
+	var call turn.Call
+	call.Args, _ = json.Marshal(request{Action: "click", Ref: v.ref("button")})
+	call.Turn.Conversation.ID = v.conversation
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+	defer cancel()
+	if _, err := v.tool().Run(ctx, call); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("the click ended with %v", err)
+	}
+	v.do(request{Action: "read"}, "no page is open")
+	v.do(request{Action: "open", Text: v.site}, `textbox "User"`)
+}
+
 func TestTheDefinitionIsSmall(t *testing.T) {
 	tool := visit(t).tool()
 	size := len(tool.Name) + len(tool.Description) + len(tool.Schema)
@@ -278,7 +325,21 @@ func BenchmarkFirstPage(b *testing.B) {
 	for b.Loop() {
 		v.do(request{Action: "open", Text: v.site}, `textbox "User"`)
 		b.StopTimer()
-		v.browser().Wait()
+		v.browser().stop()
 		b.StartTimer()
+	}
+}
+
+// BenchmarkRead reads a page that is open. Its CPU time is justin's, without Chromium's.
+func BenchmarkRead(b *testing.B) {
+	for _, rows := range []int{300, 3000} {
+		b.Run(fmt.Sprint(rows, " rows"), func(b *testing.B) {
+			v := visit(b)
+			v.do(request{Action: "open", Text: fmt.Sprint(v.site, "/rows?n=", rows)}, "Orders")
+			defer cputime.Measure(b)()
+			for b.Loop() {
+				v.do(request{Action: "read"}, "Orders")
+			}
+		})
 	}
 }
