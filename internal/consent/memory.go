@@ -3,12 +3,12 @@ package consent
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"justin/forum"
 	"justin/internal/journal"
+	"justin/internal/lazy"
 	"justin/internal/model"
 	"justin/internal/turn"
 	"justin/workspaces"
@@ -75,8 +75,8 @@ func (m Memory) exposed(tx *journal.Tx, t journal.Turn) (now, earlier bool) {
 }
 
 var (
-	sentenceEnd = regexp.MustCompile(`[.!]( |$)|[。！] ?`)
-	leadIn      = regexp.MustCompile(`^(please,? )?(remember|note)( that|:|,)? `)
+	sentenceEnd = lazy.Regexp(`[.!]( |$)|[。！] ?`)
+	leadIn      = lazy.Regexp(`^(please,? )?(remember|note)( that|:|,)? `)
 )
 
 // dictated reports whether a fact is one or more whole sentences of a message that
@@ -89,9 +89,9 @@ func dictated(tx *journal.Tx, t journal.Turn, fact string) bool {
 
 // sentences puts a line break around each sentence, and evens out how it was typed.
 func sentences(text string) string {
-	all := sentenceEnd.Split(strings.ToLower(strings.Join(strings.Fields(text), " ")), -1)
+	all := sentenceEnd().Split(strings.ToLower(strings.Join(strings.Fields(text), " ")), -1)
 	for i := range all {
-		all[i] = leadIn.ReplaceAllString(all[i], "")
+		all[i] = leadIn().ReplaceAllString(all[i], "")
 	}
 	return "\n" + strings.TrimSpace(strings.Join(all, "\n")) + "\n"
 }

@@ -63,18 +63,21 @@ func Feature() assistant.Feature {
 func Gate(secrets *secret.Redactor, ask Ask) func(*journal.Tx, turn.Call) (pause bool, err error) {
 	return func(tx *journal.Tx, call turn.Call) (bool, error) {
 		q, err := ask(tx, call)
-		if q == nil || err != nil {
+		if err != nil {
 			return false, err
 		}
-		// To mask part of it would be to ask for consent to something unseen.
-		if secrets.Redact(q.Detail) != q.Detail {
-			return false, errSecret
-		}
-		return q.admit(tx, call)
+		return q.Admit(tx, call, secrets)
 	}
 }
 
-func (q *Question) admit(tx *journal.Tx, call turn.Call) (pause bool, err error) {
+// Admit does the work of a [Gate] whose question is known. A nil question holds nothing back.
+func (q *Question) Admit(tx *journal.Tx, call turn.Call, secrets *secret.Redactor) (pause bool, err error) {
+	switch {
+	case q == nil:
+		return false, nil
+	case secrets.Redact(q.Detail) != q.Detail: // to mask part of it would be to ask for consent to something unseen
+		return false, errSecret
+	}
 	c := call.Turn.Conversation
 	wanted := approval{conversation: c.ID, call: call.Key, digest: digest(c.Mindset, q.Action, q.Detail), ownerOnly: q.OwnerOnly}
 	if !q.OnlyOnce && forum.Of(tx, c.ID).Exists() {

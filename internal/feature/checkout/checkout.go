@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"justin/internal/assistant"
 	"justin/internal/feature/github"
 	"justin/internal/journal"
+	"justin/internal/lazy"
 	"justin/internal/paths"
 	"justin/internal/sandbox"
 	"justin/internal/stamp"
@@ -67,7 +67,7 @@ type request struct {
 	From string `json:"from,omitempty" jsonschema:"Branch to start from, such as an earlier ticket's"`
 }
 
-var word = regexp.MustCompile(`[a-z0-9]+`)
+var word = lazy.Regexp(`[a-z0-9]+`)
 
 // open makes the copy unless it is there, and tells the model how to work in it.
 func (c *checkout) open(ctx context.Context, _ turn.Call, r request) (result turn.Result, err error) {
@@ -78,7 +78,7 @@ func (c *checkout) open(ctx context.Context, _ turn.Call, r request) (result tur
 	case !c.ticket.Exists():
 		return result, errors.New("only a ticket can have a checkout: open one for this work")
 	case c.Repo == "":
-		words := word.FindAllString(fmt.Sprintf("ticket %d %.40s", c.ticket.Number, strings.ToLower(c.ticket.Title)), -1)
+		words := word().FindAllString(fmt.Sprintf("ticket %d %.40s", c.ticket.Number, strings.ToLower(c.ticket.Title)), -1)
 		c.Repo, c.Branch = repo, strings.Join(words, "-")
 	case c.Repo != repo:
 		return result, fmt.Errorf("this ticket works on %s: open another ticket for another repository", c.Repo)

@@ -8,11 +8,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	api "github.com/google/go-github/v62/github"
+
+	"justin/internal/lazy"
 )
 
 // check is a check run, a workflow run or a commit status.
@@ -79,7 +80,7 @@ func (c *Client) describeChecks(ctx context.Context, repo Repo, number int) (str
 }
 
 // logNoise is a log's times and colours.
-var logNoise = regexp.MustCompile(`(?m)^\S+Z |\x1b\[[\d;]*m`)
+var logNoise = lazy.Regexp(`(?m)^\S+Z |\x1b\[[\d;]*m`)
 
 // failure returns a failed check's annotations and the end of its log, as far as the token can read them.
 func (c *Client) failure(ctx context.Context, repo Repo, failed check) (text string) {
@@ -113,5 +114,5 @@ func (c *Client) failure(ctx context.Context, repo Repo, failed check) (text str
 		line, _, _ := bytes.Cut(data[last:], []byte("\n"))
 		data = data[:last+len(line)]
 	}
-	return text + "\n  The end of its log:\n" + logNoise.ReplaceAllString(strings.ToValidUTF8(string(data[max(0, len(data)-5000):]), ""), "")
+	return text + "\n  The end of its log:\n" + logNoise().ReplaceAllString(strings.ToValidUTF8(string(data[max(0, len(data)-5000):]), ""), "")
 }

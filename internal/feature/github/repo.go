@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	api "github.com/google/go-github/v62/github"
+
+	"justin/internal/lazy"
 )
 
 // Repo names a repository.
@@ -16,11 +17,11 @@ type Repo struct{ Owner, Name string }
 
 func (r Repo) String() string { return r.Owner + "/" + r.Name }
 
-var repoPattern = regexp.MustCompile(`(?i)^(?:(?:[a-z]+://)?(?:[^@/]+@)?(?:www\.|ssh\.)?github\.com(?::\d+/|[:/]))?(\w[\w-]*)/([\w.-]+?)(?:\.git)?/?$`)
+var repoPattern = lazy.Regexp(`(?i)^(?:(?:[a-z]+://)?(?:[^@/]+@)?(?:www\.|ssh\.)?github\.com(?::\d+/|[:/]))?(\w[\w-]*)/([\w.-]+?)(?:\.git)?/?$`)
 
 // ParseRepo reads owner/name, or a repository's address on github.com.
 func ParseRepo(text string) (Repo, error) {
-	match := repoPattern.FindStringSubmatch(strings.TrimSpace(text))
+	match := repoPattern().FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil || strings.Trim(match[2], ".") == "" {
 		return Repo{}, errors.New("name the repository as owner/name") // not quoted: an address may hold a token
 	}

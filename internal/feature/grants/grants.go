@@ -11,10 +11,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"justin/internal/lazy"
 	"justin/internal/sandbox/network"
 	"justin/workspaces"
 )
@@ -71,9 +71,9 @@ type Settings struct {
 	Closed, Reserved []network.Place
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
-var loginEntry = regexp.MustCompile(`^([A-Za-z_]\w*)@(https?://)?(\w[\w.-]*(?::\d+)?)(?:/.*)?$`)
+var loginEntry = lazy.Regexp(`^([A-Za-z_]\w*)@(https?://)?(\w[\w.-]*(?::\d+)?)(?:/.*)?$`)
 
 // Variable returns the name of the variable that the grant gives, or "".
 func (g Grant) Variable() string {
@@ -91,12 +91,12 @@ const ValueLimit = 64 << 10
 func (g Grant) Vet(home *workspaces.Home) (Grant, error) {
 	switch g.Kind {
 	case Env:
-		if !variableName.MatchString(g.What) {
+		if !variableName().MatchString(g.What) {
 			return g, errors.New("a variable's name has only letters, digits and _, as in DEPLOY_TOKEN")
 		}
 		return g, nil
 	case Login:
-		found := loginEntry.FindStringSubmatch(g.What)
+		found := loginEntry().FindStringSubmatch(g.What)
 		if found == nil {
 			return g, errors.New("name a variable and one site, as in SHOP_PASSWORD@shop.example.com or ROUTER@http://192.168.1.1")
 		}

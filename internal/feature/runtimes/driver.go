@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/coder/acp-go-sdk"
 
 	"justin/internal/journal"
+	"justin/internal/lazy"
 	"justin/internal/model"
 	"justin/internal/text/clip"
 	"justin/internal/turn"
@@ -29,7 +29,7 @@ const (
 )
 
 // ours matches the titles that agents give to calls of justin's tools.
-var ours = regexp.MustCompile(`^(justin: |justin_|mcp__justin__)|\(justin MCP Server\)$`)
+var ours = lazy.Regexp(`^(justin: |justin_|mcp__justin__)|\(justin MCP Server\)$`)
 
 // event is something from the agent. One field is set.
 type event struct {
@@ -174,7 +174,7 @@ func (d *driver) hear(u *update) {
 	d.cost = cmp.Or(u.Cost, d.cost)
 	if u.SessionUpdate == "agent_message_chunk" {
 		d.text += u.Content.Text
-	} else if u.SessionUpdate == "tool_call" && !ours.MatchString(u.Title) {
+	} else if u.SessionUpdate == "tool_call" && !ours().MatchString(u.Title) {
 		d.actions[u.ToolCallID] = &step{}
 	}
 	s := d.actions[u.ToolCallID]

@@ -8,12 +8,12 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"regexp"
 	"slices"
 	"sync/atomic"
 
 	"github.com/coder/acp-go-sdk"
 
+	"justin/internal/lazy"
 	"justin/internal/model"
 	"justin/internal/sandbox"
 	"justin/internal/text/clip"
@@ -140,7 +140,7 @@ func (p *process) close() {
 	<-p.exit
 }
 
-var exhausted = regexp.MustCompile(`(?i)usage.?limit|(hit|reached) your .*limit|credit balance|quota`)
+var exhausted = lazy.Regexp(`(?i)usage.?limit|(hit|reached) your .*limit|credit balance|quota`)
 
 // explain words a failure for people, with what to do about it.
 func (p *process) explain(err error) error {
@@ -156,7 +156,7 @@ func (p *process) explain(err error) error {
 	switch reason := clip.Line(refusal.Message+" "+string(refusal.Data), 400); {
 	case refusal.Code == acp.NewAuthRequired(nil).Code:
 		return fmt.Errorf("%s is not logged in. Run `justin runtime login %s`", p.Name, p.scope.Mindset.ID)
-	case exhausted.MatchString(reason):
+	case exhausted().MatchString(reason):
 		return turn.Limit{Err: fmt.Errorf("%s has used up its plan or credit (%s). Write here once it is renewed, or switch with `/model`", p.Name, reason)}
 	default:
 		return fmt.Errorf("%s failed: %s", p.Name, reason)

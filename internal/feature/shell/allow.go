@@ -5,12 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"justin/internal/feature/approvals"
 	"justin/internal/journal"
+	"justin/internal/lazy"
 	"justin/internal/sandbox"
 	"justin/internal/turn"
 )
@@ -19,12 +18,12 @@ import (
 // whatever lies in their folder, they write no file, start no other program and
 // connect nowhere. No list of the dangerous ones could be complete: sort can run a
 // program, uniq can overwrite ~/.profile, and git obeys a mindset's .git/config.
-var Allowable = strings.Fields(`basename cat cksum cmp cut df diff dirname du echo free grep head id jq ls lsblk
-	md5sum nproc ps pwd readlink realpath sha256sum stat sw_vers tail uname uptime wc which whoami`)
+var Allowable = []string{"basename", "cat", "cksum", "cmp", "cut", "df", "diff", "dirname", "du", "echo", "free", "grep", "head", "id", "jq", "ls", "lsblk",
+	"md5sum", "nproc", "ps", "pwd", "readlink", "realpath", "sha256sum", "stat", "sw_vers", "tail", "uname", "uptime", "wc", "which", "whoami"}
 
 // Allowlist is the programs that a mindset runs unasked in [Ask] mode.
 type Allowlist interface {
-	// Has answers by the settings of this moment, not those of the turn's start.
+	// Programs answers by the settings of this moment, not those of the turn's start.
 	Programs() []string
 	Add(program string) error
 	// Writable lists the folders that any mindset can write.
@@ -32,14 +31,14 @@ type Allowlist interface {
 }
 
 // simpleCommand is a program's bare name, and arguments that a shell only unquotes.
-var simpleCommand = regexp.MustCompile(`^[ \t\n]*(\w+)(?:[ \t]+(?:[\pL\pN_@%+=:,./-]|'[^']*'|"[^"$\x60\\]*")+)*[ \t\n]*$`)
+var simpleCommand = lazy.Regexp(`^[ \t\n]*(\w+)(?:[ \t]+(?:[\pL\pN_@%+=:,./-]|'[^']*'|"[^"$\x60\\]*")+)*[ \t\n]*$`)
 
 // allowable returns the program of a request that "Always allow" can cover, or "".
 func (s Settings) allowable(r request) string {
 	if s.Allowlist == nil || s.Effective() != Ask || r.Outside || s.remote(r) {
 		return ""
 	}
-	match := simpleCommand.FindStringSubmatch(r.Command)
+	match := simpleCommand().FindStringSubmatch(r.Command)
 	if match == nil || !slices.Contains(Allowable, match[1]) || replaceable(match[1], s.Allowlist.Writable()) {
 		return ""
 	}
