@@ -2,9 +2,11 @@ package browser
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -15,18 +17,8 @@ import (
 type pipe struct {
 	commands io.Writer
 	lastID   atomic.Int64
-	waiting  sync.Map // of a command's ID to chan message
+	waiting  sync.Map // of a command's ID to chan []byte
 	tabs     sync.Map // of sessionID to *tab
-}
-
-// message is from Chromium: the answer to a command or, without an ID, an event.
-type message struct {
-	ID        int64
-	SessionID sessionID
-	Result    json.RawMessage
-	Error     *struct{ Message string }
-	Method    string
-	Params    event
 }
 
 // read hands out messages until Chromium has gone.
@@ -36,16 +28,30 @@ func (p *pipe) read(from io.Reader) {
 		if err != nil {
 			return
 		}
-		var m message
-		_ = json.Unmarshal(data[:len(data)-1], &m) // a field of another kind of event is left empty
-		if m.Method == "Target.detachedFromTarget" {
-			m.SessionID = m.Params.SessionID // the browser says it of a tab
+		data = data[:len(data)-1]
+		// An answer begins with its command's ID, and can be megabytes long, so only its caller decodes it.
+		var id int64
+		if _, err := fmt.Fscanf(bytes.NewReader(data), `{"id":%d`, &id); err != nil {
+			p.announce(data)
+		} else if answer, ok := p.waiting.LoadAndDelete(id); ok {
+			answer.(chan []byte) <- data
 		}
-		if answer, ok := p.waiting.LoadAndDelete(m.ID); ok {
-			answer.(chan message) <- m
-		} else if t, ok := p.tabs.Load(m.SessionID); ok {
-			t.(*tab).observe(m.Method, m.Params)
-		}
+	}
+}
+
+// announce gives an event to its tab.
+func (p *pipe) announce(data []byte) {
+	var m struct {
+		SessionID sessionID
+		Method    string
+		Params    event
+	}
+	_ = json.Unmarshal(data, &m) // a field of another kind of event is left empty
+	if m.Method == "Target.detachedFromTarget" {
+		m.SessionID = m.Params.SessionID // the browser says it of a tab
+	}
+	if t, ok := p.tabs.Load(m.SessionID); ok {
+		t.(*tab).observe(m.Method, m.Params)
 	}
 }
 
@@ -65,7 +71,7 @@ type params map[string]any
 
 // call runs a command, and decodes its result unless that is nil.
 func (s *session) call(method string, with params, result any) error {
-	id, answer := s.lastID.Add(1), make(chan message, 1)
+	id, answer := s.lastID.Add(1), make(chan []byte, 1)
 	data, _ := json.Marshal(struct { // text and numbers always encode
 		ID        int64     `json:"id"`
 		SessionID sessionID `json:"sessionId,omitempty"`
@@ -79,14 +85,15 @@ func (s *session) call(method string, with params, result any) error {
 	select {
 	case <-s.ctx.Done():
 		return errors.New("the page has closed: use open")
-	case m := <-answer:
-		if m.Error != nil {
-			return errors.New(m.Error.Message)
+	case data := <-answer:
+		m := struct {
+			Result any
+			Error  struct{ Message string }
+		}{Result: result}
+		if err := json.Unmarshal(data, &m); err != nil || m.Error.Message == "" {
+			return err
 		}
-		if result == nil {
-			return nil
-		}
-		return json.Unmarshal(m.Result, result)
+		return errors.New(m.Error.Message)
 	}
 }
 
