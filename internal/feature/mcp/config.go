@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"justin/internal/secret"
 )
 
 // Server says how to reach a server: by Command or by URL.
@@ -79,23 +81,20 @@ func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(
 
 // mask hides what may be a secret in text that a server or a library wrote.
 func (s Server) mask(text string) string {
-	const shortestSecret = 8
-	values := slices.Concat([]string{s.URL, s.ClientSecret}, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)))
-	for _, value := range values {
-		if value = strings.TrimPrefix(value, "Bearer "); len(value) >= shortestSecret {
-			text = strings.ReplaceAll(text, value, "…")
-		}
+	var secrets secret.Redactor
+	for _, value := range slices.Concat([]string{s.URL, s.ClientSecret}, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers))) {
+		secrets.Add(strings.TrimPrefix(value, "Bearer "))
 	}
-	return text
+	return secrets.Redact(text)
 }
 
 // matches accepts a tool's name with or without its server's prefix, so that a
 // rule written either way holds.
 func matches(globs []string, names ...string) bool {
-	plain := strings.NewReplacer("/", "\x00") // so that * matches a slash too
+	plain := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") } // so that * matches a slash too
 	for _, glob := range globs {
 		for _, name := range names {
-			if ok, _ := path.Match(plain.Replace(glob), plain.Replace(name)); ok {
+			if ok, _ := path.Match(plain(glob), plain(name)); ok {
 				return true
 			}
 		}

@@ -13,23 +13,43 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// connection is a session and, for a stdio server, the processes behind it.
+// connection is one try at connecting and, if that succeeds, a session and the processes behind it.
 type connection struct {
-	session *sdk.ClientSession
+	began   time.Time
+	backoff time.Duration // zero unless the try before this one failed
+	overdue bool          // a prompt has gone on without it
 	life    context.Context
 	abort   context.CancelCauseFunc
-	stale   atomic.Bool // it has said that its tools have changed
-	// stopped is done once the processes are gone.
-	stopped sync.WaitGroup
+	stale   atomic.Bool    // the server has said that its tools have changed
+	stopped sync.WaitGroup // done once the processes are gone
+
+	// The outcome is set, and tried closed, under the server's lock.
+	tried   chan struct{}
+	session *sdk.ClientSession
+	err     error
+	retryAt time.Time
 }
 
-// connect returns a connection whose tools have been listed.
-func (s *server) connect() (*connection, error) {
-	if err := s.config.Validate(); err != nil {
-		return nil, err
+// await reports whether the try ended, even if ctx had ended first.
+func (c *connection) await(ctx context.Context) bool {
+	select {
+	case <-c.tried:
+	case <-ctx.Done():
 	}
-	conn := &connection{}
-	conn.life, conn.abort = context.WithCancelCause(s.life)
+	return c.settled()
+}
+
+func (c *connection) settled() bool {
+	select {
+	case <-c.tried:
+		return true
+	default:
+		return false
+	}
+}
+
+// connect opens a session, and lists its tools.
+func (s *server) connect(conn *connection) error {
 	defer time.AfterFunc(s.config.connectTimeout(), func() { conn.abort(errNoAnswer) }).Stop()
 
 	client := sdk.NewClient(&sdk.Implementation{Name: "justin", Version: "1"}, &sdk.ClientOptions{
@@ -48,23 +68,19 @@ func (s *server) connect() (*connection, error) {
 	if err != nil {
 		conn.abort(err)
 		conn.stopped.Wait()
-		return nil, context.Cause(conn.life)
+		return context.Cause(conn.life)
 	}
-	return conn, nil
-}
-
-func (c *connection) wait() {
-	defer context.AfterFunc(c.life, func() { c.session.Close() })()
-	_ = c.session.Wait() // calls in flight report the reason
-	c.abort(errors.New("the connection was lost"))
-	c.stopped.Wait()
+	return nil
 }
 
 func (s *server) transport(conn *connection) (sdk.Transport, error) {
+	if err := s.config.Validate(); err != nil {
+		return nil, err
+	}
 	if s.config.URL == "" {
 		return s.spawn(conn)
 	}
-	origin, _ := url.Parse(s.config.URL) // it has been validated
+	origin, _ := url.Parse(s.config.URL) // it is valid
 	client := *s.pool.http
 	client.Transport = &credentials{server: s, origin: origin, next: cmp.Or(client.Transport, http.DefaultTransport)}
 	if s.config.SSE {

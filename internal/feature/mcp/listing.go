@@ -79,27 +79,34 @@ func (s *server) list(ctx context.Context, conn *connection) error {
 	return nil
 }
 
-// tools applies the rules to the listing, after a brief wait if there is none yet.
-func (s *server) tools(ctx context.Context) (tools Toolset) {
+// refresh waits briefly for a listing that is missing or out of date.
+func (s *server) refresh(ctx context.Context) {
 	s.mu.Lock()
-	if a := s.current; !s.known() && a != nil && a.backoff == 0 {
-		s.mu.Unlock()
-		ctx, cancel := context.WithDeadline(ctx, a.began.Add(briefWait))
+	conn, known := s.current, s.known()
+	s.mu.Unlock()
+	switch {
+	case conn == nil:
+	case !known && conn.backoff == 0:
+		ctx, cancel := context.WithDeadline(ctx, conn.began.Add(briefWait))
 		defer cancel()
-		answered := a.await(ctx)
+		conn.await(ctx)
 		s.mu.Lock()
-		connecting := !answered && a.conn == nil && a.err == nil
-		if connecting && !a.overdue && time.Since(a.began) >= briefWait {
-			a.overdue = true
+		defer s.mu.Unlock()
+		if !conn.settled() && !conn.overdue && time.Since(conn.began) >= briefWait {
+			conn.overdue = true
 			s.note(errNoAnswer)
 		}
-	} else if a != nil && a.conn != nil && a.conn.stale.Swap(false) { // not on the notice, which some servers send after each list
-		s.mu.Unlock()
+	case conn.settled() && conn.err == nil && conn.stale.Swap(false): // not on the notice, which some servers send after each list
 		ctx, cancel := context.WithTimeout(ctx, briefWait)
 		defer cancel()
-		a.conn.stale.CompareAndSwap(false, s.list(ctx, a.conn) != nil) // on failure the old list stands for now
-		s.mu.Lock()
+		conn.stale.CompareAndSwap(false, s.list(ctx, conn) != nil) // on failure the old list stands for now
 	}
+}
+
+// tools applies the rules to the listing.
+func (s *server) tools(ctx context.Context) (tools Toolset) {
+	s.refresh(ctx)
+	s.mu.Lock()
 	listed, instructions := s.listing.Tools, s.listing.Instructions
 	s.mu.Unlock()
 

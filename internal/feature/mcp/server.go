@@ -41,20 +41,8 @@ type server struct {
 	running sync.WaitGroup
 
 	mu      sync.Mutex
-	current *attempt // nil until needed, and after a connection is lost
+	current *connection // nil until needed, and after a connection is lost
 	listing listing
-}
-
-// attempt is one try at connecting. Its outcome is set before done closes.
-type attempt struct {
-	began   time.Time
-	done    chan struct{}
-	backoff time.Duration // zero unless the attempt before this one failed
-	overdue bool          // a prompt has gone on without it
-
-	conn    *connection
-	err     error
-	retryAt time.Time
 }
 
 func newServer(pool *Pool, name string, config Server) *server {
@@ -70,41 +58,44 @@ func (s *server) close() {
 	s.running.Wait()
 }
 
-// attempt returns the attempt in force, beginning one if it is due. It needs s.mu.
-func (s *server) attempt() *attempt {
+// attempt returns the connection in force, beginning one if it is due. It needs s.mu.
+func (s *server) attempt() *connection {
 	last := s.current
 	if last != nil && (last.err == nil || time.Now().Before(last.retryAt)) {
 		return last
 	}
-	a := &attempt{began: time.Now(), done: make(chan struct{})}
-	if a.err = context.Cause(s.life); a.err != nil {
-		close(a.done)
-		return a
+	conn := &connection{began: time.Now(), tried: make(chan struct{})}
+	if conn.err = context.Cause(s.life); conn.err != nil {
+		close(conn.tried)
+		return conn
 	}
 	if last != nil {
-		a.backoff = min(max(2*last.backoff, minBackoff), maxBackoff)
+		conn.backoff = min(max(2*last.backoff, minBackoff), maxBackoff)
 	}
-	s.current = a
-	s.running.Go(func() { s.run(a) })
-	return a
+	conn.life, conn.abort = context.WithCancelCause(s.life)
+	s.current = conn
+	s.running.Go(func() { s.run(conn) })
+	return conn
 }
 
-// run connects, and stays until the connection and its processes are gone.
-func (s *server) run(a *attempt) {
-	conn, err := s.connect()
+// run connects, and stays until the session and its processes are gone.
+func (s *server) run(conn *connection) {
+	err := s.connect(conn)
 	s.mu.Lock()
 	s.note(err)
-	a.conn, a.err = conn, err
-	a.retryAt = time.Now().Add(max(a.backoff, minBackoff))
+	conn.err, conn.retryAt = err, time.Now().Add(max(conn.backoff, minBackoff))
+	close(conn.tried)
 	s.mu.Unlock()
-	close(a.done)
 	if err != nil {
-		if s.life.Err() == nil && a.backoff == 0 {
+		if s.life.Err() == nil && conn.backoff == 0 {
 			slog.Warn("an MCP server is unavailable; justin doctor says why", "server", s.name)
 		}
 		return
 	}
-	conn.wait()
+	defer context.AfterFunc(conn.life, func() { conn.session.Close() })()
+	_ = conn.session.Wait() // calls in flight report the reason
+	conn.abort(errors.New("the connection was lost"))
+	conn.stopped.Wait()
 	s.forget(conn)
 }
 
@@ -112,38 +103,24 @@ func (s *server) run(a *attempt) {
 func (s *server) forget(conn *connection) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.current != nil && s.current.conn == conn {
+	if s.current == conn {
 		s.current = nil
 	}
 }
 
 func (s *server) connection(ctx context.Context) (*connection, error) {
 	s.mu.Lock()
-	a := s.attempt()
+	conn := s.attempt()
 	s.mu.Unlock()
-	if a.backoff > 0 {
+	if conn.backoff > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, a.began.Add(briefWait))
+		ctx, cancel = context.WithDeadline(ctx, conn.began.Add(briefWait))
 		defer cancel()
 	}
-	if !a.await(ctx) {
+	if !conn.await(ctx) {
 		return nil, errNoAnswer
 	}
-	return a.conn, a.err
-}
-
-// await reports whether the attempt ended, even if ctx had ended first.
-func (a *attempt) await(ctx context.Context) bool {
-	select {
-	case <-a.done:
-	case <-ctx.Done():
-	}
-	select {
-	case <-a.done:
-		return true
-	default:
-		return false
-	}
+	return conn, conn.err
 }
 
 // use runs a request on the connection. A request that the server turned away

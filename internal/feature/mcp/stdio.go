@@ -34,10 +34,9 @@ func (s *server) spawn(conn *connection) (sdk.Transport, error) {
 	for name, value := range s.config.Env {
 		env = append(env, name+"="+value)
 	}
-	stderr := &tailBuffer{}
 	tree, err := sandbox.Spawn(sandbox.Spec{
 		Argv: append([]string{s.config.Command}, s.config.Args...), Dir: cmp.Or(s.config.Cwd, os.Getenv("HOME")), Env: env,
-		Streams: sandbox.Streams{Stdin: stdin, Stdout: stdout, Stderr: stderr},
+		Streams: sandbox.Streams{Stdin: stdin, Stdout: stdout},
 	})
 	if err != nil {
 		return nil, errors.Join(err, requests.Close(), answers.Close(), stdout.Close())
@@ -45,7 +44,7 @@ func (s *server) spawn(conn *connection) (sdk.Transport, error) {
 	conn.stopped.Go(func() {
 		select {
 		case <-tree.Done():
-			conn.abort(fmt.Errorf("it exited with code %d: %s", tree.Wait().Code, strings.TrimSpace(string(stderr.text))))
+			conn.abort(fmt.Errorf("it exited with code %d: %s", tree.Wait().Code, lastWords(tree.Output())))
 		case <-conn.life.Done():
 			requests.Close()
 			tree.Stop()
@@ -97,16 +96,11 @@ func (w requestPipe) Write(data []byte) (int, error) {
 	return n, err
 }
 
-// tailBuffer keeps the end of a server's standard error.
-type tailBuffer struct{ text []byte }
-
-func (w *tailBuffer) Write(data []byte) (int, error) {
+// lastWords is the end of a server's standard error: from a whole word on, since half a secret could not be masked.
+func lastWords(text string) string {
 	const keep = 1000
-	w.text = append(w.text, data...)
-	if len(w.text) > keep {
-		// From a whole word on, since half a secret could not be masked.
-		_, rest, _ := strings.Cut(string(w.text[len(w.text)-keep:]), " ")
-		w.text = append(w.text[:0], rest...)
+	if len(text) > keep {
+		_, text, _ = strings.Cut(text[len(text)-keep:], " ")
 	}
-	return len(data), nil
+	return strings.TrimSpace(text)
 }
