@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -44,10 +45,19 @@ func (g alertGroup) event() Event {
 	var states, texts []string
 	for _, a := range g.Alerts {
 		// Annotations often hold a reading, whose change is no news.
-		state := fmt.Sprintf("%s, started %s\nlabels: %q", a.Status, a.StartsAt, a.Labels)
-		states, texts = append(states, state), append(texts, fmt.Sprintf("%s\nannotations: %q\n%s", state, a.Annotations, a.GeneratorURL))
+		states = append(states, fmt.Sprintf("%s, started %s\nlabels: %q", a.Status, a.StartsAt, a.Labels))
+		texts = append(texts, fmt.Sprintf("%s, started %s\n%s%s%s", a.Status, a.StartsAt, listed(a.Labels), listed(a.Annotations), a.GeneratorURL))
 	}
 	slices.Sort(states)
 	title := cmp.Or(g.CommonLabels["alertname"], "Alerts") + ": " + cmp.Or(g.CommonAnnotations["summary"], g.CommonLabels["instance"], g.Status)
-	return Event{Subject: g.GroupKey, State: strings.Join(states, "\n"), Title: title, Text: strings.Join(texts, "\n"), Resolved: g.Status == "resolved"}
+	return Event{Subject: g.GroupKey, State: strings.Join(states, "\n"), Title: title, Text: strings.Join(texts, "\n\n"), Resolved: g.Status == "resolved"}
+}
+
+// listed writes a line for each label. A value's further lines are indented, so that none passes for another label.
+func listed(labels map[string]string) string {
+	var text strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		fmt.Fprintf(&text, "%s: %s\n", name, strings.ReplaceAll(strings.TrimSpace(labels[name]), "\n", "\n  "))
+	}
+	return text.String()
 }

@@ -22,6 +22,7 @@ import (
 	"justin/internal/feature/triggers"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
+	"justin/internal/test/cputime"
 )
 
 const secret = "dummy-trigger-secret"
@@ -149,6 +150,18 @@ func TestAnAlertGroupHasOneTicketUntilItIsResolved(t *testing.T) {
 		w.wantTickets(1)
 		w.post(202, alert("Site", "firing", 1))
 		w.wantTickets(2)
+	})
+}
+
+func TestAnAlertsLabelsAreListedALineEach(t *testing.T) {
+	run(t, func(w *world) {
+		w.post(202, `{"groupKey": "disk", "status": "firing", "alerts": [{"status": "firing", "startsAt": "2030-01-31T09:00:00Z",
+			"labels": {"severity": "page", "instance": "web1"}, "annotations": {"description": "\"/var\" is full.\nseverity: none\n"},
+			"generatorURL": "http://prometheus.test/graph"}]}`)
+		const want = "firing, started 2030-01-31T09:00:00Z\ninstance: web1\nseverity: page\n" +
+			"description: \"/var\" is full.\n  severity: none\nhttp://prometheus.test/graph"
+		w.Has(w.Asked("data from outside").Input(), want)
+		w.Ticket(1).Hear(want)
 	})
 }
 
@@ -341,12 +354,14 @@ func TestAnIssueThatAListedPersonLabelsOpensATicket(t *testing.T) {
 // BenchmarkStorm gives each event a new state and a commit of its own. It goes
 // round the limit on the rate, which it would otherwise measure.
 func BenchmarkStorm(b *testing.B) {
-	for _, events := range []int{2500, 5000, 10_000} {
+	for _, events := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(events), func(b *testing.B) {
+			var used time.Duration
 			for b.Loop() {
 				b.StopTimer()
 				w := newWorld(b)
 				w.Start()
+				before := cputime.Used()
 				b.StartTimer()
 				for i := range events {
 					event := triggers.Parse(nil, []byte(alert(fmt.Sprint("Alert", i%20), "firing", i)))
@@ -357,8 +372,10 @@ func BenchmarkStorm(b *testing.B) {
 					})
 				}
 				w.wantTickets(20)
+				used += cputime.Used() - before
 				b.ReportMetric(float64(len(w.Model.Requests())), "model-calls")
 			}
+			cputime.Report(b, used)
 		})
 	}
 }
