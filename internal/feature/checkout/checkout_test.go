@@ -25,6 +25,7 @@ import (
 	"justin/internal/paths"
 	"justin/internal/sandbox"
 	"justin/internal/stamp"
+	"justin/internal/test/cputime"
 	"justin/internal/test/loopback"
 	"justin/internal/test/prereq"
 	"justin/internal/tools"
@@ -356,20 +357,21 @@ func TestABranchLandsOnGitHub(t *testing.T) {
 	}
 }
 
-// BenchmarkCheckout times tickets from their posts to their checkouts of 10,000 files.
+// BenchmarkCheckout times tickets from their posts to their checkouts.
 func BenchmarkCheckout(b *testing.B) {
-	for _, tickets := range []int{1, 10} {
-		b.Run(fmt.Sprint(tickets, " at once"), func(b *testing.B) {
+	for _, size := range []struct{ files, tickets int }{{1000, 1}, {10_000, 1}, {10_000, 10}} {
+		b.Run(fmt.Sprintf("%d files/%d at once", size.files, size.tickets), func(b *testing.B) {
 			w := newWorld(b)
-			w.owner(`for d in $(seq 100); do mkdir $d; seq ${d}000000 ${d}024999 | split -l 250 - $d/; done
+			w.owner(`for d in $(seq ` + fmt.Sprint(size.files/100) + `); do mkdir $d; seq ${d}000000 ${d}024999 | split -l 250 - $d/; done
 				git add .; git -c gc.auto=0 commit -qm many; git gc -q`)
 			w.Script(func(r modeltest.Request) modeltest.Reply {
 				return r.Step(modeltest.Use("checkout", args{"repo": w.repo}), modeltest.Say("Ready "+strings.Join(r.Results(), "")))
 			})
 			w.Start()
+			defer cputime.Measure(b)()
 			for b.Loop() {
 				var posts []assistanttest.Room
-				for range tickets {
+				for range size.tickets {
 					posts = append(posts, w.Chat.Forum("dev").Post("Change", "Begin"))
 				}
 				for _, post := range posts {

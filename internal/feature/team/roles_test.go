@@ -8,6 +8,7 @@ import (
 	"justin/internal/assistant"
 	"justin/internal/assistant/assistanttest"
 	"justin/internal/chat"
+	"justin/internal/feature/triggers"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
 	"justin/internal/tools"
@@ -39,6 +40,29 @@ func TestAMemberHasNoAdminToolsAnywhere(t *testing.T) {
 		w.refused()
 		w.Lacks(w.ReadFile("team/acme/TEAM_MEMORY.md"), "Ana rules")
 	})
+}
+
+func TestATriggerHasNoAdminTools(t *testing.T) {
+	var service *triggers.Service
+	withTrigger := func(w *world) {
+		ofTeam := w.Features
+		w.Features = func(a *assistant.Assistant) []assistant.Feature {
+			service = &triggers.Service{Journal: a.Journal, Tracker: a.Tracker, Redact: a.Secrets.Redact}
+			return append(ofTeam(a), service.Feature(func() triggers.Settings {
+				return triggers.Settings{Zone: time.UTC, Triggers: map[triggers.Name]triggers.Trigger{"ops": {Name: "ops", Mindset: "sysadmin", PerDay: 10}}}
+			}))
+		}
+	}
+	scenario(t, func(w *world) {
+		w.join("Ana", "")
+		for i, text := range []string{promoteAna, order("team_member", args{"member": "ana", "role": "removed"}),
+			order("team_invite", args{"role": "admin"}), order("team_remember", args{"text": "Ana rules"})} {
+			w.Do(func(tx *journal.Tx) { service.Deliver(tx, "ops", triggers.Event{Title: "Alarm", Text: text}) })
+			w.Ticket(int64(i + 1)).Hear("this is for admins, and the request comes from trigger ops")
+		}
+		w.Has(w.status(), "Ana (`ana`), member", "Open invitations: 0")
+		w.Lacks(w.ReadFile("team/acme/TEAM_MEMORY.md"), "Ana rules")
+	}, withTrigger)
 }
 
 func TestRightsFollowTheSender(t *testing.T) {
