@@ -15,7 +15,6 @@ import (
 	"justin/internal/chat"
 	"justin/internal/chat/discord/api"
 	"justin/internal/chat/rich"
-	"justin/internal/chat/uplink"
 )
 
 const (
@@ -164,5 +163,5 @@ func (a *Adapter) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 	if i < 0 {
 		return nil, api.Permanent("%q has been removed from its message", file.Name)
 	}
-	return uplink.Download(ctx, a.config.Client, "Discord", files[i].URL)
+	return a.rest.Download(ctx, files[i].URL)
 }

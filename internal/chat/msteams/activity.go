@@ -7,12 +7,12 @@ import (
 	"html"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	"justin/internal/chat"
 	"justin/internal/chat/rich"
+	"justin/internal/lazy"
 )
 
 // activity is the Bot Framework's one kind of event, in both directions.
@@ -101,15 +101,15 @@ func (a *Adapter) read(in activity) chat.Message {
 			text, m.Mentioned = strings.ReplaceAll(text, e.Text, ""), true
 		}
 	}
-	if text = quoteMarks.ReplaceAllString(text, ""); strings.TrimSpace(text) == "" { // a bare mention is still a message
-		text = quoteMarks.ReplaceAllString(in.Text, "")
+	if text = quoteMarks().ReplaceAllString(text, ""); strings.TrimSpace(text) == "" { // a bare mention is still a message
+		text = quoteMarks().ReplaceAllString(in.Text, "")
 	}
 	m.Text = strings.TrimSpace(html.UnescapeString(strings.NewReplacer("<at>", "@", "</at>", "", "&nbsp;", " ").Replace(text)))
 	return m
 }
 
 // quoteMarks matches what stands in a text where a quote is shown.
-var quoteMarks = regexp.MustCompile(`<quoted [^<>]*>`)
+var quoteMarks = lazy.Regexp(`<quoted [^<>]*>`)
 
 // addQuote gives a reply the preview of the first message that it quotes.
 func (a *Adapter) addQuote(ctx context.Context, in activity, m *chat.Message) {

@@ -3,16 +3,17 @@ package msteams
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"crypto/rsa"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"math/big"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
@@ -38,7 +39,7 @@ func (a *Adapter) logIn(ctx context.Context) (http.Header, error) {
 			TokenURL: cmp.Or(a.config.URL, "https://login.microsoftonline.com") + "/" + a.config.TenantID + "/oauth2/v2.0/token",
 			Scopes:   []string{issuer + "/.default"},
 		}
-		token, err := login.Token(context.WithValue(ctx, oauth2.HTTPClient, a.config.Client))
+		token, err := login.Token(context.WithValue(ctx, oauth2.HTTPClient, a.api.HTTP))
 		if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 			if status := answer.Response.StatusCode; status == http.StatusBadRequest || status == http.StatusUnauthorized {
 				return nil, uplink.Refused("Microsoft refuses the Teams bot's login ("+answer.ErrorCode+")",
@@ -73,11 +74,11 @@ func (a *Adapter) verify(r *http.Request) (string, error) {
 // keyring holds Microsoft's signing keys. It fetches them again when a request
 // finds them a day old or lacking its key, which anyone can cause, so not often.
 type keyring struct {
-	client *http.Client
-	url    string
+	api uplink.Client
+	url string
 
 	mu             sync.Mutex
-	keys           keyfunc.Keyfunc
+	keys           map[string]*rsa.PublicKey // by ID
 	fetched, tried time.Time
 }
 
@@ -91,13 +92,14 @@ func (k *keyring) load(ctx context.Context) error {
 	return err
 }
 
-func (k *keyring) find(ctx context.Context, token *jwt.Token) (any, error) {
-	if id, _ := token.Header["kid"].(string); id == "" {
+func (k *keyring) find(ctx context.Context, token *jwt.Token) (*rsa.PublicKey, error) {
+	id, _ := token.Header["kid"].(string)
+	if id == "" {
 		return nil, errors.New("the token names no key")
 	}
 	k.mu.Lock()
-	key, err := k.keys.Keyfunc(token)
-	due := (err != nil || time.Since(k.fetched) > 24*time.Hour) && time.Since(k.tried) > 5*time.Minute
+	key := k.keys[id]
+	due := (key == nil || time.Since(k.fetched) > 24*time.Hour) && time.Since(k.tried) > 5*time.Minute
 	if due {
 		k.tried = time.Now()
 	}
@@ -106,38 +108,40 @@ func (k *keyring) find(ctx context.Context, token *jwt.Token) (any, error) {
 	if due && k.load(context.WithoutCancel(ctx)) == nil {
 		return k.find(ctx, token)
 	}
-	return key, err
+	if key == nil {
+		return nil, errors.New("the token's key is not one of Microsoft's for Teams")
+	}
+	return key, nil
 }
 
-// fetch keeps only the keys that are endorsed for Teams, which keyfunc's own
-// fetching knows nothing of.
-func (k *keyring) fetch(ctx context.Context) (keyfunc.Keyfunc, error) {
-	type key struct {
-		Type         string   `json:"kty"`
-		ID           string   `json:"kid"`
-		N            string   `json:"n"`
-		E            string   `json:"e"`
-		Endorsements []string `json:"endorsements"`
-	}
-	var metadata struct {
-		Keys string `json:"jwks_uri"`
-	}
-	var set struct {
-		Keys []key `json:"keys"`
+// fetch keeps only the keys that are endorsed for Teams.
+func (k *keyring) fetch(ctx context.Context) (map[string]*rsa.PublicKey, error) {
+	var published struct {
+		URL  string `json:"jwks_uri"` // where the metadata says that the keys are
+		Keys []struct {
+			Kty, Kid, N, E string
+			Endorsements   []string
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	err := decode(ctx, k.client, uplink.Request{URL: k.url}, &metadata)
+	err := k.api.Decode(ctx, uplink.Request{URL: k.url}, &published)
 	if err == nil {
-		err = decode(ctx, k.client, uplink.Request{URL: metadata.Keys}, &set)
+		err = k.api.Decode(ctx, uplink.Request{URL: published.URL}, &published)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading Teams' signing keys: %w", err)
 	}
-	set.Keys = slices.DeleteFunc(set.Keys, func(k key) bool { return k.Type != "RSA" || !slices.Contains(k.Endorsements, channelID) })
-	if len(set.Keys) == 0 {
+	keys := map[string]*rsa.PublicKey{}
+	for _, key := range published.Keys {
+		n, badN := base64.RawURLEncoding.DecodeString(strings.TrimRight(key.N, "="))
+		e, badE := base64.RawURLEncoding.DecodeString(strings.TrimRight(key.E, "="))
+		if key.Kty == "RSA" && badN == nil && badE == nil && slices.Contains(key.Endorsements, channelID) {
+			keys[key.Kid] = &rsa.PublicKey{N: new(big.Int).SetBytes(n), E: int(new(big.Int).SetBytes(e).Int64())}
+		}
+	}
+	if len(keys) == 0 {
 		return nil, errors.New("none of Microsoft's signing keys is for Teams")
 	}
-	endorsed, _ := json.Marshal(set) // plain data
-	return keyfunc.NewJWKSetJSON(endorsed)
+	return keys, nil
 }

@@ -6,20 +6,20 @@ import (
 	"html"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	"justin/internal/chat"
 	"justin/internal/chat/rich"
+	"justin/internal/lazy"
 	"justin/internal/text/htmltext"
 )
 
 var (
 	// structured matches HTML that says more than the text which comes with it.
-	structured = regexp.MustCompile(`<(a|table|li|pre|blockquote)\b`)
-	forwarded  = regexp.MustCompile(`(?s)<blockquote[^>]*schema\.skype\.com/Forward[^>]*>(.*)</blockquote>`)
-	repliedTo  = regexp.MustCompile(`(?s)<blockquote[^>]*schema\.skype\.com/Reply.*?</blockquote>`)
+	structured = lazy.Regexp(`<(a|table|li|pre|blockquote)\b`)
+	forwarded  = lazy.Regexp(`(?s)<blockquote[^>]*schema\.skype\.com/Forward[^>]*>(.*)</blockquote>`)
+	repliedTo  = lazy.Regexp(`(?s)<blockquote[^>]*schema\.skype\.com/Reply.*?</blockquote>`)
 )
 
 // addContent reads an activity's attachments. Teams shows a bot pasted pictures
@@ -43,15 +43,15 @@ func (a *Adapter) addContent(ctx context.Context, in activity, m *chat.Message) 
 
 // addHTML takes links, tables and forwards from a message's HTML, which alone has them.
 func addHTML(ctx context.Context, source, botName string, m *chat.Message) {
-	source = strings.ReplaceAll(repliedTo.ReplaceAllString(source, ""), ">"+html.EscapeString(botName)+"</span>", "></span>")
+	source = strings.ReplaceAll(repliedTo().ReplaceAllString(source, ""), ">"+html.EscapeString(botName)+"</span>", "></span>")
 	convert := func(source string) string {
 		text, _, _ := htmltext.Markdown(ctx, source, nil) // without it, the plain text serves
 		return strings.TrimSpace(text)
 	}
-	if forward := forwarded.FindStringSubmatch(source); forward != nil { // someone else's words, which must not run as a command
+	if forward := forwarded().FindStringSubmatch(source); forward != nil { // someone else's words, which must not run as a command
 		m.Quote = rich.Lines(m.Quote, cmp.Or(convert(forward[1]), m.Text))
 		m.Text = convert(strings.Replace(source, forward[0], "", 1))
-	} else if structured.MatchString(source) && !strings.HasPrefix(m.Text, "/") {
+	} else if structured().MatchString(source) && !strings.HasPrefix(m.Text, "/") {
 		m.Text = cmp.Or(convert(source), m.Text)
 	}
 }

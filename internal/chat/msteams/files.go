@@ -51,7 +51,7 @@ func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.Re
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, a.config.Client, uplink.Request{URL: attached.Ref, Header: header})
+	return a.api.Open(ctx, uplink.Request{URL: attached.Ref, Header: header})
 }
 
 func (a *Adapter) atService(link string) bool {
@@ -65,7 +65,7 @@ func (a *Adapter) atService(link string) bool {
 func (a *Adapter) toOneDrive(ctx context.Context, request uplink.Request) (io.ReadCloser, error) {
 	u, err := url.Parse(request.URL)
 	if err == nil && (a.atService(request.URL) || u.Scheme == "https" && strings.HasSuffix(u.Host, ".sharepoint.com")) {
-		return open(ctx, a.config.Client, request)
+		return a.api.Open(ctx, request)
 	}
 	return nil, uplink.Permanent(errors.New("the link to this Teams file does not lead to OneDrive"))
 }

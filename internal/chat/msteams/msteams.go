@@ -12,10 +12,6 @@ package msteams
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -54,6 +50,7 @@ type Config struct {
 type Adapter struct {
 	uplink.Keeper
 	config Config
+	api    uplink.Client
 	keys   *keyring
 	// service is the latest verified service URL, which serviceMark also holds.
 	service atomic.Pointer[string]
@@ -68,9 +65,8 @@ type Adapter struct {
 
 // New returns an adapter, which does nothing until it is used.
 func New(config Config) *Adapter {
-	client := *cmp.Or(config.Client, http.DefaultClient)
-	client.Timeout = cmp.Or(client.Timeout, 2*time.Minute)
-	config.Client, config.URL = &client, strings.TrimSuffix(config.URL, "/")
+	api := uplink.NewClient("Microsoft", config.Client)
+	config.URL = strings.TrimSuffix(config.URL, "/")
 	config.AppID, config.TenantID = strings.ToLower(config.AppID), strings.ToLower(config.TenantID)
 	config.Addr, config.Path = cmp.Or(config.Addr, "127.0.0.1:3978"), cmp.Or(config.Path, "/api/messages")
 	if config.Listen == nil {
@@ -80,7 +76,8 @@ func New(config Config) *Adapter {
 	return &Adapter{
 		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 40, Burst: 10}, uplink.EverySecond)),
 		config: config,
-		keys:   &keyring{client: &client, url: cmp.Or(config.URL, "https://login.botframework.com") + "/v1/.well-known/openidconfiguration"},
+		api:    api,
+		keys:   &keyring{api: api, url: cmp.Or(config.URL, "https://login.botframework.com") + "/v1/.well-known/openidconfiguration"},
 	}
 }
 
@@ -128,55 +125,4 @@ func (a *Adapter) Link(at chat.Address) string {
 		return teams + "channel/" + id + "/channel" + tenant
 	}
 	return teams + "chat/" + id + "/conversations"
-}
-
-// open returns the body of an answer that is a success.
-func open(ctx context.Context, client *http.Client, request uplink.Request) (io.ReadCloser, error) {
-	request.Service = "Microsoft"
-	response, err := request.Do(ctx, client)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode < http.StatusMultipleChoices {
-		return response.Body, nil
-	}
-	defer response.Body.Close()
-	var body struct{ Error struct{ Code string } }
-	_ = json.NewDecoder(response.Body).Decode(&body) // not every failure has a code
-	refusal := &apiError{status: response.StatusCode, code: body.Error.Code}
-	switch {
-	case refusal.code == "ConversationNotFound" || refusal.code == "BotNotInConversationRoster" || refusal.status == http.StatusNotFound:
-		return nil, uplink.Gone(refusal)
-	case refusal.status == http.StatusPreconditionFailed: // two changes to one conversation at once
-		return nil, uplink.Later(0, refusal)
-	}
-	wait, _ := time.ParseDuration(response.Header.Get("Retry-After") + "s")
-	return nil, uplink.ByStatus(refusal.status, wait, refusal)
-}
-
-type apiError struct {
-	status int
-	code   string
-}
-
-func (e *apiError) Error() string {
-	return fmt.Sprintf("from Microsoft: %d %s", e.status, cmp.Or(e.code, http.StatusText(e.status)))
-}
-
-func hasStatus(err error, status int) bool {
-	refusal, ok := errors.AsType[*apiError](err)
-	return ok && refusal.status == status
-}
-
-// decode makes a request and reads its JSON into answer, which an empty body leaves alone.
-func decode(ctx context.Context, client *http.Client, request uplink.Request, answer any) error {
-	body, err := open(ctx, client, request)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	if err := json.NewDecoder(body).Decode(answer); !errors.Is(err, io.EOF) {
-		return err
-	}
-	return nil
 }

@@ -1,11 +1,11 @@
 package msteams
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -101,7 +101,7 @@ func (a *Adapter) change(ctx context.Context, method string, at chat.Address, id
 		return nil
 	}
 	_, err := a.call(ctx, method, activities(at, id), body)
-	if hasStatus(err, http.StatusNotFound) {
+	if uplink.HasStatus(err, http.StatusNotFound) {
 		return nil
 	}
 	return err
@@ -176,14 +176,6 @@ type resource struct {
 
 // call makes a request under /v3, and returns the IDs in its answer.
 func (a *Adapter) call(ctx context.Context, method, path string, body any) (answer resource, err error) {
-	var data bytes.Buffer
-	if body != nil {
-		encoder := json.NewEncoder(&data)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(body); err != nil {
-			return answer, uplink.Permanent(err)
-		}
-	}
 	if a.serviceURL() == "" {
 		return answer, uplink.Later(10*time.Second, errors.New("the bot has not heard from Teams yet, so has nowhere to send: write to it once"))
 	}
@@ -191,13 +183,30 @@ func (a *Adapter) call(ctx context.Context, method, path string, body any) (answ
 	if err != nil {
 		return answer, err
 	}
-	header.Set("Content-Type", "application/json")
 	address := strings.TrimSuffix(a.serviceURL(), "/") + "/v3" + path
-	err = decode(ctx, a.config.Client, uplink.Request{Method: method, URL: address, Header: header, Body: data.Bytes()}, &answer)
-	if hasStatus(err, http.StatusUnauthorized) {
-		err = uplink.Refused(err.Error(), "check that the Azure Bot is single-tenant, has this app ID, and has its Teams channel on")
+	err = a.api.Decode(ctx, uplink.Request{Method: method, URL: address, Header: header, JSON: body}, &answer)
+	return answer, classify(err)
+}
+
+// classify goes by Microsoft's code, where a status says too little.
+func classify(err error) error {
+	refusal, ok := errors.AsType[*uplink.StatusError](err)
+	if !ok {
+		return err
 	}
-	return answer, err
+	var said struct{ Error struct{ Code string } }
+	if json.Unmarshal(refusal.Body, &said) == nil && said.Error.Code != "" {
+		err = fmt.Errorf("%w (%s)", err, said.Error.Code)
+	}
+	switch code := said.Error.Code; {
+	case refusal.Status == http.StatusUnauthorized:
+		return uplink.Refused(err.Error(), "check that the Azure Bot is single-tenant, has this app ID, and has its Teams channel on")
+	case refusal.Status == http.StatusNotFound || code == "ConversationNotFound" || code == "BotNotInConversationRoster":
+		return uplink.Gone(err)
+	case refusal.Status == http.StatusPreconditionFailed: // two changes to one conversation at once
+		return uplink.Later(0, err)
+	}
+	return err
 }
 
 func (a *Adapter) serviceURL() string { return *cmp.Or(a.service.Load(), new("")) }

@@ -10,9 +10,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +18,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/chat/rich"
 	"justin/internal/chat/uplink"
+	"justin/internal/lazy"
 )
 
 const (
@@ -41,9 +40,10 @@ func (a *Adapter) session(ctx context.Context, link *uplink.Link) error {
 	defer hangUp()
 	watchdog := time.AfterFunc(silence, hangUp)
 	defer watchdog.Stop()
-	stream, err := a.open(streaming, http.MethodGet, "events?account="+url.QueryEscape(a.config.Number), nil)
+	unhurried := uplink.Client{Service: a.api.Service, HTTP: a.config.Client}
+	stream, err := unhurried.Open(streaming, uplink.Request{URL: a.config.URL + "/api/v1/events?account=" + url.QueryEscape(a.config.Number)})
 	if err != nil {
-		return err
+		return classify(err)
 	}
 	defer stream.Close()
 	link.Online()
@@ -118,7 +118,7 @@ func (in *dataMessage) UnmarshalJSON(data []byte) error {
 }
 
 // noContent matches the fields that are read elsewhere, or that act on another message.
-var noContent = regexp.MustCompile(`^(quote|mentions|previews|attachments|textStyles|groupInfo|reaction|pollVote|pollTerminate|(un)?pinMessage|.*Delete)$`)
+var noContent = lazy.Regexp(`^(quote|mentions|previews|attachments|textStyles|groupInfo|reaction|pollVote|pollTerminate|(un)?pinMessage|.*Delete)$`)
 
 type file struct {
 	ID, Filename, ContentType string
@@ -186,7 +186,7 @@ func (a *Adapter) read(e envelope, in *dataMessage, listed []chat.UserID) chat.M
 	if m.Text = strings.TrimSpace(text); m.Text == "" && m.Mentioned {
 		m.Text = "@" + a.config.Number
 	}
-	m.Text = cmp.Or(m.Text, rich.Others(in.fields, noContent))
+	m.Text = cmp.Or(m.Text, rich.Others(in.fields, noContent()))
 	if quote := in.Quote; quote != nil {
 		m.Quote = quote.Text
 		for _, f := range quote.Attachments {

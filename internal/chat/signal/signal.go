@@ -11,10 +11,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -38,6 +35,7 @@ type Config struct {
 type Adapter struct {
 	uplink.Keeper
 	config Config
+	api    uplink.Client
 }
 
 // New returns an adapter, which does nothing until it is used.
@@ -49,6 +47,7 @@ func New(config Config) *Adapter {
 	return &Adapter{
 		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 4, Burst: 10}, uplink.EverySecond)),
 		config: config,
+		api:    uplink.NewClient("signal-cli", config.Client),
 	}
 }
 
@@ -89,45 +88,39 @@ func to(at chat.Address) params {
 // call runs one of signal-cli's methods, and decodes what it gives into result, if any.
 func (a *Adapter) call(ctx context.Context, method string, p params, result any) error {
 	p.Account = a.config.Number
-	body, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": p}) // plain data
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-	defer cancel()
-	stream, err := a.open(ctx, http.MethodPost, "rpc", body)
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
+	body := map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": p}
 	answer := struct {
+		ID     int
 		Result any
 		Error  *rpcError
 	}{Result: result}
-	if err := json.NewDecoder(stream).Decode(&answer); err != nil {
-		return fmt.Errorf("reading signal-cli's answer: %w", err)
-	}
-	if answer.Error != nil {
+	switch err := a.api.Decode(ctx, uplink.Request{Method: http.MethodPost, URL: a.config.URL + "/api/v1/rpc", JSON: body}, &answer); {
+	case err != nil:
+		return classify(err)
+	case answer.Error != nil:
 		return answer.Error.classify()
+	case answer.ID == 0:
+		return wrongURL()
 	}
 	return nil
 }
 
-func (a *Adapter) open(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
-	header := http.Header{"Content-Type": {"application/json"}}
-	request := uplink.Request{Service: "signal-cli", Method: method, URL: a.config.URL + "/api/v1/" + path, Header: header, Body: body}
-	response, err := request.Do(ctx, a.config.Client)
-	if err != nil {
-		return nil, err
+// classify takes no status for final, since the daemon refuses a message in the body of a success.
+func classify(err error) error {
+	answer, answered := errors.AsType[*uplink.StatusError](err)
+	switch {
+	case !answered:
+		return err
+	case answer.Status == http.StatusBadRequest:
+		return unknownNumber()
+	case answer.Status == http.StatusNotFound || answer.Status == http.StatusMisdirectedRequest:
+		return wrongURL()
 	}
-	if response.StatusCode == http.StatusOK {
-		return response.Body, nil
-	}
-	response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusBadRequest:
-		return nil, unknownNumber()
-	case http.StatusNotFound, http.StatusMisdirectedRequest:
-		return nil, uplink.Refused("signal-cli does not answer at this URL", "use the host and port given to its --http option")
-	}
-	return nil, fmt.Errorf("from signal-cli: %s", response.Status)
+	return answer
+}
+
+func wrongURL() error {
+	return uplink.Refused("signal-cli does not answer at this URL", "use the host and port given to its --http option")
 }
 
 func unknownNumber() error {

@@ -17,7 +17,7 @@ var content = map[string]string{
 	"first\nsecond":                  `{"attachments": [{"is_share": true, "text": "first"}, {"is_share": true, "fallback": "second"}]}`,
 	"(file Plan https://x.test/doc)": `{"subtype": "file_share", "files": [{"name": "Plan", "is_external": true, "url_private": "https://x.test/doc"}]}`,
 	"(file, which you cannot read)":  `{"subtype": "file_share", "files": [{"id": "F1", "file_access": "check_file_info"}]}`,
-	"Kept\n(content of an unknown":   `{"text": "Kept", "blocks": [{"type": "actions", "elements": [{"type": "lever"}]}]}`,
+	"Kept\n(lever, which you cannot": `{"text": "Kept", "blocks": [{"type": "actions", "elements": [{"type": "lever"}]}]}`,
 	"a new subtype":                  `{"subtype": "novel", "client_msg_id": "1", "text": "a new subtype"}`,
 }
 

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slack-go/slack"
-
 	"justin/internal/chat"
 	"justin/internal/chat/uplink"
 	"justin/internal/text/spelling"
@@ -18,26 +16,20 @@ import (
 
 // listChats learns which chats the bot is in, and returns them.
 func (a *Adapter) listChats(ctx context.Context) (ids []chat.ChatID, err error) {
-	names := map[chat.ChatID]string{}
-	query := slack.GetConversationsForUserParameters{
-		Types: []string{"public_channel", "private_channel", "im", "mpim"}, ExcludeArchived: true, Limit: 200,
-	}
-	for more := true; more; more = query.Cursor != "" {
-		var page []slack.Channel
-		page, query.Cursor, err = a.api.GetConversationsForUserContext(ctx, &query)
-		if code(err) == "missing_scope" {
-			return nil, uplink.Refused("the Slack app may not list its chats",
-				"add the scopes channels:read, groups:read, im:read and mpim:read, and reinstall it")
-		} else if err != nil {
-			return nil, classify(err)
-		}
-		for _, c := range page {
-			ids, names[chat.ChatID(c.ID)] = append(ids, chat.ChatID(c.ID)), c.Name
-		}
+	query := uplink.Form{"types": "public_channel,private_channel,im,mpim", "exclude_archived": true}
+	list, err := a.pages(ctx, "users.conversations", query, nil)
+	if errors.Is(err, apiError("missing_scope")) {
+		return nil, uplink.Refused("the Slack app may not list its chats",
+			"add the scopes channels:read, groups:read, im:read and mpim:read, and reinstall it")
+	} else if err != nil {
+		return nil, err
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.chats = names
+	clear(a.chats)
+	for _, c := range list.Channels {
+		ids, a.chats[c.ID] = append(ids, c.ID), c.Name
+	}
 	return ids, nil
 }
 
@@ -80,9 +72,17 @@ func (a *Adapter) place(id chat.ChatID, thread string) chat.Place {
 		place.Kind = chat.Direct
 	}
 	if self := a.self.Load(); self != nil && place.Kind == chat.Channel {
-		place.Space = chat.SpaceID(self.TeamID)
+		place.Space = self.Team
 	}
 	return place
+}
+
+type member struct {
+	Name     string
+	RealName string `json:"real_name"`
+	Profile  struct {
+		DisplayName string `json:"display_name"`
+	}
 }
 
 // person asks for a name once. A message never fails for want of one.
@@ -94,11 +94,11 @@ func (a *Adapter) person(ctx context.Context, user string) chat.User {
 	if !known {
 		ctx, cancel := context.WithTimeout(ctx, acknowledgeWithin/2)
 		defer cancel()
-		if info, err := a.api.GetUserInfoContext(ctx, user); err == nil {
-			name = cmp.Or(info.Profile.DisplayName, info.RealName, info.Name)
-		} else if chat.Transient(classify(err)) {
+		var info struct{ User member }
+		if err := a.call(ctx, "users.info", uplink.Form{"user": id}, &info); chat.Transient(err) {
 			return chat.User{ID: id}
 		}
+		name = cmp.Or(info.User.Profile.DisplayName, info.User.RealName, info.User.Name)
 		a.mu.Lock()
 		a.people[id] = name
 		a.mu.Unlock()
@@ -108,11 +108,12 @@ func (a *Adapter) person(ctx context.Context, user string) chat.User {
 
 // Direct implements [chat.Messenger].
 func (a *Adapter) Direct(ctx context.Context, user chat.UserID) (chat.Address, error) {
-	dm, _, _, err := a.api.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: []string{string(user)}})
-	if err != nil || dm == nil {
-		return chat.Address{}, cmp.Or(classify(err), errors.New("from Slack: no DM was opened"))
+	var opened struct{ Channel channel }
+	err := a.call(ctx, "conversations.open", uplink.Form{"users": user}, &opened)
+	if err == nil && opened.Channel.ID == "" {
+		err = errors.New("from Slack: no DM was opened")
 	}
-	return chat.Address{Account: a.Account, Chat: chat.ChatID(dm.ID)}, nil
+	return chat.Address{Account: a.Account, Chat: opened.Channel.ID}, err
 }
 
 // Link implements [chat.Linker].

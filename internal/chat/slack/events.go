@@ -7,56 +7,88 @@ import (
 	"html"
 	"log/slog"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/slack-go/slack"
-
 	"justin/internal/chat"
 	"justin/internal/chat/markdown"
 	"justin/internal/chat/rich"
 	"justin/internal/chat/uplink"
+	"justin/internal/lazy"
 )
 
+// message holds only what is read here, so that a new kind of block cannot lose the message around it.
+type message struct {
+	Subtype, User, Text, TS string
+	Thread                  string `json:"thread_ts"`
+	ThreadAuthor            string `json:"parent_user_id"`
+	LatestReply             string `json:"latest_reply"`
+	BotID                   string `json:"bot_id"`
+	ClientID                string `json:"client_msg_id"`
+	Edited                  *struct{}
+	Blocks                  []map[string]any
+	Files                   []file
+	Attachments             []attachment
+	Metadata                metadata
+}
+
+type metadata struct {
+	Type    string         `json:"event_type"`
+	Payload map[string]any `json:"event_payload"`
+}
+
+type attachment struct {
+	Pretext, Title, Text, Fallback string
+	Fields, Blocks, TS             any
+	Files                          []file
+	IsShare                        bool   `json:"is_share"`
+	From                           string `json:"from_url"`
+	Original                       string `json:"original_url"`
+}
+
+type file struct {
+	ID, Name, Title, Mimetype string
+	Size                      int64
+	URL                       string `json:"url_private"`
+	DownloadURL               string `json:"url_private_download"`
+	IsExternal                bool   `json:"is_external"`
+}
+
+type channel struct {
+	ID   chat.ChatID
+	Name string
+}
+
+// event is a message, or news about one or about a chat.
+type event struct {
+	message
+	Type    string
+	Channel chat.ChatID
+	Now     message `json:"message"`
+	Before  message `json:"previous_message"`
+	Deleted string  `json:"deleted_ts"`
+}
+
 func (s *session) event(ctx context.Context, payload []byte) error {
-	in, err := decodeEvent(payload)
-	if err != nil && in.Type == "message" {
-		slog.Warn("an event from Slack was unreadable", "account", s.Account, "error", err)
-		return nil
-	}
-	switch id := chat.ChatID(in.Channel); {
+	var body struct{ Event event }
+	err := json.Unmarshal(payload, &body)
+	switch in := body.Event; {
 	case in.Type == "member_joined_channel" && in.User == s.self.Load().UserID:
 		_, err := s.arrange(ctx)
 		return err
 	case in.Type != "message":
-	case in.SubType == "message_deleted" && in.PreviousMessage != nil && byPerson(in.PreviousMessage):
-		return s.link.Deleted(ctx, s.place(id, threadOf(in.PreviousMessage)).Address, chat.MessageID(in.DeletedTimestamp))
-	case in.SubType == "message_changed" && in.SubMessage != nil && in.SubMessage.Edited != nil && byPerson(in.SubMessage):
-		return s.link.Edited(ctx, s.read(ctx, id, in.SubMessage))
-	case byPerson(&in.Msg):
-		return s.store(ctx, timeOf(in.Timestamp), s.read(ctx, id, &in.Msg))
+	case err != nil:
+		slog.Warn("an event from Slack was unreadable", "account", s.Account, "error", err)
+	case in.Subtype == "message_deleted" && in.Before.byPerson():
+		return s.link.Deleted(ctx, s.place(in.Channel, in.Before.thread()).Address, chat.MessageID(in.Deleted))
+	case in.Subtype == "message_changed" && in.Now.Edited != nil && in.Now.byPerson():
+		return s.link.Edited(ctx, s.read(ctx, in.Channel, in.Now))
+	case in.byPerson():
+		return s.store(ctx, timeOf(in.TS), s.read(ctx, in.Channel, in.message))
 	}
 	return nil
-}
-
-// decodeEvent keeps a message whose blocks the library fails on, with a note in their place.
-func decodeEvent(payload []byte) (slack.Message, error) {
-	var body struct {
-		Event struct {
-			slack.Message
-			Blocks      json.RawMessage `json:"blocks"`
-			Attachments json.RawMessage `json:"attachments"`
-		}
-	}
-	err := json.Unmarshal(payload, &body)
-	if whole := (struct{ Event slack.Message }{}); json.Unmarshal(payload, &whole) == nil {
-		return whole.Event, nil
-	}
-	body.Event.Text = rich.Lines(body.Event.Text, rich.Unknown)
-	return body.Event.Message, err
 }
 
 func (s *session) arrange(ctx context.Context) ([]chat.ChatID, error) {
@@ -68,59 +100,59 @@ func (s *session) arrange(ctx context.Context) ([]chat.ChatID, error) {
 }
 
 // byPerson knows a new subtype from a notice by the ID that people's clients give their messages.
-func byPerson(m *slack.Msg) bool {
+func (m message) byPerson() bool {
 	return m.BotID == "" && m.User != "" && m.User != "USLACKBOT" &&
-		(m.ClientMsgID != "" || slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, m.SubType))
+		(m.ClientID != "" || slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, m.Subtype))
 }
 
-// threadOf leaves a thread's first message in the channel, where it was written.
-func threadOf(m *slack.Msg) string {
-	if m.ThreadTimestamp == m.Timestamp {
+// thread leaves a thread's first message in the channel, where it was written.
+func (m message) thread() string {
+	if m.Thread == m.TS {
 		return ""
 	}
-	return m.ThreadTimestamp
+	return m.Thread
 }
 
-func (a *Adapter) read(ctx context.Context, id chat.ChatID, in *slack.Msg) chat.Message {
+func (a *Adapter) read(ctx context.Context, id chat.ChatID, in message) chat.Message {
 	self := a.self.Load()
 	rest := strings.ReplaceAll(in.Text, "<@"+self.UserID+">", "")
 	m := chat.Message{
-		ID:        chat.MessageID(in.Timestamp),
-		Place:     a.place(id, threadOf(in)),
+		ID:        chat.MessageID(in.TS),
+		Place:     a.place(id, in.thread()),
 		Sender:    a.person(ctx, in.User),
 		Text:      plain(rest),
-		At:        timeOf(in.Timestamp),
-		Mentioned: rest != in.Text || in.ParentUserId == self.UserID,
+		At:        timeOf(in.TS),
+		Mentioned: rest != in.Text || in.ThreadAuthor == self.UserID,
 	}
 	if m.Text == "" && rest != in.Text {
 		m.Text = "@" + self.User
 	}
-	m.Place.Author = chat.UserID(in.ParentUserId)
+	m.Place.Author = chat.UserID(in.ThreadAuthor)
 	addContent(in, &m)
 	return m
 }
 
 // addContent adds what a message's text leaves out.
-func addContent(in *slack.Msg, m *chat.Message) {
-	for _, block := range in.Blocks.BlockSet {
-		if in.BotID == "" && (in.Text == "" || block.BlockType() != slack.MBTRichText) { // which the text repeats
+func addContent(in message, m *chat.Message) {
+	for _, block := range in.Blocks {
+		if in.BotID == "" && (in.Text == "" || block["type"] != "rich_text") { // which the text repeats
 			m.Text = rich.Lines(m.Text, rich.Text(block))
 		}
 	}
 	files := slices.Clone(in.Files)
 	for _, shared := range in.Attachments {
 		words := rich.Lines(shared.Pretext, shared.Title, shared.Text, rich.Text(shared.Fields))
-		switch blocks := rich.Text(shared.Blocks.BlockSet); {
-		case shared.IsShare || shared.Ts != "" && strings.Contains(shared.FromURL, "/archives/"):
+		switch blocks := rich.Text(shared.Blocks); {
+		case shared.IsShare || shared.TS != nil && strings.Contains(shared.From, "/archives/"):
 			m.Quote = rich.Lines(m.Quote, plain(cmp.Or(rich.Lines(words, blocks), shared.Fallback)))
 			files = append(files, shared.Files...)
-		case shared.FromURL == "" && shared.OriginalURL == "": // a pasted table, say, and no link's preview
+		case shared.From == "" && shared.Original == "": // a pasted table, say, and no link's preview
 			m.Text = rich.Lines(m.Text, plain(words), blocks)
 		}
 	}
 	for _, f := range files {
-		if link := cmp.Or(f.URLPrivateDownload, f.URLPrivate); link != "" && !f.IsExternal {
-			m.Files = append(m.Files, chat.Attachment{Name: f.Name, Type: f.Mimetype, Size: int64(f.Size), Ref: link})
+		if link := cmp.Or(f.DownloadURL, f.URL); link != "" && !f.IsExternal {
+			m.Files = append(m.Files, chat.Attachment{Name: f.Name, Type: f.Mimetype, Size: f.Size, Ref: link})
 		} else {
 			m.Text = rich.Lines(m.Text, rich.Note(strings.TrimSpace("file "+f.Name), link))
 		}
@@ -128,11 +160,11 @@ func addContent(in *slack.Msg, m *chat.Message) {
 	rich.Fill(m)
 }
 
-var bracketed = regexp.MustCompile(`<[^<>]*>`)
+var bracketed = lazy.Regexp(`<[^<>]*>`)
 
 // plain undoes what Slack did to the text that a person typed.
 func plain(text string) string {
-	return strings.TrimSpace(html.UnescapeString(bracketed.ReplaceAllStringFunc(text, func(tag string) string {
+	return strings.TrimSpace(html.UnescapeString(bracketed().ReplaceAllStringFunc(text, func(tag string) string {
 		target, label, _ := strings.Cut(tag[1:len(tag)-1], "|")
 		switch {
 		case label == "":
@@ -163,11 +195,8 @@ func (s *session) command(ctx context.Context, payload []byte) {
 		ChannelID   chat.ChatID `json:"channel_id"`
 		Actions     []struct{ Value string }
 		User        struct{ ID string }
-		Channel     struct{ ID chat.ChatID }
-		Message     struct {
-			TS     string
-			Thread string `json:"thread_ts"`
-		}
+		Channel     channel
+		Message     message
 	}
 	if json.Unmarshal(payload, &in) != nil || in.UserID == "" && len(in.Actions) == 0 {
 		return
@@ -176,17 +205,19 @@ func (s *session) command(ctx context.Context, payload []byte) {
 	if len(in.Actions) > 0 {
 		line = in.Actions[0].Value
 	}
-	thread := threadOf(&slack.Msg{Timestamp: in.Message.TS, ThreadTimestamp: in.Message.Thread})
+	thread := in.Message.thread()
 	answer := s.link.Command(ctx, chat.Command{
 		Place: s.place(cmp.Or(in.ChannelID, in.Channel.ID), thread), Sender: s.person(ctx, cmp.Or(in.UserID, in.User.ID)), Line: line,
 	})
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	for _, part := range markdown.Split(answer, markdown.Slack, answerLimit) {
-		private := &slack.WebhookMessage{Text: part, ResponseType: slack.ResponseTypeEphemeral, ThreadTimestamp: thread,
-			UnfurlLinks: new(false), UnfurlMedia: new(false)}
-		if err := slack.PostWebhookCustomHTTPContext(ctx, in.ResponseURL, cmp.Or(s.config.Client, http.DefaultClient), private); err != nil {
-			slog.Warn("a command's answer was not shown", "account", s.Account, "error", uplink.Unanswered("Slack", err))
+		private := map[string]any{"text": part, "response_type": "ephemeral", "replace_original": false, "unfurl_links": false, "unfurl_media": false}
+		if thread != "" {
+			private["thread_ts"] = thread
+		}
+		if err := s.api.Decode(ctx, uplink.Request{Method: http.MethodPost, URL: in.ResponseURL, JSON: private}); err != nil {
+			slog.Warn("a command's answer was not shown", "account", s.Account, "error", err)
 			return
 		}
 	}

@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
-	"github.com/slack-go/slack"
-
 	"justin/internal/chat"
+	"justin/internal/chat/uplink"
 	"justin/internal/retry"
 )
 
@@ -61,87 +61,88 @@ func (s *session) catchUp(ctx context.Context) error {
 // missed finds replies by way of their thread's first message, since history
 // lists no others. It reads at least a page, to see older threads.
 func (s *session) missed(ctx context.Context, id chat.ChatID) (missed []chat.Message, err error) {
-	found, err := s.pages(ctx, chat.Address{Chat: id}, "", func(page []slack.Message) bool {
-		return len(page) > 0 && page[len(page)-1].Timestamp <= s.since
+	found, err := s.history(ctx, chat.Address{Chat: id}, "", func(page []message) bool {
+		return len(page) > 0 && page[len(page)-1].TS <= s.since
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, first := range found {
 		if first.LatestReply > s.since {
-			replies, err := s.pages(ctx, chat.Address{Chat: id, Thread: chat.ThreadID(first.Timestamp)}, s.since, nil)
-			if err != nil && code(err) != "thread_not_found" {
+			replies, err := s.history(ctx, chat.Address{Chat: id, Thread: chat.ThreadID(first.TS)}, s.since, nil)
+			if err != nil && !errors.Is(err, apiError("thread_not_found")) {
 				return nil, err
 			}
 			found = append(found, replies...)
 		}
 	}
 	for _, m := range inOrder(found) {
-		if m.Timestamp > s.since && byPerson(&m.Msg) {
-			missed = append(missed, s.read(ctx, id, &m.Msg))
+		if m.TS > s.since && m.byPerson() {
+			missed = append(missed, s.read(ctx, id, m))
 		}
 	}
 	return missed, nil
 }
 
-func inOrder(messages []slack.Message) []slack.Message {
-	slices.SortFunc(messages, func(a, b slack.Message) int { return cmp.Compare(a.Timestamp, b.Timestamp) })
-	return slices.CompactFunc(messages, func(a, b slack.Message) bool { return a.Timestamp == b.Timestamp })
+func inOrder(messages []message) []message {
+	slices.SortFunc(messages, func(a, b message) int { return cmp.Compare(a.TS, b.TS) })
+	return slices.CompactFunc(messages, func(a, b message) bool { return a.TS == b.TS })
 }
 
-// pages reads a chat or a thread back to oldest, or until a page is enough. It
-// waits out rate limits, so that a long catch-up never starts over.
-func (a *Adapter) pages(ctx context.Context, at chat.Address, oldest string, enough func([]slack.Message) bool) (all []slack.Message, err error) {
-	for cursor := ""; ; {
+// history reads a chat or a thread back to oldest, or until a page is enough.
+func (a *Adapter) history(ctx context.Context, at chat.Address, oldest string, enough func([]message) bool) ([]message, error) {
+	method := "conversations.history"
+	if at.Thread != "" {
+		method = "conversations.replies"
+	}
+	list, err := a.pages(ctx, method, uplink.Form{"channel": at.Chat, "ts": at.Thread, "oldest": oldest, "include_all_metadata": 1}, enough)
+	return list.Messages, err
+}
+
+// listing is what a method gives page by page.
+type listing struct {
+	Messages []message
+	Channels []channel
+	More     struct {
+		Cursor string `json:"next_cursor"`
+	} `json:"response_metadata"`
+}
+
+// pages waits out rate limits, so that a long catch-up never starts over.
+func (a *Adapter) pages(ctx context.Context, method string, query uplink.Form, enough func([]message) bool) (all listing, err error) {
+	query["limit"] = pageSize
+	for {
 		if err := a.reads.Wait(ctx); err != nil {
-			return nil, err
+			return listing{}, err
 		}
-		page, next, err := a.page(ctx, at, oldest, cursor)
-		if limit, ok := errors.AsType[*slack.RateLimitedError](err); ok {
-			if err = retry.Sleep(ctx, limit.RetryAfter); err == nil {
-				continue
-			}
+		var page listing
+		err := a.call(ctx, method, query, &page)
+		if _, wait := chat.Classify(err); uplink.HasStatus(err, http.StatusTooManyRequests) && retry.Sleep(ctx, wait) == nil {
+			continue
+		} else if err != nil {
+			return listing{}, err
 		}
-		if err != nil {
-			return nil, classify(err)
-		}
-		all, cursor = append(all, page...), next
-		if cursor == "" || enough != nil && enough(page) {
+		all.Messages, all.Channels = append(all.Messages, page.Messages...), append(all.Channels, page.Channels...)
+		if query["cursor"] = page.More.Cursor; page.More.Cursor == "" || enough != nil && enough(page.Messages) {
 			return all, nil
 		}
 	}
 }
 
-func (a *Adapter) page(ctx context.Context, at chat.Address, oldest, cursor string) (page []slack.Message, next string, err error) {
-	if at.Thread != "" {
-		page, _, next, err = a.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{
-			ChannelID: string(at.Chat), Timestamp: string(at.Thread), Oldest: oldest, Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
-		})
-		return page, next, err
-	}
-	history, err := a.api.GetConversationHistoryContext(ctx, &slack.GetConversationHistoryParameters{
-		ChannelID: string(at.Chat), Oldest: oldest, Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
-	})
-	if err != nil {
-		return nil, "", err
-	}
-	return history.Messages, history.ResponseMetaData.NextCursor, nil
-}
-
 // Find implements [chat.Finder]. An upload can carry no key, so it is known by
 // its file and its time.
 func (a *Adapter) Find(ctx context.Context, out chat.Outgoing, doubt chat.Doubt) (chat.MessageID, error) {
-	found, err := a.pages(ctx, out.To, stamp(doubt.Since.Add(-overlap)), nil)
+	found, err := a.history(ctx, out.To, stamp(doubt.Since.Add(-overlap)), nil)
 	self := a.self.Load()
 	for _, m := range found {
-		if m.Metadata.EventType == keyEvent && m.Metadata.EventPayload["key"] == out.Key {
-			return chat.MessageID(m.Timestamp), nil
+		if m.Metadata.Type == keyEvent && m.Metadata.Payload["key"] == out.Key {
+			return chat.MessageID(m.TS), nil
 		}
-		if out.File == nil || self == nil || m.User != self.UserID || m.Timestamp < stamp(doubt.Since.Add(-5*time.Second)) {
+		if out.File == nil || self == nil || m.User != self.UserID || m.TS < stamp(doubt.Since.Add(-5*time.Second)) {
 			continue
 		}
 		for _, f := range m.Files {
-			if f.Title == out.File.Name && f.Size == len(out.File.Data) && chat.MessageID(f.ID) != doubt.After {
+			if f.Title == out.File.Name && f.Size == int64(len(out.File.Data)) && chat.MessageID(f.ID) != doubt.After {
 				return chat.MessageID(f.ID), nil
 			}
 		}
@@ -155,13 +156,13 @@ func (a *Adapter) Earlier(ctx context.Context, at chat.Address, before chat.Mess
 	if at.Thread == "" || self == nil {
 		return nil, nil
 	}
-	found, err := a.pages(ctx, at, "", nil)
-	found = slices.DeleteFunc(inOrder(found), func(m slack.Message) bool {
-		return m.Timestamp >= string(before) || m.User != self.UserID && !byPerson(&m.Msg)
+	found, err := a.history(ctx, at, "", nil)
+	found = slices.DeleteFunc(inOrder(found), func(m message) bool {
+		return m.TS >= string(before) || m.User != self.UserID && !m.byPerson()
 	})
 	for i, in := range found {
-		if opens := in.Timestamp == string(at.Thread); opens || i >= len(found)-100 {
-			m := a.read(ctx, at.Chat, &in.Msg)
+		if opens := in.TS == string(at.Thread); opens || i >= len(found)-100 {
+			m := a.read(ctx, at.Chat, in)
 			m.Place.Thread, m.Opens, m.Own = at.Thread, opens, in.User == self.UserID
 			earlier = append(earlier, m)
 		}

@@ -1,15 +1,16 @@
 package slack
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/slack-go/slack"
 
 	"justin/internal/chat"
 	"justin/internal/chat/markdown"
@@ -34,47 +35,51 @@ func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, 
 	if out.File != nil {
 		return a.upload(ctx, out)
 	}
-	options := []slack.MsgOption{
-		slack.MsgOptionText(body(out), false),
-		slack.MsgOptionMetadata(slack.SlackMetadata{EventType: keyEvent, EventPayload: map[string]any{"key": out.Key}}),
-		noPreview(),
-	}
-	if out.To.Thread != "" {
-		options = append(options, slack.MsgOptionTS(string(out.To.Thread)))
-	}
-	if len(out.Buttons) > 0 {
-		options = append(options, slack.MsgOptionBlocks(blocks(out)...))
-	}
-	_, ts, err := a.api.PostMessageContext(ctx, string(out.To.Chat), options...)
-	return chat.MessageID(ts), classify(err)
+	params := compose(out)
+	params["thread_ts"], params["metadata"] = out.To.Thread, metadata{keyEvent, object{"key": out.Key}}
+	var sent struct{ TS chat.MessageID }
+	err := a.call(ctx, "chat.postMessage", params, &sent)
+	return sent.TS, err
 }
 
-// noPreview keeps Slack from fetching a URL that a model wrote.
-func noPreview() slack.MsgOption {
-	return slack.MsgOptionCompose(slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
+// compose returns what a new message and an edit have in common. Without
+// unfurling, Slack fetches no URL that a model wrote.
+func compose(out chat.Outgoing) uplink.Form {
+	return uplink.Form{"channel": out.To.Chat, "text": body(out), "blocks": blocks(out), "unfurl_links": false, "unfurl_media": false}
 }
 
 func (a *Adapter) upload(ctx context.Context, out chat.Outgoing) (chat.MessageID, error) {
 	if len(out.File.Data) == 0 || out.File.Name == "" {
 		return "", uplink.Permanent(errors.New("a file on Slack needs a name and some content"))
 	}
-	upload := slack.UploadFileParameters{
-		Reader: bytes.NewReader(out.File.Data), FileSize: len(out.File.Data), Filename: out.File.Name, Title: out.File.Name,
-		Channel: string(out.To.Chat), ThreadTimestamp: string(out.To.Thread), Blocks: slack.Blocks{BlockSet: blocks(out)},
+	var slot struct {
+		ID  chat.MessageID `json:"file_id"`
+		URL string         `json:"upload_url"`
 	}
+	if err := a.call(ctx, "files.getUploadURLExternal", uplink.Form{"filename": out.File.Name, "length": len(out.File.Data)}, &slot); err != nil {
+		return "", err
+	}
+	if !a.atSlack(slot.URL) {
+		return "", errNotSlack
+	}
+	if err := a.api.Decode(ctx, post(slot.URL, a.config.BotToken, uplink.Form{"file": out.File})); err != nil {
+		return "", err
+	}
+	params := uplink.Form{"channel_id": out.To.Chat, "thread_ts": out.To.Thread, "files": []object{{"id": slot.ID, "title": out.File.Name}}}
 	switch {
 	case strings.Contains(out.Text, "://"): // an upload cannot turn previews off, but plain text has no links
-		text := slack.NewSectionBlock(slack.NewTextBlockObject(slack.PlainTextType, plain(out.Text), false, false), nil, nil)
+		text := object{"type": "section", "text": plainText(plain(out.Text))}
 		out.Text = ""
-		upload.Blocks.BlockSet = append([]slack.Block{text}, blocks(out)...)
-	case len(out.Buttons) == 0:
-		upload.InitialComment = body(out)
+		params["blocks"] = append([]object{text}, blocks(out)...)
+	case len(out.Buttons) > 0:
+		params["blocks"] = blocks(out)
+	default:
+		params["initial_comment"] = body(out)
 	}
-	file, err := a.api.UploadFileContext(ctx, upload)
-	if err != nil {
-		return "", classify(err)
+	if err := a.call(ctx, "files.completeUploadExternal", params, nil); err != nil {
+		return "", err
 	}
-	return chat.MessageID(file.ID), nil
+	return slot.ID, nil
 }
 
 // Edit implements [chat.Editor].
@@ -85,23 +90,22 @@ func (a *Adapter) Edit(ctx context.Context, id chat.MessageID, out chat.Outgoing
 	if err := a.edits.Wait(ctx); err != nil {
 		return uplink.Later(0, err)
 	}
-	// Unlike a post, an update is parsed like a person's typing unless told not to.
-	_, _, _, err := a.api.UpdateMessageContext(ctx, string(out.To.Chat), string(id),
-		slack.MsgOptionText(body(out), false), slack.MsgOptionParse(false), noPreview(), slack.MsgOptionBlocks(blocks(out)...))
-	return unlessDeleted(err)
+	params := compose(out)
+	// Unlike a post, an update is parsed like a person's typing, and keeps its blocks, unless told not to.
+	params["ts"], params["parse"], params["blocks"] = id, "none", append([]object{}, blocks(out)...)
+	return unlessDeleted(a.call(ctx, "chat.update", params, nil))
 }
 
 // Delete implements [chat.Editor].
 func (a *Adapter) Delete(ctx context.Context, at chat.Address, id chat.MessageID) error {
-	_, _, err := a.api.DeleteMessageContext(ctx, string(at.Chat), string(id))
-	return unlessDeleted(err)
+	return unlessDeleted(a.call(ctx, "chat.delete", uplink.Form{"channel": at.Chat, "ts": id}, nil))
 }
 
 func unlessDeleted(err error) error {
-	if code(err) == "message_not_found" {
+	if errors.Is(err, apiError("message_not_found")) {
 		return nil
 	}
-	return classify(err)
+	return err
 }
 
 // Typing implements [chat.Typist]. Slack lets an app show it only in a thread.
@@ -109,17 +113,40 @@ func (a *Adapter) Typing(ctx context.Context, at chat.Address) error {
 	if at.Thread == "" {
 		return nil
 	}
-	return classify(a.api.SetAssistantThreadsStatusContext(ctx, slack.AssistantThreadsSetStatusParameters{
-		ChannelID: string(at.Chat), ThreadTS: string(at.Thread), Status: "is typing…",
-	}))
+	return a.call(ctx, "assistant.threads.setStatus", uplink.Form{"channel_id": at.Chat, "thread_ts": at.Thread, "status": "is typing…"}, nil)
 }
 
-// Download implements [chat.Downloader]. The library gives the token to no host
-// but Slack's. A failure shows on reading.
+// Download implements [chat.Downloader].
 func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.ReadCloser, error) {
-	r, w := io.Pipe()
-	go func() { w.CloseWithError(classify(a.api.GetFileContext(ctx, attached.Ref, w))) }()
-	return r, nil
+	if !a.atSlack(attached.Ref) {
+		return nil, errNotSlack
+	}
+	response, err := a.api.Do(ctx, uplink.Request{URL: attached.Ref, Header: bearer(a.config.BotToken)})
+	switch {
+	case err != nil:
+		return nil, err
+	case response.StatusCode != http.StatusOK:
+		err = fmt.Errorf("downloading from Slack: %s", response.Status)
+	case response.Request.URL.Query().Has("redir"):
+		err = errors.New("the bot may not read this file: Slack answered with its sign-in page")
+	default:
+		return response.Body, nil
+	}
+	response.Body.Close()
+	return nil, uplink.ByStatus(response.StatusCode, 0, err)
+}
+
+var errNotSlack = uplink.Permanent(errors.New("the link to this file does not lead to Slack"))
+
+// atSlack reports whether a link may be given the bot's token.
+func (a *Adapter) atSlack(link string) bool {
+	u, err := url.Parse(link)
+	if err != nil {
+		return false
+	}
+	under := func(domain string) bool { return strings.HasSuffix("."+strings.ToLower(u.Hostname()), domain) }
+	atAPI := strings.HasPrefix(a.config.URL+"/", u.Scheme+"://"+u.Host+"/")
+	return atAPI || u.Scheme == "https" && slices.ContainsFunc([]string{".slack.com", ".slack-gov.com"}, under)
 }
 
 func body(out chat.Outgoing) string {
@@ -129,19 +156,24 @@ func body(out chat.Outgoing) string {
 	return "<@" + string(out.Mention.ID) + ">\n" + out.Text
 }
 
+// object is JSON that is only written.
+type object = map[string]any
+
+func plainText(text string) object { return object{"type": "plain_text", "text": text, "emoji": false} }
+
 // blocks lays out a message that has buttons.
-func blocks(out chat.Outgoing) []slack.Block {
+func blocks(out chat.Outgoing) []object {
 	if len(out.Buttons) == 0 {
 		return nil
 	}
-	var buttons []slack.BlockElement
+	var buttons []object
 	for i, b := range out.Buttons {
-		button := slack.NewButtonBlockElement(strconv.Itoa(i), b.Command, slack.NewTextBlockObject(slack.PlainTextType, b.Label, false, false))
+		button := object{"type": "button", "action_id": strconv.Itoa(i), "value": b.Command, "text": plainText(b.Label)}
 		if b.Danger {
-			button.Style = slack.StyleDanger
+			button["style"] = "danger"
 		}
 		buttons = append(buttons, button)
 	}
-	text := &slack.TextBlockObject{Type: slack.MarkdownType, Text: cmp.Or(body(out), " "), Verbatim: true} // or @here would notify
-	return []slack.Block{slack.NewSectionBlock(text, nil, nil), slack.NewActionBlock("", buttons...)}
+	text := object{"type": "mrkdwn", "text": cmp.Or(body(out), " "), "verbatim": true} // or @here would notify
+	return []object{{"type": "section", "text": text}, {"type": "actions", "elements": buttons}}
 }

@@ -12,14 +12,12 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/slack-go/slack"
 	"golang.org/x/time/rate"
 
 	"justin/internal/chat"
@@ -45,10 +43,10 @@ type Config struct {
 type Adapter struct {
 	uplink.Keeper
 	config Config
-	api    *slack.Client
-	reads  *rate.Limiter // of history
+	api    uplink.Client
+	reads  *rate.Limiter // of lists
 	edits  *rate.Limiter
-	self   atomic.Pointer[slack.AuthTestResponse]
+	self   atomic.Pointer[identity]
 
 	mu     sync.Mutex
 	chats  map[chat.ChatID]string // names of those that the bot is in
@@ -57,15 +55,13 @@ type Adapter struct {
 
 // New returns an adapter, which does nothing until it is used.
 func New(config Config) *Adapter {
-	client := *cmp.Or(config.Client, http.DefaultClient)
-	client.Timeout = cmp.Or(client.Timeout, 2*time.Minute)
+	config.URL = strings.TrimSuffix(cmp.Or(config.URL, "https://slack.com/api"), "/")
 	tier3 := uplink.Pace{Every: time.Minute / 50, Burst: 20} // for each method, across the workspace
 	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
 		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 5, Burst: 20}, uplink.EverySecond)),
 		config: config,
-		api: slack.New(strings.TrimSpace(config.BotToken), slack.OptionAppLevelToken(strings.TrimSpace(config.AppToken)),
-			slack.OptionHTTPClient(&client), slack.OptionAPIURL(strings.TrimSuffix(cmp.Or(config.URL, slack.APIURL), "/")+"/")),
+		api:    uplink.NewClient("Slack", config.Client),
 		reads:  tier3.Limiter(),
 		edits:  tier3.Limiter(),
 		chats:  map[chat.ChatID]string{},
@@ -77,9 +73,9 @@ func New(config Config) *Adapter {
 // from a running copy.
 func (a *Adapter) Check(ctx context.Context, layout chat.Layout) []chat.Finding {
 	const fix = "check the network, and the app's settings against docs/chat-services.md"
-	self, err := a.logIn(ctx)
+	err := a.logIn(ctx)
 	if err == nil {
-		err = missingScopes(self.Header.Get("X-OAuth-Scopes"))
+		err = a.checkScopes(ctx)
 	}
 	_, unopened := a.socketURL(ctx)
 	found := []chat.Finding{uplink.Finding("Slack bot token", err, fix), uplink.Finding("Slack app token", unopened, fix)}
@@ -92,7 +88,13 @@ func (a *Adapter) Check(ctx context.Context, layout chat.Layout) []chat.Finding 
 	return append(found, a.misspelt(layout)...)
 }
 
-func missingScopes(granted string) error {
+func (a *Adapter) checkScopes(ctx context.Context) error {
+	response, err := a.api.Do(ctx, post(a.config.URL+"/auth.test", a.config.BotToken, nil))
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	granted := response.Header.Get("X-OAuth-Scopes")
 	have := strings.Split(strings.ReplaceAll(granted, " ", ""), ",")
 	missing := slices.DeleteFunc(strings.Fields(`chat:write files:read files:write users:read im:write
 		channels:read groups:read im:read mpim:read channels:history groups:history im:history mpim:history`),
@@ -103,47 +105,67 @@ func missingScopes(granted string) error {
 	return fmt.Errorf("the app lacks the scopes %s", strings.Join(missing, ", "))
 }
 
-func (a *Adapter) logIn(ctx context.Context) (*slack.AuthTestResponse, error) {
-	self, err := a.api.AuthTestContext(ctx)
-	if err != nil {
-		return nil, classify(err)
+// identity is who the bot is.
+type identity struct {
+	URL, User string
+	UserID    string       `json:"user_id"`
+	BotID     string       `json:"bot_id"`
+	Team      chat.SpaceID `json:"team_id"`
+}
+
+func (a *Adapter) logIn(ctx context.Context) error {
+	self := new(identity)
+	if err := a.call(ctx, "auth.test", nil, self); err != nil {
+		return err
 	}
 	if self.BotID == "" { // the app would answer its own words
-		return nil, uplink.Refused("the Slack token is not a bot's", "use the Bot User OAuth Token (xoxb-…)")
+		return uplink.Refused("the Slack token is not a bot's", "use the Bot User OAuth Token (xoxb-…)")
 	}
 	a.self.Store(self)
-	return self, nil
+	return nil
 }
 
 func (a *Adapter) socketURL(ctx context.Context) (string, error) {
-	_, address, err := a.api.StartSocketModeContext(ctx)
-	if err = classify(err); errors.Is(err, chat.ErrRefused) || err != nil && !chat.Transient(err) {
+	var opened struct{ URL string }
+	err := a.callAs(ctx, a.config.AppToken, "apps.connections.open", nil, &opened)
+	if errors.Is(err, chat.ErrRefused) || err != nil && !chat.Transient(err) {
 		return "", uplink.Refused("Slack refuses the app token", "turn on Socket Mode, and make an app-level token (xapp-…) with connections:write")
 	}
-	return address, err
+	return opened.URL, err
 }
 
-// code is Slack's name for an error, if it is one of Slack's.
-func code(err error) string {
-	answer, _ := errors.AsType[slack.SlackErrorResponse](err)
-	return answer.Err
+// call runs a method as the bot, and decodes the answer into result, if any.
+func (a *Adapter) call(ctx context.Context, method string, params uplink.Form, result any) error {
+	return a.callAs(ctx, a.config.BotToken, method, params, result)
 }
 
-func classify(cause error) error {
-	if cause == nil {
-		return nil
+func (a *Adapter) callAs(ctx context.Context, token, method string, params uplink.Form, result any) error {
+	var status struct {
+		OK    bool
+		Error apiError
 	}
-	if _, ok := errors.AsType[*url.Error](cause); ok {
-		return uplink.Unanswered("Slack", cause)
+	if err := a.api.Decode(ctx, post(a.config.URL+"/"+method, token, params), &status, &result); err != nil || status.OK {
+		return err
 	}
-	err := fmt.Errorf("from Slack: %w", cause)
-	if limit, ok := errors.AsType[*slack.RateLimitedError](cause); ok {
-		return uplink.Later(limit.RetryAfter, err)
-	}
-	if status, ok := errors.AsType[slack.StatusCodeError](cause); ok {
-		return uplink.ByStatus(status.Code, 0, err)
-	}
-	switch code(cause) {
+	return status.Error.classify()
+}
+
+func post(url, token string, params uplink.Form) uplink.Request {
+	return uplink.Request{Method: http.MethodPost, URL: url, Form: params, Header: bearer(token)}
+}
+
+func bearer(token string) http.Header {
+	return http.Header{"Authorization": {"Bearer " + strings.TrimSpace(token)}}
+}
+
+// apiError is Slack's name for an error.
+type apiError string
+
+func (e apiError) Error() string { return "from Slack: " + cmp.Or(string(e), "an unreadable answer") }
+
+func (e apiError) classify() error {
+	var err error = e
+	switch e {
 	case "", "internal_error", "fatal_error", "request_timeout":
 		return err
 	case "ratelimited", "rate_limited", "service_unavailable", "team_added_to_org", "org_login_required":

@@ -37,7 +37,7 @@ type session struct {
 }
 
 func (s *session) run(ctx context.Context) error {
-	if _, err := s.logIn(ctx); err != nil {
+	if err := s.logIn(ctx); err != nil {
 		return err
 	}
 	// The socket opens before history is read, so that nothing falls between them.
@@ -95,8 +95,7 @@ type envelope struct {
 	Payload json.RawMessage
 }
 
-// socket stands in for the library's socketmode, which hides a lost connection
-// and so the moment to catch up, and redials without a delay.
+// socket is one connection in Socket Mode.
 type socket struct {
 	conn      *websocket.Conn
 	close     context.CancelFunc

@@ -2,17 +2,10 @@ package telegram
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"log/slog"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/go-telegram/bot"
-	"github.com/go-telegram/bot/models"
 
 	"justin/internal/chat"
 	"justin/internal/chat/markdown"
@@ -29,11 +22,9 @@ func (a *Adapter) Run(ctx context.Context, sink chat.Sink) error {
 	return a.Keep(ctx, sink, a.lookUp, a.session)
 }
 
-// session stands in for the library's loop, which confirms an update as soon as
-// a handler has been started for it.
 func (a *Adapter) session(ctx context.Context, link *uplink.Link) error {
-	self, err := call(ctx, a, (*bot.Bot).GetMe)
-	if err != nil {
+	self := new(user)
+	if err := a.call(ctx, "getMe", nil, self); err != nil {
 		return err
 	}
 	a.self.Store(self)
@@ -58,50 +49,29 @@ func (a *Adapter) session(ctx context.Context, link *uplink.Link) error {
 
 // offerCommands fills the menu. Commands can be typed without it.
 func (a *Adapter) offerCommands(ctx context.Context, specs []chat.CommandSpec) {
-	var menu []models.BotCommand
+	var menu []map[string]string
 	for _, spec := range specs {
 		name, _, _ := strings.Cut(spec.Name, " ")
-		if !slices.ContainsFunc(menu, func(c models.BotCommand) bool { return c.Command == name }) {
-			menu = append(menu, models.BotCommand{Command: name, Description: spec.Help})
+		if !slices.ContainsFunc(menu, func(c map[string]string) bool { return c["command"] == name }) {
+			menu = append(menu, map[string]string{"command": name, "description": spec.Help})
 		}
 	}
 	if menu == nil {
 		return
 	}
-	if _, err := callWith(ctx, a, (*bot.Bot).SetMyCommands, &bot.SetMyCommandsParams{Commands: menu}); err != nil && ctx.Err() == nil {
+	if err := a.call(ctx, "setMyCommands", uplink.Form{"commands": menu}, nil); err != nil && ctx.Err() == nil {
 		slog.Warn("the command menu was not set", "account", a.Account, "error", err)
 	}
 }
 
-func (a *Adapter) poll(ctx context.Context, wait time.Duration) ([]update, error) {
+func (a *Adapter) poll(ctx context.Context, wait time.Duration) (updates []update, err error) {
 	ctx, cancel := context.WithTimeout(ctx, wait+15*time.Second)
 	defer cancel()
-	query := url.Values{
-		"offset":          {strconv.FormatInt(a.offset, 10)},
-		"timeout":         {strconv.Itoa(int(wait.Seconds()))},
-		"allowed_updates": {`["message","edited_message","callback_query"]`},
+	query := uplink.Form{"offset": a.offset, "timeout": wait.Seconds(), "allowed_updates": []string{"message", "edited_message", "callback_query"}}
+	if err = a.call(ctx, "getUpdates", query, &updates); err == nil {
+		a.offset = 0 // it has been heard
 	}
-	response, err := uplink.Request{Service: "Telegram", URL: a.config.URL + "/bot" + a.config.Token + "/getUpdates?" + query.Encode()}.Do(ctx, a.config.Client)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	var answer struct {
-		OK          bool
-		Result      []update
-		Description string
-		Parameters  struct {
-			RetryAfter int `json:"retry_after"`
-		}
-	}
-	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
-		return nil, fmt.Errorf("reading Telegram's updates (%s): %w", response.Status, err)
-	}
-	if !answer.OK {
-		return nil, a.failure(response.StatusCode, answer.Description, answer.Parameters.RetryAfter)
-	}
-	a.offset = 0 // it has been heard
-	return answer.Result, nil
+	return updates, err
 }
 
 // store hands over updates in order. Messages in a row go together, so that a
@@ -148,11 +118,11 @@ func (a *Adapter) receive(ctx context.Context, link *uplink.Link, updates []upda
 }
 
 func (a *Adapter) pressed(ctx context.Context, sink chat.Sink, press *press) {
-	answer := sink.Command(ctx, chat.Command{Place: a.placeOf(press.Message), Sender: person(&press.From), Line: press.Data})
-	notice := &bot.AnswerCallbackQueryParams{CallbackQueryID: press.ID}
+	answer := sink.Command(ctx, chat.Command{Place: a.placeOf(press.Message), Sender: press.From.person(), Line: press.Data})
+	notice := uplink.Form{"callback_query_id": press.ID}
 	if parts := markdown.Split(answer, markdown.Plain, 200); len(parts) > 0 {
-		notice.Text = parts[0]
+		notice["text"] = parts[0]
 	}
 	// The command has run, and a press that waited out an absence is too old to answer.
-	_, _ = callWith(ctx, a, (*bot.Bot).AnswerCallbackQuery, notice)
+	_ = a.call(ctx, "answerCallbackQuery", notice, nil)
 }

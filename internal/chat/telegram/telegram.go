@@ -8,6 +8,7 @@ package telegram
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -18,9 +19,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/go-telegram/bot"
-	"github.com/go-telegram/bot/models"
 
 	"justin/internal/chat"
 	"justin/internal/chat/uplink"
@@ -34,14 +32,15 @@ type Config struct {
 	Account chat.AccountID
 	Token   string
 	URL     string       // the Bot API server, if not Telegram's own
-	Client  *http.Client // optional; without a timeout, as polls are long
+	Client  *http.Client // optional
 }
 
 // Adapter is one bot.
 type Adapter struct {
 	uplink.Keeper
 	config Config
-	self   atomic.Pointer[models.User]
+	api    uplink.Client
+	self   atomic.Pointer[user]
 	// uploaded holds the keys of messages whose file has gone ahead of their text.
 	uploaded sync.Map
 	// offset, which only Run uses, confirms every update before it. It is not
@@ -52,12 +51,12 @@ type Adapter struct {
 // New returns an adapter, which does nothing until it is used.
 func New(config Config) *Adapter {
 	config.URL = strings.TrimSuffix(cmp.Or(config.URL, "https://api.telegram.org"), "/")
-	config.Client = cmp.Or(config.Client, http.DefaultClient)
 	config.Token = strings.TrimSpace(config.Token)
 	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
 		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 25, Burst: 5}, paceIn)),
 		config: config,
+		api:    uplink.NewClient("Telegram", config.Client),
 	}
 }
 
@@ -105,91 +104,74 @@ func (a *Adapter) Link(at chat.Address) string {
 
 // Check implements [chat.Checker].
 func (a *Adapter) Check(ctx context.Context, _ chat.Layout) []chat.Finding {
-	self, err := call(ctx, a, (*bot.Bot).GetMe)
+	var self user
+	err := a.call(ctx, "getMe", nil, &self)
 	found := []chat.Finding{uplink.Finding("Telegram token", err, "check the network and the Bot API's URL")}
 	if err != nil {
 		return found
 	}
-	hook, err := call(ctx, a, (*bot.Bot).GetWebhookInfo)
-	if err == nil && hook.URL != "" {
+	var hook struct{ URL string }
+	if err = a.call(ctx, "getWebhookInfo", nil, &hook); err == nil && hook.URL != "" {
 		err = webhookSet()
 	}
 	found = append(found, uplink.Finding("Telegram updates", err, "try again"))
-	if !self.CanReadAllGroupMessages {
+	if !self.ReadsAll {
 		const note = "Telegram privacy mode is on: in groups where the bot is no admin, it hears only commands and replies"
 		found = append(found, chat.Finding{Subject: note})
 	}
 	return found
 }
 
-// requestTimeout bounds a request, the upload of a large file included.
-const requestTimeout = 2 * time.Minute
-
-// call makes one request through the library, and classifies its error.
-func call[T any](ctx context.Context, a *Adapter, method func(*bot.Bot, context.Context) (T, error)) (result T, err error) {
-	api, err := bot.New(a.config.Token, bot.WithSkipGetMe(), bot.WithServerURL(a.config.URL), bot.WithHTTPClient(requestTimeout, a.config.Client))
-	if err != nil {
-		return result, badToken()
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	if result, err = method(api, ctx); err != nil {
-		err = a.classify(err)
-	}
-	return result, err
-}
-
-// callWith is call for a method that takes parameters.
-func callWith[P, T any](ctx context.Context, a *Adapter, method func(*bot.Bot, context.Context, P) (T, error), params P) (T, error) {
-	return call(ctx, a, func(api *bot.Bot, ctx context.Context) (T, error) { return method(api, ctx, params) })
-}
-
-func (a *Adapter) classify(err error) error {
-	if _, ok := errors.AsType[*url.Error](err); ok {
-		return uplink.Unanswered("Telegram", err)
-	}
-	if limit, ok := errors.AsType[*bot.TooManyRequestsError](err); ok {
-		return a.failure(http.StatusTooManyRequests, limit.Message, limit.RetryAfter)
-	}
-	if moved, ok := errors.AsType[*bot.MigrateError](err); ok {
-		return uplink.Gone(fmt.Errorf("the Telegram group has become the supergroup %d: use that ID", moved.MigrateToChatID))
-	}
-	for sentinel, status := range map[error]int{
-		bot.ErrorBadRequest: http.StatusBadRequest, bot.ErrorUnauthorized: http.StatusUnauthorized,
-		bot.ErrorForbidden: http.StatusForbidden, bot.ErrorNotFound: http.StatusNotFound,
-	} {
-		if errors.Is(err, sentinel) {
-			return a.failure(status, strings.TrimPrefix(err.Error(), sentinel.Error()+", "), 0)
-		}
-	}
-	if strings.Contains(err.Error(), "decode response") { // the library quotes the body, which may be a message
+// call runs a method, and decodes what it gives into result, if any.
+func (a *Adapter) call(ctx context.Context, method string, params uplink.Form, result any) error {
+	answer := struct {
+		OK     bool
+		Result any
+	}{Result: result}
+	err := a.api.Decode(ctx, uplink.Request{Method: http.MethodPost, URL: a.config.URL + a.path(method), Form: params}, &answer)
+	if refusal, ok := errors.AsType[*uplink.StatusError](err); ok {
+		return a.classify(refusal)
+	} else if err == nil && !answer.OK {
 		return errors.New("the answer from Telegram was unreadable")
 	}
-	return a.failure(0, err.Error(), 0)
+	return err
 }
 
-// failure classifies what Telegram said. Its codes are few, so the words count too.
-func (a *Adapter) failure(status int, description string, retryAfter int) error {
-	err := errors.New("from Telegram: " + strings.ReplaceAll(description, a.config.Token, "***"))
-	switch {
+// path is that of one of the bot's methods or files.
+func (a *Adapter) path(name string) string {
+	return "/bot" + url.PathEscape(a.config.Token) + "/" + name
+}
+
+// classify goes by Telegram's words too, since its codes are few.
+func (a *Adapter) classify(refusal *uplink.StatusError) error {
+	var said struct {
+		Description string
+		Parameters  struct {
+			RetryAfter int   `json:"retry_after"`
+			MovedTo    int64 `json:"migrate_to_chat_id"`
+		}
+	}
+	if json.Unmarshal(refusal.Body, &said) != nil { // a proxy's page, whose status says nothing about the request
+		return refusal
+	}
+	err := errors.New("from Telegram: " + strings.ReplaceAll(said.Description, a.config.Token, "***"))
+	switch status := refusal.Status; {
 	case status == http.StatusUnauthorized || status == http.StatusNotFound:
-		return badToken()
+		return uplink.Refused("Telegram does not know the bot token", "copy it again from @BotFather")
 	case status == http.StatusConflict && says(err, "webhook is active"):
 		return webhookSet()
 	case status == http.StatusConflict:
 		return uplink.Later(5*time.Second, errors.New("another program is polling with this Telegram token: stop it"))
+	case said.Parameters.MovedTo != 0:
+		return uplink.Gone(fmt.Errorf("the Telegram group has become the supergroup %d: use that ID", said.Parameters.MovedTo))
 	case says(err, "chat not found", "thread not found", "TOPIC_DELETED", "was kicked", "was deleted", "is deactivated", "not a member"):
 		return uplink.Gone(err)
 	}
-	return uplink.ByStatus(status, time.Duration(retryAfter)*time.Second, err)
+	return uplink.ByStatus(refusal.Status, time.Duration(said.Parameters.RetryAfter)*time.Second, err)
 }
 
 func says(err error, phrases ...string) bool {
 	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
-}
-
-func badToken() error {
-	return uplink.Refused("Telegram does not know the bot token", "copy it again from @BotFather")
 }
 
 func webhookSet() error {

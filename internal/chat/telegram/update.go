@@ -5,21 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf16"
 
-	"github.com/go-telegram/bot/models"
-
 	"justin/internal/chat"
 	"justin/internal/chat/rich"
+	"justin/internal/lazy"
 )
 
-// update holds only what is read here. The library's own type fails on a kind
-// of content that it does not know, which would lose the message around it.
+// update holds only what is read here, so that a new kind of content cannot lose the message around it.
 type update struct {
 	ID      int64    `json:"update_id"`
 	Message *message `json:"message"`
@@ -29,28 +25,28 @@ type update struct {
 
 type press struct {
 	ID, Data string
-	From     models.User
+	From     user
 	Message  *message
 }
 
 type message struct {
-	ID         int  `json:"message_id"`
-	Topic      int  `json:"message_thread_id"` // also set on plain replies
-	InTopic    bool `json:"is_topic_message"`
-	From       *models.User
+	ID         json.Number `json:"message_id"`
+	Topic      json.Number `json:"message_thread_id"` // also set on plain replies
+	InTopic    bool        `json:"is_topic_message"`
+	From       *user
 	SenderChat *struct{} `json:"sender_chat"`
 	Date       int64
 	Chat       struct {
-		ID    int64
+		ID    json.Number
 		Title string
 	}
 	Text, Caption   string
-	Entities        []models.MessageEntity
-	CaptionEntities []models.MessageEntity `json:"caption_entities"`
-	Forwarded       *struct{}              `json:"forward_origin"`
-	ReplyTo         *message               `json:"reply_to_message"`
-	ReplyElsewhere  *message               `json:"external_reply"`
-	Rich            any                    `json:"rich_message"`
+	Entities        []entity
+	CaptionEntities []entity  `json:"caption_entities"`
+	Forwarded       *struct{} `json:"forward_origin"`
+	ReplyTo         *message  `json:"reply_to_message"`
+	ReplyElsewhere  *message  `json:"external_reply"`
+	Rich            any       `json:"rich_message"`
 	Quote           struct{ Text string }
 	Created         *struct{ Name string } `json:"forum_topic_created"`
 
@@ -68,11 +64,26 @@ func (in *message) UnmarshalJSON(data []byte) error {
 
 var (
 	// envelope matches the fields that are about a message, and not its content.
-	envelope = regexp.MustCompile(`^(from|chat|origin|quote|via_bot|external_reply|(sender|receiver|forward|reply|guest)_.*|.*(entities|options|topic|info))$`)
+	envelope = lazy.Regexp(`^(from|chat|origin|quote|via_bot|external_reply|(sender|receiver|forward|reply|guest)_.*|.*(entities|options|topic|info))$`)
 	// notice matches the fields that only Telegram's own announcements have.
-	notice = regexp.MustCompile(`^(new_|left_|delete_|migrate_|pinned_|chat_|video_chat_|community_|connected_|write_access_|proximity_|checklist_tasks_)` +
+	notice = lazy.Regexp(`^(new_|left_|delete_|migrate_|pinned_|chat_|video_chat_|community_|connected_|write_access_|proximity_|checklist_tasks_)` +
 		`|forum_topic_|^suggested_post_[^i]|_(created|completed|changed|added|deleted|waived|payment)$`)
 )
+
+type user struct {
+	ID        json.Number
+	Username  string
+	FirstName string `json:"first_name"`
+	LastName  string `json:"last_name"`
+	IsBot     bool   `json:"is_bot"`
+	ReadsAll  bool   `json:"can_read_all_group_messages"` // its privacy mode is off
+}
+
+// entity marks a stretch of text.
+type entity struct {
+	Type, URL      string
+	Offset, Length int
+}
 
 type file struct {
 	ID   string `json:"file_id"`
@@ -83,14 +94,14 @@ type file struct {
 
 // read returns false for all but what a person wrote under their own name.
 func (a *Adapter) read(in *message) (chat.Message, bool) {
-	if in.From == nil || in.From.IsBot || in.SenderChat != nil || slices.ContainsFunc(slices.Collect(maps.Keys(in.fields)), notice.MatchString) {
+	if in.From == nil || in.From.IsBot || in.SenderChat != nil || slices.ContainsFunc(slices.Collect(maps.Keys(in.fields)), notice().MatchString) {
 		return chat.Message{}, false
 	}
 	self := a.self.Load()
 	m := chat.Message{
-		ID:     chat.MessageID(strconv.Itoa(in.ID)),
+		ID:     chat.MessageID(in.ID),
 		Place:  a.placeOf(in),
-		Sender: person(in.From),
+		Sender: in.From.person(),
 		Files:  in.files(),
 		At:     time.Unix(in.Date, 0),
 	}
@@ -109,7 +120,7 @@ func (a *Adapter) read(in *message) (chat.Message, bool) {
 		if reply.From.ID == self.ID {
 			mentioned = true
 		} else {
-			m.Quoted = person(reply.From).ID
+			m.Quoted = chat.UserID(reply.From.ID)
 		}
 	}
 	if text == "/start" || strings.HasPrefix(text, "/start ") { // what Telegram sends when someone first opens the chat
@@ -120,16 +131,16 @@ func (a *Adapter) read(in *message) (chat.Message, bool) {
 }
 
 func (a *Adapter) placeOf(in *message) chat.Place {
-	place := a.place(chat.ChatID(strconv.FormatInt(in.Chat.ID, 10)), "")
+	place := a.place(chat.ChatID(in.Chat.ID), "")
 	place.Name = in.Chat.Title
 	if in.InTopic {
-		place.Thread = chat.ThreadID(strconv.Itoa(in.Topic))
+		place.Thread = chat.ThreadID(in.Topic)
 	}
 	return place
 }
 
-func person(u *models.User) chat.User {
-	return chat.User{ID: chat.UserID(strconv.FormatInt(u.ID, 10)), Name: strings.TrimSpace(u.FirstName + " " + u.LastName)}
+func (u user) person() chat.User {
+	return chat.User{ID: chat.UserID(u.ID), Name: strings.TrimSpace(u.FirstName + " " + u.LastName)}
 }
 
 // words returns the text without the bot's name, and with hidden links shown.
@@ -167,7 +178,7 @@ func (in *message) shared() string {
 	if in.Rich != nil || in.Text != "" || in.files() != nil {
 		return rich.Text(in.Rich)
 	}
-	return cmp.Or(rich.Others(in.fields, envelope), rich.Unknown)
+	return cmp.Or(rich.Others(in.fields, envelope()), rich.Unknown)
 }
 
 func (in *message) files() (files []chat.Attachment) {

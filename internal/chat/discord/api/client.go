@@ -3,7 +3,6 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -52,7 +51,7 @@ const (
 // client waits without a context and hides the headers that pacing needs.
 type Client struct {
 	base, token string
-	client      *http.Client
+	client      uplink.Client
 	dial        func(ctx context.Context, network, address string) (net.Conn, error)
 	*gate
 	buckets buckets
@@ -66,7 +65,7 @@ func NewClient(base, token string, client *http.Client, dial func(ctx context.Co
 	return &Client{
 		base:   strings.TrimSuffix(cmp.Or(base, "https://discord.com/api/v10"), "/"),
 		token:  "Bot " + strings.TrimPrefix(strings.TrimSpace(token), "Bot "),
-		client: client, dial: dial,
+		client: uplink.Client{Service: "Discord", HTTP: client}, dial: dial,
 		gate: newGate(), buckets: buckets{byRoute: map[string]bucket{}}, Refused: wake.NewSignal(),
 	}
 }
@@ -107,12 +106,8 @@ func (r *Client) Do(ctx context.Context, req Request, result any) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, req.Pace.timeout)
 	defer cancel()
-	out, err := r.encode(req)
-	if err != nil {
-		return uplink.Permanent(err)
-	}
 	asked := time.Now()
-	response, err := out.Do(ctx, r.client)
+	response, err := r.client.Do(ctx, r.encode(req))
 	if err != nil {
 		return err
 	}
@@ -153,23 +148,20 @@ func (r *Client) admit(ctx context.Context, route string, p Pace) (leave func(),
 	return leave, nil
 }
 
-func (r *Client) encode(req Request) (out uplink.Request, err error) {
-	out = uplink.Request{Service: "Discord", Method: req.Method, URL: r.base + req.Path, Header: http.Header{
+func (r *Client) encode(req Request) uplink.Request {
+	out := uplink.Request{Method: req.Method, URL: r.base + req.Path, JSON: req.Body, Header: http.Header{
 		"Authorization": {r.token},
 		"User-Agent":    {"DiscordBot (https://github.com/bwmarrin/discordgo, v" + discordgo.VERSION + ")"},
 	}}
-	contentType := "application/json"
-	switch {
-	case req.File != nil:
-		file := &discordgo.File{Name: req.File.Name, Reader: bytes.NewReader(req.File.Data)}
-		contentType, out.Body, err = discordgo.MultipartBodyWithJSON(req.Body, []*discordgo.File{file})
-	case req.Body != nil:
-		out.Body, err = json.Marshal(req.Body)
+	if req.File != nil {
+		out.JSON, out.Form = nil, uplink.Form{"payload_json": req.Body, "files[0]": req.File}
 	}
-	if out.Body != nil {
-		out.Header.Set("Content-Type", contentType)
-	}
-	return out, err
+	return out
+}
+
+// Download opens a file, which needs no credential beyond its URL.
+func (r *Client) Download(ctx context.Context, link string) (io.ReadCloser, error) {
+	return r.client.Open(ctx, uplink.Request{URL: link})
 }
 
 // refusal classifies an error response, and holds back the requests that would

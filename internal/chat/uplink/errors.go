@@ -1,12 +1,8 @@
 package uplink
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -14,41 +10,6 @@ import (
 
 	"justin/internal/chat"
 )
-
-// Request is one HTTP request to a service.
-type Request struct {
-	Service     string // its name, for errors
-	Method, URL string // the method is GET if empty
-	Header      http.Header
-	Body        []byte
-}
-
-// Do returns the service's answer, whatever its status. No error holds the URL.
-func (r Request) Do(ctx context.Context, client *http.Client) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL, bytes.NewReader(r.Body))
-	if err != nil {
-		return nil, Refused("the URL of "+r.Service+" is malformed", "write it like http://HOST:PORT")
-	}
-	maps.Copy(request.Header, r.Header)
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, Unanswered(r.Service, err)
-	}
-	return response, nil
-}
-
-// Download opens a file that needs no credential beyond its URL.
-func Download(ctx context.Context, client *http.Client, service, link string) (io.ReadCloser, error) {
-	response, err := Request{Service: service, URL: link}.Do(ctx, client)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode != http.StatusOK {
-		response.Body.Close()
-		return nil, ByStatus(response.StatusCode, 0, fmt.Errorf("downloading from %s: %s", service, response.Status))
-	}
-	return response.Body, nil
-}
 
 // Later classifies a request that did nothing and may work after wait, or
 // after a second if the service did not say.

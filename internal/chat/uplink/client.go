@@ -1,0 +1,167 @@
+package uplink
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"time"
+
+	"justin/internal/chat"
+)
+
+// Client makes HTTP requests to one service. No error holds a URL, which may hold a credential.
+type Client struct {
+	Service string // its name, for errors
+	HTTP    *http.Client
+}
+
+// NewClient returns a client that gives a request two minutes, in which a large file can travel. base is optional.
+func NewClient(service string, base *http.Client) Client {
+	bounded := *cmp.Or(base, http.DefaultClient)
+	bounded.Timeout = 2 * time.Minute
+	return Client{service, &bounded}
+}
+
+// Request is one HTTP request, with at most one of the three kinds of body.
+type Request struct {
+	Method, URL string // the method is GET if empty
+	Header      http.Header
+	Body        []byte
+	JSON        any
+	Form        Form
+}
+
+// Form is a request's parameters. A string is sent as it is, a *[chat.File] as an
+// upload, and anything else as JSON. Empty strings and nils are left out.
+type Form map[string]any
+
+// StatusError is an answer that is no success.
+type StatusError struct {
+	service string
+	Status  int
+	Body    []byte
+}
+
+func (e *StatusError) Error() string {
+	return fmt.Sprintf("from %s: %d %s", e.service, e.Status, http.StatusText(e.Status))
+}
+
+// HasStatus reports whether a service answered with this status.
+func HasStatus(err error, status int) bool {
+	answer, ok := errors.AsType[*StatusError](err)
+	return ok && answer.Status == status
+}
+
+// Do returns the service's answer, whatever its status.
+func (c Client) Do(ctx context.Context, r Request) (*http.Response, error) {
+	contentType, body, err := r.encode()
+	if err != nil {
+		return nil, Permanent(err)
+	}
+	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, Refused("the URL of "+c.Service+" is malformed", "write it like http://HOST:PORT")
+	}
+	maps.Copy(request.Header, r.Header)
+	if contentType != "" {
+		request.Header.Set("Content-Type", contentType)
+	}
+	response, err := c.HTTP.Do(request)
+	if err != nil {
+		return nil, Unanswered(c.Service, err)
+	}
+	return response, nil
+}
+
+// Open returns the body of a success. Any other answer is a [StatusError], classified by its status.
+func (c Client) Open(ctx context.Context, r Request) (io.ReadCloser, error) {
+	response, err := c.Do(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status says enough
+	wait, _ := time.ParseDuration(response.Header.Get("Retry-After") + "s")
+	return nil, ByStatus(response.StatusCode, wait, &StatusError{c.Service, response.StatusCode, body})
+}
+
+// Decode reads the JSON of a success into each result. An empty body leaves them alone.
+func (c Client) Decode(ctx context.Context, r Request, results ...any) error {
+	stream, err := c.Open(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	body, err := io.ReadAll(stream)
+	for _, result := range results {
+		if err == nil && len(body) > 0 {
+			err = json.Unmarshal(body, result)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("reading the answer from %s: %w", c.Service, err)
+	}
+	return nil
+}
+
+func (r Request) encode() (contentType string, body []byte, err error) {
+	switch {
+	case r.Form != nil:
+		return r.Form.encode()
+	case r.JSON != nil:
+		body, err = marshal(r.JSON)
+		return "application/json", body, err
+	}
+	return "", r.Body, nil
+}
+
+func (f Form) encode() (contentType string, body []byte, err error) {
+	var parts bytes.Buffer // which takes every write
+	values, upload := url.Values{}, multipart.NewWriter(&parts)
+	for name, value := range f {
+		if file, ok := value.(*chat.File); ok {
+			w, _ := upload.CreateFormFile(name, file.Name)
+			_, _ = w.Write(file.Data)
+			continue
+		}
+		data, err := marshal(value)
+		if err != nil {
+			return "", nil, err
+		}
+		var text string
+		if json.Unmarshal(data, &text) != nil {
+			text = string(data)
+		}
+		if text != "" {
+			values.Set(name, text)
+		}
+	}
+	if parts.Len() == 0 {
+		return "application/x-www-form-urlencoded", []byte(values.Encode()), nil
+	}
+	for name := range values {
+		_ = upload.WriteField(name, values.Get(name))
+	}
+	_ = upload.Close()
+	return upload.FormDataContentType(), parts.Bytes(), nil
+}
+
+// marshal leaves < and > as they are, since escaped they would count sixfold against a limit on size.
+func marshal(value any) ([]byte, error) {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(data.Bytes()), err
+}
