@@ -39,8 +39,8 @@ func affordable(source string) (kept []byte, whole bool) {
 				break
 			}
 			text += int64(len(kept) - start)
-			if before, ok := bytes.CutSuffix(kept, []byte("<")); ok { // it could open a tag once the next token is left out
-				kept = append(before, "&lt;"...)
+			if bytes.HasSuffix(kept, []byte("<")) { // it could open a tag once the next token is left out
+				kept = append(kept[:len(kept)-1], "&lt;"...)
 			}
 			continue
 		}
