@@ -61,7 +61,9 @@ func (w *Workspace) SeedWith(files map[string]string) error {
 	if err := os.MkdirAll(w.dir, 0o700); err != nil {
 		return err
 	}
-	err := w.seed(".", files, layout.MemoryFile)
+	all := map[string]string{layout.MemoryFile: ""}
+	maps.Copy(all, files)
+	err := w.seed(".", all)
 	if err != nil && existed { // a command may have emptied it and filled its disk
 		slog.Warn("a workspace has no starter files", "dir", w.dir, "error", err)
 		return nil
@@ -71,7 +73,7 @@ func (w *Workspace) SeedWith(files map[string]string) error {
 
 // seed takes back what it wrote if it cannot write all, as the next start would
 // take the rest for deleted by the owner.
-func (a *area) seed(dir string, files map[string]string, empty ...string) error {
+func (a *area) seed(dir string, files map[string]string) error {
 	return a.Edit(byStarter, func(root *os.Root) error {
 		names := slices.Sorted(maps.Keys(files))
 		for i, name := range names {
@@ -80,11 +82,6 @@ func (a *area) seed(dir string, files map[string]string, empty ...string) error 
 					_ = root.Remove(path.Join(dir, written))
 				}
 				_ = root.Remove(dir) // only if it is empty
-				return err
-			}
-		}
-		for _, name := range empty {
-			if err := appendTo(root, name, ""); err != nil {
 				return err
 			}
 		}

@@ -44,7 +44,7 @@ func (m Memory) Shorten(ctx context.Context, short, note, moved string, by Chang
 				return "", errors.New("it was edited meanwhile")
 			}
 			// The note is on disk first, so a crash can only leave an entry in both.
-			return disk.LinesLike(disk.Decode(raw), short+added), appendTo(root, note, moved)
+			return disk.LinesLike(raw, short+added), appendTo(root, note, moved)
 		})
 	})
 }

@@ -97,7 +97,9 @@ func carve(path string, hidden []string) []string {
 	if slices.Contains(hidden, path) {
 		return nil
 	}
-	if hidden = slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !paths.Holds(path, h) }); len(hidden) == 0 {
+	// All are clean, so the prefix cheaply rules out most of the thousands of pairs that a command's start tries.
+	elsewhere := func(h string) bool { return !strings.HasPrefix(h, path) || !paths.Holds(path, h) }
+	if hidden = slices.DeleteFunc(slices.Clone(hidden), elsewhere); len(hidden) == 0 {
 		return []string{path}
 	}
 	var parts []string

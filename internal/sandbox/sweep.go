@@ -18,7 +18,7 @@ func sweep(root *os.Root, dir string) {
 	}
 	entries, _ := fs.ReadDir(root.FS(), dir)
 	for _, entry := range entries {
-		if name := path.Join(dir, entry.Name()); !recent(entry) && !holdsRecent(root, name, entry) {
+		if name := path.Join(dir, entry.Name()); !recent(entry) && (!entry.IsDir() || !holdsRecent(root, name)) {
 			_ = root.RemoveAll(name)
 		}
 	}
@@ -29,10 +29,7 @@ func recent(entry fs.DirEntry) bool {
 	return err != nil || time.Since(info.ModTime()) < temporaryLife
 }
 
-func holdsRecent(root *os.Root, name string, entry fs.DirEntry) (found bool) {
-	if !entry.IsDir() {
-		return false
-	}
+func holdsRecent(root *os.Root, name string) (found bool) {
 	_ = fs.WalkDir(root.FS(), name, func(_ string, inner fs.DirEntry, err error) error {
 		if found = err != nil || recent(inner); found {
 			_ = root.Chtimes(name, time.Time{}, time.Now()) // so that the next sweep need not walk it

@@ -131,7 +131,7 @@ func (s *socket) bindAnywhere() error {
 
 // connectDatagrams is not judged: it sends nothing, and resolvers use it to compare routes.
 func (s *socket) connectDatagrams(c *call) error {
-	address, _, err := c.destination(c.args[1], c.int(2))
+	address, err := c.destination(c.args[1], c.int(2))
 	if errors.Is(err, unix.EAFNOSUPPORT) { // AF_UNSPEC, to disconnect
 		var none unix.RawSockaddr
 		_, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(s.fd), uintptr(unsafe.Pointer(&none)), unsafe.Sizeof(none))
@@ -197,7 +197,7 @@ func (m *mediator) send(c *call, s *socket, header message, pieces ...piece) err
 	}
 	address, err := unix.Getpeername(s.fd)
 	if header.name != 0 && header.nameSize != 0 {
-		address, _, err = c.destination(header.name, int(header.nameSize))
+		address, err = c.destination(header.name, int(header.nameSize))
 	}
 	if err != nil {
 		return err

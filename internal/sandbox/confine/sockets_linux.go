@@ -160,11 +160,11 @@ func (m *mediator) bind(c *call) error {
 	if s == nil || s.family == unix.AF_UNIX {
 		return errProceed // Landlock judges a path, and listen checks the port of a socket swapped in
 	}
-	address, at, err := c.address(c.args[1], c.int(2))
+	address, err := c.address(c.args[1], c.int(2))
 	switch {
 	case err != nil:
 		return err
-	case slices.Contains(m.Network.ReservedPorts(), at.Port()):
+	case slices.Contains(m.Network.ReservedPorts(), addrPort(address).Port()):
 		return unix.EADDRINUSE // servers then try the next port
 	case s.kind != unix.SOCK_DGRAM:
 		return unix.Bind(s.fd, address)
@@ -268,7 +268,7 @@ func (m *mediator) connect(c *call) error {
 	case s.kind == unix.SOCK_DGRAM:
 		return s.connectDatagrams(c)
 	}
-	address, to, err := c.destination(c.args[1], c.int(2))
+	address, err := c.destination(c.args[1], c.int(2))
 	if err != nil {
 		return err
 	}
@@ -282,7 +282,7 @@ func (m *mediator) connect(c *call) error {
 			return m.refuseSocketFile(fd)
 		}
 		file.Name = pinned(fd)
-	} else if err := m.judge("tcp", to); err != nil {
+	} else if err := m.judge("tcp", addrPort(address)); err != nil {
 		return err
 	}
 	flags, _ := unix.FcntlInt(uintptr(s.fd), unix.F_GETFL, 0)
@@ -336,34 +336,31 @@ func (m *mediator) judge(protocol string, to netip.AddrPort) error {
 	}
 }
 
-// address copies a struct sockaddr, and returns an internet address in both forms.
-func (c *call) address(at uint64, size int) (unix.Sockaddr, netip.AddrPort, error) {
+// address copies a struct sockaddr.
+func (c *call) address(at uint64, size int) (unix.Sockaddr, error) {
 	raw, err := c.read(at, uint64(size), 128)
 	if err != nil {
-		return nil, netip.AddrPort{}, err
+		return nil, err
 	}
 	raw = append(raw, make([]byte, unix.SizeofSockaddrInet6)...)
-	port := binary.BigEndian.Uint16(raw[2:])
-	var address unix.Sockaddr
+	port := int(binary.BigEndian.Uint16(raw[2:]))
 	switch binary.NativeEndian.Uint16(raw) {
 	case unix.AF_INET:
-		address = &unix.SockaddrInet4{Port: int(port), Addr: [4]byte(raw[4:])}
+		return &unix.SockaddrInet4{Port: port, Addr: [4]byte(raw[4:])}, nil
 	case unix.AF_INET6:
-		address = &unix.SockaddrInet6{Port: int(port), Addr: [16]byte(raw[8:]), ZoneId: binary.NativeEndian.Uint32(raw[24:])}
+		return &unix.SockaddrInet6{Port: port, Addr: [16]byte(raw[8:]), ZoneId: binary.NativeEndian.Uint32(raw[24:])}, nil
 	case unix.AF_UNIX:
 		path, _, _ := bytes.Cut(raw[2:], []byte{0}) // an abstract name becomes a path that does not exist
-		address = &unix.SockaddrUnix{Name: string(path)}
-	default:
-		err = unix.EAFNOSUPPORT
+		return &unix.SockaddrUnix{Name: string(path)}, nil
 	}
-	return address, addrPort(address), err
+	return nil, unix.EAFNOSUPPORT
 }
 
 // destination is like address, with loopback for the unspecified address: the
 // kernel would take whichever the socket is bound to.
-func (c *call) destination(at uint64, size int) (unix.Sockaddr, netip.AddrPort, error) {
-	address, to, err := c.address(at, size)
-	if to.Addr().IsUnspecified() {
+func (c *call) destination(at uint64, size int) (unix.Sockaddr, error) {
+	address, err := c.address(at, size)
+	if to := addrPort(address); to.Addr().IsUnspecified() {
 		switch a := address.(type) {
 		case *unix.SockaddrInet4:
 			a.Addr = [4]byte{127, 0, 0, 1}
@@ -373,7 +370,7 @@ func (c *call) destination(at uint64, size int) (unix.Sockaddr, netip.AddrPort, 
 			}
 		}
 	}
-	return address, addrPort(address), err
+	return address, err
 }
 
 func addrPort(address unix.Sockaddr) netip.AddrPort {
