@@ -12,6 +12,16 @@ import (
 	"justin/internal/model/modeltest"
 )
 
+func TestANewHomeGetsTheSharedPersonality(t *testing.T) {
+	t.Parallel()
+	p := newProgram(t, func(modeltest.Request) modeltest.Reply { return modeltest.Say("Hello.") })
+	p.start()
+	p.committed("workspaces/SOUL.md", "ls-files")
+	if p.read("workspaces/SOUL.md") == "" {
+		t.Error("it is empty")
+	}
+}
+
 func TestUndoBringsBackAnEditMadeWhileACommandRan(t *testing.T) {
 	t.Parallel()
 	needSandbox(t)

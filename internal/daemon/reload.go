@@ -98,12 +98,15 @@ func (a *App) prepare(cfg *config.Config) (commit func() error, _ error) {
 }
 
 func (a *App) makeFolders(roster *mindsets.Roster) error {
+	if err := a.Workspaces.Seed(); err != nil { // first, as it spares a home that has a workspaces folder
+		return err
+	}
 	for _, m := range roster.Mindsets {
 		if err := os.MkdirAll(m.Workspace.Dir(), 0o700); err != nil {
 			return fmt.Errorf("%s: the workspace of %s: %w", config.File, m.ID, err)
 		}
 	}
-	return a.Workspaces.Seed()
+	return nil
 }
 
 // apply puts a configuration into effect, or leaves the last one as it is.
