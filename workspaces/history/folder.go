@@ -61,6 +61,13 @@ type touch struct {
 	author string
 }
 
+// touch notes a mindset's change to a prompt file.
+func (f *Folder) touch(name string, by Change) {
+	if by != byOwner && by != byUnknown && layout.EntersPrompt(name) {
+		f.touched[name] = touch{f.store.clock.Add(1), by.Author}
+	}
+}
+
 // touchedSince lists the prompt files changed by author or, with none, by any mindset.
 func (f *Folder) touchedSince(mark Mark, author string) []string {
 	var names []string
@@ -104,59 +111,18 @@ func (f *Folder) collect(by Change) {
 		f.known, f.touched = map[string]knownFile{}, map[string]touch{}
 		commit.Gone = f.gone
 	}
-	note := func(name string) {
-		if by != byOwner && by != byUnknown && layout.EntersPrompt(name) {
-			f.touched[name] = touch{f.store.clock.Add(1), by.Author}
-		}
-	}
-	found, size := f.scan(nil), 0
-	var reverts []git.Commit
+	found := f.scan(nil)
 	for name := range f.known {
 		if _, ok := found[name]; !ok && stamp.Of(f.dir+"/"+name).Regular() {
 			f.known[name] = knownFile{} // it is now left out, and its last version stays
 		} else if !ok {
 			delete(f.known, name)
 			commit.Files[f.prefix+name] = git.File{}
-			note(name)
+			f.touch(name, by)
 		}
 	}
-	for name, now := range found {
-		old := f.known[name]
-		if old.stamp.VouchesFor(now.Stamp) {
-			continue
-		} else if size > maxCommitBytes && !layout.EntersPrompt(name) || size > 2*maxCommitBytes && strings.Contains(name, "/") {
-			note(name)
-			f.behind.Store(true)
-			continue
-		}
-		raw, err := disk.ReadIn(f.dir, name)
-		size += len(raw)
-		known := old
-		known.stamp, known.digest = now.Stamp, sha256.Sum256([]byte(raw))
-		if known.digest == old.digest && now.SameMode(old.stamp) {
-			f.known[name] = known
-			continue
-		}
-		note(name)
-		var file git.File
-		if err == nil {
-			file, known.omitted = f.version(name, raw, now.Stamp)
-		} else {
-			slog.Warn("a file is not versioned", "dir", f.dir, "error", err)
-			if known.omitted = unreadable; errors.Is(err, disk.ErrTooLarge) {
-				known.omitted = notSmallText
-			}
-		}
-		if known.kept = file.Mode != "" && !now.watchOnly; known.kept {
-			commit.Files[f.prefix+name] = file
-			// No branch may end on an unaccepted role, or a restore would trust it.
-			if accepted := f.store.identities.Accepted(f.dir+"/"+name, raw); accepted != raw {
-				reverts = append(reverts, f.store.NewCommit(RevertingIdentity))
-				reverts[0].Files[f.prefix+name], _ = f.version(name, accepted, now.Stamp)
-			}
-		}
-		f.known[name] = known
-	}
+	maps.DeleteFunc(found, func(name string, now sighting) bool { return f.known[name].stamp.VouchesFor(now.Stamp) })
+	size, reverts := f.readChanged(found, by, commit.Files)
 	if len(commit.Files) == 0 && commit.Gone == nil {
 		return
 	}
@@ -169,6 +135,57 @@ func (f *Folder) collect(by Change) {
 	if size > maxOpenBytes || reverts != nil {
 		f.queueOpen(reverts...)
 	}
+}
+
+// readChanged puts in files those of the suspects that have changed. It returns how
+// much it has read, and the commits that must directly follow theirs.
+func (f *Folder) readChanged(suspects map[string]sighting, by Change, files map[string]git.File) (size int, reverts []git.Commit) {
+	if len(suspects) == 0 {
+		return 0, nil
+	}
+	root, errRoot := disk.OpenRoot(f.dir)
+	if errRoot == nil {
+		defer root.Close()
+	}
+	for name, now := range suspects {
+		if size > maxCommitBytes && !layout.EntersPrompt(name) || size > 2*maxCommitBytes && strings.Contains(name, "/") {
+			f.touch(name, by)
+			f.behind.Store(true)
+			continue
+		}
+		raw, err := "", errRoot
+		if err == nil {
+			raw, err = disk.Read(root, name, disk.MaxFileBytes)
+		}
+		size += len(raw)
+		old := f.known[name]
+		known := old
+		known.stamp, known.digest = now.Stamp, sha256.Sum256([]byte(raw))
+		if known.digest == old.digest && now.SameMode(old.stamp) {
+			f.known[name] = known
+			continue
+		}
+		f.touch(name, by)
+		var file git.File
+		if err == nil {
+			file, known.omitted = f.version(name, raw, now.Stamp)
+		} else {
+			slog.Warn("a file is not versioned", "dir", f.dir, "error", err)
+			if known.omitted = unreadable; errors.Is(err, disk.ErrTooLarge) {
+				known.omitted = notSmallText
+			}
+		}
+		if known.kept = file.Mode != "" && !now.watchOnly; known.kept {
+			files[f.prefix+name] = file
+			// No branch may end on an unaccepted role, or a restore would trust it.
+			if accepted := f.store.identities.Accepted(f.dir+"/"+name, raw); accepted != raw {
+				reverts = append(reverts, f.store.NewCommit(RevertingIdentity))
+				reverts[0].Files[f.prefix+name], _ = f.version(name, accepted, now.Stamp)
+			}
+		}
+		f.known[name] = known
+	}
+	return size, reverts
 }
 
 // gone finds the files that were deleted while justin was not running.
