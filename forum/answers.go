@@ -41,13 +41,16 @@ func (t Ticket) questionKey() string {
 
 // showAnswers posts the answers of a ticket that has just gone to review, if it has any.
 func showAnswers(tx *journal.Tx, t Ticket) {
-	out := journal.Output{Conversation: whereSeen(tx, t), Key: t.questionKey(), Text: "Choose an answer, or write your own."}
+	buttons := Answers(tx, t)
+	if buttons == nil {
+		return
+	}
+	out := journal.Output{Conversation: whereSeen(tx, t), Key: t.questionKey(), Text: "Choose an answer, or write your own.",
+		Extras: journal.Extras{Buttons: buttons}}
 	if out.Conversation != t.Conversation {
 		out.Text = t.String() + " asks:" + question(tx, t)
 	}
-	if out.Buttons = Answers(tx, t); out.Buttons != nil {
-		tx.Say(out)
-	}
+	tx.Say(out)
 }
 
 // Answer makes a button's words a person's message in a ticket's thread, once for each question.

@@ -23,10 +23,7 @@ func (a *Assistant) Meter(t journal.Turn, call func() ([]model.Usage, error)) (r
 		return cmp.Or(err, refusal)
 	}
 	used, err := call()
-	for _, usage := range used {
-		err = errors.Join(err, a.Journal.Update(func(tx *journal.Tx) { tx.Spend(t, usage) }))
-	}
-	return err
+	return errors.Join(err, a.Journal.Update(func(tx *journal.Tx) { tx.Spend(t, used...) }))
 }
 
 // tidy shortens the memories that a turn could have added to, with the model that has just read them.

@@ -65,7 +65,7 @@ func (a *Assistant) Scope(t journal.Turn) (*tools.Scope, mindsets.Prompt, error)
 	}
 	prompt := s.Roster.Prompt(m)
 	return &tools.Scope{
-		Journal: a.Journal, Roster: s.Roster, Mindset: m, Turn: t,
+		Journal: a.Journal, Tracker: a.Tracker, Scheduler: a.Scheduler, Roster: s.Roster, Mindset: m, Turn: t,
 		Skills: prompt.Skills, Viewer: a.Viewer(m, t.Conversation), Serves: a.Intake.Serves, Folders: s.Folders[m.ID],
 	}, prompt, nil
 }
@@ -76,13 +76,7 @@ func (a *Assistant) Brief(ctx context.Context, t journal.Turn) (Briefing, error)
 	if err != nil {
 		return Briefing{}, err
 	}
-	s, m := a.Settings(), scope.Mindset
-	offered := slices.Concat(
-		tools.Tickets(scope, a.Tracker),
-		tools.Reminders(scope, a.Scheduler, a.Tracker),
-		[]turn.Tool{tools.Remember(scope, s.Zone)},
-		tools.Files(scope),
-	)
+	m, offered := scope.Mindset, scope.Core()
 	for _, f := range a.features {
 		if f.Prompt != nil {
 			f.Prompt(m, &prompt)

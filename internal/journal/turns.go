@@ -121,11 +121,13 @@ type Ending struct {
 	TimedOut bool
 }
 
-// Spend records what a turn's model call consumed.
-func (tx *Tx) Spend(turn Turn, u model.Usage) {
-	tx.Exec(`INSERT INTO usage (at, conversation, turn, mindset, person, model, input, cache_read, cache_write, output, cost, priced)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, Time(&tx.now), turn.Conversation.ID, turn.ID, turn.Conversation.Mindset,
-		turn.Person, u.Model, u.Input, u.CacheRead, u.CacheWrite, u.Output, u.Cost, u.Priced)
+// Spend records what a turn's model calls consumed.
+func (tx *Tx) Spend(turn Turn, used ...model.Usage) {
+	for _, u := range used {
+		tx.Exec(`INSERT INTO usage (at, conversation, turn, mindset, person, model, input, cache_read, cache_write, output, cost, priced)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, Time(&tx.now), turn.Conversation.ID, turn.ID, turn.Conversation.Mindset,
+			turn.Person, u.Model, u.Input, u.CacheRead, u.CacheWrite, u.Output, u.Cost, u.Priced)
+	}
 }
 
 // UsageID identifies the usage of one model call. A later call has a higher one.

@@ -21,8 +21,7 @@ import (
 // uploadLimit is Discord's, on a server without boosts.
 const uploadLimit = 10 << 20
 
-// Files returns the tools of the workspace.
-func Files(s *Scope) []turn.Tool {
+func (s *Scope) fileTools() []turn.Tool {
 	read := Repeatable(catalog.Read, "Read a file (PDF, Word, Excel, image) or folder. Paths start in your workspace.", s.read)
 	read.Parallel = true
 	return []turn.Tool{

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"errors"
-	"time"
 
 	"justin/internal/consent"
 	"justin/internal/journal"
@@ -12,8 +11,7 @@ import (
 	"justin/workspaces"
 )
 
-// Remember returns the tool by which a mindset adds to its memory.
-func Remember(s *Scope, zone *time.Location) turn.Tool {
+func (s *Scope) rememberTool() turn.Tool {
 	type remember struct {
 		Text     string `json:"text"`
 		Replaces string `json:"replaces,omitempty" jsonschema:"Words of an entry to correct"`
@@ -30,7 +28,7 @@ func Remember(s *Scope, zone *time.Location) turn.Tool {
 			case a.Shared:
 				return s.RememberShared(call, workspaces.SharedMemory, a.Text, a.Text, a.Replaces)
 			case a.Daily:
-				return Text("noted", s.Mindset.Workspace.Note(call.Turn.At.In(zone), a.Text))
+				return Text("noted", s.Mindset.Workspace.Note(call.Turn.At.In(s.Viewer.Zone), a.Text))
 			}
 			return Text("remembered", s.Mindset.Workspace.Remember(a.Text, a.Replaces))
 		}))

@@ -34,15 +34,14 @@ func (a RemindArgs) Spec() scheduler.Spec {
 	return scheduler.Spec{Text: a.Text, In: a.In, At: a.At, Cron: a.Cron, Every: a.Every, Zone: a.Zone, Work: a.Work}
 }
 
-// Reminders returns the tools of the scheduler.
-func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []turn.Tool {
+func (s *Scope) reminderTools() []turn.Tool {
 	type reminders struct {
 		Cancel scheduler.ID `json:"cancel,omitempty"`
 		Pause  scheduler.ID `json:"pause,omitempty"`
 		Resume scheduler.ID `json:"resume,omitempty"`
 	}
 	return []turn.Tool{
-		Remind(s, clock, tracker),
+		Remind(s),
 		Transactional(catalog.Reminders, "List reminders, or act on one by its number.",
 			func(tx *journal.Tx, call turn.Call, a reminders) (string, error) {
 				switch id := cmp.Or(a.Cancel, a.Pause, a.Resume); id {
@@ -50,9 +49,9 @@ func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []t
 					return ListReminders(s.reminders(tx, call.Turn).List(tx)), nil
 				case a.Cancel + a.Pause + a.Resume:
 					if a.Cancel != 0 {
-						return "cancelled", s.reminders(tx, call.Turn).Cancel(tx, clock, tracker, call.Turn.Person, id)
+						return "cancelled", s.reminders(tx, call.Turn).Cancel(tx, id)
 					}
-					r, err := s.reminders(tx, call.Turn).Pause(tx, clock, tracker, call.Turn.Person, id, a.Pause != 0)
+					r, err := s.reminders(tx, call.Turn).Pause(tx, id, a.Pause != 0)
 					return r.String(), err
 				}
 				return "", errors.New("give one of cancel, pause and resume at a time")
@@ -61,9 +60,9 @@ func Reminders(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) []t
 }
 
 // Remind returns remind, which by itself takes no command.
-func Remind(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) turn.Tool {
+func Remind(s *Scope) turn.Tool {
 	tool := Trusted(Transactional(catalog.Remind, "Post text here later: in, at, cron or every.", func(tx *journal.Tx, call turn.Call, a RemindArgs) (string, error) {
-		r, err := s.remind(tx, clock, tracker, call.Turn, a)
+		r, err := s.remind(tx, call.Turn, a)
 		return r.String(), err
 	}))
 	if !s.Mindset.Tools.Allows(catalog.Exec) {
@@ -72,16 +71,16 @@ func Remind(s *Scope, clock *scheduler.Scheduler, tracker *forum.Tracker) turn.T
 	return tool
 }
 
-func (s *Scope) remind(tx *journal.Tx, clock *scheduler.Scheduler, tracker *forum.Tracker, t journal.Turn, a RemindArgs) (none scheduler.Reminder, err error) {
+func (s *Scope) remind(tx *journal.Tx, t journal.Turn, a RemindArgs) (none scheduler.Reminder, err error) {
 	switch {
 	case strings.TrimSpace(a.Command) != "":
 		return none, errors.New("a watch needs exec: give it to a mindset that has that")
 	case a.Change != 0 && a.Ticket != "":
 		return none, errors.New("ticket cannot be changed; cancel the reminder and set another")
 	case a.Change != 0:
-		return s.reminders(tx, t).act(tx, tracker, a.Change, func() (scheduler.Reminder, error) { return clock.Change(tx, t, a.Change, a.Spec()) })
+		return s.reminders(tx, t).act(tx, a.Change, func() (scheduler.Reminder, error) { return s.Scheduler.Change(tx, t, a.Change, a.Spec()) })
 	case a.Ticket == "":
-		return clock.Add(tx, t, a.Spec())
+		return s.Scheduler.Add(tx, t, a.Spec())
 	case !s.Mindset.Tools.Allows(catalog.TicketCreate):
 		return none, errors.New("you may not open tickets")
 	}
@@ -89,16 +88,19 @@ func (s *Scope) remind(tx *journal.Tx, clock *scheduler.Scheduler, tracker *foru
 	if spec.Task.Mindset, err = s.assignee(tx, t, a.Ticket); err != nil {
 		return none, err
 	}
-	return clock.Add(tx, t, spec)
+	return s.Scheduler.Add(tx, t, spec)
 }
 
 func (s *Scope) reminders(tx *journal.Tx, t journal.Turn) ReminderView {
-	return ReminderView{Audience: t.Conversation.Audience, Viewer: s.View(tx, t)}
+	return ReminderView{Scheduler: s.Scheduler, Tracker: s.Tracker, Person: t.Person, Audience: t.Conversation.Audience, Viewer: s.View(tx, t)}
 }
 
 // ReminderView is who is looking at the reminders.
 type ReminderView struct {
-	Audience journal.PersonID
+	Scheduler *scheduler.Scheduler
+	Tracker   *forum.Tracker
+	Person    journal.PersonID
+	Audience  journal.PersonID
 	// Viewer keeps out those of separate agents, and of tickets that are not in view.
 	Viewer forum.Viewer
 }
@@ -116,25 +118,24 @@ func (v ReminderView) List(tx *journal.Tx) []scheduler.Reminder {
 }
 
 // Cancel ends a reminder that is in view, and with it its ticket's wait.
-func (v ReminderView) Cancel(tx *journal.Tx, clock *scheduler.Scheduler, tracker *forum.Tracker, by journal.PersonID, id scheduler.ID) error {
-	_, err := v.act(tx, tracker, id, func() (scheduler.Reminder, error) { return clock.Cancel(tx, v.Audience, by, id) })
+func (v ReminderView) Cancel(tx *journal.Tx, id scheduler.ID) error {
+	_, err := v.act(tx, id, func() (scheduler.Reminder, error) { return v.Scheduler.Cancel(tx, v.Audience, v.Person, id) })
 	return err
 }
 
 // Pause stops a reminder that is in view from firing, or lets it go on.
-func (v ReminderView) Pause(tx *journal.Tx, clock *scheduler.Scheduler, tracker *forum.Tracker, by journal.PersonID, id scheduler.ID,
-	paused bool) (scheduler.Reminder, error) {
-	return v.act(tx, tracker, id, func() (scheduler.Reminder, error) { return clock.Pause(tx, v.Audience, by, id, paused) })
+func (v ReminderView) Pause(tx *journal.Tx, id scheduler.ID, paused bool) (scheduler.Reminder, error) {
+	return v.act(tx, id, func() (scheduler.Reminder, error) { return v.Scheduler.Pause(tx, v.Audience, v.Person, id, paused) })
 }
 
 // act changes a reminder if it is in view. That may leave its ticket with nothing to wait for.
-func (v ReminderView) act(tx *journal.Tx, tracker *forum.Tracker, id scheduler.ID, change func() (scheduler.Reminder, error)) (scheduler.Reminder, error) {
+func (v ReminderView) act(tx *journal.Tx, id scheduler.ID, change func() (scheduler.Reminder, error)) (scheduler.Reminder, error) {
 	if !slices.ContainsFunc(v.List(tx), func(r scheduler.Reminder) bool { return r.ID == id }) {
 		return scheduler.Reminder{}, fmt.Errorf("there is no reminder %d", id)
 	}
 	r, err := change()
 	if err == nil {
-		tracker.ReviewIfIdle(tx, r.Conversation)
+		v.Tracker.ReviewIfIdle(tx, r.Conversation)
 	}
 	return r, err
 }

@@ -17,23 +17,16 @@ import (
 	"justin/workspaces/history"
 )
 
-// Tickets returns the tools of the board.
-func Tickets(s *Scope, tracker *forum.Tracker) []turn.Tool {
-	t := tickets{s, tracker}
-	create := Trusted(Transactional(catalog.TicketCreate, "Give work to a mindset. It cannot see this conversation.", t.create))
+func (s *Scope) ticketTools() []turn.Tool {
+	create := Trusted(Transactional(catalog.TicketCreate, "Give work to a mindset. It cannot see this conversation.", s.createTicket))
 	if !s.Viewer.Oversees {
 		create.Schema = schemaFor[createArgs]("start", "due", "priority").encoded
 	}
 	return []turn.Tool{
 		create,
-		TicketUpdate(s, tracker),
-		Transactional(catalog.TicketRead, "Read a ticket or, with none, list them.", t.show),
+		TicketUpdate(s),
+		Transactional(catalog.TicketRead, "Read a ticket or, with none, list them.", s.readTicket),
 	}
-}
-
-type tickets struct {
-	*Scope
-	tracker *forum.Tracker
 }
 
 type createArgs struct {
@@ -47,32 +40,30 @@ type createArgs struct {
 	Priority string         `json:"priority,omitempty" enum:"high low"`
 }
 
-func (t tickets) create(tx *journal.Tx, call turn.Call, a createArgs) (string, error) {
-	to, err := t.assignee(tx, call.Turn, a.Mindset)
+func (s *Scope) createTicket(tx *journal.Tx, call turn.Call, a createArgs) (string, error) {
+	to, err := s.assignee(tx, call.Turn, a.Mindset)
 	if err != nil {
 		return "", err
 	}
-	files, err := t.share(tx, a.Files)
+	files, err := s.share(tx, a.Files)
 	if err != nil {
 		return "", err
 	}
 	draft := forum.Draft{Mindset: to, Title: a.Title, Brief: a.Body, After: a.After, Files: files,
 		Plan: forum.Edit{Start: a.Start, Due: a.Due, Priority: a.Priority}}
-	opened, err := t.tracker.Open(tx, call.Turn, t.View(tx, call.Turn), draft)
-	switch _, limited := errors.AsType[*forum.LimitError](err); {
-	case limited:
-		return "", turn.Limit{Err: err}
+	opened, err := s.Tracker.Open(tx, call.Turn, s.View(tx, call.Turn), draft)
+	switch {
 	case err != nil:
 		return "", err
 	case opened.Waiting():
-		return fmt.Sprintf("ticket %d waits for %s", opened.Number, strings.Join(forum.WaitingOn(tx, opened), ", ")+t.Viewer.PlanSuffix(tx, opened)), nil
+		return fmt.Sprintf("ticket %d waits for %s", opened.Number, strings.Join(forum.WaitingOn(tx, opened), ", ")+s.Viewer.PlanSuffix(tx, opened)), nil
 	}
-	return fmt.Sprintf("ticket %d has started%s", opened.Number, t.Viewer.PlanSuffix(tx, opened)), nil
+	return fmt.Sprintf("ticket %d has started%s", opened.Number, s.Viewer.PlanSuffix(tx, opened)), nil
 }
 
 // TicketUpdate returns ticket_update, which by itself runs no proof.
-func TicketUpdate(s *Scope, tracker *forum.Tracker) turn.Tool {
-	tool := Trusted(Transactional(catalog.TicketUpdate, "Set a ticket's status, add a note, or hand over files.", tickets{s, tracker}.update))
+func TicketUpdate(s *Scope) turn.Tool {
+	tool := Trusted(Transactional(catalog.TicketUpdate, "Set a ticket's status, add a note, or hand over files.", s.updateTicket))
 	tool.Schema = schemaFor[UpdateArgs]("title", "start", "due", "priority").encoded
 	if s.Viewer.Oversees { // it talks to people itself
 		tool.Schema = schemaFor[UpdateArgs]("tell", "answers").encoded
@@ -95,27 +86,27 @@ type UpdateArgs struct {
 	Priority string       `json:"priority,omitempty"`
 }
 
-func (t tickets) update(tx *journal.Tx, call turn.Call, a UpdateArgs) (string, error) {
+func (s *Scope) updateTicket(tx *journal.Tx, call turn.Call, a UpdateArgs) (string, error) {
 	if a.Proof != "" {
 		return "", errors.New("a proof needs exec, and goes with done or review on your own ticket")
 	}
-	files, err := t.share(tx, a.Files)
+	files, err := s.share(tx, a.Files)
 	if err != nil {
 		return "", err
 	}
 	status := strings.NewReplacer("_", " ", "canceled", "cancelled").Replace(strings.ToLower(a.Status))
 	change := forum.Change{Ticket: a.Ticket, Status: chat.Status(status), Note: a.Note, Tell: a.Tell, Files: files, Answers: a.Answers}
-	viewer, stands := t.View(tx, call.Turn), ""
+	viewer, stands := s.View(tx, call.Turn), ""
 	if edit := (forum.Edit{Title: a.Title, Start: a.Start, Due: a.Due, Priority: a.Priority}); edit != (forum.Edit{}) {
 		ticket, err := viewer.Get(tx, cmp.Or(a.Ticket, forum.Of(tx, call.Turn.Conversation.ID).Number))
 		if err != nil || !viewer.Oversees || tx.IsTrigger(call.Turn.Person) {
 			return "", cmp.Or(err, errors.New("only a person, or the default mindset for one, can rename or plan a ticket"))
 		}
-		if stands, err = t.tracker.Edit(tx, viewer, ticket, string(t.Mindset.ID), edit); err != nil || a.Status+a.Note == "" && files == nil {
+		if stands, err = s.Tracker.Edit(tx, viewer, ticket, string(s.Mindset.ID), edit); err != nil || a.Status+a.Note == "" && files == nil {
 			return stands, err
 		}
 	}
-	done, err := t.tracker.Update(tx, call.Turn, viewer, change)
+	done, err := s.Tracker.Update(tx, call.Turn, viewer, change)
 	return strings.TrimSpace(stands + "\n" + done), err
 }
 
@@ -124,8 +115,8 @@ type showArgs struct {
 	Page   int          `json:"page,omitempty"`
 }
 
-func (t tickets) show(tx *journal.Tx, call turn.Call, a showArgs) (string, error) {
-	viewer := t.View(tx, call.Turn)
+func (s *Scope) readTicket(tx *journal.Tx, call turn.Call, a showArgs) (string, error) {
+	viewer := s.View(tx, call.Turn)
 	if a.Ticket == 0 {
 		return overview(tx, viewer, max(a.Page, 1))
 	}

@@ -16,17 +16,20 @@ import (
 	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/mindsets"
+	"justin/scheduler"
 	"justin/skills"
 	"justin/workspaces"
 )
 
 // Scope is the mindset and the turn that tools work for, and what they may reach.
 type Scope struct {
-	Journal *journal.Journal
-	Roster  *mindsets.Roster
-	Mindset mindsets.Mindset
-	Turn    journal.Turn
-	Skills  skills.Set
+	Journal   *journal.Journal
+	Tracker   *forum.Tracker
+	Scheduler *scheduler.Scheduler
+	Roster    *mindsets.Roster
+	Mindset   mindsets.Mindset
+	Turn      journal.Turn
+	Skills    skills.Set
 	// Viewer is the most that the turn could see of the board. Tools look through [Scope.View].
 	Viewer forum.Viewer
 	// Serves reports whether a mindset may be given work on a person's authority.
@@ -37,6 +40,11 @@ type Scope struct {
 	Trusted []string
 	// Change is how the turn's changes to files are committed. It is set before the Run of any tool that could make one.
 	Change workspaces.Change
+}
+
+// Core returns the tools that need no feature.
+func (s *Scope) Core() []turn.Tool {
+	return slices.Concat(s.ticketTools(), s.reminderTools(), []turn.Tool{s.rememberTool()}, s.fileTools())
 }
 
 // View returns the board without the separate agents that do not serve all who are behind a turn.

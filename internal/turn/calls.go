@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"justin/forum"
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/text/clip"
@@ -133,7 +134,7 @@ func (t *run) apply(tx *journal.Tx, a *attempt) model.Message {
 		a.result.Text, err = a.tool.Apply(tx, a.call)
 		return err
 	})
-	if limit, ok := errors.AsType[Limit](a.failure); ok {
+	if limit, ok := errors.AsType[*forum.LimitError](a.failure); ok {
 		tx.SayOnce(journal.Output{Conversation: t.turn.Conversation.ID, Key: fmt.Sprint("limit/", t.turn.Request),
 			Text: italic("Held back: " + limit.Error() + "."), Extras: journal.Extras{Mention: t.turn.Person}})
 	}

@@ -121,9 +121,7 @@ func (t *run) record(response model.Response) error {
 			cut(tx)
 		}
 		t.append(tx, m)
-		for _, usage := range response.Usage {
-			tx.Spend(t.turn, usage)
-		}
+		tx.Spend(t.turn, response.Usage...)
 		if final {
 			return t.end(tx, p, journal.Ending{Outcome: journal.Answered, Reply: reply}, nil)
 		}
@@ -146,12 +144,7 @@ func (t *run) spend(response model.Response, cause error) error {
 	if len(response.Usage) == 0 {
 		return cause
 	}
-	err := t.journal.Update(func(tx *journal.Tx) {
-		for _, usage := range response.Usage {
-			tx.Spend(t.turn, usage)
-		}
-	})
-	if err != nil {
+	if err := t.journal.Update(func(tx *journal.Tx) { tx.Spend(t.turn, response.Usage...) }); err != nil {
 		return journalError{err}
 	}
 	return cause

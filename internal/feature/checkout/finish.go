@@ -28,7 +28,7 @@ const (
 
 // updateTool is ticket_update for a mindset that runs commands. A call with nothing to prove or land only touches the journal.
 func (c *checkout) updateTool() turn.Tool {
-	tool, exec := tools.TicketUpdate(c.scope, c.Tracker), c.Exec(c.scope)
+	tool, exec := tools.TicketUpdate(c.scope), c.Exec(c.scope)
 	tool.Trusted, tool.Prepare = false, exec.Prepare
 	tool.NeedsRun = func(args json.RawMessage) bool {
 		a, err := tools.Decode[tools.UpdateArgs](turn.Call{Args: args})

@@ -13,7 +13,7 @@ import (
 
 // reminders lists them, or acts on one. A number alone cancels, as Discord's menu sends it.
 func (c commands) reminders(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
-	view := tools.ReminderView{Audience: caller.Audience, Viewer: c.viewer(tx, caller)}
+	view := tools.ReminderView{Scheduler: c.scheduler, Tracker: c.tracker, Person: caller.Person.ID, Audience: caller.Audience, Viewer: c.viewer(tx, caller)}
 	words := strings.Fields(strings.ToLower(args[0]))
 	if len(words) == 0 || words[0] == "list" {
 		visible := view.List(tx)
@@ -41,9 +41,9 @@ func (c commands) reminders(tx *journal.Tx, caller intake.Caller, args []string)
 		r, err := c.scheduler.Snooze(tx, by, id, delay)
 		return "Snoozed until " + r.When() + ".", err
 	case "cancel":
-		return fmt.Sprintf("Cancelled reminder %d.", id), view.Cancel(tx, c.scheduler, c.tracker, by, id)
+		return fmt.Sprintf("Cancelled reminder %d.", id), view.Cancel(tx, id)
 	default:
-		r, err := view.Pause(tx, c.scheduler, c.tracker, by, id, action == "pause")
+		r, err := view.Pause(tx, id, action == "pause")
 		return "Now " + r.String() + ".", err
 	}
 }

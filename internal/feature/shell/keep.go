@@ -14,7 +14,7 @@ import (
 )
 
 func (s *session) remindTool() turn.Tool {
-	tool := tools.Remind(s.scope, s.assistant.Scheduler, s.assistant.Tracker)
+	tool := tools.Remind(s.scope)
 	tool.NeedsRun = func(args json.RawMessage) bool {
 		a, refusal := tools.Decode[tools.RemindArgs](turn.Call{Args: args})
 		return refusal == nil && strings.TrimSpace(a.Command) != ""
