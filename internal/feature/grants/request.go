@@ -134,19 +134,17 @@ func (g Grant) question(cfg Settings, pageURL string) (q *approvals.Question, er
 		q.Action, err = connecting(cfg, g.What)
 	case Login:
 		q.Action = "have its browser type this variable's present value on this site, from now on. **Whoever runs the site can read it**"
-		if name, site, _ := strings.Cut(g.What, "@"); cfg.Getenv(name) == "" {
-			q.Action = "be given a password for this site alone. **Do not write it in chat.** Type it on this conversation's page of the board, or run this in a terminal"
-			q.Detail, q.Format, q.Typed, q.PageURL = fmt.Sprintf("justin grant %s --env %s --site %s", g.Mindset, name, site), "sh", true, pageURL
-		}
 	case Env:
 		q.Action = "use the value that this variable has already, from now on. " +
 			"**If that is one of justin's own keys, or another mindset's, you hand it over**, and its commands can send it anywhere"
-		if cfg.Getenv(g.What) == "" {
-			q.Action = "be given a secret, which its commands can send anywhere. **Do not write it in chat.** " +
-				"Type it on this conversation's page of the board, or run this in a terminal"
-			q.Detail, q.Format, q.Typed = fmt.Sprintf("justin grant %s --env %s", g.Mindset, g.What), "sh", true
-			q.PageURL = pageURL
+	}
+	if name := g.Variable(); name != "" && cfg.Getenv(name) == "" {
+		q.Action = "be given a secret, which its commands can send anywhere"
+		q.Detail, q.Format, q.Typed, q.PageURL = fmt.Sprintf("justin grant %s --env %s", g.Mindset, name), "sh", true, pageURL
+		if _, site, isLogin := strings.Cut(g.What, "@"); isLogin {
+			q.Action, q.Detail = "be given a password for this site alone", q.Detail+" --site "+site
 		}
+		q.Action += ". **Do not write it in chat.** Type it on this conversation's page of the board, or run this in a terminal"
 	}
 	return q, err
 }
