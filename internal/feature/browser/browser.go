@@ -130,7 +130,11 @@ func (b *browser) restart(ctx context.Context, spec sandbox.Spec) error {
 		return errors.New(clip.Middle(b.process.Wait().Exceeded+b.process.Output(), 1000))
 	}
 	// Chromium takes orders at this socket, which would count among the mindset's own servers.
-	return drain(spec.Dir, "tmp/*/SingletonSocket", func(*os.Root, string) {})
+	err := drain(spec.Dir, "tmp/*/SingletonSocket", func(*os.Root, string) {})
+	if err != nil {
+		b.stop()
+	}
+	return err
 }
 
 // start runs Chromium for as long as a new session lasts.

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -307,6 +308,30 @@ func TestAPageThatHangsIsClosed(t *testing.T) {
 	}
 	v.do(request{Action: "read"}, "no page is open")
 	v.do(request{Action: "open", Text: v.site}, `textbox "User"`)
+	for tries := 0; slices.Contains(v.addresses(), v.site+"/hanging"); tries++ {
+		if tries == 600 {
+			t.Fatal("Chromium still has the page")
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+
+	// So is a page that closes itself.
+	page := v.browser().pages[v.conversation]
+	_ = page.call("Page.close", nil, nil) // it may be gone before it answers
+	<-page.ctx.Done()
+	v.do(request{Action: "read"}, "no page is open")
+}
+
+// addresses lists what Chromium has open.
+func (v *visitor) addresses() (urls []string) {
+	var all struct{ TargetInfos []struct{ URL string } }
+	if err := v.browser().call("Target.getTargets", nil, &all); err != nil {
+		v.Fatal(err)
+	}
+	for _, target := range all.TargetInfos {
+		urls = append(urls, target.URL)
+	}
+	return urls
 }
 
 func TestTheDefinitionIsSmall(t *testing.T) {

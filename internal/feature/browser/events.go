@@ -106,7 +106,7 @@ var placeholder = lazy.Regexp(`%[sdifoOc]`)
 
 // printed is what the console shows for a call's arguments.
 func printed(format object, rest []object) string {
-	text := placeholder().ReplaceAllStringFunc(format.String(), func(verb string) string {
+	filled := placeholder().ReplaceAllStringFunc(format.String(), func(verb string) string {
 		if len(rest) == 0 {
 			return verb
 		}
@@ -116,8 +116,9 @@ func printed(format object, rest []object) string {
 		}
 		return arg.String()
 	})
+	words := []string{filled}
 	for _, arg := range rest {
-		text += " " + arg.String()
+		words = append(words, arg.String())
 	}
-	return text
+	return strings.Join(words, " ")
 }

@@ -23,7 +23,7 @@ type connection struct {
 	stale   atomic.Bool    // the server has said that its tools have changed
 	stopped sync.WaitGroup // done once the processes are gone
 
-	// The outcome is set, and tried closed, under the server's lock.
+	// Tried is closed, under the server's lock, once the rest is set.
 	tried   chan struct{}
 	session *sdk.ClientSession
 	err     error
