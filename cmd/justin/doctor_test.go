@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -93,4 +94,31 @@ func TestDoctorWorksWithABrokenConfigurationAndJournal(t *testing.T) {
 	p.write("justin.yaml", threeMindsets+"bindings: [{agentId: sysop, match: {channel: discord}}]\nbudgte: {}\n")
 	p.write("state/journal.db", strings.Repeat("not a database ", 100))
 	wantIn(t, p.begin("", "doctor", "--json").exits(t, 1).stdout.String(), "justin.yaml:7", "justin.yaml:8", "sysadmin", "the journal is damaged", `"failures": 3`)
+}
+
+func TestDoctorNamesAHomeThatIsPartlyFilled(t *testing.T) {
+	t.Parallel()
+	p := newProgram(t, nil)
+	p.write("justin.yaml", threeMindsets)
+	p.write("state/unfinished", "justin import openclaw")
+	wantIn(t, p.begin("", "doctor").exits(t, 1).stdout.String(), "FAIL  configuration", "only partly filled", "justin import openclaw")
+}
+
+func TestDoctorLooksForABrowserWhereAMindsetCouldUseOne(t *testing.T) {
+	t.Parallel()
+	p := newProgram(t, onlyOurKey)
+	git, err := exec.LookPath("git")
+	p.must(err)
+	p.env["PATH"] = t.TempDir()
+	p.must(os.Symlink(git, filepath.Join(p.env["PATH"], "git")))
+	p.write("justin.yaml", threeMindsets+"tools: {deny: [browser]}")
+	if printed, _ := p.try("doctor"); !strings.Contains(printed, "ok    bindings") || strings.Contains(printed, " browser") {
+		t.Errorf("with no use for a browser:\n%s", printed)
+	}
+	p.write("justin.yaml", threeMindsets)
+	printed, _ := p.try("doctor")
+	wantIn(t, printed, "note  browser: the tool is not offered")
+	p.must(os.Symlink(git, filepath.Join(p.env["PATH"], "chromium")))
+	printed, _ = p.try("doctor")
+	wantIn(t, printed, "ok    browser")
 }

@@ -39,7 +39,6 @@ your review or approval.`,
 		Example: `  justin ask "Set up a blog at blog.example.com"
   git diff | justin ask --mindset design-engineer "Review this"
   justin ask --thread trip "And a hotel near the station"`,
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			text, err := abandoning(cmd.Context(), func() (string, error) { return requestText(args, os.Stdin) })
 			if err != nil {
@@ -50,7 +49,6 @@ your review or approval.`,
 	}
 	cmd.Flags().StringVarP(&mindset, "mindset", "m", "", "the `ID` of the mindset to ask, in place of the default one")
 	cmd.Flags().StringVarP(&thread, "thread", "t", "", "the `name` of a conversation to begin or continue")
-	_ = cmd.RegisterFlagCompletionFunc("mindset", c.completeMindset) // the flag exists
 	return withJSON(cmd)
 }
 

@@ -27,7 +27,6 @@ func (c *cli) backupCommand() *cobra.Command {
 and from now on. With no URL it syncs with the remote that is set up or, the
 first time, creates a private repository with GITHUB_TOKEN.`,
 		Example: "  justin backup\n  justin backup git@example.com:me/justin-home.git",
-		Args:    cobra.MaximumNArgs(1),
 		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, args []string) (err error) {
 			ctx, out, b, create := cmd.Context(), cmd.OutOrStdout(), a.Backup(), cmd.Flags().Changed("create")
 			switch {

@@ -20,10 +20,9 @@ func (c *cli) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the set-up, and say how to mend it",
 		Long: `Check the configuration, each model's key, each account's login and permissions,
-the bindings, the skills, the journal, the sandbox, git and the MCP servers.
+the bindings, the skills, the journal, the sandbox, the browser, git and the MCP servers.
 
 It posts nothing, and makes one tiny request to each model. It exits with 1 if a check fails.`,
-		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d := c.diagnose(cmd.Context())
 			if err := present(cmd, d, cmd.Context().Err(), diagnosis.String); err != nil || d.Failures == 0 {
@@ -45,8 +44,8 @@ func (c *cli) diagnose(ctx context.Context) diagnosis {
 	if err := c.MustExist(); err != nil {
 		d.Checks = []chat.Finding{{Subject: "home", Problem: "there is none at " + c.Dir,
 			Fix: "check --home and $JUSTIN_HOME, or make one with `justin init` or `justin run`"}}
-	} else {
-		c.examine(ctx, &d)
+	} else if !c.examine(ctx, &d) {
+		d.Warnings = append(d.Warnings, "Models, accounts and tools are checked once this is mended.")
 	}
 	for i, f := range d.Checks {
 		if f.Problem != "" {
@@ -57,13 +56,9 @@ func (c *cli) diagnose(ctx context.Context) diagnosis {
 	return d
 }
 
-func (c *cli) examine(ctx context.Context, d *diagnosis) {
-	const skipped = "Models, accounts and tools are checked once this is mended."
-	warn := func(problems []config.Problem) {
-		for _, p := range problems {
-			d.Warnings = append(d.Warnings, p.String())
-		}
-	}
+// examine reports whether it could make all the checks.
+func (c *cli) examine(ctx context.Context, d *diagnosis) bool {
+	var warnings []config.Problem
 	cfg, err := c.Load()
 	if broken, ok := errors.AsType[*config.Error](err); ok {
 		for _, p := range broken.Problems {
@@ -71,42 +66,41 @@ func (c *cli) examine(ctx context.Context, d *diagnosis) {
 			p.Text, fix, _ = strings.Cut(p.Text, "; ")
 			d.Checks = append(d.Checks, chat.Finding{Subject: "configuration", Problem: p.String(), Fix: fix})
 		}
-		warn(broken.Warnings)
-	} else {
-		d.Checks = append(d.Checks, chat.Finding{Subject: "configuration"})
-		warn(cfg.Warnings)
+		warnings = broken.Warnings
+	} else if d.Checks = append(d.Checks, chat.NewFinding("configuration", err, "")); err == nil {
+		warnings = cfg.Warnings
 	}
-	stored := c.checkJournal()
-	d.Checks = append(d.Checks, stored)
-	if err != nil || stored.Problem != "" {
-		d.Warnings = append(d.Warnings, skipped)
-		return
+	for _, p := range warnings {
+		d.Warnings = append(d.Warnings, p.String())
+	}
+	damage := c.checkJournal()
+	if d.Checks = append(d.Checks, chat.NewFinding("journal", damage, "")); err != nil || damage != nil {
+		return false
 	}
 	a, err := c.Open(cfg)
 	if err != nil {
 		d.Checks = append(d.Checks, chat.NewFinding("workspaces", err, ""))
-		d.Warnings = append(d.Warnings, skipped)
-		return
+		return false
 	}
 	defer a.Journal.Close()
 	d.Checks = append(d.Checks, daemon.RunChecks(ctx, a.Checks(ctx))...)
+	return true
 }
 
-func (c *cli) checkJournal() chat.Finding {
-	const subject = "journal"
+func (c *cli) checkJournal() error {
 	if _, err := os.Stat(c.StateDir()); errors.Is(err, os.ErrNotExist) {
-		return chat.Finding{Subject: subject}
+		return nil
 	}
 	j, err := journal.Open(c.StateDir())
 	if err != nil {
-		return chat.NewFinding(subject, err, "")
+		return err
 	}
 	defer j.Close()
 	verdict, err := journal.View(j, func(tx *journal.Tx) string { return journal.Get[string](tx, "PRAGMA quick_check(1)") })
 	if err == nil && verdict != "ok" {
 		err = fmt.Errorf("%w (%s)", journal.ErrDamaged, verdict)
 	}
-	return chat.NewFinding(subject, err, "")
+	return err
 }
 
 func (d diagnosis) String() string {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,10 +10,7 @@ import (
 
 	"justin/internal/config"
 	"justin/internal/daemon"
-	"justin/internal/feature/calendar"
 	"justin/internal/feature/grants"
-	"justin/internal/feature/mail"
-	"justin/internal/journal"
 )
 
 // grantFlags are the flags of `justin grant`, each with what its grant means.
@@ -48,8 +44,6 @@ environment, asked for without being shown, or read from standard input.`,
   justin grant design-engineer --folder ~/code/blog
   justin grant sysadmin --net localhost:5432 --net lan
   justin grant sysadmin --ssh-key ~/.ssh/deploy`,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: c.completeMindset,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := c.MustExist(); err != nil {
 				return err
@@ -126,56 +120,4 @@ func askValue(cmd *cobra.Command, name string) (_ string, err error) {
 	default:
 		return value, nil
 	}
-}
-
-func (c *cli) mailCommand() *cobra.Command {
-	a := mail.Account{Mindsets: []journal.MindsetID{""}}
-	add := &cobra.Command{Use: "add ADDRESS", Short: "Find an account's servers, try its app password, and grant it", Args: cobra.ExactArgs(1)}
-	add.Flags().StringVar(&a.IMAP, "imap", "", "the IMAP server's `host:port`")
-	add.Flags().StringVar(&a.SMTP, "smtp", "", "the SMTP server's `host:port`")
-	add.Flags().StringVar(&a.User, "user", "", "the login `name`, if it is not the address")
-	add.Flags().StringVar((*string)(&a.Mindsets[0]), "for", "pa", "the `mindset` that gets the account")
-	add.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		given := a.IMAP != "" && a.SMTP != ""
-		a.Address = args[0]
-		if err := cmp.Or(c.MustExist(), c.Net.Mail().Find(cmd.Context(), &a)); err != nil {
-			return err
-		} else if a.IMAP == "" || a.SMTP == "" || !given && !atKeyboard() { // a piped password would go before its servers were seen
-			return fmt.Errorf("name the servers: --imap %s --smtp %s", cmp.Or(a.IMAP, "HOST:993"), cmp.Or(a.SMTP, "HOST:465"))
-		}
-		cmd.PrintErrf("The password will go to %s and %s. If those are not your provider's, press Ctrl-C.\n", a.IMAP, a.SMTP)
-		if a.Password, err = askValue(cmd, "the app password"); err != nil {
-			return err
-		}
-		return confirm(cmd, c.AddMail(cmd.Context(), a), fmt.Sprintf("%s now has %s.", a.Mindsets[0], a.Address))
-	}
-	group := &cobra.Command{Use: "mail", Short: "Connect a mail account"}
-	group.AddCommand(add)
-	return group
-}
-
-func (c *cli) calendarCommand() *cobra.Command {
-	at := calendar.Calendar{Mindsets: []journal.MindsetID{""}}
-	add := &cobra.Command{Use: "add NAME", Short: "Try a CalDAV account or a secret iCalendar address, and grant it", Args: cobra.ExactArgs(1)}
-	add.Flags().StringVar(&at.URL, "caldav", "", "the CalDAV server's `address`")
-	add.Flags().StringVar(&at.User, "user", "", "the login `name` there")
-	add.Flags().StringVar((*string)(&at.Mindsets[0]), "for", "pa", "the `mindset` that gets the calendars")
-	add.MarkFlagsRequiredTogether("caldav", "user")
-	add.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		what, secret := "the app password", &at.Password
-		if at.Name = args[0]; at.User == "" {
-			what, secret = "the iCalendar address", &at.URL
-		}
-		if *secret, err = askValue(cmd, what); err != nil {
-			return err
-		}
-		found, err := calendar.Find(cmd.Context(), c.Net.Client, at)
-		for i := 0; i < len(found) && cmp.Or(err, c.MustExist()) == nil; i++ {
-			err = confirm(cmd, c.Editor().AddCalendar(found[i]), fmt.Sprintf("%s now has %s.", at.Mindsets[0], found[i].Name))
-		}
-		return cmp.Or(c.MustExist(), err)
-	}
-	group := &cobra.Command{Use: "calendar", Short: "Connect a calendar"}
-	group.AddCommand(add)
-	return group
 }

@@ -21,33 +21,23 @@ func formatCommits(commits []history.Commit) string {
 
 func (c *cli) historyCommand() *cobra.Command {
 	var limit int
-	cmd := &cobra.Command{
-		Use:   "history [MINDSET]",
-		Short: "Show what was learned or changed, newest first",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, _ []string) error {
-			if limit < 1 {
-				return fmt.Errorf("--limit must be at least 1, not %d", limit)
-			}
-			commits, err := a.Workspaces.History(cmd.Context(), cmd.Flags().Arg(0), limit)
-			for i := range commits {
-				commits[i].Time = commits[i].Time.In(a.Config().Zone)
-			}
-			return present(cmd, append([]history.Commit{}, commits...), err, formatCommits)
-		}),
-	}
+	cmd := command("history [MINDSET]", "Show what was learned or changed, newest first", c.inHome(func(a *daemon.App, cmd *cobra.Command, _ []string) error {
+		if limit < 1 {
+			return fmt.Errorf("--limit must be at least 1, not %d", limit)
+		}
+		commits, err := a.Workspaces.History(cmd.Context(), cmd.Flags().Arg(0), limit)
+		for i := range commits {
+			commits[i].Time = commits[i].Time.In(a.Config().Zone)
+		}
+		return present(cmd, append([]history.Commit{}, commits...), err, formatCommits)
+	}))
 	cmd.Flags().IntVarP(&limit, "limit", "n", 10, "how many commits")
 	return withJSON(cmd)
 }
 
 func (c *cli) undoCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "undo COMMIT",
-		Short: "Take back one commit from the history, and keep the later ones",
-		Args:  cobra.ExactArgs(1),
-		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, args []string) error {
-			files, err := a.Workspaces.Undo(cmd.Context(), args[0])
-			return confirm(cmd, err, "Undone in "+strings.Join(files, ", ")+". It applies from the next turn.")
-		}),
-	}
+	return command("undo COMMIT", "Take back one commit from the history, and keep the later ones", c.inHome(func(a *daemon.App, cmd *cobra.Command, args []string) error {
+		files, err := a.Workspaces.Undo(cmd.Context(), args[0])
+		return confirm(cmd, err, "Undone in "+strings.Join(files, ", ")+". It applies from the next turn.")
+	}))
 }

@@ -26,15 +26,12 @@ jobs and team. DIR is $OPENCLAW_STATE_DIR or ~/.openclaw unless it is given.
 
 The source is only read, and nothing is overwritten. The report ends with what
 was left behind, and why.`,
-		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return c.importOpenClaw(cmd.OutOrStdout(), cmd.Flags().Arg(0), dryRun)
 		},
 	}
 	fromOpenClaw.Flags().BoolVar(&dryRun, "dry-run", false, "show the plan and write nothing")
-	group := &cobra.Command{Use: "import", Short: "Bring over another assistant's set-up"}
-	group.AddCommand(fromOpenClaw)
-	return group
+	return group("import", "Bring over another assistant's set-up", fromOpenClaw)
 }
 
 // importOpenClaw does not open the home, whose starter files would take the imported ones' place.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -27,9 +26,8 @@ func (c *cli) initCommand() *cobra.Command {
 store those that work in the home's .env. What is set already is only checked.
 
 You can do without it: with those two in the environment, justin run does the rest.`,
-		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return (&guide{c, bufio.NewReader(os.Stdin), cmd.OutOrStdout()}).run(cmd.Context())
+			return (&guide{c, cmd.OutOrStdout()}).run(cmd.Context())
 		},
 	}
 }
@@ -37,8 +35,7 @@ You can do without it: with those two in the environment, justin run does the re
 // guide leads the owner through the set-up.
 type guide struct {
 	*cli
-	lines *bufio.Reader
-	out   io.Writer
+	out io.Writer
 }
 
 func (g *guide) run(ctx context.Context) error {
@@ -67,25 +64,13 @@ func (g *guide) say(format string, args ...any) {
 	fmt.Fprintln(g.out, g.Redactor.Redact(fmt.Sprintf(format, args...)))
 }
 
-// ask returns a line that the owner types.
-func (g *guide) ask(ctx context.Context, question string, secret bool) (_ string, err error) {
-	var line []byte
-	fmt.Fprint(g.out, question)
-	if secret && atKeyboard() {
-		line, err = readHidden(ctx)
-	} else {
-		line, err = abandoning(ctx, func() ([]byte, error) { return g.lines.ReadBytes('\n') })
-	}
-	if secret || !atKeyboard() {
-		g.say("")
-	}
+// ask returns a line that the owner types, without any quotes that were pasted with it.
+func (g *guide) ask(ctx context.Context, question string, secret bool) (string, error) {
+	answer, err := g.question(ctx, g.out, question, secret)
 	if errors.Is(err, io.EOF) {
-		err = nil
-		if len(line) == 0 {
-			err = errors.New("the input ended before the set-up did; run `justin init` again to go on")
-		}
+		err = errors.New("the input ended before the set-up did; run `justin init` again to go on")
 	}
-	return strings.Trim(string(line), "\ufeff \t\r\n\"'"), err
+	return strings.Trim(answer, ` "'`), err
 }
 
 // obtain asks for a variable until works accepts it or the owner gives up, and then stores it.

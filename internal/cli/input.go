@@ -2,8 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
@@ -14,6 +17,24 @@ import (
 // one byte past the limit, so that the caller can tell.
 func readPiped(r io.Reader, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit+1))
+}
+
+// question asks for one line. At the end of the input it returns [io.EOF].
+func (c *cli) question(ctx context.Context, out io.Writer, text string, secret bool) (_ string, err error) {
+	var line []byte
+	fmt.Fprint(out, text)
+	if secret && atKeyboard() {
+		line, err = readHidden(ctx)
+	} else {
+		line, err = abandoning(ctx, func() ([]byte, error) { return c.answers.ReadBytes('\n') })
+	}
+	if secret || !atKeyboard() {
+		fmt.Fprintln(out)
+	}
+	if errors.Is(err, io.EOF) && len(line) > 0 {
+		err = nil
+	}
+	return strings.Trim(string(line), "\ufeff \t\r\n"), err
 }
 
 // readHidden reads a line from the keyboard without showing it.

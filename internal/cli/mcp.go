@@ -15,26 +15,18 @@ import (
 )
 
 func (c *cli) mcpCommand() *cobra.Command {
-	group := &cobra.Command{Use: "mcp", Short: "List MCP servers, and sign in to them"}
-	group.AddCommand(&cobra.Command{
-		Use:   "list",
-		Short: "Connect to each server, and show its tools and who has them",
-		Args:  cobra.NoArgs,
-		RunE:  c.withServers(c.listServers),
-	}, &cobra.Command{
-		Use:   "login SERVER",
-		Short: "Sign in to a server that has auth: oauth",
-		Args:  cobra.ExactArgs(1),
-		RunE: c.withServers(func(cmd *cobra.Command, _ *config.Config, pool *mcp.Pool) error {
-			name, out := cmd.Flags().Arg(0), cmd.OutOrStdout()
-			err := pool.Login(cmd.Context(), name, func(address string) { fmt.Fprintf(out, "Open this in a browser:\n\n  %s\n\n", address) })
-			return confirm(cmd, err, "Signed in to "+name+".")
-		}),
-	})
-	return group
+	return group("mcp", "List MCP servers, and sign in to them",
+		command("list", "Connect to each server, and show its tools and who has them", c.withServers(listServers)),
+		command("login SERVER", "Sign in to a server that has auth: oauth", c.withServers(logIn)))
 }
 
-func (c *cli) withServers(do func(*cobra.Command, *config.Config, *mcp.Pool) error) func(*cobra.Command, []string) error {
+func logIn(cmd *cobra.Command, _ *config.Config, pool *mcp.Pool) error {
+	name, out := cmd.Flags().Arg(0), cmd.OutOrStdout()
+	err := pool.Login(cmd.Context(), name, func(address string) { fmt.Fprintf(out, "Open this in a browser:\n\n  %s\n\n", address) })
+	return confirm(cmd, err, "Signed in to "+name+".")
+}
+
+func (c *cli) withServers(do func(*cobra.Command, *config.Config, *mcp.Pool) error) action {
 	return func(cmd *cobra.Command, _ []string) error {
 		if err := c.MustExist(); err != nil {
 			return err
@@ -49,7 +41,7 @@ func (c *cli) withServers(do func(*cobra.Command, *config.Config, *mcp.Pool) err
 	}
 }
 
-func (c *cli) listServers(cmd *cobra.Command, cfg *config.Config, pool *mcp.Pool) (failed error) {
+func listServers(cmd *cobra.Command, cfg *config.Config, pool *mcp.Pool) (failed error) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), mcp.CheckTimeout)
 	defer cancel()
 	out := cmd.OutOrStdout()

@@ -3,24 +3,20 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"justin/internal/daemon"
+	"justin/internal/sandbox"
 )
 
 func (c *cli) mindsetCommand() *cobra.Command {
-	group := &cobra.Command{Use: "mindset", Short: "Add and list mindsets"}
-	group.AddCommand(c.mindsetAddCommand(), withJSON(&cobra.Command{
-		Use:   "list",
-		Short: "List the mindsets",
-		Args:  cobra.NoArgs,
-		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, _ []string) error {
-			return present(cmd, a.ListMindsets(), nil, formatMindsets)
-		}),
+	list := command("list", "List the mindsets", c.inHome(func(a *daemon.App, cmd *cobra.Command, _ []string) error {
+		return present(cmd, a.ListMindsets(), nil, formatMindsets)
 	}))
-	return group
+	return group("mindset", "Add and list mindsets", c.mindsetAddCommand(), withJSON(list))
 }
 
 func (c *cli) mindsetAddCommand() *cobra.Command {
@@ -31,7 +27,6 @@ func (c *cli) mindsetAddCommand() *cobra.Command {
 		Long: `Add a mindset: its workspace from a template, its entry in justin.yaml, and a
 forum named after it. A running justin takes it up without a restart.`,
 		Example: `  justin mindset add legal --role "Contracts, licences and compliance"`,
-		Args:    cobra.ExactArgs(1),
 		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, args []string) error {
 			id, err := a.AddMindset(args[0], name, role)
 			return confirm(cmd, err, fmt.Sprintf("Added %[1]s. justin makes its forum #%[1]s as soon as it is running.\n"+
@@ -40,7 +35,6 @@ forum named after it. A running justin takes it up without a restart.`,
 	}
 	cmd.Flags().StringVar(&role, "role", "", "what it does, in one line; the other mindsets choose it by this")
 	cmd.Flags().StringVar(&name, "name", "", "what it is called, if not after its ID")
-	cobra.CheckErr(cmd.MarkFlagRequired("role"))
 	return cmd
 }
 
@@ -51,6 +45,15 @@ func formatMindsets(list []daemon.MindsetRow) string {
 		p.row(string(m.ID), cmp.Or(m.Model, "(found at start)"), strings.Join(m.Bindings, ", "), m.Role)
 	}
 	return p.columns()
+}
+
+func (c *cli) runtimeCommand() *cobra.Command {
+	setUp := c.inHome(func(a *daemon.App, cmd *cobra.Command, args []string) error {
+		return a.Runtimes().SetUp(cmd.Context(), args[0], cmd.Name() == "login", sandbox.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+	})
+	return group("runtime", "Set up the coding agent that runs a mindset",
+		command("install MINDSET", "Install the agent into the mindset's HOME", setUp),
+		command("login MINDSET", "Run the agent's own login", setUp))
 }
 
 // completeMindset offers the mindsets' IDs for a flag or a first argument.

@@ -18,9 +18,7 @@ func (c *cli) promptCommand() *cobra.Command {
 		Short: "Show what a mindset's model is sent, and the size of each part",
 		Long: `Show the tools and the system text that a mindset's model is sent before any
 conversation, as the files stand now. No model is called.`,
-		Example:           "  justin prompt sysadmin\n  justin prompt --sizes",
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: c.completeMindset,
+		Example: "  justin prompt sysadmin\n  justin prompt --sizes",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := daemon.PromptQuery.Ask(cmd.Context(), c.Home, strings.Join(args, ""))
 			if sizesOnly {

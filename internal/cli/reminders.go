@@ -16,24 +16,17 @@ func (c *cli) remindersCommand() *cobra.Command {
 		Use:     "reminders",
 		Short:   "List the reminders and jobs, or cancel a reminder",
 		Example: "  justin reminders\n  justin reminders cancel 3",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return show(c, cmd, daemon.RemindersQuery, struct{}{}, formatReminders)
 		},
 	})
-	cmd.AddCommand(withJSON(&cobra.Command{
-		Use:               "cancel NUMBER",
-		Short:             "Cancel a reminder",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			n, err := numberOf("reminder", args[0])
-			if err != nil {
-				return err
-			}
-			return show(c, cmd, daemon.CancelQuery, scheduler.ID(n), formatCancelled)
-		},
-	}))
+	cmd.AddCommand(withJSON(command("cancel NUMBER", "Cancel a reminder", func(cmd *cobra.Command, args []string) error {
+		n, err := numberOf("reminder", args[0])
+		if err != nil {
+			return err
+		}
+		return show(c, cmd, daemon.CancelQuery, scheduler.ID(n), formatCancelled)
+	})))
 	return cmd
 }
 

@@ -29,7 +29,6 @@ func (c *cli) restoreCommand() *cobra.Command {
 		Long: `Rebuild a home from its backup, with its open tickets, reminders and team, and go
 on backing up there. The home may hold a .env, but no workspaces. Stop the old
 justin first. If it is cut short, run it again.`,
-		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return c.restore(cmd.Context(), cmd.OutOrStdout(), args[0], revision)
 		},

@@ -23,8 +23,6 @@ a channel as justin.yaml does.`,
 		Example: `  justin route dev
   justin route --dm --account telegram --sender 4242
   justin route general --thread 1290000000000000000 --sender 1180000000000000000`,
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			q.Channel = strings.Join(args, "")
 			if q.Direct == (q.Channel != "") {

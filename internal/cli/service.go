@@ -19,26 +19,18 @@ import (
 )
 
 func (c *cli) serviceCommand() *cobra.Command {
-	var ofUser bool
-	cmd := &cobra.Command{
-		Use:   "service",
-		Short: "Keep the assistant running, under systemd or launchd",
-		Long: `Keep the assistant running under systemd or launchd. The service is restarted after
-a crash, and never after a fault that a restart cannot cure.`,
-	}
-	cmd.PersistentFlags().BoolVar(&ofUser, "user", false, "a systemd user unit, even for root")
-	add := func(use, short string, do func(*cobra.Command, bool) error) {
-		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: cobra.NoArgs,
-			RunE: func(cmd *cobra.Command, _ []string) error { return do(cmd, ofUser) }})
-	}
-	add("install", "Write the unit, and start the service or restart it", c.installService)
-	add("uninstall", "Stop the service and remove its unit; the home stays", c.uninstallService)
-	add("print", "Print the unit that install would write", c.printService)
-	add("run", "Run the assistant, and exit with 0 in place of 78, for launchd and Docker", c.runSupervised)
+	cmd := group("service", "Keep the assistant running, under systemd or launchd",
+		command("install", "Write the unit, and start the service or restart it", c.installService),
+		command("uninstall", "Stop the service and remove its unit; the home stays", c.uninstallService),
+		command("print", "Print the unit that install would write", c.printService),
+		command("run", "Run the assistant, and exit with 0 in place of 78, for launchd and Docker", c.runSupervised))
+	cmd.Long = `Keep the assistant running under systemd or launchd. The service is restarted after
+a crash, and never after a fault that a restart cannot cure.`
+	cmd.PersistentFlags().Bool("user", false, "a systemd user unit, even for root")
 	return cmd
 }
 
-func (c *cli) runSupervised(cmd *cobra.Command, _ bool) error {
+func (c *cli) runSupervised(cmd *cobra.Command, _ []string) error {
 	err := c.Serve(cmd.Context())
 	if daemon.NeedsOwner(err) {
 		return exitError{0, err.Error() + "\nThe service stays stopped: mend this, and start it again."}
@@ -46,13 +38,14 @@ func (c *cli) runSupervised(cmd *cobra.Command, _ bool) error {
 	return err
 }
 
-func (c *cli) unit(ofUser bool, variables map[string]string) (service.Unit, error) {
+func (c *cli) unit(cmd *cobra.Command, variables map[string]string) (service.Unit, error) {
 	usual, _ := homeDir("")
+	ofUser, _ := cmd.Flags().GetBool("user")
 	return service.For(c.Dir, usual, ofUser, variables)
 }
 
-func (c *cli) printService(cmd *cobra.Command, ofUser bool) error {
-	unit, carried, err := c.planService(ofUser)
+func (c *cli) printService(cmd *cobra.Command, _ []string) error {
+	unit, carried, err := c.planService(cmd)
 	if err != nil {
 		return err
 	}
@@ -62,14 +55,14 @@ func (c *cli) printService(cmd *cobra.Command, ofUser bool) error {
 	return printText(cmd.OutOrStdout(), unit.Text)
 }
 
-func (c *cli) installService(cmd *cobra.Command, ofUser bool) error {
+func (c *cli) installService(cmd *cobra.Command, _ []string) error {
 	if program, _ := service.ProgramPath(); strings.Contains(program, "/go-build") {
 		return errors.New("this is a temporary build from `go run`: install justin, as with `go install ./cmd/justin`, and run that")
 	}
 	if err := c.MustExist(); err != nil {
 		return err
 	}
-	unit, carried, err := c.planService(ofUser)
+	unit, carried, err := c.planService(cmd)
 	if err != nil {
 		return err
 	}
@@ -96,8 +89,8 @@ func (c *cli) installService(cmd *cobra.Command, ofUser bool) error {
 	return printText(cmd.OutOrStdout(), strings.Join(lines, "\n"))
 }
 
-func (c *cli) uninstallService(cmd *cobra.Command, ofUser bool) error {
-	unit, err := c.unit(ofUser, nil)
+func (c *cli) uninstallService(cmd *cobra.Command, _ []string) error {
+	unit, err := c.unit(cmd, nil)
 	if err == nil {
 		err = unit.Uninstall(cmd.Context())
 	}
@@ -112,19 +105,18 @@ func (c *cli) runCommand() *cobra.Command {
 channels and forums that the bindings name.
 
 It exits with 78 after a fault that a restart cannot cure.`,
-		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.Serve(cmd.Context()) },
 	}
 }
 
 // planService returns the unit to install, and what it carries over from this shell.
-func (c *cli) planService(ofUser bool) (unit service.Unit, carried service.Environment, err error) {
+func (c *cli) planService(cmd *cobra.Command) (unit service.Unit, carried service.Environment, err error) {
 	if _, err := c.Load(); err != nil {
 		return unit, carried, err
 	}
 	stored, unread := env.Read(c.Dir)
 	settings, _ := document.ReadText(filepath.Join(c.Dir, config.File)) // it has just loaded, or is missing
 	carried = service.Carry(os.Environ(), stored, settings)
-	unit, err = c.unit(ofUser, carried.Plain)
+	unit, err = c.unit(cmd, carried.Plain)
 	return unit, carried, errors.Join(unread, err)
 }

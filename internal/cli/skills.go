@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"os"
 	"path"
@@ -16,29 +15,22 @@ import (
 
 func (c *cli) skillsCommand() *cobra.Command {
 	var yes bool
-	group := &cobra.Command{Use: "skills", Short: "List each mindset's skills, and add some"}
 	add := &cobra.Command{
 		Use:     "add SOURCE [NAME...]",
 		Short:   "Add the skills of a git repository or a folder, for every mindset",
 		Example: "  justin skills add https://github.com/anthropics/skills pdf\n  justin skills add ./my-skill --yes",
-		Args:    cobra.MinimumNArgs(1),
 		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, args []string) error {
-			return addSkills(a, cmd, args[0], args[1:], yes)
+			return c.addSkills(a, cmd, args[0], args[1:], yes)
 		}),
 	}
 	add.Flags().BoolVarP(&yes, "yes", "y", false, "add them without asking")
-	group.AddCommand(add, &cobra.Command{
-		Use:   "list [MINDSET]",
-		Short: "Show which skills load, and why the others do not",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return show(c, cmd, daemon.SkillsQuery, strings.Join(args, ""), strings.TrimSpace)
-		},
+	list := command("list [MINDSET]", "Show which skills load, and why the others do not", func(cmd *cobra.Command, _ []string) error {
+		return show(c, cmd, daemon.SkillsQuery, cmd.Flags().Arg(0), strings.TrimSpace)
 	})
-	return group
+	return group("skills", "List each mindset's skills, and add some", add, list)
 }
 
-func addSkills(a *daemon.App, cmd *cobra.Command, source string, names []string, yes bool) error {
+func (c *cli) addSkills(a *daemon.App, cmd *cobra.Command, source string, names []string, yes bool) error {
 	dir, err := filepath.Abs(source)
 	if _, missing := os.Stat(dir); missing != nil && err == nil {
 		var scratch string
@@ -64,8 +56,7 @@ func addSkills(a *daemon.App, cmd *cobra.Command, source string, names []string,
 		return err
 	}
 	if !yes {
-		cmd.PrintErr("A skill instructs every mindset. Add these? [y/N] ")
-		answer, _ := abandoning(cmd.Context(), func() (string, error) { return bufio.NewReader(cmd.InOrStdin()).ReadString('\n') })
+		answer, _ := c.question(cmd.Context(), cmd.ErrOrStderr(), "A skill instructs every mindset. Add these? [y/N] ", false)
 		if !strings.HasPrefix(strings.ToLower(answer), "y") {
 			return errors.New("nothing was added; answer y, or pass --yes")
 		}

@@ -14,14 +14,9 @@ import (
 )
 
 func (c *cli) statusCommand() *cobra.Command {
-	return withJSON(&cobra.Command{
-		Use:   "status",
-		Short: "Show whether it is running, and what it is doing",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return show(c, cmd, daemon.StatusQuery, struct{}{}, formatStatus)
-		},
-	})
+	return withJSON(command("status", "Show whether it is running, and what it is doing", func(cmd *cobra.Command, _ []string) error {
+		return show(c, cmd, daemon.StatusQuery, struct{}{}, formatStatus)
+	}))
 }
 
 func formatStatus(r daemon.StatusReport) string {
@@ -80,7 +75,6 @@ func (c *cli) usageCommand() *cobra.Command {
 		Use:     "usage",
 		Short:   "Show what was spent, by day, mindset, model and person",
 		Example: "  justin usage --days 30",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if days < 1 || days > maxUsageDays {
 				return fmt.Errorf("--days must be from 1, which is today, to %d", maxUsageDays)

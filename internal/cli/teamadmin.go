@@ -16,13 +16,11 @@ import (
 )
 
 func (c *cli) teamCommand() *cobra.Command {
-	identity := &cobra.Command{Use: "identity", Short: "Change the IDs under which a member writes"}
-	identity.AddCommand(
+	identity := group("identity", "Change the IDs under which a member writes",
 		c.memberCommand("add MEMBER SERVICE ID", "Recognise a member on one more service", addIdentity),
 		c.memberCommand("remove MEMBER SERVICE ID", "Stop recognising a member by an ID", removeIdentity),
 	)
-	group := &cobra.Command{Use: "team", Short: "Share justin with a team"}
-	group.AddCommand(c.teamInitCommand(), c.teamInviteCommand(), identity,
+	return group("team", "Share justin with a team", c.teamInitCommand(), c.teamInviteCommand(), identity,
 		withJSON(c.teamSubcommand("members", "List the members and their IDs", listMembers)),
 		c.teamSubcommand("status", "Show the team", func(a *daemon.App, cmd *cobra.Command, _ []string) error {
 			status, err := journal.View(a.Journal, a.Team().Status)
@@ -32,18 +30,16 @@ func (c *cli) teamCommand() *cobra.Command {
 		c.memberCommand("role MEMBER admin|member", "Change a member's role", setRole),
 		c.teamSubcommand("apply-config", "Check the team; changes apply by themselves", reportOnTeam),
 	)
-	return group
 }
 
-// teamSubcommand makes a command that needs a team, and takes the arguments that its usage names.
+// teamSubcommand makes a command that needs a team.
 func (c *cli) teamSubcommand(use, short string, run func(*daemon.App, *cobra.Command, []string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(strings.Count(use, " ")),
-		RunE: c.inHome(func(a *daemon.App, cmd *cobra.Command, args []string) error {
-			if a.Config().Team.ID == "" {
-				return errors.New("there is no team yet: start one with `justin team init`")
-			}
-			return run(a, cmd, args)
-		})}
+	return command(use, short, c.inHome(func(a *daemon.App, cmd *cobra.Command, args []string) error {
+		if a.Config().Team.ID == "" {
+			return errors.New("there is no team yet: start one with `justin team init`")
+		}
+		return run(a, cmd, args)
+	}))
 }
 
 // memberChange changes a member, given the arguments after their name, and says what it did.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -25,9 +24,8 @@ func (c *cli) teamInitCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Start a team, with yourself as its first admin",
 		Long:  "Start a team, with yourself as its first admin. Without --team-name it asks for what it needs.",
-		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return c.With(func(a *daemon.App) error { return foundTeam(a, cmd, f) })
+			return c.With(func(a *daemon.App) error { return c.foundTeam(a, cmd, f) })
 		},
 	}
 	cmd.Flags().StringVar(&f.team, "team-name", "", "the team's `name`")
@@ -37,7 +35,7 @@ func (c *cli) teamInitCommand() *cobra.Command {
 	return cmd
 }
 
-func foundTeam(a *daemon.App, cmd *cobra.Command, f founding) error {
+func (c *cli) foundTeam(a *daemon.App, cmd *cobra.Command, f founding) error {
 	known := a.Config().Team
 	owner, err := journal.View(a.Journal, func(tx *journal.Tx) journal.Person { return tx.Person(journal.Owner) })
 	switch {
@@ -47,8 +45,7 @@ func foundTeam(a *daemon.App, cmd *cobra.Command, f founding) error {
 		return fmt.Errorf("the team %s exists already: see `justin team status`, or change team.teamName in %s", known.Name, config.File)
 	case f.team == "":
 		f.team = known.Name
-		given := f
-		if f, err = abandoning(cmd.Context(), func() (founding, error) { return given.ask(cmd) }); err != nil {
+		if err := c.askFounder(cmd, &f); err != nil {
 			return err
 		}
 	}
@@ -85,14 +82,11 @@ func nameTeam(a *daemon.App, name string) error {
 	return a.Reload()
 }
 
-// ask fills in what the flags have left open.
-func (f founding) ask(cmd *cobra.Command) (founding, error) {
-	answers := bufio.NewScanner(cmd.InOrStdin())
+// askFounder fills in what the flags have left open.
+func (c *cli) askFounder(cmd *cobra.Command, f *founding) error {
 	ask := func(value *string, question string) {
-		if *value == "" {
-			fmt.Fprint(cmd.OutOrStdout(), question+": ")
-			answers.Scan()
-			*value = strings.TrimSpace(answers.Text())
+		if *value == "" && cmd.Context().Err() == nil {
+			*value, _ = c.question(cmd.Context(), cmd.OutOrStdout(), question+": ", false) // a missing answer is an empty one
 		}
 	}
 	ask(&f.team, "The team's name")
@@ -101,7 +95,7 @@ func (f founding) ask(cmd *cobra.Command) (founding, error) {
 	if f.service != "" {
 		ask(&f.sender, "Your ID there")
 	}
-	return f, answers.Err()
+	return cmd.Context().Err()
 }
 
 func (f founding) check() ([]journal.Identity, error) {

@@ -22,8 +22,6 @@ func (c *cli) ticketsCommand() *cobra.Command {
 		Example: `  justin tickets
   justin tickets --mindset sysadmin --all
   justin tickets 12 --json`,
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return show(c, cmd, daemon.TicketsQuery, filter, formatTickets)
@@ -37,7 +35,6 @@ func (c *cli) ticketsCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&filter.All, "all", false, "include those that were closed longer ago")
 	cmd.Flags().StringVarP(&filter.Mindset, "mindset", "m", "", "only those of the mindset with this `ID`")
-	_ = cmd.RegisterFlagCompletionFunc("mindset", c.completeMindset) // the flag exists
 	return withJSON(cmd)
 }
 

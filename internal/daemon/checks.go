@@ -10,8 +10,10 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
+	"justin/internal/feature/browser"
 	"justin/internal/model"
 	"justin/internal/model/providers"
+	"justin/internal/tools/catalog"
 )
 
 // Check is one thing to examine.
@@ -23,7 +25,7 @@ type Check struct {
 // Checks lists all that `justin doctor` examines.
 func (a *App) Checks(ctx context.Context) []Check {
 	checks := append(ModelChecks(ctx, a.catalog.Load(), a.Config().Mindsets...), a.AccountChecks("")...)
-	checks = append(checks, Check{"bindings", a.checkBindings}, Check{"skills and prompt files", a.checkPrompts})
+	checks = append(checks, Check{"bindings", a.checkBindings}, Check{"skills and prompt files", a.checkPrompts}, Check{"browser", a.checkBrowser})
 	for _, f := range a.Features() {
 		if f.Check != nil {
 			checks = append(checks, Check{"tools", f.Check})
@@ -116,6 +118,17 @@ func (a *App) checkBindings(context.Context) (findings []chat.Finding) {
 		}
 	}
 	return chat.OrPassed(findings, "bindings")
+}
+
+// checkBrowser makes no failure of a missing one, as many homes do without.
+func (a *App) checkBrowser(context.Context) []chat.Finding {
+	if !slices.ContainsFunc(a.Config().Mindsets, func(m config.Mindset) bool { return m.Tools.Allows(catalog.Browser) }) {
+		return nil
+	}
+	if browser.Find() == "" {
+		return []chat.Finding{{Subject: "browser", Fix: "the tool is not offered until google-chrome or chromium is on PATH"}}
+	}
+	return []chat.Finding{{Subject: "browser"}}
 }
 
 func (a *App) checkPrompts(context.Context) (findings []chat.Finding) {

@@ -2,13 +2,13 @@ package service
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"justin/internal/config/env"
+	"justin/internal/stamp"
 )
 
 const (
@@ -48,18 +48,13 @@ func Carry(environ []string, stored map[string]string, settings string) Environm
 			if env.LooksSecret(name) || strings.HasSuffix(strings.ToUpper(name), "_PROXY") {
 				c.left = append(c.left, name)
 			}
-		case filepath.IsAbs(value) && !env.LooksSecret(name) && exists(value):
+		case filepath.IsAbs(value) && !env.LooksSecret(name) && stamp.OfTarget(value).Exists():
 			c.Plain[name] = value // in .env, the path would be hidden from the mindsets as a secret
 		default:
 			c.Secret[name] = value
 		}
 	}
 	return c
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // SecretNames lists the variables that go in .env.
