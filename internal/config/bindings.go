@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"justin/internal/chat"
@@ -55,7 +56,7 @@ func (r *reader) readBindings(list value) {
 		b := mindsets.Binding{
 			Mindset: r.mindset(agent),
 			Service: readService(match.Get("channel")),
-			Space:   chat.SpaceID(match.Get("guildId").Text()),
+			Space:   chat.SpaceID(match.Get("guildId").Or(match.Get("teamId")).Text()),
 			Roles:   schema.Each(match.Get("roles"), role),
 		}
 		account := match.Get("accountId")
@@ -86,22 +87,13 @@ func chatRef(text string) (string, chat.ThreadID) {
 // hasOwnAccount reports whether a mindset answers for a whole account or
 // service, or is alone on an account other than the default.
 func (r *reader) hasOwnAccount(mindset journal.MindsetID) bool {
-	for _, b := range r.Bindings {
-		if b.Mindset != mindset {
-			continue
+	return slices.ContainsFunc(r.Bindings, func(b mindsets.Binding) bool {
+		whole := b.Space == "" && b.Chat == "" && b.User == ""
+		shares := func(other mindsets.Binding) bool {
+			return other.Mindset != mindset && other.Service == b.Service && other.Account == b.Account
 		}
-		if b.Space == "" && b.Chat == "" && b.User == "" {
-			return true
-		}
-		alone := b.Account != "" && b.Account != r.defaultAccount(b.Service)
-		for _, other := range r.Bindings {
-			alone = alone && (other.Mindset == mindset || other.Service != b.Service || other.Account != b.Account)
-		}
-		if alone {
-			return true
-		}
-	}
-	return false
+		return b.Mindset == mindset && (whole || b.Account != "" && b.Account != r.defaultAccount(b.Service) && !slices.ContainsFunc(r.Bindings, shares))
+	})
 }
 
 // accountFor returns the account under which a mindset speaks first: one that

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -119,10 +117,8 @@ func (e Editor) replace(name, ifMissing string, rewrite func(old string) (string
 	defer lock.Close()
 
 	file := filepath.Join(e.Home, name)
-	old, err := document.ReadText(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		old = ifMissing
-	} else if err != nil {
+	old, err := document.ReadOr(file, ifMissing)
+	if err != nil {
 		return err
 	}
 	text, err := rewrite(strings.ReplaceAll(old, "\r\n", "\n"))

@@ -17,7 +17,7 @@ func (r *reader) readServers(section value) {
 	r.MCP = map[string]mcp.Server{}
 	for name, v := range section.Entries() {
 		r.declared["mcp"] = append(r.declared["mcp"], checkID(v, name))
-		if serverOff(v) {
+		if v.Get("disabled").Flag(false) || v.Off() {
 			v.Skip()
 			continue
 		}
@@ -27,9 +27,9 @@ func (r *reader) readServers(section value) {
 			Command:        v.Get("command").Tilde(),
 			Args:           schema.Each(v.Get("args"), value.Tilde),
 			Env:            v.Get("env").Table(),
-			Cwd:            v.Get("cwd").Path(),
+			Cwd:            v.Get("cwd").Or(v.Get("workingDirectory")).Path(),
 			URL:            v.Get("url").URL(),
-			SSE:            v.Get("transport").Choice("stdio", "streamable-http", "http", "sse") == "sse",
+			SSE:            v.Get("transport").Or(v.Get("type")).Choice("stdio", "streamable-http", "http", "sse") == "sse",
 			Headers:        v.Get("headers").Table(),
 			OAuth:          v.Get("auth").Choice("oauth") != "",
 			ClientID:       v.Get("clientId").Text(),
@@ -123,7 +123,7 @@ func networkPlace(v value) string {
 }
 
 func (r *reader) readSkills(v value) {
-	r.Skills.ExtraDirs = schema.Each(v.Get("extraDirs"), r.reachable)
+	r.Skills.ExtraDirs = schema.Each(v.Get("extraDirs").Or(v.Get("load").Get("extraDirs")), r.reachable)
 	for name, entry := range v.Get("entries").Entries() {
 		entry = entry.As("skill")
 		if entry.Off() {

@@ -24,12 +24,9 @@ var Starter string
 // Load reads a home's configuration. environ is as from [os.Environ], and wins
 // over .env. Every error is an [*Error].
 func Load(home string, environ []string) (*Config, error) {
-	file := filepath.Join(home, File)
-	text, err := document.ReadText(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		text = Starter
-	} else if err != nil {
-		return nil, document.Fault(file, 0, err.Error())
+	text, err := document.ReadOr(filepath.Join(home, File), Starter)
+	if err != nil {
+		return nil, err
 	}
 	return parseHome(home, text, environ)
 }
@@ -65,7 +62,7 @@ func Parse(home, text string, stored map[string]string, environ []string) (*Conf
 		return nil, document.Fault(home, 0, err.Error())
 	}
 	c := &Config{Home: home, variables: map[string]string{}, source: text}
-	found := &schema.Reader{File: filepath.Join(home, File), Variables: c.variables, Dialect: openClaw()}
+	found := &schema.Reader{File: filepath.Join(home, File), Variables: c.variables, Synonyms: synonyms(), Foreign: openClawHas}
 	r := &reader{Config: c, file: found, declared: map[string][]string{}}
 	r.readVariables(stored, environ)
 	r.readLocalZone(stored["TZ"], environ)

@@ -84,7 +84,7 @@ func (r *reader) readMindsets(root, defaults value) {
 		m := Mindset{
 			Mindset: mindsets.Mindset{
 				ID:     journal.MindsetID(a.id),
-				Name:   a.Get("name").Text(),
+				Name:   a.Get("name").Or(a.Get("identity").Get("name")).Text(),
 				Skills: merged.Get("skills").Texts(),
 				Tools:  readTools(a.id, a.Get("tools").Or(tools)),
 			},

@@ -44,7 +44,7 @@ func readProviderModel(v value) providers.Model {
 	input := v.Get("input").Texts()
 	m := providers.Model{
 		ID:            v.Get("id").Need("name the model as its provider does"),
-		ContextWindow: v.Get("contextTokens").Integer(0, 0),
+		ContextWindow: v.Get("contextTokens").Or(v.Get("contextWindow")).Integer(0, 0),
 		MaxTokens:     v.Get("maxTokens").Integer(0, 0),
 		TextOnly:      len(input) > 0 && !slices.Contains(input, "image"),
 	}

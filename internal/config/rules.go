@@ -100,9 +100,10 @@ func PlacesKey(service chat.Service) string {
 
 // readRules reads who an account hears, most specific place first.
 func readRules(v value, service chat.Service) []chat.Rule {
-	direct := withPeople(chat.Rule{Direct: true}, service, v.Get("allowFrom"), value{})
-	policy := v.Get("dmPolicy").Choice("allowlist", "pairing", "open", "disabled")
-	direct.Off = !v.Get("dm").Get("enabled").Flag(true) || policy == "disabled"
+	dm := v.Get("dm")
+	direct := withPeople(chat.Rule{Direct: true}, service, v.Get("allowFrom").Or(dm.Get("allowFrom")), value{})
+	policy := v.Get("dmPolicy").Or(dm.Get("policy")).Choice("allowlist", "pairing", "open", "disabled")
+	direct.Off = !dm.Get("enabled").Flag(true) || policy == "disabled"
 
 	// Opening DMs to anyone does not open the groups.
 	group := withMention(withPeople(chat.Rule{Users: direct.Users}, service, v.Get("groupAllowFrom"), value{}), v)
@@ -137,8 +138,9 @@ func narrowed(rule chat.Rule, service chat.Service, v value) chat.Rule {
 		return rule
 	}
 	closed := v.Get("groupPolicy").Choice("allowlist", "open", "disabled") == "disabled"
-	rule.Off = roomOff(v) || closed || rule.Off
-	return withMention(withPeople(rule, service, v.Get("users"), v.Get("roles")), v)
+	enabled, allowed := v.Get("enabled").Flag(true), v.Get("allow").Flag(true)
+	rule.Off = rule.Off || closed || !enabled || !allowed
+	return withMention(withPeople(rule, service, v.Get("users").Or(v.Get("allowFrom")), v.Get("roles")), v)
 }
 
 func spaceRules(rule chat.Rule, service chat.Service, section value) []chat.Rule {

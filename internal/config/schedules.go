@@ -61,7 +61,7 @@ func (r *reader) readJobs(list value) {
 		job := schedules.Job{
 			Name:    "job " + v.Get("id").Need("give the job a name of its own, such as id: weekly-report"),
 			Rule:    readRule(v, r.zone(v.Get("tz"), r.Zone)),
-			Mindset: r.mindset(v.Get("mindset")),
+			Mindset: r.mindset(v.Get("mindset").Or(v.Get("agentId"))),
 			Action:  schedules.Work,
 			Title:   v.Get("title").Text(),
 			Text:    v.Get("text").Need("say what to post or do"),

@@ -53,7 +53,7 @@ func half(l budget.Limit) budget.Limit {
 
 func (r *reader) readPace(root value) {
 	inbound := root.Get("messages").Get("inbound")
-	queue := queueSection(root)
+	queue := root.Get("messages").Get("queue").Or(root.Get("queue"))
 	read := func(mode, debounce value, otherwise turn.Pace) turn.Pace {
 		return turn.Pace{
 			Mode:   choose(mode.As("queue mode"), otherwise.Mode, turn.Steer, turn.Followup, turn.Collect, turn.Interrupt),
@@ -86,13 +86,15 @@ func (r *reader) readOperation(root value) {
 }
 
 func listenAddress(v value) string {
-	name := bindName(v)
+	name := v.Text()
 	switch _, err := netip.ParseAddr(name); {
 	case err == nil:
 		return name
 	case name == "lan":
 		return "0.0.0.0"
-	case name != "" && name != "loopback" && name != "localhost":
+	case name == "tailnet" || name == "custom": // these and "auto" are OpenClaw's
+		v.Warn("the board stays on loopback; write the address to listen on instead")
+	case name != "" && name != "loopback" && name != "localhost" && name != "auto":
 		v.Reject(`is not an address to listen on; write "loopback", "lan" or an IP address`)
 	}
 	return "127.0.0.1"

@@ -9,40 +9,26 @@ import (
 	"strings"
 
 	"justin/internal/chat"
-	"justin/internal/config/schema"
 	"justin/internal/feature/shell"
 	"justin/internal/model/providers"
 )
 
-// This file translates OpenClaw's keys and choices. The readers ask for justin's
-// names, and a problem still names the key as it was written.
+// This file holds what justin knows of OpenClaw's names. Where a key has two, its
+// reader asks for both, so that a problem names the key as it was written.
 
 //go:embed openclaw.txt
 var openClawTable string
 
-func openClaw() schema.Dialect {
-	keys := map[string][]string{
-		"list.name":                    {"identity.name"},
-		"jobs.mindset":                 {"agentId"},
-		"match.guildId":                {"teamId"},
-		"provider model.contextTokens": {"contextWindow"},
-		"room.users":                   {"allowFrom"},
-		"servers.cwd":                  {"workingDirectory"},
-		"servers.transport":            {"type"},
-		"skills.extraDirs":             {"load.extraDirs"},
-	}
-	for _, service := range Services {
-		keys[string(service)+".allowFrom"], keys[string(service)+".dmPolicy"] = []string{"dm.allowFrom"}, []string{"dm.policy"}
-	}
+func synonyms() map[string]string {
 	// The servers behind OpenClaw's other protocols all offer OpenAI's as well.
 	const openAI = string(providers.OpenAI)
-	return schema.Dialect{Keys: keys, Has: openClawHas, Choices: map[string]string{
+	return map[string]string{
 		"api=openai": openAI, "api=" + googleAPI: openAI, "api=google-vertex": openAI,
 		"queue mode=queue": "steer", "queue mode=steer-backlog": "steer", "queue mode=steer+backlog": "steer",
 		"level=trace": "debug", "level=fatal": "error", "level=silent": "error",
 		"effort=minimal": "low", "effort=adaptive": "medium", "effort=xhigh": "high", "effort=ultra": "max",
 		"kind=dm": "direct",
-	}}
+	}
 }
 
 // googleAPI is a protocol whose servers offer OpenAI's at a path of its own.
@@ -59,28 +45,8 @@ func openClawNames(kind string) (all []string) {
 }
 
 // openClawHas reports whether OpenClaw knows a name in a kind of section.
-func openClawHas(kind, name string) bool { return slices.Contains(openClawNames(kind), name) }
-
-// roomOff and serverOff take either key's word for it, where [schema.Dialect] would let one win.
-func roomOff(v value) bool {
-	enabled, allowed := v.Get("enabled").Flag(true), v.Get("allow").Flag(true)
-	return !enabled || !allowed
-}
-
-func serverOff(v value) bool { return v.Get("disabled").Flag(false) || v.Off() }
-
-func queueSection(root value) value { return root.Get("messages").Get("queue").Or(root.Get("queue")) }
-
-// bindName reads gateway.bind, with "loopback" for the choices that only OpenClaw has.
-func bindName(v value) string {
-	switch v.Text() {
-	case "tailnet", "custom":
-		v.Warn("the board stays on loopback; write the address to listen on instead")
-		return "loopback"
-	case "auto":
-		return "loopback"
-	}
-	return v.Text()
+func openClawHas(kind, name string) bool {
+	return name != "" && slices.Contains(openClawNames(kind), name)
 }
 
 // serviceURL reads an account's apiUrl. Unlike other keys, an empty one gives way to OpenClaw's.

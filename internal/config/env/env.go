@@ -5,15 +5,14 @@ package env
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/joho/godotenv"
 
+	"justin/internal/lazy"
 	"justin/internal/text/document"
 )
 
@@ -23,9 +22,9 @@ const File = ".env"
 // Read reads the .env in a folder. A missing file is an empty one.
 func Read(dir string) (map[string]string, error) {
 	file := filepath.Join(dir, File)
-	text, err := document.ReadText(file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, document.Fault(file, 0, err.Error())
+	text, err := document.ReadOr(file, "")
+	if err != nil {
+		return nil, err
 	}
 	return parse(file, text)
 }
@@ -107,11 +106,14 @@ func IsVariable(name string) bool {
 }
 
 // reference matches ${NAME}, with the $ that escapes it if there is one.
-var reference = regexp.MustCompile(`\$?\$\{[A-Z_][A-Z0-9_]*\}`)
+var reference = lazy.Regexp(`\$?\$\{[A-Z_][A-Z0-9_]*\}`)
 
 // Expand replaces each ${NAME} by what lookup returns, and $${NAME} by ${NAME}.
 func Expand(text string, lookup func(name string) string) string {
-	return reference.ReplaceAllStringFunc(text, func(found string) string {
+	if !strings.Contains(text, "${") {
+		return text
+	}
+	return reference().ReplaceAllStringFunc(text, func(found string) string {
 		if strings.HasPrefix(found, "$$") {
 			return found[1:]
 		}
@@ -121,5 +123,5 @@ func Expand(text string, lookup func(name string) string) string {
 
 // Escape returns text that [Expand] turns back into the same.
 func Escape(text string) string {
-	return reference.ReplaceAllStringFunc(text, func(found string) string { return "$" + found })
+	return reference().ReplaceAllStringFunc(text, func(found string) string { return "$" + found })
 }

@@ -1,9 +1,10 @@
 package env
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"justin/internal/lazy"
 )
 
 // LooksSecret reports whether a variable, header or option is named like a secret.
@@ -30,20 +31,20 @@ func IsSecret(name, value string) bool {
 		stem, last = last[:i], last[i+1:]
 	}
 	switch {
-	case LooksSecret(name) || secretHint.MatchString(name):
+	case LooksSecret(name) || secretHint().MatchString(name):
 		return true
-	case plainValue.MatchString(value):
+	case plainValue().MatchString(value):
 		return false
 	}
 	// SECRET_ID is no setting, and a URL's login, path or query may be all that guards it.
-	return !plainName.MatchString(last) || LooksSecret(stem) || strings.Contains(value, "://") || strings.Contains(value, ":") && strings.Contains(value, "@")
+	return !plainName().MatchString(last) || LooksSecret(stem) || strings.Contains(value, "://") || strings.Contains(value, ":") && strings.Contains(value, "@")
 }
 
 var (
-	secretHint = regexp.MustCompile(`(?i)hook|session|passphrase|(^|_)(pw|pwd|pin|psk|salt|seed)($|_)`)
-	plainName  = regexp.MustCompile(`^(TZ|TIMEZONE|ZONE|LANG|LANGUAGE|LOCALE|REGION|HOST|HOSTNAME|SERVER|DOMAIN|PORT|MODEL|PROVIDER|PATH|DIR|FOLDER|FILE|HOME|` +
+	secretHint = lazy.Regexp(`(?i)hook|session|passphrase|(^|_)(pw|pwd|pin|psk|salt|seed)($|_)`)
+	plainName  = lazy.Regexp(`^(TZ|TIMEZONE|ZONE|LANG|LANGUAGE|LOCALE|REGION|HOST|HOSTNAME|SERVER|DOMAIN|PORT|MODEL|PROVIDER|PATH|DIR|FOLDER|FILE|HOME|` +
 		`ID|USER|USERNAME|NAME|EMAIL|OWNER|ORG|REPO|BRANCH|PROJECT|BUCKET|PROFILE|CHANNEL|GUILD|ENV|ENVIRONMENT|MODE|LEVEL|VERSION|EDITOR|CITY)S?$`)
-	plainValue = regexp.MustCompile(`^(` + strings.Join([]string{
+	plainValue = lazy.Regexp(`^(` + strings.Join([]string{
 		`(Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc)/[\w/+-]+`,
 		`[a-z]{2}_[A-Z]{2}\.[\w-]+`,                   // a locale
 		`(~|\.\.?|/[a-z]+|/Users|/Volumes)/[\w ./-]*`, // a path

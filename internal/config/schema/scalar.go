@@ -74,7 +74,7 @@ func (v Value) Choice(choices ...string) string {
 	if text == "" {
 		return ""
 	}
-	text = cmp.Or(v.r.Dialect.Choices[v.kind+"="+strings.ToLower(text)], text)
+	text = cmp.Or(v.r.Synonyms[v.kind+"="+strings.ToLower(text)], text)
 	if i := slices.IndexFunc(choices, func(c string) bool { return strings.EqualFold(c, text) }); i >= 0 {
 		return choices[i]
 	}

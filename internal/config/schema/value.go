@@ -19,7 +19,11 @@ import (
 type Reader struct {
 	File      string
 	Variables map[string]string // for ${NAME}
-	Dialect   Dialect
+	// Synonyms gives, for "kind=choice", the choice that it means. A value's kind
+	// is the key that holds it, unless [Value.As] says otherwise.
+	Synonyms map[string]string
+	// Foreign reports whether OpenClaw knows a key in a kind of section, though nothing reads it.
+	Foreign func(kind, key string) bool
 
 	Faults, Warnings []document.Problem
 	Secrets          []string
@@ -27,17 +31,6 @@ type Reader struct {
 	reported map[finding]bool
 	asked    map[*document.Node]*section
 	heeded   []string // paths
-}
-
-// Dialect is how OpenClaw writes the same file. A section's kind is the key
-// that holds it, unless [Value.As] says otherwise.
-type Dialect struct {
-	// Keys gives, for "kind.key", the paths in the section that stand in for the key.
-	Keys map[string][]string
-	// Choices gives, for "kind=choice", the choice that it means.
-	Choices map[string]string
-	// Has reports whether a key is known in a kind of section, though nothing reads it.
-	Has func(kind, key string) bool
 }
 
 // Read gives the root of a document to read, and then checks for keys that were not asked for.
@@ -66,7 +59,7 @@ type Value struct {
 	r     *Reader
 	node  *document.Node // nil when absent or null
 	path  string
-	kind  string // as in [Dialect]
+	kind  string // as in [Reader]
 	line  int    // of the Value, or else of its nearest parent
 	under *Value // what it inherits from
 }
@@ -159,23 +152,11 @@ func (v Value) pathTo(key string) string {
 	return v.path + "." + key
 }
 
-// Get returns the value of a key, or else of what the dialect has in its place.
+// Get returns the value of a key.
 func (v Value) Get(key string) Value {
-	found := v.get(key)
-	for _, path := range v.r.Dialect.Keys[v.kind+"."+key] {
-		other := v
-		for key := range strings.SplitSeq(path, ".") {
-			other = other.get(key)
-		}
-		found = found.Or(other)
-	}
-	return found
-}
-
-func (v Value) get(key string) Value {
 	found := v.child(v.lookup(key), v.pathTo(key), key)
 	if v.under != nil {
-		return found.Or(v.under.get(key))
+		return found.Or(v.under.Get(key))
 	}
 	return found
 }
@@ -318,7 +299,7 @@ func (r *Reader) checkKeys() {
 				at.Fail("a comment begins with #, not //")
 			case name == "$include" || name == "<<":
 				at.Fail("not supported; write the settings here")
-			case r.Dialect.Has(s.kind, name):
+			case r.Foreign(s.kind, name):
 				at.Ignore("an OpenClaw setting that justin has no use for; it is ignored")
 			default:
 				at.report(&r.Faults, true, "unknown key; "+Suggest(name, s.keys))

@@ -31,6 +31,17 @@ func ReadText(file string) (string, error) {
 	return string(text), err
 }
 
+// ReadOr is [ReadText] for a file that may be missing. Its error is an [*Error].
+func ReadOr(file, ifMissing string) (string, error) {
+	text, err := ReadText(file)
+	if errors.Is(err, os.ErrNotExist) {
+		return ifMissing, nil
+	} else if err != nil {
+		return "", Fault(file, 0, err.Error())
+	}
+	return text, nil
+}
+
 // ParseYAML returns the file's one document, or a null for an empty file.
 func ParseYAML(file, text string) (*Node, error) {
 	root := &Node{Kind: yaml.ScalarNode, Tag: "!!null"}
@@ -53,6 +64,9 @@ func ParseYAML(file, text string) (*Node, error) {
 // joinSurrogates respells the one thing in JSON that is not YAML: an emoji
 // written as two \u escapes.
 func joinSurrogates(text string) string {
+	if !strings.Contains(text, `\u`) {
+		return text
+	}
 	backslashOrPair := regexp.MustCompile(`\\\\|(?i:\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})`)
 	return backslashOrPair.ReplaceAllStringFunc(text, func(escapes string) string {
 		var joined string
