@@ -107,6 +107,8 @@ func (tr *Tracker) End(tx *journal.Tx, turn journal.Turn, end journal.Ending) {
 			tx.Exec("UPDATE tickets SET reply = ? WHERE number = ?", clip.Middle(end.Said, replyLimit), t.Number)
 		}
 		tr.setStatusAfterTurn(tx, turn, t, end)
+	}
+	if t.Opener != 0 {
 		tr.deliverDeferredNotes(tx, turn)
 	}
 }
