@@ -186,7 +186,7 @@ func (im *importer) access(a account, defaultPolicy string) *document.Node {
 	}
 	return document.Mapping().Set("dmPolicy", document.Text(dmPolicy)).Set("allowFrom", document.List(direct...)).
 		Set("groupPolicy", document.Text(groupPolicy)).Set("groupAllowFrom", document.List(groups...)).
-		Set("requireMention", cmp.Or(a.setting("requireMention", ""), document.True()))
+		Set("requireMention", cmp.Or(a.setting("requireMention", ""), document.Literal("true")))
 }
 
 // people resolves a list of senders to IDs and "*".

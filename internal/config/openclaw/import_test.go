@@ -131,7 +131,10 @@ func TestACurrentHomeWhileItRuns(t *testing.T) {
 		INSERT INTO secret_store_entries VALUES ('team', 'TG', 'SECRET-tg', NULL);
 		CREATE TABLE channel_pairing_allow_entries (channel_key, account_id, entry);
 		INSERT INTO channel_pairing_allow_entries VALUES ('discord', 'default', '1'), ('discord', 'other', '2');`)
-	got := bring(t, source, t.TempDir())
+	home, scratch := t.TempDir(), t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	got := bring(t, source, home)
+	equal(t, contents(t, scratch), nil) // the database's copy holds its keys
 
 	equal(t, lines(got.Mindsets, func(m config.Mindset) []any { return []any{m.ID, m.Default} }), []string{"zed true", "abe false"})
 	equal(t, lines(got.Accounts, func(a config.Account) []any { return []any{a.Token, a.Rules[0].Users} }), []string{"SECRET-discord [1]", "SECRET-tg []"})

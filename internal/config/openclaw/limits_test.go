@@ -180,6 +180,7 @@ func TestEachChangeHasALineOfItsOwn(t *testing.T) {
 		agents.defaults.sandbox.docker.cpus=1 agents.defaults.subagents.model="a/b" agents.defaults.bootstrapTotalMaxChars=900
 		agents.entries.main.memory.search.rememberAcrossConversations=false agents.defaults.models.openai/x.params.maxTokens=9
 		agents.defaults.pdfMaxPages=2 tools.web.fetch.maxChars=9 tools.elevated.enabled=false tools.media.audio.enabled=false
+		plugins.allow=["a"] channels.signal.defaultTo="+1" channels.slack.dm.groupEnabled=false
 		cron.skipMissedJobs=true auth.order.openai=[] models.providers.openai.request.proxy.mode="env-proxy" mcp.servers.a.oauth.identity="per-requester"`
 	const quiet = `cron.skipMissedJobs=false channels.defaults.contextVisibility="all" channels.whatsapp.actions.polls=false
 		agents.defaults.skills=[] models.providers.openai.baseUrl="https://a.test" tts.providers.a.baseUrl="https://a.test"`

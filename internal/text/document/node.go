@@ -25,9 +25,6 @@ func Literal(text string) *Node { return &Node{Kind: yaml.ScalarNode, Value: tex
 // String returns a string.
 func String(text string) *Node { return &Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text} }
 
-// True returns a flag that is set.
-func True() *Node { return &Node{Kind: yaml.ScalarNode, Tag: "!!bool", Value: "true"} }
-
 // Text returns a string, or nothing in place of an empty one.
 func Text(text string) *Node {
 	if text == "" {
