@@ -49,7 +49,9 @@ func (e Editor) AddMindset(id, name string, bindings []string) error {
 // Grant gives a mindset, or [Everyone], a variable by its name, a path or an address.
 func (e Editor) Grant(mindset string, kind grants.Kind, what string) error {
 	if kind == grants.Machine {
-		return e.changeMindset(mindset, func(d *document.Editor, path []string) { d.Set(append(path, "grants", string(kind)), document.Literal("true")) })
+		return e.changeMindset(mindset, func(d *document.Editor, path []string) {
+			d.Set(append(path, "grants", string(kind)), document.Literal("true"))
+		})
 	}
 	return e.list(mindset, what, "grants", string(kind))
 }

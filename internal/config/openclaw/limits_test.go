@@ -184,7 +184,7 @@ func TestEachChangeHasALineOfItsOwn(t *testing.T) {
 		cron.skipMissedJobs=true auth.order.openai=[] models.providers.openai.request.proxy.mode="env-proxy" mcp.servers.a.oauth.identity="per-requester"`
 	const quiet = `cron.skipMissedJobs=false channels.defaults.contextVisibility="all" channels.whatsapp.actions.polls=false
 		agents.defaults.skills=[] models.providers.openai.baseUrl="https://a.test" tts.providers.a.baseUrl="https://a.test"`
-	for _, setting := range strings.Fields(keys + " " + quiet) {
+	for setting := range strings.FieldsSeq(keys + " " + quiet) {
 		key, settings, _ := strings.Cut(setting, "=")
 		for _, part := range slices.Backward(strings.Split(key, ".")) {
 			settings = fmt.Sprintf("{%q: %s}", part, settings)
