@@ -76,11 +76,8 @@ func Summaries(tx *journal.Tx, status chat.Status, f Filter) []Summary {
 
 // Workloads counts each mindset's open tickets.
 func Workloads(tx *journal.Tx) map[journal.MindsetID]int {
-	open := map[journal.MindsetID]int{}
-	for _, id := range journal.Column[journal.MindsetID](tx, "SELECT mindset FROM tickets JOIN conversations ON id = conversation WHERE "+isOpen) {
-		open[id]++
-	}
-	return open
+	return journal.One(tx, func(open *map[journal.MindsetID]int) []any { return []any{journal.JSON(open)} },
+		"SELECT json_group_object(mindset, n) FROM (SELECT mindset, count(*) AS n FROM tickets JOIN conversations ON id = conversation WHERE "+isOpen+" GROUP BY mindset)")
 }
 
 // NeedOwner lists the owner's tickets that wait for them or are overdue, oldest first, by number, conversation and last change only.

@@ -2,12 +2,10 @@ package board
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"mime/multipart"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -48,12 +46,12 @@ func (s *site) say(w http.ResponseWriter, r *http.Request) error {
 			return noContent(w, err)
 		}
 		in, err := journal.View(s.Journal, func(tx *journal.Tx) journal.Input {
-			return tx.InputFrom(number[journal.ConversationID](r.PathValue("id")), intake.Source(m.ID))
+			return tx.InputFrom(pathNumber[journal.ConversationID](r, "id"), intake.Source(m.ID))
 		})
 		if in.ID == 0 || len(in.Details.Files) > 0 {
 			return noContent(w, err)
 		}
-		write(w, http.StatusOK, s.view(nil).Markdown("The files are still attached below.")) // it was a command
+		write(w, http.StatusOK, s.view(r).Markdown("The files are still attached below.")) // it was a command
 		return nil
 	})
 }
@@ -97,13 +95,13 @@ func (s *site) press(w http.ResponseWriter, r *http.Request) error {
 // command runs one, and gives its answer to this page alone.
 func (s *site) command(w http.ResponseWriter, r *http.Request, place chat.Place, line string) error {
 	reply := s.sink.Command(r.Context(), chat.Command{Place: place, Sender: owner, Line: line})
-	write(w, http.StatusOK, s.view(nil).Markdown(reply))
+	write(w, http.StatusOK, s.view(r).Markdown(reply))
 	return nil
 }
 
 func (s *site) placeOf(r *http.Request) (chat.Place, error) {
 	c, err := query(s, func(tx *journal.Tx) (journal.Conversation, error) {
-		return page.Readable(tx, number[journal.ConversationID](r.PathValue("id")))
+		return page.Readable(tx, pathNumber[journal.ConversationID](r, "id"))
 	})
 	switch {
 	case err != nil:
@@ -140,7 +138,7 @@ func (s *site) receive(w http.ResponseWriter, r *http.Request, use func(draft) e
 	defer func() {
 		for _, file := range d.files {
 			if err != nil {
-				_ = os.Remove(filepath.Join(s.board.uploads(), file.Ref)) // or else it goes with age
+				_ = os.Remove(filepath.Join(s.uploads(), file.Ref)) // or else it goes with age
 			}
 		}
 	}()
@@ -168,7 +166,7 @@ func (s *site) readDraft(r *http.Request, d *draft) error {
 		case err != nil:
 			return err
 		case part.FileName() != "":
-			err = s.board.storeUpload(part, d)
+			err = s.storeUpload(part, d)
 		default:
 			var text []byte
 			text, err = io.ReadAll(http.MaxBytesReader(nil, part, textLimit))
@@ -179,35 +177,4 @@ func (s *site) readDraft(r *http.Request, d *draft) error {
 		}
 	}
 	return refuse("That is too many files for one message: send them in an archive.")
-}
-
-func (srv *Server) uploads() string { return filepath.Join(srv.config.StateDir, "uploads") }
-
-// storeUpload stores an upload where [Server.Download] will find it, and clears away old ones.
-func (srv *Server) storeUpload(part *multipart.Part, d *draft) error {
-	if err := os.MkdirAll(srv.uploads(), 0o700); err != nil {
-		return err
-	}
-	old, _ := os.ReadDir(srv.uploads()) // clearing can wait for the next upload
-	for _, entry := range old {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > uploadLife {
-			_ = os.Remove(filepath.Join(srv.uploads(), entry.Name()))
-		}
-	}
-	file, err := os.CreateTemp(srv.uploads(), "")
-	if err != nil {
-		return err
-	}
-	size, err := io.Copy(file, part)
-	d.files = append(d.files, chat.Attachment{Name: part.FileName(), Type: part.Header.Get("Content-Type"), Size: size, Ref: filepath.Base(file.Name())})
-	return errors.Join(err, file.Sync(), file.Close())
-}
-
-// Download implements [chat.Downloader].
-func (srv *Server) Download(_ context.Context, file chat.Attachment) (io.ReadCloser, error) {
-	body, err := os.OpenInRoot(srv.uploads(), file.Ref)
-	if err != nil {
-		return nil, errors.New("the board no longer has it")
-	}
-	return body, nil
 }

@@ -25,7 +25,7 @@ func (s *site) moveTicket(w http.ResponseWriter, r *http.Request) error {
 		return refuse("%q is not a status.", status)
 	}
 	return noContent(w, s.Journal.Write(func(tx *journal.Tx) error {
-		t := forum.Get(tx, number[forum.Number](r.PathValue("id")))
+		t := forum.Get(tx, pathNumber[forum.Number](r, "id"))
 		if _, err := page.Readable(tx, t.Conversation); err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ func (s *site) moveTicket(w http.ResponseWriter, r *http.Request) error {
 		switch {
 		case status == t.Status:
 		case status.Closed() || status == chat.Blocked:
-			s.board.plan(tx, act)
+			s.plan(tx, act)
 		default:
 			s.Tracker.SetByPerson(tx, t, status)
 		}
@@ -44,12 +44,11 @@ func (s *site) moveTicket(w http.ResponseWriter, r *http.Request) error {
 
 func (s *site) cancelReminder(w http.ResponseWriter, r *http.Request) error {
 	return noContent(w, s.Journal.Write(func(tx *journal.Tx) error {
-		all := scheduler.List(tx, journal.Owner)
-		i := slices.IndexFunc(all, func(due scheduler.Reminder) bool { return due.ID == number[scheduler.ID](r.PathValue("id")) })
-		if i < 0 {
+		set := scheduler.Get(tx, pathNumber[scheduler.ID](r, "id"))
+		if set.Conversation == 0 || !tx.Conversation(set.Conversation).VisibleTo(journal.Owner) {
 			return refuse("That reminder is no longer set.")
 		}
-		s.board.plan(tx, page.Act{Conversation: all[i].Conversation, Reminder: all[i].ID, Title: clip.Line(all[i].Text, 200)})
+		s.plan(tx, page.Act{Conversation: set.Conversation, Reminder: set.ID, Title: clip.Line(set.Text, 200)})
 		return nil
 	}))
 }
@@ -64,7 +63,7 @@ func (s *site) decide(w http.ResponseWriter, r *http.Request) error {
 		case now == "":
 			drop(tx, act)
 		default:
-			s.board.carryOut(tx, act)
+			s.carryOut(tx, act)
 		}
 		return nil
 	}))
@@ -74,7 +73,7 @@ func (srv *Server) plan(tx *journal.Tx, act page.Act) {
 	act.Asked = tx.Now()
 	journal.SetRecord(tx, page.ActScope, act.Key(), act)
 	tx.Announce(journal.Changed, act.Conversation)
-	tx.AfterCommit(func() { notify(srv.planned) })
+	tx.AfterCommit(srv.planned.Raise)
 }
 
 func drop(tx *journal.Tx, act page.Act) {
@@ -85,7 +84,7 @@ func drop(tx *journal.Tx, act page.Act) {
 // actUntilRearranged carries out each act as it falls due, until the settings change or ctx ends.
 func (srv *Server) actUntilRearranged(ctx context.Context) error {
 	for {
-		acts, err := journal.View(srv.config.Journal, page.Acts)
+		acts, err := journal.View(srv.Journal, page.Acts)
 		if err != nil {
 			return err
 		}
@@ -95,7 +94,7 @@ func (srv *Server) actUntilRearranged(ctx context.Context) error {
 		}
 		select {
 		case <-due:
-			if err := srv.config.Journal.Update(func(tx *journal.Tx) {
+			if err := srv.Journal.Update(func(tx *journal.Tx) {
 				if act := journal.GetRecord[page.Act](tx, page.ActScope, acts[0].Key()); act.Asked.Equal(acts[0].Asked) {
 					srv.carryOut(tx, act)
 				}
@@ -120,16 +119,16 @@ func (srv *Server) carryOut(tx *journal.Tx, act page.Act) {
 	switch t := forum.Get(tx, act.Ticket); {
 	case act.Reminder != 0:
 		// It fails only if the reminder has ended in the meantime.
-		if r, err := srv.config.Scheduler.Cancel(tx, journal.Owner, journal.Owner, act.Reminder); err == nil {
+		if r, err := srv.Scheduler.Cancel(tx, journal.Owner, journal.Owner, act.Reminder); err == nil {
 			say("Reminder %d (%s) was cancelled on the board.", r.ID, act.Title)
-			srv.config.Tracker.ReviewIfIdle(tx, r.Conversation)
+			srv.Tracker.ReviewIfIdle(tx, r.Conversation)
 		}
 	case t.Status == act.Status:
 	case writtenSince(tx, t.Conversation, act.Asked): // which would have reopened it
 		say("Not set to `%s` after all, since a message came after that move.", act.Status)
 	default:
 		say("Set to `%s` on the board.", act.Status)
-		srv.config.Tracker.SetByPerson(tx, t, act.Status)
+		srv.Tracker.SetByPerson(tx, t, act.Status)
 	}
 }
 

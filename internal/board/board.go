@@ -7,8 +7,7 @@
 // owner may read, need the token from the printed link, and load nothing from
 // elsewhere.
 //
-// This package is the adapter, the server and its handlers. Package page reads
-// what a page shows, and package view draws it.
+// This package is the adapter, the server and its handlers. Package page builds the pages.
 package board
 
 import (
@@ -21,7 +20,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -36,6 +34,7 @@ import (
 	"justin/internal/feature/search"
 	"justin/internal/intake"
 	"justin/internal/journal"
+	"justin/internal/wake"
 	"justin/mindsets"
 )
 
@@ -81,17 +80,17 @@ func Attach(s *assistant.Settings, c Config) {
 
 // Server is the adapter.
 type Server struct {
-	config     Config
+	Config
 	port       atomic.Int64 // where links lead; zero if nowhere
-	rearranged chan struct{}
-	planned    chan struct{} // an act has been stored
+	rearranged wake.Signal
+	planned    wake.Signal // an act has been stored
 	// hasModels remembers, until the settings change, that every mindset has a model.
 	hasModels atomic.Bool
 }
 
 // New returns a board. It does nothing until it is run.
 func New(c Config) *Server {
-	b := &Server{config: c, rearranged: make(chan struct{}, 1), planned: make(chan struct{}, 1)}
+	b := &Server{Config: c, rearranged: wake.NewSignal(), planned: wake.NewSignal()}
 	b.port.Store(int64(c.Port))
 	return b
 }
@@ -113,7 +112,7 @@ func (srv *Server) Run(ctx context.Context, sink chat.Sink) error {
 			var err error
 			if server, err = srv.serve(sink); err != nil {
 				srv.port.Store(0)
-				if srv.alone() {
+				if len(srv.ChatAccounts()) == 0 { // it is the only way to reach justin
 					return err
 				}
 				if err := sink.Warn(ctx, "Chat works, but "+err.Error()+"."); err != nil {
@@ -131,12 +130,12 @@ func (srv *Server) Run(ctx context.Context, sink chat.Sink) error {
 }
 
 func (srv *Server) serve(sink chat.Sink) (*http.Server, error) {
-	creds, err := loadCredentials(srv.config.StateDir)
+	creds, err := loadCredentials(srv.StateDir)
 	if err != nil {
 		return nil, fmt.Errorf("%w without its token: %w", ErrNoBoard, err)
 	}
-	srv.config.Secrets.Add(creds.token, creds.prefix)
-	listener, err := srv.config.listen()
+	srv.Secrets.Add(creds.token, creds.prefix)
+	listener, err := srv.listen()
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +146,7 @@ func (srv *Server) serve(sink chat.Sink) (*http.Server, error) {
 			slog.Error("the board has stopped listening", "reason", err)
 		}
 	}()
-	srv.config.Listening(srv.origin() + "/?token=" + creds.token)
+	srv.Listening(srv.origin() + "/?token=" + creds.token)
 	return server, nil
 }
 
@@ -181,11 +180,6 @@ func (c Config) listen() (net.Listener, error) {
 	return listener, nil
 }
 
-// alone reports whether the board is the only way to reach justin.
-func (srv *Server) alone() bool {
-	return !slices.ContainsFunc(srv.config.Accounts.States(), func(st accounts.State) bool { return !st.Local })
-}
-
 func (srv *Server) surroundings(layout chat.Layout) chat.Surroundings {
 	found := chat.Surroundings{Owner: owner, Channels: map[string]chat.Place{}}
 	for _, want := range layout.Channels {
@@ -197,7 +191,7 @@ func (srv *Server) surroundings(layout chat.Layout) chat.Surroundings {
 // place describes a mindset's chat: #justin for the default one, and else a forum.
 func (srv *Server) place(id chat.ChatID) chat.Place {
 	at := chat.Address{Account: Account, Chat: id}
-	if string(id) == string(srv.config.Settings().Roster.Default) {
+	if string(id) == string(srv.Settings().Roster.Default) {
 		return chat.Place{Address: at, Kind: chat.Channel, Name: "justin"}
 	}
 	return chat.Place{Address: at, Kind: chat.Forum, Name: string(id)}
@@ -206,18 +200,11 @@ func (srv *Server) place(id chat.ChatID) chat.Place {
 // Rearrange implements [chat.Arranger].
 func (srv *Server) Rearrange() {
 	srv.hasModels.Store(false)
-	notify(srv.rearranged)
-}
-
-func notify(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
+	srv.rearranged.Raise()
 }
 
 func (srv *Server) origin() string {
-	host := srv.config.Host
+	host := srv.Host
 	if anyHost(host) {
 		host = "127.0.0.1"
 	}

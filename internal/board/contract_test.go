@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"regexp"
 	"testing"
 
 	"justin/internal/assistant/assistanttest"
@@ -22,7 +24,7 @@ type queued struct {
 }
 
 func (q queued) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, error) {
-	if err := q.config.Journal.Update(func(tx *journal.Tx) {
+	if err := q.Journal.Update(func(tx *journal.Tx) {
 		tx.Say(journal.Output{Conversation: q.id, Key: out.Key, Text: out.Text, Extras: journal.Extras{Buttons: out.Buttons, File: out.File}})
 		tx.Exec("UPDATE outbox SET pending = 0")
 	}); err != nil {
@@ -56,18 +58,19 @@ func TestContract(t *testing.T) {
 				holds(t, v.want(v.send(v.form(thread+"/commands", "line", button.Command)), http.StatusOK).body, "ran "+button.Command)
 			},
 			Sent: func() (sent []chattest.Sent) {
-				var messages []*page.Message
-				w.Do(func(tx *journal.Tx) {
-					for _, i := range new(page.Frame).Timeline(tx, c, 0).Items {
-						key := journal.Get[chat.MessageID](tx, "SELECT key FROM outbox WHERE id = ?", i.Message.ID)
-						sent = append(sent, chattest.Sent{ID: key, To: at, Text: i.Message.Text, Buttons: i.Message.Buttons, File: i.Message.File})
-						messages = append(messages, i.Message)
+				r := httptest.NewRequest(http.MethodGet, "/", nil)
+				r.SetPathValue("id", fmt.Sprint(c.ID))
+				shown, err := (&page.View{Services: config.Services, Request: r}).Build("Thread", page.Thread(nil))
+				if err != nil {
+					t.Error(err)
+				}
+				for _, id := range regexp.MustCompile(`<article id="out(\d+)"`).FindAllStringSubmatch(fmt.Sprint(shown), -1) {
+					var out journal.Output
+					w.Do(func(tx *journal.Tx) { out = tx.Output(page.Number[journal.OutputID](id[1])) })
+					if out.File != nil {
+						out.File.Data = []byte(visit(t, link).get("/files/" + id[1]).body)
 					}
-				})
-				for _, m := range messages {
-					if m.File != nil {
-						m.File.Data = []byte(visit(t, link).get(fmt.Sprint("/files/", m.ID)).body)
-					}
+					sent = append(sent, chattest.Sent{ID: chat.MessageID(out.Key), To: at, Text: out.Text, Buttons: out.Buttons, File: out.File})
 				}
 				return sent
 			},

@@ -16,7 +16,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"justin/internal/board/view"
+	"justin/internal/board/page"
 	"justin/internal/feature/triggers"
 )
 
@@ -75,11 +75,11 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case path == "/metrics" && (held || fromLoopback(r) && ownHost(r.Host)):
 		handler(s.metrics).ServeHTTP(w, r)
 	case strings.HasPrefix(path, triggers.Path):
-		s.board.config.Triggers().ServeHTTP(w, r)
+		s.Triggers().ServeHTTP(w, r)
 	case !ownHost(r.Host):
 		http.Error(w, "Open the board by this machine's IP address, by its host name, or as localhost.", http.StatusMisdirectedRequest)
 	case strings.HasPrefix(path, "/assets/"):
-		http.FileServerFS(view.Assets).ServeHTTP(w, r)
+		http.FileServerFS(page.Assets).ServeHTTP(w, r)
 	case s.credentials.is(strings.TrimSpace(r.URL.Query().Get("token"))):
 		http.SetCookie(w, &http.Cookie{Name: cookieName, Value: s.credentials.token, Path: s.credentials.root() + "/",
 			MaxAge: int(cookieLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode})
@@ -88,7 +88,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.pages.ServeHTTP(w, r)
 	default:
 		// In a browser that has been let in, this page's script knows the way on.
-		write(w, http.StatusUnauthorized, view.LockedPage(whyLocked(r)))
+		write(w, http.StatusUnauthorized, page.Locked(whyLocked(r)))
 	}
 }
 

@@ -10,9 +10,7 @@ import (
 	"strings"
 
 	"justin/internal/board/page"
-	"justin/internal/board/view"
 	"justin/internal/chat"
-	"justin/internal/chat/accounts"
 	"justin/internal/feature/grants"
 	"justin/internal/feature/mail"
 	"justin/internal/journal"
@@ -34,11 +32,11 @@ type Setup interface {
 }
 
 func (s *site) modelProblem(ctx context.Context) error {
-	if s.board.hasModels.Load() {
+	if s.hasModels.Load() {
 		return nil
 	}
-	err := s.board.config.Setup.Problem(ctx)
-	s.board.hasModels.Store(err == nil)
+	err := s.Setup.Problem(ctx)
+	s.hasModels.Store(err == nil)
 	return err
 }
 
@@ -48,10 +46,7 @@ func (s *site) showWelcome(w http.ResponseWriter, r *http.Request) error {
 		s.redirect(w, r, "/")
 		return nil
 	}
-	return show(s, w, r, "Welcome", view.View.WelcomePage, func(_ *journal.Tx, f *page.Frame) (string, error) {
-		f.Title = "Choose a model"
-		return s.Secrets.Redact(problem.Error()), nil
-	})
+	return s.show(w, r, "Welcome", page.Welcome(problem))
 }
 
 func (s *site) showSetup(w http.ResponseWriter, r *http.Request) error {
@@ -59,13 +54,8 @@ func (s *site) showSetup(w http.ResponseWriter, r *http.Request) error {
 		s.redirect(w, r, "/welcome")
 		return nil
 	}
-	p := page.Setup{KeyTaken: r.URL.Query().Has("taken")}
-	p.Findings, _ = s.findings.Load().([]chat.Finding)
-	return show(s, w, r, "Set-up", view.View.SetupPage, func(tx *journal.Tx, _ *page.Frame) (page.Setup, error) {
-		p.Discord = slices.DeleteFunc(s.health(tx).Accounts, func(a accounts.State) bool { return a.Account.Service != "discord" })
-		p.Secrets = page.WantedSecrets(tx, func(page.WantedSecret) bool { return true })
-		return p, nil
-	})
+	findings, _ := s.findings.Load().([]chat.Finding)
+	return s.show(w, r, "Set-up", page.Setup(findings))
 }
 
 func (s *site) takeDiscordToken(w http.ResponseWriter, r *http.Request) error {
@@ -73,7 +63,7 @@ func (s *site) takeDiscordToken(w http.ResponseWriter, r *http.Request) error {
 	if token == "" {
 		return refuse("Paste the bot's token.")
 	}
-	findings, err := s.board.config.Setup.UseDiscord(r.Context(), token)
+	findings, err := s.Setup.UseDiscord(r.Context(), token)
 	if err != nil {
 		return refuse("That token was not put to use. %s", strings.ReplaceAll(s.Secrets.Redact(err.Error()), token, "the token"))
 	}
@@ -82,7 +72,7 @@ func (s *site) takeDiscordToken(w http.ResponseWriter, r *http.Request) error {
 
 // examine is never part of showing a page, as it calls each model.
 func (s *site) examine(w http.ResponseWriter, r *http.Request) error {
-	return s.keepFindings(w, s.board.config.Setup.Examine(r.Context()))
+	return s.keepFindings(w, s.Setup.Examine(r.Context()))
 }
 
 func (s *site) keepFindings(w http.ResponseWriter, findings []chat.Finding) error {
@@ -100,7 +90,7 @@ func (s *site) takeKey(w http.ResponseWriter, r *http.Request) error {
 		if key == "" || !slices.ContainsFunc(page.Providers, func(p page.Provider) bool { return p.Variable == variable }) {
 			return refuse("Choose a provider, and paste its key.")
 		}
-		err := s.board.config.Setup.UseKey(r.Context(), variable, key)
+		err := s.Setup.UseKey(r.Context(), variable, key)
 		if fault, ok := errors.AsType[*model.Error](err); ok && fault.Status == http.StatusUnauthorized {
 			return refuse("That key was not put to use: the provider does not accept it. Check the provider above, and paste the whole key.")
 		} else if err != nil {
@@ -123,7 +113,7 @@ func (s *site) takeKey(w http.ResponseWriter, r *http.Request) error {
 // takeSecret stores a value under the name that the question has, whatever the form says.
 func (s *site) takeSecret(w http.ResponseWriter, r *http.Request) error {
 	wanted, err := journal.View(s.Journal, func(tx *journal.Tx) []page.WantedSecret {
-		return page.WantedSecrets(tx, func(w page.WantedSecret) bool { return w.Number == number[int64](r.PathValue("id")) })
+		return page.WantedSecrets(tx, func(w page.WantedSecret) bool { return w.Number == pathNumber[int64](r, "id") })
 	})
 	value := strings.TrimSpace(r.PostFormValue("value"))
 	switch {
@@ -132,14 +122,10 @@ func (s *site) takeSecret(w http.ResponseWriter, r *http.Request) error {
 	case value == "" || len(value) > grants.ValueLimit:
 		return refuse("Paste a value, of up to %d KiB.", grants.ValueLimit>>10)
 	}
-	if err := s.board.config.GiveSecret(wanted[0].What, value); err != nil {
+	if err := s.GiveSecret(wanted[0].What, value); err != nil {
 		return refuse("It was not granted: %s", s.Secrets.Redact(err.Error()))
 	}
 	return noContent(w, nil)
-}
-
-func (s *site) showMail(w http.ResponseWriter, r *http.Request) error {
-	return show(s, w, r, "Mail", view.View.MailPage, func(*journal.Tx, *page.Frame) (url.Values, error) { return r.URL.Query(), nil })
 }
 
 // takeMail finds an address's servers and shows them. Only the form that shows them has a password.
@@ -148,10 +134,10 @@ func (s *site) takeMail(w http.ResponseWriter, r *http.Request) (err error) {
 	a := mail.Account{Address: value("address"), Password: value("password"), IMAP: value("imap"), SMTP: value("smtp"), Mindsets: []journal.MindsetID{"pa"}}
 	next := "/"
 	if a.Password == "" {
-		err = s.board.config.FindMail(r.Context(), &a)
+		err = s.FindMail(r.Context(), &a)
 		next = "/setup/mail?" + url.Values{"address": {a.Address}, "imap": {a.IMAP}, "smtp": {a.SMTP}}.Encode()
 	} else {
-		err = s.board.config.AddMail(r.Context(), a)
+		err = s.AddMail(r.Context(), a)
 	}
 	if err != nil {
 		return refuse("It was not added: %s", s.Secrets.Redact(err.Error()))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -17,8 +16,7 @@ import (
 
 // site is the pages of a board that is running.
 type site struct {
-	page.Services
-	board       *Server
+	*Server
 	sink        chat.Sink
 	credentials credentials
 	started     time.Time
@@ -27,7 +25,7 @@ type site struct {
 }
 
 func newSite(b *Server, sink chat.Sink, creds credentials) *site {
-	s := &site{Services: b.config.Services, board: b, sink: sink, credentials: creds, started: time.Now()}
+	s := &site{Server: b, sink: sink, credentials: creds, started: time.Now()}
 	s.pages = s.route()
 	return s
 }
@@ -37,23 +35,23 @@ func (s *site) route() http.Handler {
 	for pattern, handle := range map[string]handler{
 		"GET /":                       func(http.ResponseWriter, *http.Request) error { return page.ErrMissing },
 		"GET /{$}":                    s.showHome,
-		"GET /board":                  s.showBoard,
+		"GET /board":                  s.showing("Board", page.Board),
 		"GET /at/{chat}/{thread...}":  s.followLink,
 		"GET /tickets/{ticket}":       s.showThread,
 		"GET /threads/{id}":           s.showThread,
 		"GET /files/{id}":             s.sendFile,
 		"GET /uploads/{id}/{n}":       s.sendUpload,
 		"GET /results/{id}":           s.sendResult,
-		"GET /reminders":              s.showReminders,
-		"GET /spending":               s.showSpending,
+		"GET /reminders":              s.showing("Reminders", page.Reminders),
+		"GET /spending":               s.showing("Spending", page.Spending),
 		"GET /memory":                 s.showMemory,
-		"GET /health":                 s.showHealth,
+		"GET /health":                 s.showing("Health", page.Health),
 		"GET /setup":                  s.showSetup,
-		"GET /setup/mail":             s.showMail,
+		"GET /setup/mail":             s.showing("Mail", page.Mail),
 		"GET /welcome":                s.showWelcome,
-		"GET /needs":                  s.showNeeds,
+		"GET /needs":                  s.showing("Needs you", page.Needs),
 		"GET /search":                 s.showSearch,
-		"GET /tickets/{ticket}/work":  s.showWork,
+		"GET /tickets/{ticket}/work":  s.showing("Work", page.Work),
 		"GET /tickets/{ticket}/files": s.sendHanded,
 		"GET /mindsets":               s.showProfile,
 		"GET /mindsets/{id}":          s.showProfile,
@@ -106,10 +104,8 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// number reads an ID or a count. Whatever is no number reads as zero, which names nothing.
-func number[N ~int | ~int64](text string) N {
-	n, _ := strconv.ParseInt(text, 10, 64)
-	return N(max(n, 0))
+func pathNumber[N ~int | ~int64](r *http.Request, name string) N {
+	return page.Number[N](r.PathValue(name))
 }
 
 func (s *site) redirect(w http.ResponseWriter, r *http.Request, path string) {

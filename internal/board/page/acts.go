@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+
 	"justin/forum"
 	"justin/internal/chat"
 	"justin/internal/journal"
@@ -42,23 +45,23 @@ func Acts(tx *journal.Tx) []Act {
 }
 
 // statusOf returns a ticket's status, or the one that it is about to get.
-func (f *Frame) statusOf(t forum.Ticket) chat.Status {
-	if i := slices.IndexFunc(f.Acts, func(a Act) bool { return a.Ticket == t.Number }); i >= 0 {
-		return f.Acts[i].Status
+func (v *View) statusOf(t forum.Ticket) chat.Status {
+	if i := slices.IndexFunc(v.acts, func(a Act) bool { return a.Ticket == t.Number }); i >= 0 {
+		return v.acts[i].Status
 	}
 	return t.Status
 }
 
-// moveCards puts each card that is about to move at the top of its next column.
-func (b Board) moveCards() {
-	for i := range b.Columns {
-		from := &b.Columns[i]
-		from.Cards = slices.DeleteFunc(from.Cards, func(c Card) bool {
-			if c.Status != from.Status {
-				to := &b.Columns[slices.Index(chat.Statuses, c.Status)]
-				to.Cards, to.Total, from.Total = slices.Insert(to.Cards, 0, c), to.Total+1, from.Total-1
-			}
-			return c.Status != from.Status
-		})
-	}
+// undoBar offers to undo those that wait. It is on every page, as a slip may lead to another.
+func (v *View) undoBar() g.Node {
+	return h.Div(h.ID("acts"), h.Role("status"), live(), g.Map(v.acts, func(a Act) g.Node {
+		what := "About to set #" + decimal(a.Ticket) + " to " + string(a.Status)
+		if a.Reminder != 0 {
+			what = "About to cancel a reminder"
+		}
+		return h.Form(h.ID("act-"+a.Key()), postTo(v.Root+"/acts/"+a.Key()),
+			h.Div(bold(what), h.Small(g.Text(a.Title))),
+			h.Button(h.Name("now"), h.Value("yes"), g.Text("Do it now")),
+			h.Button(h.Class("primary"), g.If(a == v.acts[len(v.acts)-1], h.Data("key", "u")), g.Text("Undo")))
+	}))
 }

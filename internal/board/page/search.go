@@ -1,51 +1,57 @@
 package page
 
 import (
-	"fmt"
-	"net/url"
-	"strconv"
+	"slices"
 	"strings"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
 
 	"justin/forum"
 	"justin/internal/feature/search"
 	"justin/internal/journal"
 )
 
-// Search is what a query has found, best first.
-type Search struct {
-	Query   string
-	Results []Result
+// Search shows the hits that the owner may read, best first. A query such as "#12" also finds that ticket.
+func Search(words string, hits []search.Hit) Content {
+	return func(v *View, tx *journal.Tx) (g.Node, error) {
+		if t := forum.Get(tx, Number[forum.Number](strings.TrimPrefix(words, "#"))); t.Exists() {
+			hits = slices.Insert(hits, 0, search.Hit{Conversation: t.Conversation})
+		}
+		var results g.Group
+		for _, hit := range hits {
+			if hit.File != "" || mayRead(tx, tx.Conversation(hit.Conversation)) {
+				results = append(results, v.result(tx, hit))
+			}
+		}
+		found := rows(results)
+		if len(results) == 0 {
+			found = remark(g.Text(when(words != "", "Nothing was found. Other words may find it.")))
+		}
+		return g.Group{titleBar("Search"), h.Div(h.Class("sheet results"),
+			h.Form(h.Class("field"), h.Role("search"), h.Action(v.Root+"/search"),
+				h.Input(h.Type("search"), h.Name("q"), h.Value(words), named("Search"), h.Placeholder("Tickets, conversations and memory"), h.AutoFocus()),
+				h.Button(h.Class("primary"), g.Text("Search"))),
+			found)}, nil
+	}
 }
 
-// Result is a hit with where it leads.
-type Result struct {
-	search.Hit
-	Title, Path string
-	Assignee    Mindset
-	Ticket      forum.Ticket
-}
-
-// Search names the hits that the owner may read. A query such as "#12" also finds that ticket.
-func (f *Frame) Search(tx *journal.Tx, query string, hits []search.Hit) Search {
-	p := Search{Query: query}
-	if n, err := strconv.Atoi(strings.TrimPrefix(query, "#")); err == nil {
-		hits = append([]search.Hit{{Conversation: forum.Get(tx, forum.Number(n)).Conversation}}, hits...)
-	}
-	for _, hit := range hits {
-		r := Result{Hit: hit, Title: hit.File, Path: "/memory", Assignee: f.mindset(hit.Mindset)}
-		switch c, err := Readable(tx, hit.Conversation); {
-		case hit.Mindset != "":
-			r.Path = "/mindsets/" + url.PathEscape(string(hit.Mindset)) + "?file=" + url.QueryEscape(hit.File)
-		case hit.File != "":
-		case err != nil:
-			continue
-		default:
-			r.Title, r.Path, r.Assignee, r.Ticket = nameOf(tx, c), Path(tx, c.ID), f.mindset(c.Mindset), forum.Of(tx, c.ID)
+func (v *View) result(tx *journal.Tx, hit search.Hit) g.Node {
+	lead, title, url, whose := icon("book"), hit.File, v.Root+"/memory", hit.Mindset
+	if hit.File == "" {
+		c := tx.Conversation(hit.Conversation)
+		lead, title, url, whose = icon("hash"), nameOf(tx, c), v.Root+Path(tx, c.ID), c.Mindset
+		if t := forum.Of(tx, c.ID); t.Exists() {
+			lead, title = statusIcon(t.Status), "#"+decimal(t.Number)+" "+title
 		}
-		if !hit.Said.IsZero() { // the page of the thread that ends with it
-			r.Path += fmt.Sprint("?before=", hit.Said.UnixMicro()+1)
-		}
-		p.Results = append(p.Results, r)
+	} else if hit.Mindset != "" {
+		url = v.profileURL(hit.Mindset) + "?file=" + query(hit.File)
 	}
-	return p
+	if !hit.Said.IsZero() { // the page of the thread that ends with it
+		url += "?before=" + decimal(hit.Said.UnixMicro()+1)
+	}
+	return h.Li(lead, h.Div(
+		h.A(h.Href(url), bold(title)),
+		h.P(g.Text(hit.Text)),
+		h.Small(g.Text(v.mindset(whose).Name), g.If(!hit.Said.IsZero(), g.Group{g.Text(" · "), v.shortTime(hit.Said)}))))
 }

@@ -3,9 +3,12 @@ package page
 import (
 	"cmp"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
 
 	"justin/internal/assistant/budget"
 	"justin/internal/journal"
@@ -16,53 +19,64 @@ const (
 	mostDays  = 366
 )
 
-// Spending is what some days have cost.
-type Spending struct {
-	budget.Report
-	Span    int
-	Today   budget.Total
-	TodayBy map[journal.MindsetID]budget.Total
-	Limits  func(journal.MindsetID) budget.Limits
-	Charts  []Chart
-}
-
-// Chart stacks each day's spending. Its lengths are percentages of the plot.
-type Chart struct {
-	Title  string
-	Series []Series
-	Bars   []Bar
-	Ticks  []string // from the top down
-	Dates  []string // the first, the middle and the last
-}
-
-// Series is one mindset's or model's share of a chart.
-type Series struct {
-	budget.Line
-	Hue int
-}
-
-// Bar is one day of one series.
-type Bar struct {
-	X, Y, Width, Height float64
-	Hue                 int
-	Label               string
-}
-
-// Spending reads the spending of the last so many days, or of the usual number for 0.
-func (f *Frame) Spending(tx *journal.Tx, s Services, days int) Spending {
-	settings, days := s.Settings(), min(cmp.Or(days, daysShown), mostDays)
-	report := budget.Recent(tx, settings.Zone, days, journal.Everyone)
-	p := newPlot(tx, settings.Zone, report)
-	byMindset := p.chart("By mindset", report.Mindsets, func(u journal.Spending) string { return string(u.Mindset) },
-		func(_ int, id string) (string, int) { m := f.mindset(journal.MindsetID(id)); return m.Name, m.Hue })
-	byModel := p.chart("By model", report.Models, func(u journal.Spending) string { return string(u.Model) },
-		func(i int, name string) (string, int) { return name, (i + hues/2) % hues })
-	today := map[journal.MindsetID]budget.Total{}
-	for _, line := range budget.Recent(tx, settings.Zone, 1, journal.Everyone).Mindsets {
-		today[journal.MindsetID(line.Name)] = line.Total
+// Spending shows what the last days have cost, and today's against each limit.
+func Spending(v *View, tx *journal.Tx) (g.Node, error) {
+	days := min(cmp.Or(Number[int](v.param("days")), daysShown), mostDays)
+	report, today := budget.Recent(tx, v.now.Location(), days, journal.Everyone), budget.Recent(tx, v.now.Location(), 1, journal.Everyone)
+	limitsOf := v.Settings().Budget
+	limits := limitsOf(v.mindsets[0].ID) // of which only Mindset differs
+	spent := map[string]budget.Total{}
+	for _, line := range today.Mindsets {
+		spent[line.Name] = line.Total
 	}
-	return Spending{Report: report, Span: days, Today: report.Days[days-1].Total, TodayBy: today,
-		Limits: settings.Budget, Charts: []Chart{byMindset, byModel}}
+	own := func(m mindset) g.Node { return limitRow(m.Name, spent[string(m.ID)], limitsOf(m.ID).Mindset) }
+	spans := g.Map([]int{7, 30, 90}, func(n int) g.Node { return tab("?days="+decimal(n), decimal(n)+" days", n == days) })
+	p := newPlot(tx, v.now.Location(), report)
+	charts := later(func() g.Node {
+		return g.Group{
+			p.chart("By mindset", report.Mindsets, func(u journal.Spending) string { return string(u.Mindset) },
+				func(_ int, id string) (string, int) { m := v.mindset(journal.MindsetID(id)); return m.Name, m.Hue }),
+			p.chart("By model", report.Models, func(u journal.Spending) string { return string(u.Model) },
+				func(i int, name string) (string, int) { return name, (i + hues/2) % hues }),
+		}
+	})
+	if report.Total.Calls == 0 {
+		charts = blank("Nothing spent", g.Text("No model has been called in these days."))
+	}
+	return g.Group{titleBar("Spending", tabs(spans)), sheet(
+		tiles(
+			fact("Today", g.Text(price(today.Total)), g.If(limits.Whole.DailyUSD != 0, h.Small(g.Text("of "+dollars(limits.Whole.DailyUSD))))),
+			fact(decimal(days)+" days", g.Text(price(report.Total))),
+			tally("Model calls", report.Total.Calls),
+			tally("Tokens", report.Total.Tokens())),
+		g.If(report.Total.Unpriced > 0,
+			remark(g.Text(comma(report.Total.Unpriced)+" tokens went to models without a known price, and are not in the sums of money."))),
+		h.Section(h.ID("today"), h.Class("panel"), heading("Today’s limits"),
+			h.Table(
+				h.Tr(h.Td(), h.Th(g.Text("Spent")), h.Th(g.Text("Limit"))),
+				limitRow("Everything", today.Total, limits.Whole),
+				g.Map(v.mindsets, own)),
+			g.If(limits.Member.DailyUSD > 0, remark(g.Text("Each member of a team, and each trigger, may spend "+dollars(limits.Member.DailyUSD)+" a day.")))),
+		charts)}, nil
+}
+
+// price does not call free what merely has no known price.
+func price(t budget.Total) string {
+	if t.USD == 0 && t.Unpriced > 0 {
+		return "No price"
+	}
+	return dollars(t.USD)
+}
+
+// limitRow adds the tokens if any had no price, as those have a limit of their own.
+func limitRow(name string, spent budget.Total, limit budget.Limit) g.Node {
+	most := func(unit budget.Unit, amount float64) string {
+		return cmp.Or(when(amount > 0, unit.Format(amount)), "No limit")
+	}
+	tokens := func(text string) g.Node { return g.If(spent.Unpriced > 0, h.Div(g.Text(text))) }
+	return h.Tr(h.Th(h.Scope("row"), g.Text(name)),
+		h.Td(g.Text(price(spent)), tokens(budget.Tokens.Format(float64(spent.Unpriced)))),
+		h.Td(g.Text(most(budget.Dollars, limit.DailyUSD)), tokens(most(budget.Tokens, float64(limit.DailyTokens)))))
 }
 
 // plot is what the charts have in common.
@@ -104,31 +118,46 @@ func (p plot) tick(amount float64) string {
 	return p.unit.Format(amount)
 }
 
-func (p plot) chart(title string, lines []budget.Line, key func(journal.Spending) string, look func(i int, key string) (name string, hue int)) Chart {
-	c := Chart{Title: title, Ticks: []string{p.tick(p.top), p.tick(p.top / 2), "0"}}
-	for _, day := range []int{0, len(p.dates) / 2, len(p.dates) - 1} {
-		c.Dates = append(c.Dates, p.dates[day].Format("2 Jan"))
-	}
+// chart stacks each day's spending, above a table of the sums. Key says which line some usage belongs to.
+func (p plot) chart(title string, lines []budget.Line, key func(journal.Spending) string, look func(i int, key string) (name string, hue int)) g.Node {
+	var bars, sums g.Group
+	stacked, wide := make([]float64, len(p.dates)), h.Class("wide")
 	for i, line := range lines {
-		s := Series{Line: line}
-		s.Name, s.Hue = look(i, line.Name)
-		c.Series = append(c.Series, s)
-	}
-	slot := 100 / float64(len(p.dates))
-	for day, usage := range p.usage {
-		amounts := map[string]float64{}
-		for _, u := range usage {
-			amounts[key(u)] += p.amount(u.Cost, u.Tokens())
-		}
-		y := 100.0
-		for i, s := range c.Series {
-			if amount := amounts[lines[i].Name]; amount > 0 {
-				height := 100 * amount / p.top
-				y -= height
-				c.Bars = append(c.Bars, Bar{X: slot * (float64(day) + 0.15), Y: y, Width: slot * 0.7, Height: height, Hue: s.Hue,
-					Label: p.dates[day].Format("Mon 2 Jan") + ", " + s.Name + ": " + p.unit.Format(amount)})
+		name, hue := look(i, line.Name)
+		for day, usage := range p.usage {
+			var amount float64
+			for _, u := range usage {
+				if key(u) == line.Name {
+					amount += p.amount(u.Cost, u.Tokens())
+				}
+			}
+			if stacked[day] += amount; amount > 0 {
+				bars = append(bars, p.bar(day, stacked[day], amount, name, hue))
 			}
 		}
+		sums = append(sums, h.Tr(h.Th(h.Scope("row"), h.I(h.Class("dot hue"+decimal(hue))), g.Text(name)),
+			h.Td(g.Text(comma(line.Calls))), h.Td(wide, g.Text(comma(line.Tokens()))), h.Td(wide, g.Text(comma(line.CacheRead))), h.Td(g.Text(price(line.Total)))))
 	}
-	return c
+	dates := g.Map([]int{0, len(p.dates) / 2, len(p.dates) - 1}, func(day int) g.Node { return span(p.dates[day].Format("2 Jan")) })
+	return h.Section(h.Class("panel"),
+		heading(title),
+		h.Div(h.Class("chart"),
+			h.Div(h.Class("ticks"), span(p.tick(p.top)), span(p.tick(p.top/2)), span("0")),
+			h.SVG(g.Attr("viewBox", "0 0 100 100"), g.Attr("preserveAspectRatio", "none"),
+				h.Role("img"), named("Spending each day. The table below has the sums."),
+				g.El("path", g.Attr("d", "M0 0h100M0 50h100M0 100h100")),
+				bars),
+			h.Div(h.Class("dates"), dates)),
+		h.Table(h.Tr(h.Td(), h.Th(g.Text("Calls")), h.Th(wide, g.Text("Tokens")), h.Th(wide, g.Text("From cache")), h.Th(g.Text("Cost"))), sums))
+}
+
+// bar is one line's amount on one day, with its upper edge at top.
+func (p plot) bar(day int, top, amount float64, name string, hue int) g.Node {
+	percent := func(name string, share float64) g.Node {
+		return g.Attr(name, strconv.FormatFloat(100*share, 'f', 3, 64))
+	}
+	slot := 1 / float64(len(p.dates))
+	return g.El("rect", h.Class("hue"+decimal(hue)),
+		percent("x", slot*(float64(day)+0.15)), percent("y", 1-top/p.top), percent("width", slot*0.7), percent("height", amount/p.top),
+		h.TitleEl(g.Text(p.dates[day].Format("Mon 2 Jan")+", "+name+": "+p.unit.Format(amount))))
 }

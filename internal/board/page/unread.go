@@ -2,7 +2,9 @@ package page
 
 import (
 	"fmt"
-	"slices"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
 
 	"justin/internal/journal"
 )
@@ -14,14 +16,6 @@ const (
 	unreadListed, mentionsRead = 50, 2000
 )
 
-// Unread is a thread in which the owner has been mentioned since they last saw
-// it. It stands in for a chat's notification: a reminder in a closed ticket moves no card.
-type Unread struct {
-	ID     journal.ConversationID
-	Name   string
-	latest journal.OutputID
-}
-
 // lastMentions gives each conversation's last mention of the owner, unless it has been seen there.
 // It leaves out other services' threads, as they notify by themselves.
 const lastMentions = `SELECT latest, c.id FROM (SELECT max(id) AS latest, conversation FROM (
@@ -32,33 +26,31 @@ const lastMentions = `SELECT latest, c.id FROM (SELECT max(id) AS latest, conver
 		AND latest > coalesce((SELECT CAST(value AS INTEGER) FROM marks WHERE scope = ?4 AND key = CAST(c.id AS TEXT)), 0)
 	ORDER BY latest DESC LIMIT ?5`
 
-func (f *Frame) findUnread(tx *journal.Tx) {
+// unread leads to the threads in which the owner has been mentioned since they last saw them. It stands
+// in for a chat's notification: a reminder in a closed ticket moves no card. The thread that is being
+// read is left out, and seen is its mention.
+func (v *View) unread(tx *journal.Tx) (entries g.Group, seen journal.OutputID) {
 	looked := map[journal.ConversationID]bool{}
 	for _, mention := range journal.All(tx, func(o *journal.Output) []any { return []any{&o.ID, &o.Conversation} },
 		lastMentions, journal.Owner, mentionsRead, Account.Service, seenScope, unreadListed) {
 		c := tx.Conversation(mention.Conversation)
 		switch {
 		case c.Recipient == journal.Owner:
-			c = tx.Conversation(f.Home)
+			c = tx.Conversation(v.home)
 		case !c.VisibleTo(journal.Owner):
 			continue
 		case c.Job != "":
 			c = tx.ConversationAt(c.Address)
 		}
-		if !looked[c.ID] && mention.ID > journal.GetRecord[journal.OutputID](tx, seenScope, fmt.Sprint(c.ID)) {
-			f.Unread = append(f.Unread, Unread{c.ID, nameOf(tx, c), mention.ID})
+		switch {
+		case looked[c.ID] || mention.ID <= journal.GetRecord[journal.OutputID](tx, seenScope, fmt.Sprint(c.ID)):
+		case c.ID == v.reading:
+			seen = mention.ID
+		default:
+			name := nameOf(tx, c)
+			entries = append(entries, h.A(h.Class("unread"), h.Href(v.threadURL(c.ID)), h.Title(name), h.I(h.Class("dot")), span(name)))
 		}
 		looked[c.ID] = true
 	}
-}
-
-// MarkSeen takes the thread that is being shown off the list.
-func (f *Frame) MarkSeen(j *journal.Journal) error {
-	i := slices.IndexFunc(f.Unread, func(u Unread) bool { return u.ID == f.reading })
-	if i < 0 {
-		return nil
-	}
-	latest := f.Unread[i].latest
-	f.Unread = slices.Delete(f.Unread, i, i+1)
-	return j.Update(func(tx *journal.Tx) { journal.SetRecord(tx, seenScope, fmt.Sprint(f.reading), latest) })
+	return entries, seen
 }

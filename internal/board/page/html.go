@@ -1,9 +1,9 @@
-// Package view draws the web board's pages as HTML, and holds their assets.
-package view
+package page
 
 import (
 	"embed"
 	"fmt"
+	"io"
 	"net/url"
 	"strconv"
 	"strings"
@@ -15,7 +15,6 @@ import (
 
 	"justin/forum"
 	"justin/internal/assistant/budget"
-	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/chat/markdown"
 	"justin/internal/journal"
@@ -30,24 +29,11 @@ var Assets embed.FS
 //go:embed icons.svg
 var icons string
 
-// View turns what a handler has read into HTML.
-//
-// Text and attribute values are escaped as they are written, but nothing looks
-// inside a URL. So a link starts with the root or with "?", text enters it through
-// [query], and any other link must pass [onTheWeb]. Only the icons and
-// [view.Markdown] are written raw.
-type View struct {
-	*page.Frame        // nil outside a page
-	Root        string // the path that the pages are under
-	Origin      string // of the links to the board that messages hold
-	Now         time.Time
-}
+func (v *View) ticketURL(n forum.Number) string { return v.Root + "/tickets/" + decimal(n) }
 
-func (v View) ticketURL(n forum.Number) string { return v.Root + "/tickets/" + decimal(n) }
+func (v *View) threadURL(id journal.ConversationID) string { return v.Root + "/threads/" + decimal(id) }
 
-func (v View) threadURL(id journal.ConversationID) string { return v.Root + "/threads/" + decimal(id) }
-
-func (v View) boardURL(only journal.MindsetID) string {
+func (v *View) boardURL(only journal.MindsetID) string {
 	return v.Root + "/board?mindset=" + query(only)
 }
 
@@ -57,28 +43,37 @@ func onTheWeb(link string) bool {
 	return strings.HasPrefix(link, "https://") || strings.HasPrefix(link, "http://")
 }
 
+// later draws when the page is written, so that the journal is not held meanwhile. It must not use the transaction.
+func later(draw func() g.Node) g.Node {
+	return g.NodeFunc(func(w io.Writer) error { return draw().Render(w) })
+}
+
 // Markdown renders text from a person or a model. Links to the board are made
 // to stay on it, under whatever name and port the browser knows it by.
-func (v View) Markdown(text string) g.Node {
-	return g.Raw(strings.ReplaceAll(markdown.HTML(text), `<a href="`+v.Origin+"/", `<a href="`+v.Root+"/"))
+func (v *View) Markdown(text string) g.Node {
+	return later(func() g.Node {
+		return g.Raw(strings.ReplaceAll(markdown.HTML(text), `<a href="`+v.Origin+"/", `<a href="`+v.Root+"/"))
+	})
 }
 
 // plain is the start of a markdown text as one line, without its markup.
-func plain(text string, limit int) string {
-	return clip.Line(strings.Join(markdown.Split(clip.Middle(text, 8*limit), markdown.Plain, 16*limit), " "), limit)
+func plain(text string, limit int) g.Node {
+	return later(func() g.Node {
+		return g.Text(clip.Line(strings.Join(markdown.Split(clip.Middle(text, 8*limit), markdown.Plain, 16*limit), " "), limit))
+	})
 }
 
-func (v View) date(t time.Time) string {
-	return t.In(v.Now.Location()).Format("Mon 2 Jan 2006, 15:04 MST")
+func (v *View) date(t time.Time) string {
+	return t.In(v.now.Location()).Format("Mon 2 Jan 2006, 15:04 MST")
 }
 
 // shortTime is a time in short.
-func (v View) shortTime(t time.Time) g.Node {
-	t, layout := t.In(v.Now.Location()), "15:04"
+func (v *View) shortTime(t time.Time) g.Node {
+	t, layout := t.In(v.now.Location()), "15:04"
 	switch {
-	case t.Year() != v.Now.Year():
+	case t.Year() != v.now.Year():
 		layout = "2 Jan 2006"
-	case t.YearDay() != v.Now.YearDay():
+	case t.YearDay() != v.now.YearDay():
 		layout = "2 Jan"
 	}
 	return h.Time(h.Title(v.date(t)), g.Text(t.Format(layout)))
@@ -128,6 +123,14 @@ func dim(content ...g.Node) g.Node    { return h.Span(h.Class("dim"), g.Group(co
 func remark(content ...g.Node) g.Node { return h.P(h.Class("dim"), g.Group(content)) }
 func chip(content ...g.Node) g.Node   { return h.Span(h.Class("chip"), g.Group(content)) }
 
+func sheet(content ...g.Node) g.Node {
+	return h.Div(h.ID("sheet"), h.Class("sheet"), h.TabIndex("0"), live(), g.Group(content))
+}
+
+func rows(each ...g.Node) g.Node      { return h.Ul(h.Class("rows"), g.Group(each)) }
+func tiles(each ...g.Node) g.Node     { return h.Dl(h.Class("tiles"), g.Group(each)) }
+func tally(what string, n int) g.Node { return fact(what, g.Text(comma(n))) }
+
 // blank stands in for content that there is none of.
 func blank(title string, advice ...g.Node) g.Node {
 	return h.Div(h.Class("blank"), h.H1(g.Text(title)), h.P(advice...))
@@ -162,8 +165,16 @@ func statusIcon(status chat.Status) g.Node {
 	return h.SVG(h.Class("icon status "+name), h.Role("img"), named(string(status)), g.El("use", h.Href("#i-"+name)))
 }
 
-func avatar(m page.Mindset) g.Node {
-	return h.I(h.Class("avatar hue"+decimal(m.Hue)), h.Title(m.Name), decorative(), g.Text(m.Initial()))
+// emblem goes before the name of a ticket, or of a conversation that is none.
+func emblem(t forum.Ticket) g.Node {
+	if !t.Exists() {
+		return icon("hash")
+	}
+	return g.Group{statusIcon(t.Status), dim(g.Text("#" + decimal(t.Number)))}
+}
+
+func avatar(m mindset) g.Node {
+	return h.I(h.Class("avatar hue"+decimal(m.Hue)), h.Title(m.Name), decorative(), g.Text(m.initial()))
 }
 
 func logo(size string) g.Node {
