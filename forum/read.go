@@ -41,7 +41,7 @@ func (v Viewer) overview(tx *journal.Tx, page int, listed map[journal.Conversati
 		}
 		fmt.Fprintf(&text, "\n**%s** (%d)\n", status, total)
 		for _, t := range column {
-			fmt.Fprintf(&text, "- %s, %s, %s%s", v.Title(tx, t), t.Mindset, age(tx, t.Changed), v.PlanSuffix(tx, t)+waitingSuffix(tx, t))
+			fmt.Fprintf(&text, "- %s, %s, %s%s", v.Title(tx, t), t.Mindset, age(tx, t.Changed), v.PlanSuffix(tx, t)+WaitingSuffix(tx, t))
 			if t.Note != "" {
 				text.WriteString(": " + clip.Line(t.Note, 160))
 			}
@@ -105,7 +105,7 @@ func age(tx *journal.Tx, t time.Time) string { return humanize.RelTime(t, tx.Now
 
 // outcome says where a ticket stands and what came of it.
 func outcome(tx *journal.Tx, t Ticket) string {
-	text := fmt.Sprintf("%s: %s%s", t, t.Status, waitingSuffix(tx, t))
+	text := fmt.Sprintf("%s: %s%s", t, t.Status, WaitingSuffix(tx, t))
 	if t.overridden.Equal(t.Changed) && t.Status != chat.Todo {
 		text += " (set by a person or another mindset)"
 	}
@@ -137,7 +137,8 @@ func WaitingOn(tx *journal.Tx, t Ticket) (what []string) {
 	return what
 }
 
-func waitingSuffix(tx *journal.Tx, t Ticket) string {
+// WaitingSuffix is [WaitingOn] as the end of a sentence.
+func WaitingSuffix(tx *journal.Tx, t Ticket) string {
 	if what := WaitingOn(tx, t); len(what) > 0 {
 		return ", waiting for " + strings.Join(what, ", ")
 	}

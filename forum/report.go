@@ -61,7 +61,7 @@ func announceStall(tx *journal.Tx, stopped Ticket) {
 		notice := journal.Output{Conversation: t.Opener, Key: fmt.Sprint("standing/", t.batch, "/", stopped.lastRequest),
 			Text: fmt.Sprintf("Ticket %d has stopped at a limit, and my report waits until it goes on. So far:", stopped.Number)}
 		for _, t := range batch {
-			notice.Text += fmt.Sprintf("\n- %s: %s%s", t, t.Status, waitingSuffix(tx, t))
+			notice.Text += fmt.Sprintf("\n- %s: %s%s", t, t.Status, WaitingSuffix(tx, t))
 			notice.Links = append(notice.Links, t.link())
 		}
 		tx.SayOnce(notice)

@@ -42,7 +42,7 @@ import (
 func (a *App) features() []assistant.Feature {
 	sh := shell.New(a.Assistant, a.shellSettings)
 	a.triggers = &triggers.Service{Journal: a.Journal, Tracker: a.Tracker, Redact: a.Secrets.Redact, GitHub: a.gitHub.Load}
-	jobs := schedules.New(a.Assistant, a.Journal, a.Tracker, a.Scheduler, a.Accounts)
+	jobs := schedules.New(a.Assistant)
 	jobs.Calendars = func() calendar.Set {
 		return calendar.Set{Calendars: a.Config().Calendars, Zone: a.Config().Zone, HTTP: a.Net.Client, Addresses: slices.Collect(maps.Keys(a.Config().Mail))}
 	}
@@ -70,7 +70,7 @@ func (a *App) features() []assistant.Feature {
 			Accounts: func() map[string]mail.Account { return a.Config().Mail }}).Feature(),
 		a.boardFeature(),
 		jobs.Feature(func() []schedules.Job { return a.next.Jobs }),
-		commands.New(a.Assistant, a.Tracker, a.Scheduler, a.Intake, chatSetup{a}),
+		commands.New(a.Assistant, chatSetup{a}),
 		a.console.Feature(),
 		{Run: a.watchConfig},
 	}

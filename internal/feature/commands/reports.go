@@ -37,11 +37,7 @@ func (c commands) status(tx *journal.Tx, caller intake.Caller, _ []string) (stri
 	}
 	lines := []string{fmt.Sprintf("**%s** answers here, and is %s. Its model is %s.", here.Mindset, doing, c.modelIn(here))}
 	if t := forum.Of(tx, here.ID); t.Exists() {
-		line := fmt.Sprintf("This is ticket %d, in `%s`", t.Number, t.Status)
-		if what := forum.WaitingOn(tx, t); len(what) > 0 {
-			line += ", waiting for " + strings.Join(what, ", ")
-		}
-		lines = append(lines, line+".")
+		lines = append(lines, fmt.Sprintf("This is ticket %d, in `%s`%s.", t.Number, t.Status, forum.WaitingSuffix(tx, t)))
 	}
 	lines = append(lines, "Open tickets: "+openTickets(tx, c.viewer(tx, caller))+".")
 	if limit := c.Settings().MaxConcurrent; load.Running >= limit {
@@ -69,7 +65,7 @@ func openTickets(tx *journal.Tx, viewer forum.Viewer) string {
 
 // accounts says how each is doing, and in private also why one is not online.
 func (c commands) accounts(caller intake.Caller) (lines []string) {
-	for _, account := range c.intake.Accounts.States() {
+	for _, account := range c.Accounts.States() {
 		if account.Local && account.Online {
 			continue
 		}
