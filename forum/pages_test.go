@@ -69,5 +69,6 @@ func TestSummariesAgreeWithTheListAndLeaveOutWhatIsPrivate(t *testing.T) {
 			}
 		}
 		want(t, "those that are done", len(forum.Summaries(tx, chat.Done, forum.Filter{})), 89)
+		want(t, "open tickets", fmt.Sprint(forum.Workloads(tx)), "map[design-engineer:8]")
 	})
 }
