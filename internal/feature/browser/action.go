@@ -3,8 +3,8 @@ package browser
 import (
 	"bytes"
 	"cmp"
+	"context"
 	_ "embed"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +15,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/domsnapshot"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
 	"justin/internal/model"
 	"justin/internal/text/clip"
 	"justin/internal/tools"
@@ -24,13 +32,15 @@ import (
 const pageSize, fileLimit, downloadFolder = 10_000, 50 << 20, "downloads"
 
 type request struct {
-	Action string `json:"action" enum:"open read click type select press upload screenshot"`
-	Ref    ref    `json:"ref,omitempty"`
-	Text   string `json:"text,omitempty" jsonschema:"URL, text, option, key or path"`
-	Secret string `json:"secret,omitempty" jsonschema:"Variable to type as a password"`
-	Offset int    `json:"offset,omitempty"`
-	Width  int64  `json:"width,omitempty" jsonschema:"Of the window"`
+	Action string            `json:"action" enum:"open read click type select press upload screenshot"`
+	Ref    cdp.BackendNodeID `json:"ref,omitempty"`
+	Text   string            `json:"text,omitempty" jsonschema:"URL, text, option, key or path"`
+	Secret string            `json:"secret,omitempty" jsonschema:"Variable to type as a password"`
+	Offset int               `json:"offset,omitempty"`
+	Width  int64             `json:"width,omitempty" jsonschema:"Of the window"`
 }
+
+var actions = strings.Fields(reflect.TypeFor[request]().Field(0).Tag.Get("enum"))
 
 // action is one call of the tool.
 type action struct {
@@ -41,20 +51,20 @@ type action struct {
 	tab    *tab
 }
 
-// keyCode is zero but for the keys that can be pressed. None could copy a secret, or alter one so that it is no longer masked.
-func keyCode(key string) int {
-	return map[string]int{"Tab": 9, "Enter": 13, "Escape": 27, "PageUp": 33, "PageDown": 34, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}[key]
-}
+// keys has none that could copy a secret, or alter one so that it is no longer masked.
+var keys = map[string]string{"Enter": kb.Enter, "Tab": kb.Tab, "Escape": kb.Escape, "PageUp": kb.PageUp, "PageDown": kb.PageDown,
+	"ArrowUp": kb.ArrowUp, "ArrowDown": kb.ArrowDown, "ArrowLeft": kb.ArrowLeft, "ArrowRight": kb.ArrowRight}
 
-func (a action) run() (turn.Result, error) {
-	if err := a.do(); err != nil {
+func (a action) run(ctx context.Context) (turn.Result, error) {
+	a.tab.console.Do(a.tab.watchConsole)
+	if err := a.do(ctx); err != nil {
 		return turn.Result{}, err
 	}
 	if a.tab.settle(); a.Action == "screenshot" {
-		return a.screenshot()
+		return a.screenshot(ctx)
 	}
-	var frames struct{ FrameTree frameTree }
-	if err := a.tab.call("Page.getFrameTree", nil, &frames); err != nil {
+	frames, err := chromedp.Call(ctx, page.GetFrameTree, cdp.Empty{})
+	if err != nil {
 		return turn.Result{}, err
 	}
 	tree := a.tab.tree(frames.FrameTree)
@@ -68,7 +78,7 @@ func (a action) run() (turn.Result, error) {
 	for len(a.tab.notes) > 0 {
 		lines = append(lines, <-a.tab.notes)
 	}
-	err := drain(a.dir, downloadFolder+"/*", func(root *os.Root, name string) {
+	err = drain(a.dir, downloadFolder+"/*", func(root *os.Root, name string) {
 		if path, err := a.save(root, name); err != nil {
 			lines = append(lines, "A download was dropped: "+err.Error())
 		} else {
@@ -78,74 +88,50 @@ func (a action) run() (turn.Result, error) {
 	return tools.Text(strings.Join(lines, "\n"), err)
 }
 
-func (a action) do() error {
+func (a action) do(ctx context.Context) error {
 	if a.Width != 0 {
-		window := params{"width": min(max(a.Width, 200), 2560), "height": 800, "deviceScaleFactor": 1, "mobile": false}
-		if err := a.tab.call("Emulation.setDeviceMetricsOverride", window, nil); err != nil {
+		if err := chromedp.Do(ctx, chromedp.EmulateViewport(min(max(a.Width, 200), 2560), 800)); err != nil {
 			return err
 		}
 	}
-	switch actions := strings.Fields(reflect.TypeFor[request]().Field(0).Tag.Get("enum")); {
+	switch {
 	case !slices.Contains(actions, a.Action):
 		return fmt.Errorf("nothing was done: action must be one of %s", strings.Join(actions, ", "))
 	case a.Action == "open":
-		return a.open()
+		return a.open(ctx)
 	case a.Action == "click":
-		return a.click()
+		return a.click(ctx)
 	case a.Action == "upload": // the page is given the content, as Chromium can open no file of the mindset's
 		reach, err := a.scope.Reach()
 		data, refusal := reach.Bytes(a.Text, fileLimit)
 		if err := cmp.Or(err, refusal); err != nil {
 			return err
 		}
-		return a.script("upload", filepath.Base(a.Text), mime.TypeByExtension(filepath.Ext(a.Text)), base64.StdEncoding.EncodeToString(data))
+		return a.script(ctx, "upload", filepath.Base(a.Text), mime.TypeByExtension(filepath.Ext(a.Text)), data)
 	case a.Action == "type" && a.Secret != "":
 		logins := slices.DeleteFunc(slices.Clone(a.logins), func(l Login) bool { return l.Name != a.Secret })
 		if slices.ContainsFunc(logins, func(l Login) bool { return a.tab.secrets.Redact(l.Value) == l.Value }) {
 			return fmt.Errorf("%s is unset, or too short to be kept hidden: the owner must give it at least 8 characters", a.Secret)
 		}
-		return a.script("password", logins, a.Secret, a.scope.Remedy("login"))
-	case a.Action == "press" && keyCode(a.Text) == 0:
+		return a.script(ctx, "password", logins, a.Secret, a.scope.Remedy("login"))
+	case a.Action == "press" && keys[a.Text] == "":
 		return errors.New("text must be Enter, Tab, Escape, PageUp, PageDown or an arrow such as ArrowUp")
 	case a.Ref != 0 || a.Action == "type" || a.Action == "select":
-		if err := a.script(a.Action, a.Text); err != nil {
+		if err := a.script(ctx, a.Action, a.Text); err != nil {
 			return err
 		}
 	}
 	if a.Action == "press" {
-		return a.press()
+		return chromedp.Do(ctx, chromedp.KeyEvent(keys[a.Text]))
 	}
 	return nil
 }
 
-func (a action) press() error {
-	key := params{"key": a.Text, "code": a.Text, "windowsVirtualKeyCode": keyCode(a.Text)}
-	if a.Text == "Enter" {
-		key["text"] = "\r" // which is what sends a form
-	}
-	return a.input("Input.dispatchKeyEvent", key, "keyDown", "keyUp")
-}
-
-// input sends an event once for each of some types.
-func (a action) input(method string, event params, types ...string) error {
-	for _, kind := range types {
-		event["type"] = kind
-		if err := a.tab.call(method, event, nil); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (a action) open() error {
+func (a action) open(ctx context.Context) error {
 	if scheme, _, _ := strings.Cut(strings.ToLower(a.Text), "://"); scheme != "http" && scheme != "https" {
 		return errors.New("text must be a URL that starts with http:// or https://. To see a file, serve its folder with a background command")
 	}
-	var loaded struct {
-		IsDownload bool
-		ErrorText  string
-	}
-	switch err := a.tab.call("Page.navigate", params{"url": a.Text}, &loaded); {
+	switch loaded, err := chromedp.Call(ctx, page.Navigate, page.NavigateParams{URL: a.Text}); {
 	case err != nil, loaded.IsDownload, loaded.ErrorText == "":
 		return err
 	case strings.Contains(loaded.ErrorText, "ACCESS_DENIED"):
@@ -155,43 +141,32 @@ func (a action) open() error {
 	}
 }
 
-func (a action) click() error {
-	if err := a.script("click"); err != nil {
+func (a action) click(ctx context.Context) error {
+	if err := a.script(ctx, "click"); err != nil {
 		return err
 	}
-	var box struct{ Quads [][8]float64 }
-	if err := a.tab.call("DOM.getContentQuads", params{"backendNodeId": a.Ref}, &box); err != nil || len(box.Quads) == 0 {
+	box, err := chromedp.Call(ctx, dom.GetContentQuads, dom.GetContentQuadsParams{BackendNodeID: a.Ref})
+	if err != nil || len(box.Quads) == 0 {
 		return cmp.Or(err, errors.New("it is not visible"))
 	}
 	corners := box.Quads[0]
-	click := params{"x": (corners[0] + corners[4]) / 2, "y": (corners[1] + corners[5]) / 2, "button": "left", "clickCount": 1}
-	return a.input("Input.dispatchMouseEvent", click, "mousePressed", "mouseReleased")
+	return chromedp.Do(ctx, chromedp.MouseClickXY((corners[0]+corners[4])/2, (corners[1]+corners[5])/2))
 }
 
 //go:embed element.js
 var elementScript string
 
 // script runs a step of element.js on the ref, in a world of its own, which the page's scripts cannot alter.
-func (a action) script(step string, args ...any) error {
-	var (
-		world   struct{ ExecutionContextID int64 }
-		element struct{ Object struct{ ObjectID string } }
-		outcome struct {
-			Result           struct{ Value string }
-			ExceptionDetails *exception
-		}
-	)
-	frame, shown := a.tab.refs.Load(a.Ref)
-	if !shown || a.tab.call("Page.createIsolatedWorld", params{"frameId": frame, "worldName": "justin"}, &world) != nil ||
-		a.tab.call("DOM.resolveNode", params{"backendNodeId": a.Ref, "executionContextId": world.ExecutionContextID}, &element) != nil {
+func (a action) script(ctx context.Context, step string, args ...any) error {
+	stored, _ := a.tab.refs.Load(a.Ref)
+	frame, shown := stored.(cdp.FrameID)
+	world, err := chromedp.Call(ctx, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: frame, WorldName: "justin"})
+	node, gone := chromedp.Call(ctx, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: a.Ref, ExecutionContextID: world.ExecutionContextID})
+	if !shown || err != nil || gone != nil {
 		return fmt.Errorf("ref %d is not on this page: read it, and give a number from there", a.Ref)
 	}
-	err := a.tab.call("Runtime.callFunctionOn", params{"functionDeclaration": elementScript, "objectId": element.Object.ObjectID,
-		"arguments": []params{{"value": step}, {"value": args}}, "returnByValue": true, "silent": true}, &outcome)
-	refusal := outcome.Result.Value
-	if outcome.ExceptionDetails != nil {
-		refusal = outcome.ExceptionDetails.String()
-	}
+	on := func(call *runtime.CallFunctionOnParams) { call.ObjectID = node.Object.ObjectID }
+	refusal, err := chromedp.Run(ctx, chromedp.CallFunctionOn[string](elementScript, on, step, args))
 	if refusal != "" {
 		err = errors.New(clip.Line(a.tab.secrets.Redact(refusal), 2000))
 	}
@@ -238,14 +213,13 @@ func (a action) holdsSecret(text string) bool {
 }
 
 // screenshot is refused while a secret is anywhere in the page, since a picture cannot be redacted.
-func (a action) screenshot() (turn.Result, error) {
-	var all struct{ Strings []string }
-	err := a.tab.call("DOMSnapshot.captureSnapshot", params{"computedStyles": []string{}}, &all)
+func (a action) screenshot(ctx context.Context) (turn.Result, error) {
+	all, err := chromedp.Call(ctx, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: []string{}})
 	if err != nil || slices.ContainsFunc(all.Strings, a.holdsSecret) {
 		return turn.Result{}, cmp.Or(err, errors.New("the page holds a secret: take the screenshot once that is sent or cleared"))
 	}
-	var shot struct{ Data []byte }
-	if err := a.tab.call("Page.captureScreenshot", params{"format": "jpeg", "quality": 90}, &shot); err != nil {
+	shot, err := chromedp.Call(ctx, page.CaptureScreenshot, page.CaptureScreenshotParams{Format: "jpeg", Quality: new(int64(90))})
+	if err != nil {
 		return turn.Result{}, err
 	}
 	path, err := a.keep("screenshot.jpg", shot.Data)

@@ -3,7 +3,6 @@
 package browser
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +12,11 @@ import (
 	"sync"
 	"time"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/chromedp"
+
 	"justin/internal/journal"
 	"justin/internal/sandbox"
-	"justin/internal/sandbox/network"
 	"justin/internal/secret"
 	"justin/internal/text/clip"
 	"justin/internal/tools"
@@ -79,15 +80,16 @@ func (p *Pool) Tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	return []turn.Tool{scope.WithRemedy(tool, "read")}
 }
 
-// browser is one mindset's. It takes one call at a time.
+// browser is one mindset's, and the [chromedp.Allocator] that connects to it. It takes one call at a time.
 type browser struct {
 	secrets *secret.Redactor
 	mu      sync.Mutex
-	session // closing it closes the pipe, at which Chromium saves its cookies and exits
-	network network.Rule
+	spec    sandbox.Spec
 	process *sandbox.Process
+	ctx     context.Context
+	close   context.CancelFunc // closes the pipe, at which Chromium saves its cookies and exits
 	idle    *time.Timer
-	pages   map[journal.ConversationID]*tab
+	tabs    map[journal.ConversationID]*tab
 }
 
 func (b *browser) use(ctx context.Context, id journal.ConversationID, spec sandbox.Spec, a action) (_ turn.Result, err error) {
@@ -96,78 +98,77 @@ func (b *browser) use(ctx context.Context, id journal.ConversationID, spec sandb
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("the page did not answer, and was closed"))
 	defer cancel()
 	// A sandbox keeps the network rule that it started with.
-	if b.process == nil || b.ctx.Err() != nil || !reflect.DeepEqual(b.network, spec.Network) {
+	if b.ctx == nil || b.ctx.Err() != nil || !reflect.DeepEqual(b.spec.Network, spec.Network) {
 		if err := b.restart(ctx, spec); err != nil {
-			return turn.Result{}, fmt.Errorf("the browser did not start: %w", err)
+			return turn.Result{}, err
 		}
 	}
-	if b.pages[id] == nil || b.pages[id].ctx.Err() != nil {
+	if b.tabs[id] == nil || b.tabs[id].ctx.Err() != nil {
 		if a.Action != "open" {
 			return turn.Result{}, errors.New("no page is open, or it has closed since: use open")
 		}
-		if b.pages[id], err = newTab(ctx, b.session, b.secrets); err != nil {
-			delete(b.pages, id)
-			return turn.Result{}, cmp.Or(context.Cause(ctx), err)
-		}
+		b.tabs[id] = newTab(b.ctx, b.secrets)
 	}
-	a.tab, a.dir = b.pages[id], spec.Dir
+	a.tab, a.dir = b.tabs[id], spec.Dir
 	b.idle.Reset(idleLimit)
 	a.tab.idle.Reset(idleLimit)
 	defer context.AfterFunc(ctx, a.tab.close)()
-	result, err := a.run()
-	return result, cmp.Or(context.Cause(ctx), err)
+	result, err := a.run(a.tab.ctx)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return result, err
 }
 
 func (b *browser) restart(ctx context.Context, spec sandbox.Spec) error {
-	b.stop()
-	if err := b.start(spec); err != nil {
-		return err
-	}
-	b.network, b.pages, b.idle = spec.Network, map[journal.ConversationID]*tab{}, time.AfterFunc(idleLimit, b.close)
+	b.Wait()
+	b.spec, b.tabs = spec, map[journal.ConversationID]*tab{}
+	b.ctx, b.close = chromedp.NewAllocatorContext(context.Background(), b)
+	b.ctx, _ = chromedp.NewContext(b.ctx, chromedp.WithLogf(func(string, ...any) {})) // what it logs can quote a page
+	b.idle = time.AfterFunc(idleLimit, b.close)
 	defer context.AfterFunc(ctx, b.close)()
-	if b.call("Browser.setDownloadBehavior", params{"behavior": "allow", "downloadPath": spec.Dir + "/" + downloadFolder}, nil) != nil {
-		b.stop()
-		return errors.New(clip.Middle(b.process.Wait().Exceeded+b.process.Output(), 1000))
+	_, err := chromedp.CallBrowser(b.ctx, cdpbrowser.SetDownloadBehavior,
+		cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: spec.Dir + "/" + downloadFolder})
+	if err != nil {
+		if b.Wait(); b.process != nil {
+			err = errors.New(clip.Middle(b.process.Wait().Exceeded+b.process.Output(), 1000))
+		}
+		return fmt.Errorf("the browser did not start: %w", err)
 	}
 	// Chromium takes orders at this socket, which would count among the mindset's own servers.
-	err := drain(spec.Dir, "tmp/*/SingletonSocket", func(*os.Root, string) {})
-	if err != nil {
-		b.stop()
+	if err = drain(spec.Dir, "tmp/*/SingletonSocket", func(*os.Root, string) {}); err != nil {
+		b.Wait()
 	}
 	return err
 }
 
-// start runs Chromium for as long as a new session lasts.
-func (b *browser) start(spec sandbox.Spec) error {
+// Allocate starts Chromium.
+func (b *browser) Allocate(ctx context.Context, options ...chromedp.BrowserOption) (*chromedp.Browser, error) {
 	commandsIn, commands, err := os.Pipe()
 	answers, answersOut, err2 := os.Pipe()
 	defer commandsIn.Close()
 	defer answersOut.Close()
+	pipe, spec := chromedp.NewPipeConn(answers, commands), b.spec
 	spec.Confined, spec.Cache, spec.ExtraFiles = true, spec.Dir, []*os.File{commandsIn, answersOut}
 	spec.Argv = append([]string{"/bin/sh", "-c", command, Find()}, flags...)
 	if err = errors.Join(err, err2, os.MkdirAll(spec.Dir, 0o700)); err == nil {
-		b.process, err = sandbox.Start(context.Background(), spec)
+		b.process, err = sandbox.Start(context.WithoutCancel(ctx), spec)
 	}
 	if err != nil {
-		return errors.Join(err, commands.Close(), answers.Close())
+		return nil, errors.Join(err, pipe.Close())
 	}
-	process, s := b.process, session{pipe: &pipe{commands: commands}}
-	s.ctx, s.close = context.WithCancel(context.Background())
-	b.session = s
-	go s.read(answers)
-	go func() { process.Wait(); s.close() }()
-	context.AfterFunc(s.ctx, func() {
-		commands.Close()
-		answers.Close()
-		time.AfterFunc(10*time.Second, process.Stop)
-	})
-	return nil
+	process, closeBrowser := b.process, b.close
+	go func() { process.Wait(); closeBrowser() }()
+	context.AfterFunc(ctx, func() { time.AfterFunc(10*time.Second, process.Stop) })
+	return chromedp.NewBrowserTransport(ctx, pipe, options...)
 }
 
-// stop closes Chromium, and waits until it has gone.
-func (b *browser) stop() {
-	if b.process != nil {
+// Wait closes Chromium, and waits until it has gone.
+func (b *browser) Wait() {
+	if b.close != nil {
 		b.close()
+	}
+	if b.process != nil {
 		b.process.Wait()
 	}
 }

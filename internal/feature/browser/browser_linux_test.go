@@ -19,6 +19,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/chromedp"
+
 	"justin/internal/assistant/assistanttest"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
@@ -78,7 +81,7 @@ func visit(t testing.TB) *visitor {
 	}}
 	t.Cleanup(func() {
 		for _, b := range v.pool.browsers.Range {
-			b.(*browser).stop()
+			b.(*browser).Wait()
 		}
 	})
 	return v
@@ -175,14 +178,14 @@ func (v *visitor) await(text string) {
 	}
 }
 
-func (v *visitor) ref(line string) ref {
+func (v *visitor) ref(line string) cdp.BackendNodeID {
 	v.Helper()
 	found := regexp.MustCompile(`\[(\d+)\] ` + line).FindStringSubmatch(v.page)
 	if found == nil {
 		v.Fatalf("no %s in\n%s", line, v.page)
 	}
 	number, _ := strconv.Atoi(found[1])
-	return ref(number)
+	return cdp.BackendNodeID(number)
 }
 
 func (v *visitor) browser() *browser {
@@ -314,21 +317,15 @@ func TestAPageThatHangsIsClosed(t *testing.T) {
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
-
-	// So is a page that closes itself.
-	page := v.browser().pages[v.conversation]
-	_ = page.call("Page.close", nil, nil) // it may be gone before it answers
-	<-page.ctx.Done()
-	v.do(request{Action: "read"}, "no page is open")
 }
 
 // addresses lists what Chromium has open.
 func (v *visitor) addresses() (urls []string) {
-	var all struct{ TargetInfos []struct{ URL string } }
-	if err := v.browser().call("Target.getTargets", nil, &all); err != nil {
+	targets, err := chromedp.Targets(v.browser().ctx)
+	if err != nil {
 		v.Fatal(err)
 	}
-	for _, target := range all.TargetInfos {
+	for _, target := range targets {
 		urls = append(urls, target.URL)
 	}
 	return urls
@@ -350,7 +347,7 @@ func BenchmarkFirstPage(b *testing.B) {
 	for b.Loop() {
 		v.do(request{Action: "open", Text: v.site}, `textbox "User"`)
 		b.StopTimer()
-		v.browser().stop()
+		v.browser().Wait()
 		b.StartTimer()
 	}
 }

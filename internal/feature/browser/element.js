@@ -27,7 +27,7 @@ function (step, args) {
     },
     // The check and the typing are one step, so no frame or focus can change between them.
     password(logins, name, remedy) {
-      const login = logins?.find((l) => l.Origin === self.origin);
+      const login = logins.find((l) => l.Origin === self.origin);
       if (!login) return `${name}@${self.origin} is not granted. ${remedy}`;
       if (!e.matches("input[type=password]")) return "a secret goes only into a password field";
       e.focus();
