@@ -20,7 +20,7 @@ var layers = [][]string{
 	// The way from a message to its answer.
 	{"internal/ask", "internal/consent", "internal/delivery", "internal/intake", "internal/tools", "internal/turn"},
 	{"internal/assistant"},
-	{"internal/feature"},
+	{"internal/background", "internal/feature"},
 	{"internal/board"},
 	// The chat services and the model protocols.
 	{"internal/chat/", "internal/model/"},

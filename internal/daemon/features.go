@@ -40,7 +40,7 @@ import (
 // features lists every feature, in the order in which they prepare the settings and
 // offer their tools. None does any work before it is run or used.
 func (a *App) features() []assistant.Feature {
-	sh := shell.New(a.Assistant, a.shellSettings)
+	sh := shell.New(a.Journal, a.Secrets, a.shellSettings)
 	a.triggers = &triggers.Service{Journal: a.Journal, Tracker: a.Tracker, Redact: a.Secrets.Redact, GitHub: a.gitHub.Load}
 	jobs := schedules.New(a.Assistant)
 	jobs.Calendars = func() calendar.Set {
@@ -50,6 +50,7 @@ func (a *App) features() []assistant.Feature {
 		history.Feature(a.Workspaces, a.Journal, a.Secrets),
 		approvals.Feature(),
 		a.shellFeature(sh),
+		sh.Supervisor(a.Assistant).Feature(),
 		(&checkout.Service{Assistant: a.Assistant, Exec: sh.Strict, Sandbox: a.confinedShell, GitHub: a.gitHubAccess,
 			Remote: func(id journal.MindsetID) bool { return len(a.Config().Mindset(id).Exec.Via) > 0 }}).Feature(),
 		a.Runtimes().Feature(),

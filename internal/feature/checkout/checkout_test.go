@@ -85,7 +85,7 @@ func newWorld(t testing.TB) *world {
 		s.Folders["design-engineer"] = []workspaces.Grant{{Path: w.repo, Writable: !w.readOnly}}
 	}
 	w.Features = func(a *assistant.Assistant) []assistant.Feature {
-		sh := shell.New(a, settings)
+		sh := shell.New(a.Journal, a.Secrets, settings)
 		w.service = &Service{Assistant: a, Exec: sh.Strict, Remote: func(journal.MindsetID) bool { return false },
 			Sandbox: func(scope *tools.Scope) *sandbox.Spec {
 				spec, _ := settings(scope.Mindset).Confined(scope)

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"justin/internal/feature/approvals"
 	"justin/internal/journal"
@@ -18,8 +19,8 @@ import (
 // whatever lies in their folder, they write no file, start no other program and
 // connect nowhere. No list of the dangerous ones could be complete: sort can run a
 // program, uniq can overwrite ~/.profile, and git obeys a mindset's .git/config.
-var Allowable = []string{"basename", "cat", "cksum", "cmp", "cut", "df", "diff", "dirname", "du", "echo", "free", "grep", "head", "id", "jq", "ls", "lsblk",
-	"md5sum", "nproc", "ps", "pwd", "readlink", "realpath", "sha256sum", "stat", "sw_vers", "tail", "uname", "uptime", "wc", "which", "whoami"}
+var Allowable = strings.Fields(`basename cat cksum cmp cut df diff dirname du echo free grep head id jq ls lsblk
+	md5sum nproc ps pwd readlink realpath sha256sum stat sw_vers tail uname uptime wc which whoami`)
 
 // Allowlist is the programs that a mindset runs unasked in [Ask] mode.
 type Allowlist interface {

@@ -15,13 +15,13 @@ import (
 )
 
 // Check tries each mindset's way of running commands. Failure is why this machine has no sandbox, or nil.
-func (sh *Shell) Check(ctx context.Context, roster *mindsets.Roster, failure *sandbox.Failure) (findings []chat.Finding) {
+func (s *Shell) Check(ctx context.Context, roster *mindsets.Roster, failure *sandbox.Failure) (findings []chat.Finding) {
 	var fellBack bool
 	for _, m := range roster.Mindsets {
 		if m.Tools.Allows(catalog.Exec) {
-			own := sh.settings(m)
+			own := s.settings(m)
 			fellBack = fellBack || own.Effective() == Ask && own.Mode != Ask
-			findings = append(findings, own.checkCommands(ctx, &tools.Scope{Journal: sh.assistant.Journal, Roster: roster, Mindset: m}))
+			findings = append(findings, own.checkCommands(ctx, &tools.Scope{Journal: s.journal, Roster: roster, Mindset: m}))
 			findings = append(findings, own.checkAllowlist(m.ID)...)
 		}
 	}

@@ -1,7 +1,9 @@
 package shell
 
 import (
+	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/background"
 	"justin/internal/lazy"
 	"justin/internal/sandbox"
 	"justin/internal/tools"
@@ -25,6 +28,20 @@ const (
 type command struct {
 	scope *tools.Scope
 	spec  sandbox.Spec
+}
+
+// start begins the command as a background job.
+func (c command) start(ctx context.Context, id background.Number) (background.Task, error) {
+	// The turn holds the workspace until now, so nothing that the command writes is taken for a person's edit.
+	endWatch := c.scope.Watch(id.Key(), fmt.Sprint("Updated while background command ", id, " ran"))
+	process, err := sandbox.Start(ctx, c.spec)
+	if err != nil {
+		return background.Task{}, errors.Join(err, c.scope.Journal.Update(endWatch()))
+	}
+	return background.Task{Output: process.Output, Wait: func() background.Outcome {
+		result := process.Wait()
+		return background.Outcome{Report: c.report(result), Stopped: result.Stopped, Record: endWatch()}
+	}}, nil
 }
 
 // report tidies up after the command, and tells the model how it went.
@@ -63,22 +80,6 @@ func looksDenied(result sandbox.Result) bool {
 // otherRefusal is how git, ssh and PostgreSQL pass on a server's answer, and how a shell refuses a script that lacks chmod +x.
 var otherRefusal = lazy.Regexp(`(?m)^remote: .*|\d: \./\S*: permission denied|` +
 	`permission denied( \((publickey|password|keyboard)|, please| for | to (create|set|alter) )`)
-
-// looksAtMachine matches a command whose answer the sandbox may silently cut short.
-var looksAtMachine = lazy.Regexp(`(^|[;&|(\n]|sudo )\s*(ps|pgrep|pidof|pstree|top|ss|netstat|lsof|lsblk|systemctl|service|journalctl)(\s|$|[;&|)])|/var/log\b`)
-
-// blindSpots tells the model what a look at the machine has not shown it.
-func (c command) blindSpots() string {
-	switch {
-	case !c.spec.Confined || !looksAtMachine().MatchString(c.spec.Command):
-		return ""
-	case c.spec.Machine:
-		return "\n[systemctl cannot connect from the sandbox, and ports show no process. " +
-			"systemd-cgls lists the running units, and journalctl -u their logs]"
-	}
-	return "\n[The sandbox can hide this machine's other processes, its units and its logs, so what is missing here may be running. " +
-		"To see them takes a grant. " + c.scope.Remedy("machine") + "]"
-}
 
 func newLog(workspace string) string {
 	return filepath.Join(workspace, logFolder, strings.ToLower(rand.Text()[:8])+".log")

@@ -59,12 +59,12 @@ func start(t *testing.T, settings shell.Settings) *world {
 	prereq.Check(t, settings.CanConfine == nil || sandbox.Available(), sandbox.ErrUnavailable)
 	w := &world{World: assistanttest.New(t, obey), t: t}
 	w.Features = func(a *assistant.Assistant) []assistant.Feature {
-		sh := shell.New(a, func(m mindsets.Mindset) shell.Settings {
+		sh := shell.New(a.Journal, a.Secrets, func(m mindsets.Mindset) shell.Settings {
 			s := settings
 			s.Hidden, s.Cache = []string{w.Dir}, filepath.Join(w.Dir, "state", string(m.ID))
 			return s
 		})
-		return []assistant.Feature{approvals.Feature(), commands.New(a, nil), sh.Feature()}
+		return []assistant.Feature{approvals.Feature(), commands.New(a, nil), sh.Feature(), sh.Supervisor(a).Feature()}
 	}
 	w.WriteFile("private.txt", "for the owner")
 	w.Start()

@@ -4,13 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"reflect"
 	"strings"
+	"sync"
 
+	"justin/internal/assistant"
 	"justin/internal/journal"
 	"justin/internal/sandbox"
 	"justin/internal/tools"
 	"justin/internal/tools/catalog"
+	"justin/internal/workers"
 	"justin/scheduler"
 	"justin/workspaces"
 )
@@ -20,14 +24,40 @@ const (
 	watchesAtOnce = 8
 )
 
+// Supervisor runs the watches and kept commands, which the scheduler holds. Each start is
+// judged by the settings of that moment, so none outlives the right to make it.
+type Supervisor struct {
+	// Run runs a command. A simulation replaces it.
+	Run func(context.Context, sandbox.Spec) (sandbox.Result, error)
+
+	shell     *Shell
+	assistant *assistant.Assistant
+	pool      *workers.Pool[scheduler.ID]
+	watching  chan struct{} // limits the watches that run at once
+	running   sync.Map      // of scheduler.ID
+}
+
+// Supervisor returns the runner of an assistant's watches and kept commands.
+func (s *Shell) Supervisor(a *assistant.Assistant) *Supervisor {
+	sv := &Supervisor{Run: sandbox.Run, shell: s, assistant: a, watching: make(chan struct{}, watchesAtOnce)}
+	sv.pool = workers.New(func() int { return math.MaxInt }, sv.work)
+	a.Scheduler.OnCommand = sv.pool.Wake
+	return sv
+}
+
+// Feature plugs it in, after the shell's own.
+func (sv *Supervisor) Feature() assistant.Feature {
+	return assistant.Feature{Tools: sv.tools, Reconcile: sv.review, Run: sv.pool.Run}
+}
+
 // review starts what is due, and has what runs judged again, even if another process has removed it.
-func (sh *Shell) review() error {
-	for id := range sh.running.Range {
-		sh.pool.Wake(id.(scheduler.ID))
+func (sv *Supervisor) review() error {
+	for id := range sv.running.Range {
+		sv.pool.Wake(id.(scheduler.ID))
 	}
-	all, err := journal.View(sh.assistant.Journal, scheduler.Commands)
+	all, err := journal.View(sv.shell.journal, scheduler.Commands)
 	for _, r := range all {
-		sh.pool.Wake(r.ID)
+		sv.pool.Wake(r.ID)
 	}
 	return err
 }
@@ -40,9 +70,9 @@ type slot struct {
 	refusal error
 }
 
-func (sh *Shell) due(id scheduler.ID) (s slot, _ error) {
+func (sv *Supervisor) due(id scheduler.ID) (s slot, _ error) {
 	var t journal.Turn
-	err := sh.assistant.Journal.Update(func(tx *journal.Tx) {
+	err := sv.shell.journal.Update(func(tx *journal.Tx) {
 		if r := scheduler.Get(tx, id); r.ID != 0 && !r.Paused && !r.Next.After(tx.Now()) && !tx.Person(r.Person).Removed {
 			s.Reminder, t.Person, t.Conversation = r, r.Person, tx.Conversation(r.Conversation)
 		}
@@ -54,18 +84,17 @@ func (sh *Shell) due(id scheduler.ID) (s slot, _ error) {
 		return slot{}, err
 	}
 	t.Conversation.Mindset = s.Task.Mindset // not the one that its ticket may have been moved to
-	scope, _, refusal := sh.assistant.Scope(t)
+	scope, _, refusal := sv.assistant.Scope(t)
 	if s.refusal = refusal; refusal == nil {
 		scope.Change = workspaces.Change{Author: scope.Mindset.Title(), Subject: "From the command of " + s.Name()}
-		s.command, s.refusal = sh.prepare(scope, s.Task, s.State)
+		s.command, s.refusal = sv.prepare(scope, s.Task, s.State)
 	}
 	return s, err
 }
 
-// prepare returns a task's command, if the mindset may run it with nobody to ask. Each
-// start is judged by the settings of that moment, so none outlives the right to make it.
-func (sh *Shell) prepare(scope *tools.Scope, task scheduler.Task, state scheduler.State) (command, error) {
-	s, r := sh.settings(scope.Mindset).pinned(), request{Command: task.Command, Timeout: watchSeconds}
+// prepare returns a task's command, if the mindset may run it with nobody to ask.
+func (sv *Supervisor) prepare(scope *tools.Scope, task scheduler.Task, state scheduler.State) (command, error) {
+	s, r := sv.shell.settings(scope.Mindset).pinned(), request{Command: task.Command, Timeout: watchSeconds}
 	switch {
 	case !scope.Mindset.Tools.Allows(catalog.Exec):
 		return command{}, fmt.Errorf("`%s` may not run commands", task.Mindset)
@@ -85,19 +114,19 @@ func (s Settings) place() string { return cmp.Or(strings.Join(s.Via, " "), "this
 
 // work makes one run of a command, if one is due. It stops the command as soon
 // as that is no longer so, or it would be started in another way.
-func (sh *Shell) work(ctx context.Context, id scheduler.ID, woken <-chan struct{}) (more bool, _ error) {
-	sh.running.Store(id, nil)
-	defer sh.running.Delete(id)
-	s, err := sh.due(id)
+func (sv *Supervisor) work(ctx context.Context, id scheduler.ID, woken <-chan struct{}) (more bool, _ error) {
+	sv.running.Store(id, nil)
+	defer sv.running.Delete(id)
+	s, err := sv.due(id)
 	if err != nil || s.ID == 0 {
 		return false, err
 	}
 	if s.refusal != nil {
-		return false, sh.assistant.Journal.Update(func(tx *journal.Tx) { sh.assistant.Scheduler.Hold(tx, id, s.refusal.Error()) })
+		return false, sv.shell.journal.Update(func(tx *journal.Tx) { sv.assistant.Scheduler.Hold(tx, id, s.refusal.Error()) })
 	}
 	if !s.Task.Keep {
-		sh.watching <- struct{}{}
-		defer func() { <-sh.watching }()
+		sv.watching <- struct{}{}
+		defer func() { <-sv.watching }()
 		if len(woken) > 0 {
 			return true, nil // it may have been changed while it waited
 		}
@@ -105,18 +134,18 @@ func (sh *Shell) work(ctx context.Context, id scheduler.ID, woken <-chan struct{
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	endWatch, ended := s.scope.Watch(s.Name(), "Updated while the command of "+s.Name()+" ran"), make(chan string)
-	go func() { ended <- sh.run(ctx, s.command) }()
+	go func() { ended <- sv.run(ctx, s.command) }()
 	for {
 		select {
 		case <-woken:
-			if now, _ := sh.due(id); !reflect.DeepEqual(now.spec, s.spec) { // the next commit meets a fault too
+			if now, _ := sv.due(id); !reflect.DeepEqual(now.spec, s.spec) { // the next commit meets a fault too
 				stop()
 			}
 		case result := <-ended:
 			nameChanges := endWatch()
-			return true, sh.assistant.Journal.Update(func(tx *journal.Tx) {
+			return true, sv.shell.journal.Update(func(tx *journal.Tx) {
 				if nameChanges(tx); result != "" {
-					sh.assistant.Scheduler.Finish(tx, s.Reminder, result)
+					sv.assistant.Scheduler.Finish(tx, s.Reminder, result)
 				}
 			})
 		}
@@ -124,13 +153,13 @@ func (sh *Shell) work(ctx context.Context, id scheduler.ID, woken <-chan struct{
 }
 
 // run returns a command's output and status, or "" if it was stopped.
-func (sh *Shell) run(ctx context.Context, c command) string {
-	ended, err := sh.Run(ctx, c.spec)
+func (sv *Supervisor) run(ctx context.Context, c command) string {
+	ended, err := sv.Run(ctx, c.spec)
 	if ctx.Err() != nil {
 		return ""
 	}
 	if err != nil {
 		ended = sandbox.Result{Code: 126, Output: err.Error()}
 	}
-	return sh.assistant.Secrets.Redact(c.report(ended))
+	return sv.shell.secrets.Redact(c.report(ended))
 }

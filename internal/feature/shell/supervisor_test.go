@@ -37,13 +37,14 @@ type host struct {
 func newHost(t testing.TB, mode shell.Mode, jobs ...schedules.Job) *host {
 	h := &host{world: &world{World: assistanttest.New(t, obey), t: t}, settings: shell.Settings{Mode: mode}, jobs: jobs}
 	h.Features = func(a *assistant.Assistant) []assistant.Feature {
-		sh := shell.New(a, func(mindsets.Mindset) shell.Settings {
+		sh := shell.New(a.Journal, a.Secrets, func(mindsets.Mindset) shell.Settings {
 			h.mu.Lock()
 			defer h.mu.Unlock()
 			return h.settings
 		})
-		sh.Run = h.Run
-		return []assistant.Feature{approvals.Feature(), commands.New(a, nil), sh.Feature(),
+		supervisor := sh.Supervisor(a)
+		supervisor.Run = h.Run
+		return []assistant.Feature{approvals.Feature(), commands.New(a, nil), sh.Feature(), supervisor.Feature(),
 			schedules.New(a).Feature(func() []schedules.Job { return h.jobs })}
 	}
 	h.Set("probe", "up")

@@ -59,9 +59,10 @@ func onCall(t *testing.T, p plot) (commits int) {
 		adjust := d.Adjust
 		d.Adjust = func(s *assistant.Settings) { adjust(s); s.MaxSteps = 20 }
 		d.Features = func(a *assistant.Assistant) []assistant.Feature {
-			sh := shell.New(a, func(mindsets.Mindset) shell.Settings { return shell.Settings{Mode: shell.Host} })
-			sh.Run = host.Run
-			return []assistant.Feature{sh.Feature()}
+			sh := shell.New(a.Journal, a.Secrets, func(mindsets.Mindset) shell.Settings { return shell.Settings{Mode: shell.Host} })
+			supervisor := sh.Supervisor(a)
+			supervisor.Run = host.Run
+			return []assistant.Feature{sh.Feature(), supervisor.Feature()}
 		}
 		// Each spell ends with the assistant up for long enough to notice what has changed.
 		spell := func(length time.Duration) {
