@@ -14,11 +14,11 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/smtp"
 	"strings"
 	"time"
 
 	"github.com/emersion/go-imap/v2/imapclient"
+	gomail "github.com/wneessen/go-mail"
 
 	"justin/internal/feature/triggers"
 	"justin/internal/journal"
@@ -44,7 +44,7 @@ type Network struct {
 
 // Try logs in to both of an account's servers.
 func (n Network) Try(ctx context.Context, a Account) error {
-	return n.imap(ctx, a, func(*mailbox) error { return n.smtp(ctx, a, (*smtp.Client).Noop) })
+	return n.imap(ctx, a, func(*mailbox) error { return n.smtp(ctx, a) })
 }
 
 // connect lends a plain connection to use, with what it needs to secure it.
@@ -75,34 +75,44 @@ func (n Network) imap(ctx context.Context, a Account, use func(*mailbox) error) 
 	})
 }
 
-// knownServers returns a provider's IMAP and SMTP servers, if it is a well-known one.
-func knownServers(domain string) (imap, smtp string, _ error) {
-	switch domain {
-	case "gmail.com", "googlemail.com":
-		return "imap.gmail.com:993", "smtp.gmail.com:465", nil
-	case "icloud.com", "me.com", "mac.com":
-		return "imap.mail.me.com:993", "smtp.mail.me.com:587", nil
-	case "fastmail.com":
-		return "imap.fastmail.com:993", "smtp.fastmail.com:465", nil
-	case "yahoo.com":
-		return "imap.mail.yahoo.com:993", "smtp.mail.yahoo.com:465", nil
-	case "outlook.com", "hotmail.com", "live.com", "msn.com":
-		return "", "", fmt.Errorf("%s allows only OAuth: connect it through an MCP server", domain)
-	}
-	return "", "", nil
+// smtp logs in, and hands over each mail once: for all of its recipients, or for none.
+func (n Network) smtp(ctx context.Context, a Account, mails ...*gomail.Msg) error {
+	return n.connect(ctx, a.SMTP, func(conn net.Conn, config *tls.Config) error {
+		upgrade := gomail.TLSMandatory
+		if !strings.HasSuffix(a.SMTP, ":587") && !strings.HasSuffix(a.SMTP, ":25") {
+			conn, upgrade = tls.Client(conn, config), gomail.NoTLS
+		}
+		c, err := gomail.NewClient(config.ServerName, gomail.WithTLSConfig(config), gomail.WithTLSPolicy(upgrade), gomail.WithTimeout(sessionTimeout),
+			gomail.WithDialContextFunc(func(context.Context, string, string) (net.Conn, error) { return conn, nil }),
+			gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthPlain, gomail.SMTPAuthLogin), gomail.WithUsername(cmp.Or(a.User, a.Address)), gomail.WithPassword(a.Password))
+		if err != nil {
+			return err
+		}
+		return c.DialAndSendWithContext(ctx, mails...)
+	})
 }
+
+var (
+	gmail, icloud = [2]string{"imap.gmail.com:993", "smtp.gmail.com:465"}, [2]string{"imap.mail.me.com:993", "smtp.mail.me.com:587"}
+	// providers have their IMAP and SMTP servers, or none if they allow only OAuth.
+	providers = map[string][2]string{
+		"gmail.com": gmail, "googlemail.com": gmail, "icloud.com": icloud, "me.com": icloud, "mac.com": icloud,
+		"fastmail.com": {"imap.fastmail.com:993", "smtp.fastmail.com:465"}, "yahoo.com": {"imap.mail.yahoo.com:993", "smtp.mail.yahoo.com:465"},
+		"outlook.com": {}, "hotmail.com": {}, "live.com": {}, "msn.com": {},
+	}
+)
 
 // Find fills in those of an account's missing servers that it can find. It sends no
 // password. DNS can be forged, so the owner must see the servers before [Network.Try].
 func (n Network) Find(ctx context.Context, a *Account) error {
 	_, domain, _ := strings.Cut(strings.ToLower(a.Address), "@")
-	imap, smtp, err := knownServers(domain)
-	if err != nil {
-		return err
+	servers, known := providers[domain]
+	if known && servers[0] == "" {
+		return fmt.Errorf("%s allows only OAuth: connect it through an MCP server", domain)
 	} else if !plainAddress().MatchString(a.Address) {
 		return fmt.Errorf("%q is not an address, such as kim@example.com", a.Address)
 	}
-	a.IMAP, a.SMTP = cmp.Or(a.IMAP, imap), cmp.Or(a.SMTP, smtp)
+	a.IMAP, a.SMTP = cmp.Or(a.IMAP, servers[0]), cmp.Or(a.SMTP, servers[1])
 	n.autoconfig(ctx, a, "autoconfig."+domain)
 	n.autoconfig(ctx, a, domain+"/.well-known/autoconfig")
 	for _, service := range []string{"imaps", "imap", "submissions", "submission"} { // RFC 6186 and RFC 8314

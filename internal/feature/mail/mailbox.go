@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
+	gomail "github.com/wneessen/go-mail"
 
 	"justin/internal/lazy"
 )
@@ -140,17 +142,24 @@ func (m *mailbox) move(id, folder string) error {
 }
 
 // keep puts the owner's copy of a mail in the folder for a use, unless the provider has.
-func (m *mailbox) keep(mail outgoing, use imap.MailboxAttr, flags ...imap.Flag) error {
+func (m *mailbox) keep(mail *gomail.Msg, use imap.MailboxAttr, flags ...imap.Flag) error {
+	var raw bytes.Buffer
+	if bcc := mail.GetBccString(); len(bcc) > 0 {
+		mail.SetGenHeader("Bcc", bcc...)
+	}
+	if _, err := mail.WriteTo(&raw); err != nil {
+		return err
+	}
 	folder := append(m.folders(use), string(use[1:]))[0]
 	_ = m.Create(folder, nil).Wait() // it fails if the folder exists
 	if m.open(folder, false) == nil {
-		same := imap.SearchCriteria{Header: []imap.SearchCriteriaHeaderField{{Key: "Message-ID", Value: mail.id}}}
+		same := imap.SearchCriteria{Header: []imap.SearchCriteriaHeaderField{{Key: "Message-ID", Value: mail.GetMessageID()}}}
 		if found, err := m.UIDSearch(&same, nil).Wait(); err == nil && len(found.AllUIDs()) > 0 {
 			return nil
 		}
 	}
-	stored := m.Append(folder, int64(len(mail.bcc)+len(mail.raw)), &imap.AppendOptions{Flags: append(flags, imap.FlagSeen)})
-	_, _ = stored.Write(append([]byte(mail.bcc), mail.raw...)) // Wait reports a failure
+	stored := m.Append(folder, int64(raw.Len()), &imap.AppendOptions{Flags: append(flags, imap.FlagSeen)})
+	_, _ = raw.WriteTo(stored) // Wait reports a failure
 	_ = stored.Close()
 	_, err := stored.Wait()
 	return err

@@ -129,7 +129,7 @@ func TestAMailThatIsAlreadyFiledGetsNoSecondCopy(t *testing.T) {
 	t.Parallel()
 	p, n, a := provider(t)
 	for want := 1; want <= 2; want++ {
-		mail, err := compose(a, args{To: "ann@example.com", Text: "Hello"}, nil, workspaces.Reach{})
+		mail, _, err := compose(a, args{To: "ann@example.com", Text: "Hello"}, nil, workspaces.Reach{})
 		for i := 0; i < 2 && err == nil; i++ {
 			err = n.imap(t.Context(), a, func(m *mailbox) error { return m.keep(mail, imap.MailboxAttrSent) })
 		}

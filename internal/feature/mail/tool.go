@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/emersion/go-imap/v2"
+	gomail "github.com/wneessen/go-mail"
 
 	"justin/internal/feature/approvals"
 	"justin/internal/journal"
@@ -49,7 +50,8 @@ type use struct {
 	args
 	scope   *tools.Scope
 	account Account
-	mail    outgoing
+	mail    *gomail.Msg
+	shown   string
 	refusal error
 }
 
@@ -64,7 +66,7 @@ func (s *Service) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 		if u.refusal != nil || u.Action != "send" {
 			return nil, u.refusal
 		}
-		return &approvals.Question{Action: "send this mail", Detail: u.mail.shown, OnlyOnce: true, OwnerOnly: true}, nil
+		return &approvals.Question{Action: "send this mail", Detail: u.shown, OnlyOnce: true, OwnerOnly: true}, nil
 	})
 	return []turn.Tool{tool}
 }
@@ -87,7 +89,7 @@ func (u *use) prepare(ctx context.Context, call turn.Call) (err error) {
 		})
 	}
 	if err == nil {
-		u.mail, err = compose(u.account, u.args, original, files)
+		u.mail, u.shown, err = compose(u.account, u.args, original, files)
 	}
 	return err
 }
@@ -118,11 +120,12 @@ func (u *use) run(ctx context.Context, call turn.Call, _ args) (result turn.Resu
 
 func (u *use) send(ctx context.Context, m *mailbox, t journal.Turn) (result turn.Result, err error) {
 	if u.Wait { // from an hour ago, as the server's clock may be slow
-		result = u.wait(t, Rule{Answers: u.mail.id}, "the reply to "+cmp.Or(u.Subject, "your mail"), time.Now().Add(-time.Hour))
+		result = u.wait(t, Rule{Answers: u.mail.GetMessageID()}, "the reply to "+cmp.Or(u.Subject, "your mail"), time.Now().Add(-time.Hour))
 	}
-	if err := u.Net.send(ctx, u.account, u.mail); errors.Is(err, errInDoubt) {
-		return turn.Result{}, err
-	} else if err != nil {
+	err = u.Net.smtp(ctx, u.account, u.mail)
+	if e, ok := errors.AsType[*gomail.SendError](err); ok && e.Reason == gomail.ErrSMTPDataClose && e.ErrorCode() == 0 {
+		return turn.Result{}, fmt.Errorf("the server gave no answer, so it may have been sent: tell the owner, and do not repeat it unasked: %w", err)
+	} else if !u.mail.IsDelivered() {
 		return turn.Result{}, fmt.Errorf("not sent: %w", err)
 	}
 	if err := m.keep(u.mail, imap.MailboxAttrSent); err != nil {
