@@ -1,7 +1,9 @@
 package main
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -63,6 +65,23 @@ func TestNoImportRunsUpward(t *testing.T) {
 			if layerOf(strings.TrimPrefix(imported, "justin/")) > own {
 				t.Errorf("%s imports %s, which is above it", ours[0], imported)
 			}
+		}
+	}
+}
+
+func TestNoFeatureIsHandedTheWholeAssistant(t *testing.T) {
+	t.Parallel()
+	files, err := filepath.Glob("../../internal/feature/*/*.go")
+	if len(files) == 0 {
+		t.Fatalf("no features: %v", err)
+	}
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !strings.HasSuffix(file, "_test.go") && strings.Contains(string(source), "*assistant.Assistant") {
+			t.Errorf("%s should take only the parts that it uses", file)
 		}
 	}
 }

@@ -42,7 +42,7 @@ import (
 func (a *App) features() []assistant.Feature {
 	sh := shell.New(a.Journal, a.Secrets, a.shellSettings)
 	a.triggers = &triggers.Service{Journal: a.Journal, Tracker: a.Tracker, Redact: a.Secrets.Redact, GitHub: a.gitHub.Load}
-	jobs := schedules.New(a.Assistant)
+	jobs := schedules.New(a.Assistant, a.Journal, a.Tracker, a.Scheduler, a.Accounts)
 	jobs.Calendars = func() calendar.Set {
 		return calendar.Set{Calendars: a.Config().Calendars, Zone: a.Config().Zone, HTTP: a.Net.Client, Addresses: slices.Collect(maps.Keys(a.Config().Mail))}
 	}
@@ -50,9 +50,9 @@ func (a *App) features() []assistant.Feature {
 		history.Feature(a.Workspaces, a.Journal, a.Secrets),
 		approvals.Feature(),
 		a.shellFeature(sh),
-		sh.Supervisor(a.Assistant).Feature(),
-		(&checkout.Service{Assistant: a.Assistant, Exec: sh.Strict, Sandbox: a.confinedShell, GitHub: a.gitHubAccess,
-			Remote: func(id journal.MindsetID) bool { return len(a.Config().Mindset(id).Exec.Via) > 0 }}).Feature(),
+		sh.Supervisor(a.Scheduler, a.Scope).Feature(),
+		(&checkout.Service{Journal: a.Journal, Secrets: a.Secrets, Settings: a.Settings, Exec: sh.Strict, Sandbox: a.confinedShell,
+			GitHub: a.gitHubAccess, Remote: func(id journal.MindsetID) bool { return len(a.Config().Mindset(id).Exec.Via) > 0 }}).Feature(),
 		a.Runtimes().Feature(),
 		a.grantsFeature(),
 		proposals.Feature(a.Secrets, a.addProposedMindset),
@@ -71,7 +71,7 @@ func (a *App) features() []assistant.Feature {
 			Accounts: func() map[string]mail.Account { return a.Config().Mail }}).Feature(),
 		a.boardFeature(),
 		jobs.Feature(func() []schedules.Job { return a.next.Jobs }),
-		commands.New(a.Assistant, chatSetup{a}),
+		commands.New(a.Assistant, a.Tracker, a.Scheduler, a.Intake, chatSetup{a}),
 		a.console.Feature(),
 		{Run: a.watchConfig},
 	}
@@ -79,13 +79,14 @@ func (a *App) features() []assistant.Feature {
 
 // Runtimes returns the coding agents that run mindsets.
 func (a *App) Runtimes() runtimes.Runtimes {
-	return runtimes.Runtimes{Assistant: a.Assistant, Shell: a.shellSettings,
+	return runtimes.Runtimes{Journal: a.Journal, Settings: a.Settings, Shell: a.shellSettings,
 		Of: func(id journal.MindsetID) runtimes.Runtime { return a.Config().Mindset(id).Runtime }}
 }
 
 // Team returns the people who share the assistant.
 func (a *App) Team() *team.Team {
-	return &team.Team{Assistant: a.Assistant, Home: a.Workspaces, Settings: func() team.Settings { return a.Config().Team }}
+	return &team.Team{Assistant: a.Assistant, Journal: a.Journal, Tracker: a.Tracker, Scheduler: a.Scheduler, Accounts: a.Accounts.States,
+		Home: a.Workspaces, Settings: func() team.Settings { return a.Config().Team }}
 }
 
 // embedder uses the model that the owner has named, or else that of the mindset's provider, unless the conversation has left it.

@@ -13,6 +13,8 @@ import (
 	"justin/internal/feature/browser"
 	"justin/internal/feature/grants"
 	"justin/internal/journal"
+	"justin/mindsets"
+	"justin/workspaces"
 )
 
 // KeepValue sees that .env has a variable: with the given value, the one that it has, or else the one that ask returns.
@@ -68,8 +70,10 @@ func (a *App) giveSecret(g grants.Grant, value string) error {
 }
 
 func (a *App) grantsFeature() assistant.Feature {
-	return grants.Requests{Assistant: a.Assistant, Give: a.give, HasBrowser: browser.Find() != "",
-		Config: func() grants.Settings { return a.Config().Grants() },
+	return grants.Requests{Journal: a.Journal, Secrets: a.Secrets, Give: a.give, HasBrowser: browser.Find() != "",
+		Config:  func() grants.Settings { return a.Config().Grants() },
+		Folders: func(id journal.MindsetID) []workspaces.Grant { return a.Settings().Folders[id] },
+		Roster:  func() *mindsets.Roster { return a.Settings().Roster },
 		Connections: func(id journal.MindsetID) []string {
 			return slices.Concat(a.Config().Mindset(id).MCP, a.Config().Mindset(id).Repos)
 		},

@@ -18,6 +18,7 @@ import (
 	"justin/internal/lazy"
 	"justin/internal/paths"
 	"justin/internal/sandbox"
+	"justin/internal/secret"
 	"justin/internal/stamp"
 	"justin/internal/tools"
 	"justin/internal/tools/catalog"
@@ -27,11 +28,13 @@ import (
 
 // Service makes, lands and clears away checkouts.
 type Service struct {
-	*assistant.Assistant
-	Exec    func(*tools.Scope) turn.Tool     // exec, with a command's failure as an error
-	Sandbox func(*tools.Scope) *sandbox.Spec // nil if the machine has none
-	GitHub  func(journal.MindsetID) (*github.Client, github.Grants)
-	Remote  func(journal.MindsetID) bool // whether its commands run on another machine
+	Journal  *journal.Journal
+	Secrets  *secret.Redactor
+	Settings func() *assistant.Settings
+	Exec     func(*tools.Scope) turn.Tool     // exec, with a command's failure as an error
+	Sandbox  func(*tools.Scope) *sandbox.Spec // nil if the machine has none
+	GitHub   func(journal.MindsetID) (*github.Client, github.Grants)
+	Remote   func(journal.MindsetID) bool // whether its commands run on another machine
 }
 
 // Feature plugs the service in.

@@ -86,7 +86,7 @@ func newWorld(t testing.TB) *world {
 	}
 	w.Features = func(a *assistant.Assistant) []assistant.Feature {
 		sh := shell.New(a.Journal, a.Secrets, settings)
-		w.service = &Service{Assistant: a, Exec: sh.Strict, Remote: func(journal.MindsetID) bool { return false },
+		w.service = &Service{Journal: a.Journal, Secrets: a.Secrets, Settings: a.Settings, Exec: sh.Strict, Remote: func(journal.MindsetID) bool { return false },
 			Sandbox: func(scope *tools.Scope) *sandbox.Spec {
 				spec, _ := settings(scope.Mindset).Confined(scope)
 				return &spec

@@ -19,7 +19,9 @@ import (
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/model"
+	"justin/internal/workers"
 	"justin/mindsets"
+	"justin/scheduler"
 )
 
 // Setup is what the commands need of the configuration.
@@ -34,14 +36,27 @@ type Setup interface {
 	Reload()
 }
 
+// Assistant is what the commands need of the assistant.
+type Assistant interface {
+	Settings() *assistant.Settings
+	Mindset(tx *journal.Tx, id journal.MindsetID) (mindsets.Mindset, error)
+	Viewer(m mindsets.Mindset, from journal.Conversation) forum.Viewer
+	Place(id journal.MindsetID) (place chat.Place, known bool)
+	Load(id journal.ConversationID) workers.Load
+	Stop(tx *journal.Tx, which assistant.Work) bool
+}
+
 type commands struct {
-	*assistant.Assistant
-	setup Setup
+	Assistant
+	tracker   *forum.Tracker
+	scheduler *scheduler.Scheduler
+	intake    *intake.Receiver
+	setup     Setup
 }
 
 // New returns the commands as a feature.
-func New(a *assistant.Assistant, setup Setup) assistant.Feature {
-	c := commands{a, setup}
+func New(a Assistant, t *forum.Tracker, s *scheduler.Scheduler, in *intake.Receiver, setup Setup) assistant.Feature {
+	c := commands{a, t, s, in, setup}
 	type spec = chat.CommandSpec
 	return assistant.Feature{Ending: forgetAfterTurn, Commands: []intake.Command{
 		{Run: c.board, CommandSpec: spec{Name: "board", Help: "List the open tickets, and the week's closed ones", Private: true}},
@@ -104,7 +119,7 @@ func (c commands) viewer(tx *journal.Tx, caller intake.Caller) forum.Viewer {
 }
 
 func (c commands) serves(tx *journal.Tx, caller intake.Caller, id journal.MindsetID) bool {
-	return id == caller.Conversation.Mindset || c.Intake.Serves(tx, id, caller.Person.ID)
+	return id == caller.Conversation.Mindset || c.intake.Serves(tx, id, caller.Person.ID)
 }
 
 func (c commands) find(name string) (mindsets.Mindset, error) {
@@ -126,7 +141,7 @@ func number[N ~int | ~int64](text, what string) (N, error) {
 
 func (c commands) help(*journal.Tx, intake.Caller, []string) (string, error) {
 	var text strings.Builder
-	for _, command := range c.Intake.Commands {
+	for _, command := range c.intake.Commands {
 		if !command.Offers() {
 			continue
 		}

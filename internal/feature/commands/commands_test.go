@@ -47,7 +47,7 @@ func scenario(t *testing.T, script modeltest.Script, play func(*world)) {
 		w := &world{World: assistanttest.New(t, script), t: t}
 		w.sam, w.lair = w.Chat.Allow("Sam"), w.Chat.Channel("lair")
 		w.Features = func(a *assistant.Assistant) []assistant.Feature {
-			return []assistant.Feature{commands.New(a, w)}
+			return []assistant.Feature{commands.New(a, a.Tracker, a.Scheduler, a.Intake, w)}
 		}
 		w.Adjust = func(s *assistant.Settings) {
 			w.World.AddMindset(s, "loner", "lair").Separate = true

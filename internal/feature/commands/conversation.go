@@ -43,10 +43,10 @@ func (c commands) stop(tx *journal.Tx, caller intake.Caller, args []string) (str
 		return answer + c.list(tx, caller, running), nil
 	}
 	for _, t := range running {
-		c.Tracker.Halt(tx, t, fmt.Sprintf("Stopped by %s. Write here, or tag it `todo`, to have it go on.", caller.Person.Name))
+		c.tracker.Halt(tx, t, fmt.Sprintf("Stopped by %s. Write here, or tag it `todo`, to have it go on.", caller.Person.Name))
 		c.stopBackground(tx, t.Conversation)
 	}
-	c.Tracker.ReviewIfIdle(tx, caller.Conversation.ID)
+	c.tracker.ReviewIfIdle(tx, caller.Conversation.ID)
 	return "Stopped, and these are now `blocked`:" + c.list(tx, caller, running), nil
 }
 
@@ -169,7 +169,7 @@ func (c commands) modelIn(here journal.Conversation) string {
 func (c commands) stopBackground(tx *journal.Tx, id journal.ConversationID) bool {
 	stopped := c.Stop(tx, assistant.Work{Conversation: id})
 	if stopped {
-		c.Tracker.ReviewIfIdle(tx, id)
+		c.tracker.ReviewIfIdle(tx, id)
 	}
 	return stopped
 }

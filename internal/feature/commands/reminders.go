@@ -13,7 +13,7 @@ import (
 
 // reminders lists them, or acts on one. A number alone cancels, as Discord's menu sends it.
 func (c commands) reminders(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
-	view := tools.ReminderView{Scheduler: c.Scheduler, Tracker: c.Tracker, Person: caller.Person.ID, Audience: caller.Audience, Viewer: c.viewer(tx, caller)}
+	view := tools.ReminderView{Scheduler: c.scheduler, Tracker: c.tracker, Person: caller.Person.ID, Audience: caller.Audience, Viewer: c.viewer(tx, caller)}
 	words := strings.Fields(strings.ToLower(args[0]))
 	if len(words) == 0 || words[0] == "list" {
 		visible := view.List(tx)
@@ -38,7 +38,7 @@ func (c commands) reminders(tx *journal.Tx, caller intake.Caller, args []string)
 	case "done":
 		return "Done.", scheduler.Dismiss(tx, by, id)
 	case "snooze":
-		r, err := c.Scheduler.Snooze(tx, by, id, delay)
+		r, err := c.scheduler.Snooze(tx, by, id, delay)
 		return "Snoozed until " + r.When() + ".", err
 	case "cancel":
 		return fmt.Sprintf("Cancelled reminder %d.", id), view.Cancel(tx, id)

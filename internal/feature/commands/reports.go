@@ -65,7 +65,7 @@ func openTickets(tx *journal.Tx, viewer forum.Viewer) string {
 
 // accounts says how each is doing, and in private also why one is not online.
 func (c commands) accounts(caller intake.Caller) (lines []string) {
-	for _, account := range c.Accounts.States() {
+	for _, account := range c.intake.Accounts.States() {
 		if account.Local && account.Online {
 			continue
 		}

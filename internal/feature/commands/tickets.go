@@ -38,7 +38,7 @@ func (c commands) move(tx *journal.Tx, caller intake.Caller, args []string) (str
 	if place, known := c.Place(to.ID); known && place.Chat == "" {
 		return "", fmt.Errorf("%s has no forum or channel to take it: give it a binding in justin.yaml", to.ID)
 	}
-	c.Tracker.Move(tx, t, to.ID)
+	c.tracker.Move(tx, t, to.ID)
 	return fmt.Sprintf("Ticket %d is now with %s.", t.Number, to.ID), nil
 }
 
@@ -47,7 +47,7 @@ const edits = `such as "start monday", "due friday", "priority high" or "3 title
 var editLine = lazy.Regexp(`(?is)^(#?\d+)?\s*(?:title\s+(.+)|start\s+(.+)|due\s+(.+)|priority\s+(.+))$`)
 
 func (c commands) edit(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
-	words := editLine().FindStringSubmatch(strings.Join(strings.Fields(c.Secrets.Redact(args[0])), " "))
+	words := editLine().FindStringSubmatch(strings.Join(strings.Fields(c.intake.Secrets.Redact(args[0])), " "))
 	if words == nil {
 		return "", errors.New("say what to change, " + edits)
 	}
@@ -56,7 +56,7 @@ func (c commands) edit(tx *journal.Tx, caller intake.Caller, args []string) (str
 		return "", err
 	}
 	viewer := c.viewer(tx, caller)
-	stands, err := c.Tracker.Edit(tx, viewer, t, caller.Person.Name, forum.Edit{Title: words[2], Start: words[3], Due: words[4], Priority: words[5]})
+	stands, err := c.tracker.Edit(tx, viewer, t, caller.Person.Name, forum.Edit{Title: words[2], Start: words[3], Due: words[4], Priority: words[5]})
 	if caller.Typed && t.Conversation == caller.Conversation.ID || viewer.Hides(tx, t.Conversation) {
 		stands = "Done." // the thread says the rest, or this audience may not know it
 	}
@@ -68,7 +68,7 @@ func (c commands) answer(tx *journal.Tx, caller intake.Caller, args []string) (s
 	if err = cmp.Or(err, caller.Debounce(tx, "The question")); err != nil {
 		return "", err
 	}
-	return "Answered.", forum.Answer(tx, t, caller.Person, c.Secrets.Redact(args[1]))
+	return "Answered.", forum.Answer(tx, t, caller.Person, c.intake.Secrets.Redact(args[1]))
 }
 
 // ticket returns the one with a number, or the caller's thread's.

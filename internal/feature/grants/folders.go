@@ -5,9 +5,9 @@ import (
 	"log/slog"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"justin/internal/journal"
-	"justin/internal/paths"
 	"justin/workspaces"
 )
 
@@ -60,7 +60,7 @@ func pin(path string, writable []string) (pinned string, exposed bool) {
 	for dir, rest := path, ""; dir != filepath.Dir(dir); {
 		dir, rest = filepath.Dir(dir), filepath.Join(filepath.Base(dir), rest)
 		resolved, _ := filepath.EvalSymlinks(dir)
-		if slices.ContainsFunc(writable, func(w string) bool { return paths.Holds(w, resolved) }) {
+		if slices.ContainsFunc(writable, func(w string) bool { return strings.HasPrefix(resolved+"/", w+"/") }) {
 			pinned, exposed = filepath.Join(resolved, rest), true
 		}
 	}

@@ -13,16 +13,22 @@ import (
 	"justin/internal/feature/approvals"
 	"justin/internal/journal"
 	"justin/internal/sandbox/network"
+	"justin/internal/secret"
 	"justin/internal/tools"
 	"justin/internal/tools/catalog"
 	"justin/internal/turn"
 	"justin/mindsets"
+	"justin/workspaces"
 )
 
 // Requests puts mindsets' requests to the owner.
 type Requests struct {
-	*assistant.Assistant
-	Config func() Settings
+	Journal *journal.Journal
+	Secrets *secret.Redactor
+	// Folders returns the folders that a mindset holds now.
+	Folders func(journal.MindsetID) []workspaces.Grant
+	Config  func() Settings
+	Roster  func() *mindsets.Roster
 	// Connections names the MCP servers and repositories that a mindset has.
 	Connections func(journal.MindsetID) []string
 	HasBrowser  bool
@@ -93,7 +99,7 @@ func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 				return turn.Result{}, fmt.Errorf("approved, but it cannot be granted: %w", err)
 			}
 		}
-		scope.Folders = r.Settings().Folders[scope.Mindset.ID]
+		scope.Folders = r.Folders(scope.Mindset.ID)
 		return tools.Text("Granted, from now on: "+shown.String(), nil)
 	})
 	tool.Gate = approvals.Gate(r.Secrets, tools.WithArgs(func(_ *journal.Tx, call turn.Call, asked request) (_ *approvals.Question, err error) {
@@ -149,6 +155,8 @@ func (g Grant) question(cfg Settings, pageURL string) (q *approvals.Question, er
 	return q, err
 }
 
+var linkLocal = []netip.Prefix{netip.MustParsePrefix("169.254.0.0/16"), netip.MustParsePrefix("fe80::/10")}
+
 // connecting says what an address opens, which its digits do not tell everyone.
 func connecting(cfg Settings, entry string) (string, error) {
 	place, err := network.ParsePlace(entry)
@@ -166,7 +174,7 @@ func connecting(cfg Settings, entry string) (string, error) {
 		action += ", **on every port**"
 	}
 	action += ", from now on"
-	if place.Range.Overlaps(netip.MustParsePrefix("169.254.0.0/16")) || place.Range.Overlaps(netip.MustParsePrefix("fe80::/10")) {
+	if slices.ContainsFunc(linkLocal, place.Range.Overlaps) {
 		action += ". **On a cloud server, link-local addresses hand out its credentials**"
 	}
 	if slices.ContainsFunc(cfg.Closed, func(p network.Place) bool { return p.Port == place.Port }) {
@@ -193,7 +201,7 @@ func (g Grant) String() string {
 // prompt tells a mindset what it holds. The one that delegates also learns what
 // the others hold, so that work goes where it can be done.
 func (r Requests) prompt(m mindsets.Mindset, prompt *mindsets.Prompt) {
-	cfg, roster := r.Config(), r.Settings().Roster
+	cfg, roster := r.Config(), r.Roster()
 	var lines []string
 	if held := cfg.held(m); len(held) > 0 {
 		lines = append(lines, "Granted: "+strings.Join(held, ", "))

@@ -51,9 +51,10 @@ func (r Runtime) Ref() model.Ref { return model.Ref("runtime/" + r.Name) }
 
 // Runtimes runs the agents of all mindsets.
 type Runtimes struct {
-	Assistant *assistant.Assistant
-	Of        func(journal.MindsetID) Runtime
-	Shell     func(mindsets.Mindset) shell.Settings
+	Journal  *journal.Journal
+	Settings func() *assistant.Settings
+	Of       func(journal.MindsetID) Runtime
+	Shell    func(mindsets.Mindset) shell.Settings
 }
 
 // Feature plugs the agents in.
@@ -82,7 +83,7 @@ type agent struct {
 
 // idle returns a mindset's agent outside any turn.
 func (r Runtimes) idle(m mindsets.Mindset) agent {
-	return agent{r.Of(m.ID), &tools.Scope{Journal: r.Assistant.Journal, Roster: r.Assistant.Settings().Roster, Mindset: m}, r.Shell(m), false}
+	return agent{r.Of(m.ID), &tools.Scope{Journal: r.Journal, Roster: r.Settings().Roster, Mindset: m}, r.Shell(m), false}
 }
 
 // sandbox returns the mindset's. An agent without tools of its own gets only its HOME.
@@ -101,7 +102,7 @@ func (a agent) sandbox() (sandbox.Spec, error) {
 // SetUp installs a mindset's agent into its HOME, or runs the agent's own login there.
 // Both are confined, as the mindset can have changed any program in its HOME.
 func (r Runtimes) SetUp(ctx context.Context, id string, login bool, terminal sandbox.Streams) error {
-	m, _ := r.Assistant.Settings().Roster.Find(id)
+	m, _ := r.Settings().Roster.Find(id)
 	if r.Of(m.ID).Package == "" {
 		return fmt.Errorf("%q is not a mindset whose runtime in justin.yaml is claude, codex, gemini or opencode", id)
 	}
@@ -123,7 +124,7 @@ func (r Runtimes) SetUp(ctx context.Context, id string, login bool, terminal san
 
 // check asks each agent something, since some notice a missing login no sooner.
 func (r Runtimes) check(ctx context.Context) (findings []chat.Finding) {
-	for _, m := range r.Assistant.Settings().Roster.Mindsets {
+	for _, m := range r.Settings().Roster.Mindsets {
 		if a := r.idle(m); a.Name != "" {
 			p, err := a.start(ctx, "", "This is a test of the connection.", nil)
 			if err == nil {

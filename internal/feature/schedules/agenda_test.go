@@ -32,7 +32,7 @@ func TestTheDigestHasTheDaysEventsWhichATeamDoesNotSee(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			w := &world{World: assistanttest.New(t, modeltest.Sequence()), t: t}
 			w.Features = func(a *assistant.Assistant) []assistant.Feature {
-				jobs := schedules.New(a)
+				jobs := schedules.New(a, a.Journal, a.Tracker, a.Scheduler, a.Accounts)
 				jobs.Calendars = func() calendar.Set {
 					return calendar.Set{Calendars: []calendar.Calendar{{URL: "https://feed.test"}}, Zone: time.UTC, HTTP: &http.Client{Transport: slowFeed{}}}
 				}

@@ -88,7 +88,7 @@ func (j *Jobs) usualChannel(job Job) (chat.Place, error) {
 }
 
 // local reports whether a place is on justin's own board, where nobody is notified.
-func (j *Jobs) local(place chat.Place) bool { return j.assistant.Accounts.State(place.Account).Local }
+func (j *Jobs) local(place chat.Place) bool { return j.dms.manager.State(place.Account).Local }
 
 // account returns the destination's account once it knows its surroundings. If
 // none is named, it is the first that can write to the owner.

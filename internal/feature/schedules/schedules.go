@@ -22,12 +22,14 @@ import (
 	"justin/forum"
 	"justin/internal/assistant"
 	"justin/internal/chat"
+	"justin/internal/chat/accounts"
 	"justin/internal/feature/calendar"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/model"
 	"justin/internal/text/clip"
 	"justin/internal/workers"
+	"justin/mindsets"
 	"justin/scheduler"
 )
 
@@ -59,9 +61,20 @@ type Job struct {
 	Effort model.Effort
 }
 
+// Assistant is what the jobs need of the assistant.
+type Assistant interface {
+	Settings() *assistant.Settings
+	Viewer(m mindsets.Mindset, from journal.Conversation) forum.Viewer
+	Place(id journal.MindsetID) (place chat.Place, known bool)
+	AccountsFor(id journal.MindsetID) []accounts.State
+}
+
 // Jobs are the jobs in the configuration.
 type Jobs struct {
-	assistant *assistant.Assistant
+	assistant Assistant
+	journal   *journal.Journal
+	tracker   *forum.Tracker
+	scheduler *scheduler.Scheduler
 	declared  atomic.Pointer[map[string]Job]
 	dms       dmFinder
 	agendas   sync.Map // of the latest digest's slot to its events, which are fetched outside its transaction
@@ -70,8 +83,8 @@ type Jobs struct {
 }
 
 // New returns an empty set of jobs.
-func New(a *assistant.Assistant) *Jobs {
-	j := &Jobs{assistant: a, dms: dmFinder{manager: a.Accounts}}
+func New(a Assistant, store *journal.Journal, t *forum.Tracker, s *scheduler.Scheduler, m *accounts.Manager) *Jobs {
+	j := &Jobs{assistant: a, journal: store, tracker: t, scheduler: s, dms: dmFinder{manager: m}}
 	j.dms.pool = workers.New(func() int { return 1 }, j.dms.lookUp)
 	j.declared.Store(&map[string]Job{})
 	return j
@@ -101,8 +114,8 @@ func (j *Jobs) declare(jobs []Job) error {
 			rules[i].Task = scheduler.Task{Mindset: job.Mindset, Command: job.Command}
 		}
 	}
-	return j.assistant.Journal.Write(func(tx *journal.Tx) error {
-		err := j.assistant.Scheduler.Declare(tx, rules)
+	return j.journal.Write(func(tx *journal.Tx) error {
+		err := j.scheduler.Declare(tx, rules)
 		if err == nil {
 			j.declared.Store(&byName) // not after the commit, when a slot could get in first
 		}
@@ -176,7 +189,7 @@ func (j *Jobs) openTicket(tx *journal.Tx, job Job, slot scheduler.Slot) error {
 	}
 	opener := journal.Turn{Person: cmp.Or(slot.Reminder.Person, journal.Owner), Conversation: journal.Conversation{Mindset: journal.MindsetID("The " + job.Name)}}
 	draft := forum.Draft{Mindset: job.Mindset, Title: job.Title, Brief: slot.WithLateNote(job.Text)}
-	t, err := j.assistant.Tracker.Open(tx, opener, forum.Viewer{}, draft)
+	t, err := j.tracker.Open(tx, opener, forum.Viewer{}, draft)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func scenario(t *testing.T, script modeltest.Script, jobs []schedules.Job, play 
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{World: assistanttest.New(t, script), t: t, adjust: func(*assistant.Settings) {}}
 		w.Features = func(a *assistant.Assistant) []assistant.Feature {
-			return []assistant.Feature{schedules.New(a).Feature(func() []schedules.Job { return jobs })}
+			return []assistant.Feature{schedules.New(a, a.Journal, a.Tracker, a.Scheduler, a.Accounts).Feature(func() []schedules.Job { return jobs })}
 		}
 		w.Adjust = func(s *assistant.Settings) { w.adjust(s) }
 		play(w)

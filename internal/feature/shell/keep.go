@@ -69,7 +69,7 @@ func (s *setter) execTool(plain turn.Tool) turn.Tool {
 
 func (s *setter) gate(tx *journal.Tx, call turn.Call, spec scheduler.Spec, task scheduler.Task) (pause bool, _ error) {
 	s.spec, s.spec.Task, s.spec.Task.Mindset = spec, task, s.scope.Mindset.ID
-	if _, err := s.assistant.Scheduler.Draft(tx, call.Turn, s.spec); err != nil {
+	if _, err := s.scheduler.Draft(tx, call.Turn, s.spec); err != nil {
 		return false, err // before anybody is asked, or anything runs
 	}
 	q := s.settings.question(request{Command: task.Command})
@@ -94,7 +94,7 @@ func (s *setter) watch(ctx context.Context, call turn.Call) (turn.Result, error)
 
 func (s *setter) add(call turn.Call, wakes string) (result turn.Result, _ error) {
 	err := s.shell.journal.Write(func(tx *journal.Tx) error {
-		r, err := s.assistant.Scheduler.Add(tx, call.Turn, s.spec)
+		r, err := s.scheduler.Add(tx, call.Turn, s.spec)
 		result.Text = fmt.Sprintf("Set %s. It goes on in a done ticket, and wakes you %s", r, wakes)
 		return err
 	})

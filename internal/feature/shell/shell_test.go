@@ -64,7 +64,7 @@ func start(t *testing.T, settings shell.Settings) *world {
 			s.Hidden, s.Cache = []string{w.Dir}, filepath.Join(w.Dir, "state", string(m.ID))
 			return s
 		})
-		return []assistant.Feature{approvals.Feature(), commands.New(a, nil), sh.Feature(), sh.Supervisor(a).Feature()}
+		return []assistant.Feature{approvals.Feature(), commands.New(a, a.Tracker, a.Scheduler, a.Intake, nil), sh.Feature(), sh.Supervisor(a.Scheduler, a.Scope).Feature()}
 	}
 	w.WriteFile("private.txt", "for the owner")
 	w.Start()

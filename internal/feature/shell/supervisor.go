@@ -15,6 +15,7 @@ import (
 	"justin/internal/tools"
 	"justin/internal/tools/catalog"
 	"justin/internal/workers"
+	"justin/mindsets"
 	"justin/scheduler"
 	"justin/workspaces"
 )
@@ -31,17 +32,18 @@ type Supervisor struct {
 	Run func(context.Context, sandbox.Spec) (sandbox.Result, error)
 
 	shell     *Shell
-	assistant *assistant.Assistant
+	scheduler *scheduler.Scheduler
+	scope     func(journal.Turn) (*tools.Scope, mindsets.Prompt, error)
 	pool      *workers.Pool[scheduler.ID]
 	watching  chan struct{} // limits the watches that run at once
 	running   sync.Map      // of scheduler.ID
 }
 
 // Supervisor returns the runner of an assistant's watches and kept commands.
-func (s *Shell) Supervisor(a *assistant.Assistant) *Supervisor {
-	sv := &Supervisor{Run: sandbox.Run, shell: s, assistant: a, watching: make(chan struct{}, watchesAtOnce)}
+func (s *Shell) Supervisor(timer *scheduler.Scheduler, scope func(journal.Turn) (*tools.Scope, mindsets.Prompt, error)) *Supervisor {
+	sv := &Supervisor{Run: sandbox.Run, shell: s, scheduler: timer, scope: scope, watching: make(chan struct{}, watchesAtOnce)}
 	sv.pool = workers.New(func() int { return math.MaxInt }, sv.work)
-	a.Scheduler.OnCommand = sv.pool.Wake
+	timer.OnCommand = sv.pool.Wake
 	return sv
 }
 
@@ -84,7 +86,7 @@ func (sv *Supervisor) due(id scheduler.ID) (s slot, _ error) {
 		return slot{}, err
 	}
 	t.Conversation.Mindset = s.Task.Mindset // not the one that its ticket may have been moved to
-	scope, _, refusal := sv.assistant.Scope(t)
+	scope, _, refusal := sv.scope(t)
 	if s.refusal = refusal; refusal == nil {
 		scope.Change = workspaces.Change{Author: scope.Mindset.Title(), Subject: "From the command of " + s.Name()}
 		s.command, s.refusal = sv.prepare(scope, s.Task, s.State)
@@ -122,7 +124,7 @@ func (sv *Supervisor) work(ctx context.Context, id scheduler.ID, woken <-chan st
 		return false, err
 	}
 	if s.refusal != nil {
-		return false, sv.shell.journal.Update(func(tx *journal.Tx) { sv.assistant.Scheduler.Hold(tx, id, s.refusal.Error()) })
+		return false, sv.shell.journal.Update(func(tx *journal.Tx) { sv.scheduler.Hold(tx, id, s.refusal.Error()) })
 	}
 	if !s.Task.Keep {
 		sv.watching <- struct{}{}
@@ -145,7 +147,7 @@ func (sv *Supervisor) work(ctx context.Context, id scheduler.ID, woken <-chan st
 			nameChanges := endWatch()
 			return true, sv.shell.journal.Update(func(tx *journal.Tx) {
 				if nameChanges(tx); result != "" {
-					sv.assistant.Scheduler.Finish(tx, s.Reminder, result)
+					sv.scheduler.Finish(tx, s.Reminder, result)
 				}
 			})
 		}

@@ -42,10 +42,10 @@ func newHost(t testing.TB, mode shell.Mode, jobs ...schedules.Job) *host {
 			defer h.mu.Unlock()
 			return h.settings
 		})
-		supervisor := sh.Supervisor(a)
+		supervisor := sh.Supervisor(a.Scheduler, a.Scope)
 		supervisor.Run = h.Run
-		return []assistant.Feature{approvals.Feature(), commands.New(a, nil), sh.Feature(), supervisor.Feature(),
-			schedules.New(a).Feature(func() []schedules.Job { return h.jobs })}
+		return []assistant.Feature{approvals.Feature(), commands.New(a, a.Tracker, a.Scheduler, a.Intake, nil), sh.Feature(), supervisor.Feature(),
+			schedules.New(a, a.Journal, a.Tracker, a.Scheduler, a.Accounts).Feature(func() []schedules.Job { return h.jobs })}
 	}
 	h.Set("probe", "up")
 	h.Start()

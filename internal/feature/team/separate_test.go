@@ -23,7 +23,7 @@ func (fixedSetup) Aliases() map[string]model.Ref       { return nil }
 func withCommands(w *world) {
 	features := w.Features
 	w.Features = func(a *assistant.Assistant) []assistant.Feature {
-		return append(features(a), commands.New(a, fixedSetup{}))
+		return append(features(a), commands.New(a, a.Tracker, a.Scheduler, a.Intake, fixedSetup{}))
 	}
 }
 

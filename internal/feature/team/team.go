@@ -17,13 +17,14 @@ import (
 	"slices"
 	"strings"
 
+	"justin/forum"
 	"justin/internal/assistant"
 	"justin/internal/chat"
 	"justin/internal/chat/accounts"
 	"justin/internal/intake"
 	"justin/internal/journal"
-	"justin/internal/paths"
 	"justin/mindsets"
+	"justin/scheduler"
 	"justin/workspaces"
 )
 
@@ -42,11 +43,21 @@ type Settings struct {
 // path returns where one of the team's files is in the home.
 func (s Settings) path(names ...string) string { return path.Join("team", s.ID, path.Join(names...)) }
 
+// Assistant is what a team needs of the assistant.
+type Assistant interface {
+	Settings() *assistant.Settings
+	Stop(tx *journal.Tx, which assistant.Work) bool
+}
+
 // Team is the people who share an assistant.
 type Team struct {
-	*assistant.Assistant
-	Home     *workspaces.Home
-	Settings func() Settings
+	Assistant Assistant
+	Journal   *journal.Journal
+	Tracker   *forum.Tracker
+	Scheduler *scheduler.Scheduler
+	Accounts  func() []accounts.State
+	Home      *workspaces.Home
+	Settings  func() Settings
 }
 
 func (t *Team) exists() bool { return t.Settings().ID != "" }
@@ -95,9 +106,9 @@ func (t *Team) checkPrivacy(s Settings, m mindsets.Mindset, folders []workspaces
 	if prefix := string(mindsets.MemberAgent("")); strings.HasPrefix(string(m.ID), prefix) {
 		return fmt.Errorf("the mindset %s needs another ID: in a team, those that begin with %q are the members' own agents", m.ID, prefix)
 	}
-	private := path.Join(t.Home.Dir(), s.path("members"))
+	private := path.Join(t.Home.Dir(), s.path("members")) + "/"
 	for _, grant := range append([]workspaces.Grant{{Path: m.Workspace.Dir()}}, folders...) {
-		if paths.Holds(private, grant.Path) || paths.Holds(grant.Path, private) {
+		if dir := grant.Path + "/"; strings.HasPrefix(dir, private) || strings.HasPrefix(private, dir) {
 			return fmt.Errorf("the mindset %s cannot have %s, which holds members' private files: give it another folder", m.ID, grant.Path)
 		}
 	}
@@ -106,7 +117,7 @@ func (t *Team) checkPrivacy(s Settings, m mindsets.Mindset, folders []workspaces
 
 // rearrange has the services open their forums to the members, and to nobody who has left.
 func (t *Team) rearrange() {
-	for _, account := range t.Accounts.States() {
+	for _, account := range t.Accounts() {
 		if arranger, ok := account.Adapter.(chat.Arranger); ok {
 			arranger.Rearrange()
 		}
@@ -142,7 +153,7 @@ func (t *Team) Check() (findings []chat.Finding) {
 		findings = append(findings, chat.Finding{Subject: subject, Problem: "the owner is not a member yet", Fix: "run `justin team init`"})
 	}
 	for _, m := range members {
-		reachable := slices.ContainsFunc(t.Accounts.States(), func(st accounts.State) bool {
+		reachable := slices.ContainsFunc(t.Accounts(), func(st accounts.State) bool {
 			return slices.ContainsFunc(m.Identities, func(who journal.Identity) bool { return who.Service == st.Account.Service })
 		})
 		if m.ID != journal.Owner && !reachable {

@@ -32,7 +32,8 @@ func scenario(t *testing.T, play func(*world), prepare ...func(*world)) {
 		w := &world{World: assistanttest.New(t, obey), t: t, settings: team.Settings{
 			ID: "acme", Name: "Acme", DefaultRole: journal.RoleMember, MemoryChars: 1000, MembersOnly: true, HowToJoin: "`/team join CODE`"}}
 		w.Features = func(a *assistant.Assistant) []assistant.Feature {
-			w.team = &team.Team{Assistant: a, Home: w.Home, Settings: func() team.Settings { return w.settings }}
+			w.team = &team.Team{Assistant: a, Journal: a.Journal, Tracker: a.Tracker, Scheduler: a.Scheduler, Accounts: a.Accounts.States,
+				Home: w.Home, Settings: func() team.Settings { return w.settings }}
 			return []assistant.Feature{w.team.Feature(w.team.Settings)}
 		}
 		for _, change := range prepare {

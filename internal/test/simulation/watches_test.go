@@ -60,7 +60,7 @@ func onCall(t *testing.T, p plot) (commits int) {
 		d.Adjust = func(s *assistant.Settings) { adjust(s); s.MaxSteps = 20 }
 		d.Features = func(a *assistant.Assistant) []assistant.Feature {
 			sh := shell.New(a.Journal, a.Secrets, func(mindsets.Mindset) shell.Settings { return shell.Settings{Mode: shell.Host} })
-			supervisor := sh.Supervisor(a)
+			supervisor := sh.Supervisor(a.Scheduler, a.Scope)
 			supervisor.Run = host.Run
 			return []assistant.Feature{sh.Feature(), supervisor.Feature()}
 		}
