@@ -132,10 +132,10 @@ type Account struct {
 	Default bool   // the service's default account
 	APIURL  string // a proxy or self-hosted endpoint; for Signal, the daemon
 
-	Token    string         // Discord, Telegram, and Slack's bot token
-	AppToken string         // Slack
-	Number   string         // Signal
-	Teams    msteams.Config // without its Account, URL and Client
+	Token    string // Discord, Telegram, and Slack's bot token
+	AppToken string // Slack
+	Number   string // Signal
+	Teams    msteams.Config
 
 	// Owners are commands.ownerAllowFrom on this service.
 	Owners []chat.UserID

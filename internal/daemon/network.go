@@ -15,6 +15,7 @@ import (
 	"justin/internal/chat/signal"
 	"justin/internal/chat/slack"
 	"justin/internal/chat/telegram"
+	"justin/internal/chat/uplink"
 	"justin/internal/config"
 	"justin/internal/feature/mail"
 )
@@ -60,18 +61,18 @@ func (n Network) accountConfig(account config.Account) accounts.Config {
 }
 
 func (n Network) adapter(a config.Account) chat.Adapter {
+	common := uplink.Config{Account: a.Account, URL: a.APIURL, Client: n.Client, Dial: n.dial}
 	switch a.Service {
 	case config.Telegram:
-		return telegram.New(telegram.Config{Account: a.ID, Token: a.Token, URL: a.APIURL, Client: n.Client})
+		return telegram.New(common, a.Token)
 	case config.Slack:
-		return slack.New(slack.Config{Account: a.ID, BotToken: a.Token, AppToken: a.AppToken, URL: a.APIURL, Client: n.Client, Dial: n.dial})
+		return slack.New(common, a.Token, a.AppToken)
 	case config.Signal:
-		return signal.New(signal.Config{Account: a.ID, Number: a.Number, URL: a.APIURL, Client: n.Client})
+		return signal.New(common, a.Number)
 	case config.MSTeams:
-		a.Teams.Account, a.Teams.URL, a.Teams.Client = a.ID, a.APIURL, n.Client
-		return msteams.New(a.Teams)
+		return msteams.New(common, a.Teams)
 	}
-	return discord.New(discord.Config{Account: a.ID, Token: a.Token, Guilds: spaces(a), BaseURL: a.APIURL, Client: n.Client, Dial: n.dial})
+	return discord.New(common, a.Token, spaces(a))
 }
 
 // spaces lists the only servers that an account hears, or nothing if it hears any.

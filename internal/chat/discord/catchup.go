@@ -236,7 +236,7 @@ func (s *session) noticeDeleted(ctx context.Context) {
 		return err
 	})
 	for _, at := range open {
-		for failures := range steadily.Attempts(ctx) {
+		for failures := range quickly.Attempts(ctx) {
 			_, err := s.directory.LookUp(ctx, api.Background, api.Target(at))
 			if chat.Gone.Is(err) {
 				s.untilStored(ctx, func() error { return s.sink.Gone(ctx, at) })

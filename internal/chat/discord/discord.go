@@ -13,64 +13,36 @@ package discord
 import (
 	"context"
 	"log/slog"
-	"net"
-	"net/http"
-	"time"
 
 	"justin/internal/chat"
 	"justin/internal/chat/discord/api"
 	"justin/internal/chat/discord/directory"
 	"justin/internal/chat/discord/setup"
 	"justin/internal/chat/markdown"
+	"justin/internal/chat/uplink"
 	"justin/internal/wake"
 )
-
-// Service is Discord's name in the configuration and in addresses.
-const Service chat.Service = "discord"
 
 // partLimit leaves room in Discord's 2,000 characters for a mention or a
 // ticket's status line.
 const partLimit = 1950
 
-// Config describes one bot. Only Account and Token are needed.
-type Config struct {
-	Account chat.AccountID
-	Token   string
-	// Guilds, if any, are the only servers that the bot hears and sets up.
-	Guilds []chat.SpaceID
-	// BaseURL is the REST API's root, with its version. The gateway's address is
-	// asked of it.
-	BaseURL string
-	// Client makes REST requests and downloads.
-	Client *http.Client
-	// Dial connects to the gateway. Without it, the environment's proxy is used.
-	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-}
-
 // Adapter is one bot account.
 type Adapter struct {
-	config    Config
 	rest      *api.Client
 	directory *directory.Directory
 	log       *slog.Logger
 	rearrange wake.Signal
 }
 
-// New returns an adapter. It makes no request.
-func New(config Config) *Adapter {
-	if config.Client == nil {
-		// All requests share one connection, so pings must notice when it has died.
-		config.Client = &http.Client{Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 90 * time.Second, TLSHandshakeTimeout: 10 * time.Second,
-			HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-		}}
-	}
-	client := api.NewClient(config.BaseURL, config.Token, config.Client, config.Dial)
+// New returns an adapter. It makes no request. The guilds, if any, are the only
+// servers that the bot hears and sets up.
+func New(config uplink.Config, token string, guilds []chat.SpaceID) *Adapter {
+	client := api.NewClient(config, token)
 	return &Adapter{
-		config:    config,
 		rest:      client,
-		directory: directory.New(chat.Account{Service: Service, ID: config.Account}, client, config.Guilds),
-		log:       slog.With("service", Service, "account", config.Account),
+		directory: directory.New(config.Account, client, guilds),
+		log:       slog.With("service", config.Account.Service, "account", config.Account.ID),
 		rearrange: wake.NewSignal(),
 	}
 }
@@ -85,7 +57,7 @@ func (a *Adapter) Rearrange() { a.rearrange.Raise() }
 
 // Check implements [chat.Checker]. A directory of its own leaves that of a running adapter alone.
 func (a *Adapter) Check(ctx context.Context, layout chat.Layout) []chat.Finding {
-	return setup.New(a.rest, directory.New(chat.Account{}, a.rest, a.config.Guilds), a.log).Check(ctx, layout)
+	return setup.New(a.rest, directory.New(chat.Account{}, a.rest, a.directory.Listed), a.log).Check(ctx, layout)
 }
 
 // Link implements [chat.Linker].

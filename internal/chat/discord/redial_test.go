@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"justin/internal/chat/chattest"
+	"justin/internal/chat/uplink"
 )
 
 // gatewayURL answers every request with itself.
@@ -24,12 +25,12 @@ func (url gatewayURL) RoundTrip(*http.Request) (*http.Response, error) {
 func TestAGatewayThatKeepsHangingUpIsDialledEverMoreSlowly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var dials []time.Time
-		adapter := New(Config{Account: "default", Token: "dummy", Client: &http.Client{Transport: gatewayURL("ws://gateway.test")},
+		adapter := New(uplink.Config{Client: &http.Client{Transport: gatewayURL("ws://gateway.test")},
 			Dial: func(context.Context, string, string) (net.Conn, error) {
 				dials = append(dials, time.Now())
 				ours, gateway := net.Pipe()
 				return ours, gateway.Close()
-			}})
+			}}, "dummy", nil)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
 		if err := adapter.Run(ctx, new(chattest.Sink)); err != nil {

@@ -11,6 +11,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/chat/discord/api"
 	"justin/internal/chat/discord/setup"
+	"justin/internal/chat/uplink"
 	"justin/internal/retry"
 )
 
@@ -31,14 +32,11 @@ const (
 	// burst is free, and after it these allow 480 a day.
 	loginBurst = 100
 	loginCost  = 3 * time.Minute
-	// steady is how long a connection has to last for its end not to be a failure.
-	steady = 30 * time.Second
 )
 
 var (
-	quickly  = retry.Backoff{First: 250 * time.Millisecond, Max: 8 * time.Second}
-	steadily = retry.Backoff{First: 250 * time.Millisecond, Max: time.Minute}
-	slowly   = retry.Backoff{First: time.Second, Max: sweepEvery}
+	quickly = retry.Backoff{First: 250 * time.Millisecond, Max: 8 * time.Second}
+	slowly  = retry.Backoff{First: time.Second, Max: sweepEvery}
 )
 
 // runner is what lasts from one connection to the next.
@@ -48,7 +46,8 @@ type runner struct {
 	life  context.Context // of Run, for what should outlast a connection
 	tasks sync.WaitGroup
 
-	gateway string
+	gateway      string
+	failedLogins int // in a row; each gives the next more time
 	// repaid is when the logins so far will have been paid for, at loginCost each.
 	repaid      time.Time
 	application api.Application
@@ -69,44 +68,29 @@ func (a *Adapter) Run(ctx context.Context, sink chat.Sink) error {
 		r.answering.Unlock()
 		r.tasks.Wait()
 	}()
-	for failures := 0; ; failures++ {
-		began := time.Now()
-		loggedIn, err := r.attempt(ctx, failures)
-		switch {
-		case ctx.Err() != nil:
-			return nil
-		case errors.Is(err, chat.ErrRefused):
-			return err
-		}
-		sink.Offline(err)
-		backoff := quickly
-		if loggedIn {
-			backoff = steadily
-			if time.Since(began) > steady && !errors.Is(err, api.ErrStalled) {
-				failures = 0
-			}
-		}
-		if failures > 0 && retry.Sleep(ctx, backoff.Delay(failures-1)) != nil {
-			return nil
-		}
+	if err := uplink.Retry(ctx, func() error { return r.attempt(ctx) }, sink.Offline); ctx.Err() == nil {
+		return err
 	}
+	return nil
 }
 
 // attempt logs in once, and returns why the connection ended.
-func (r *runner) attempt(ctx context.Context, failures int) (loggedIn bool, err error) {
+func (r *runner) attempt(ctx context.Context) error {
 	if err := r.prepare(ctx); err != nil {
-		return false, err
+		return &chat.Failure{Outcome: chat.Later, Err: err}
 	}
 	if wait := min(time.Until(r.repaid.Add(-loginBurst*loginCost)), loginCost); wait > 0 {
 		r.sink.Offline(fmt.Errorf("justin has logged in to Discord too often, and waits %s", wait.Round(time.Second)))
 		if err := retry.Sleep(ctx, wait); err != nil {
-			return false, err
+			return err
 		}
 	}
 	s, ctx := newSession(ctx, r)
 	defer s.close()
 	r.countLogins(1)
-	if err = r.rest.Connect(ctx, s.end, r.gateway, time.Duration(5+5*min(failures, 5))*time.Second, s.onEvent); err == nil {
+	err := r.rest.Connect(ctx, s.end, r.gateway, time.Duration(5+5*min(r.failedLogins, 5))*time.Second, s.onEvent)
+	if r.failedLogins++; err == nil {
+		r.failedLogins = 0
 		err = s.serve(ctx)
 	}
 	switch {
@@ -115,9 +99,9 @@ func (r *runner) attempt(ctx context.Context, failures int) (loggedIn bool, err 
 	case errors.Is(err, api.ErrUndialled):
 		r.countLogins(-1)
 		r.gateway = ""
-		return false, err
+		return &chat.Failure{Outcome: chat.Later, Err: err}
 	}
-	return true, err
+	return err
 }
 
 // prepare makes sure of the floor and the gateway's URL. After the first start
@@ -182,13 +166,7 @@ func (r *runner) load(ctx context.Context, key string, value any) error {
 // untilStored repeats a call to the sink until it succeeds or ctx ends, so that
 // nothing later is reported first.
 func (r *runner) untilStored(ctx context.Context, call func() error) {
-	for range steadily.Attempts(ctx) {
-		err := call()
-		if err == nil || ctx.Err() != nil {
-			return
-		}
-		r.log.Error("cannot store what Discord reported", "error", err)
-	}
+	_ = uplink.Retry(ctx, call, func(err error) { r.log.Error("cannot store what Discord reported", "error", err) })
 }
 
 func (r *runner) store(ctx context.Context, m chat.Mark) {

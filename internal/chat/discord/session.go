@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/chat/discord/api"
+	"justin/internal/chat/uplink"
 	"justin/internal/wake"
 )
 
@@ -78,9 +80,12 @@ func (s *session) enqueue(job func(context.Context)) {
 
 // serve sets up, catches up, and then reports events until the connection ends.
 func (s *session) serve(ctx context.Context) error {
-	if err := s.setUp(ctx); err != nil {
+	// The connection is kept while REST fails, as another login would not help.
+	err := uplink.Retry(ctx, func() error { return s.setUp(ctx) }, s.sink.Offline)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
 	}
+	close(s.arranged)
 	if !s.catchUp(ctx, onConnect) {
 		s.sweepSoon.Raise()
 	}
@@ -108,28 +113,14 @@ func (s *session) serve(ctx context.Context) error {
 	}
 }
 
-// setUp keeps the connection while REST fails, as another login would not help.
 func (s *session) setUp(ctx context.Context) (err error) {
-	for range quickly.Attempts(ctx) {
-		if s.application.ID == 0 {
-			s.application, err = s.rest.FetchApplication(ctx)
-		}
-		if s.application.ID != 0 {
-			s.awaitGuilds(ctx)
-			err = s.arrange(ctx)
-		}
-		switch {
-		case ctx.Err() != nil:
-		case err == nil:
-			close(s.arranged)
-			return nil
-		case errors.Is(err, chat.ErrRefused):
+	if s.application.ID == 0 {
+		if s.application, err = s.rest.FetchApplication(ctx); err != nil {
 			return err
-		default:
-			s.sink.Offline(err)
 		}
 	}
-	return context.Cause(ctx)
+	s.awaitGuilds(ctx)
+	return s.arrange(ctx)
 }
 
 func (s *session) awaitGuilds(ctx context.Context) {

@@ -16,6 +16,7 @@ import (
 	"justin/internal/chat/chattest"
 	"justin/internal/chat/discord"
 	"justin/internal/chat/discord/discordtest"
+	"justin/internal/chat/uplink"
 	"justin/internal/test/loopback"
 )
 
@@ -30,7 +31,7 @@ const (
 	editRoute = "PATCH /channels/*"
 )
 
-var account = chat.Account{Service: discord.Service, ID: "default"}
+var account = chat.Account{Service: "discord", ID: "default"}
 
 // world is a server with #justin and the forum #dev, both bound.
 type world struct {
@@ -64,7 +65,7 @@ func newWorld(t testing.TB) *world {
 }
 
 func adapterFor(s *discordtest.Server, token string, guilds ...chat.SpaceID) *discord.Adapter {
-	return discord.New(discord.Config{Account: account.ID, Token: token, Guilds: guilds, BaseURL: s.URL, Client: loopback.Client(), Dial: loopback.Dial})
+	return discord.New(uplink.Config{Account: account, URL: s.URL, Client: loopback.Client(), Dial: loopback.Dial}, token, guilds)
 }
 
 func (w *world) start() *world {

@@ -3,6 +3,7 @@ package markdown
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -23,24 +24,26 @@ const htmlPiece = 16_000
 func HTML(source string) string {
 	return strings.Join(split(source, Plain, htmlPiece, func(p piece) (string, bool) {
 		var out strings.Builder
-		_ = htmlMarkdown.Convert(p.source, &out) // fails only when the writer does
+		_ = htmlMarkdown().Convert(p.source, &out) // fails only when the writer does
 		return out.String(), true
 	}), "")
 }
 
-var htmlMarkdown = goldmark.New(
-	goldmark.WithParser(newParser()),
-	goldmark.WithParserOptions(
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		parser.WithASTTransformers(util.Prioritized(linkGuard{}, 1000)),
-	),
-	goldmark.WithExtensions(
-		// An align attribute needs no exception in a content security policy.
-		extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-		extension.Strikethrough, extension.TaskList, extension.Linkify,
-	),
-	goldmark.WithRendererOptions(html.WithHardWraps()),
-)
+var htmlMarkdown = sync.OnceValue(func() goldmark.Markdown {
+	return goldmark.New(
+		goldmark.WithParser(newParser()),
+		goldmark.WithParserOptions(
+			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+			parser.WithASTTransformers(util.Prioritized(linkGuard{}, 1000)),
+		),
+		goldmark.WithExtensions(
+			// An align attribute needs no exception in a content security policy.
+			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+			extension.Strikethrough, extension.TaskList, extension.Linkify,
+		),
+		goldmark.WithRendererOptions(html.WithHardWraps()),
+	)
+})
 
 // linkGuard makes each link, autolink and image a safe link, or else text.
 type linkGuard struct{}

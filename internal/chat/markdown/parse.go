@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
@@ -39,10 +40,12 @@ func newParser() parser.Parser {
 	)
 }
 
-var chatParser = goldmark.New(
-	goldmark.WithParser(newParser()),
-	goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList),
-).Parser()
+var chatParser = sync.OnceValue(func() parser.Parser {
+	return goldmark.New(
+		goldmark.WithParser(newParser()),
+		goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList),
+	).Parser()
+})
 
 // cjkEmphasis lets asterisks pair beside punctuation in scripts that put no space there.
 type cjkEmphasis struct{ parser.InlineParser }
@@ -98,7 +101,7 @@ type piece struct {
 
 func parse(c carry, body string) piece {
 	source := []byte(c.text + body)
-	return piece{source, chatParser.Parse(text.NewReader(source)), c}
+	return piece{source, chatParser().Parse(text.NewReader(source)), c}
 }
 
 func (p piece) lineStart(at int) int {

@@ -1,11 +1,12 @@
 package markdown
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	extast "github.com/yuin/goldmark/extension/ast"
+
+	"justin/internal/lazy"
 )
 
 // A patcher copies a piece for a service that reads markdown, changing only
@@ -68,7 +69,7 @@ func (w *patcher) visit(node ast.Node) {
 	case *ast.Image:
 		w.imageAsLink(n)
 	case *ast.Link:
-		if start := unmaskable.FindSubmatch(w.source[n.Pos():]); start != nil && w.dialect == Discord {
+		if start := unmaskable().FindSubmatch(w.source[n.Pos():]); start != nil && w.dialect == Discord {
 			w.replace(n.Pos(), n.Pos()+len(start[0]), defuse(string(start[1]))+" (")
 		}
 	case *ast.CodeSpan:
@@ -92,7 +93,7 @@ func (w *patcher) visitChildren(parent ast.Node) {
 
 // unmaskable matches the start of a link that Discord would show as raw
 // markdown, since its label has an emoji or an address.
-var unmaskable = regexp.MustCompile(`^\[([^\[\]]*(?:\p{So}|\x{FE0F}|://)[^\[\]]*)\]\(`)
+var unmaskable = lazy.Regexp(`^\[([^\[\]]*(?:\p{So}|\x{FE0F}|://)[^\[\]]*)\]\(`)
 
 func (w *patcher) imageAsLink(n *ast.Image) {
 	at, opening := n.Pos(), "["

@@ -1,7 +1,6 @@
 package msteams
 
 import (
-	"cmp"
 	"context"
 	"crypto/rsa"
 	"encoding/base64"
@@ -36,7 +35,7 @@ func (a *Adapter) logIn(ctx context.Context) (http.Header, error) {
 	if !a.token.Valid() {
 		login := clientcredentials.Config{
 			ClientID: a.config.AppID, ClientSecret: a.config.AppPassword, AuthStyle: oauth2.AuthStyleInParams,
-			TokenURL: cmp.Or(a.config.URL, "https://login.microsoftonline.com") + "/" + a.config.TenantID + "/oauth2/v2.0/token",
+			TokenURL: a.api.URL + "/" + a.config.TenantID + "/oauth2/v2.0/token",
 			Scopes:   []string{issuer + "/.default"},
 		}
 		token, err := login.Token(context.WithValue(ctx, oauth2.HTTPClient, a.api.HTTP))
@@ -75,7 +74,6 @@ func (a *Adapter) verify(r *http.Request) (string, error) {
 // finds them a day old or lacking its key, which anyone can cause, so not often.
 type keyring struct {
 	api uplink.Client
-	url string
 
 	mu             sync.Mutex
 	keys           map[string]*rsa.PublicKey // by ID
@@ -125,7 +123,7 @@ func (k *keyring) fetch(ctx context.Context) (map[string]*rsa.PublicKey, error) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	err := k.api.Decode(ctx, uplink.Request{URL: k.url}, &published)
+	err := k.api.Decode(ctx, uplink.Request{URL: k.api.URL + "/v1/.well-known/openidconfiguration"}, &published)
 	if err == nil {
 		err = k.api.Decode(ctx, uplink.Request{URL: published.URL}, &published)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/chat/rich"
+	"justin/internal/chat/uplink"
 	"justin/internal/lazy"
 	"justin/internal/text/htmltext"
 )
@@ -30,7 +31,7 @@ func (a *Adapter) addContent(ctx context.Context, in activity, m *chat.Message) 
 		switch link, _ := content["downloadUrl"].(string); {
 		case link != "" && f.ContentType == "application/vnd.microsoft.teams.file.download.info":
 			m.Files = append(m.Files, chat.Attachment{Name: f.Name, Ref: inOneDrive + link})
-		case strings.HasPrefix(f.ContentType, "image/") && a.atService(f.ContentURL):
+		case strings.HasPrefix(f.ContentType, "image/") && uplink.Leads(f.ContentURL, a.serviceURL()):
 			m.Files = append(m.Files, chat.Attachment{Name: cmp.Or(f.Name, "picture"), Ref: f.ContentURL}) // its type is only "image/*"
 		case f.ContentType == "text/html":
 			addHTML(ctx, rich.Text(f.Content), in.Recipient.Name, m)

@@ -156,10 +156,7 @@ func (e endpoint) handle(ctx context.Context, in activity) (*invokeAnswer, error
 	if m.Place.Name == "" && m.Place.Space != "" {
 		m.Place.Name = e.channelName(ctx, m.Place)
 	}
-	if err := e.link.Learn(ctx, m); err != nil {
-		return nil, err
-	}
-	return nil, e.link.Receive(ctx, []chat.Message{m})
+	return nil, e.link.Take(ctx, m)
 }
 
 // invokeAnswer is shown only to the person who pressed.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -44,7 +43,7 @@ func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.Re
 	if link, ok := strings.CutPrefix(attached.Ref, inOneDrive); ok {
 		return a.toOneDrive(ctx, uplink.Request{URL: link})
 	}
-	if !a.atService(attached.Ref) {
+	if !uplink.Leads(attached.Ref, a.serviceURL()) {
 		return nil, uplink.Permanent(errors.New("the link to this file does not lead to Teams"))
 	}
 	header, err := a.logIn(ctx)
@@ -54,17 +53,10 @@ func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.Re
 	return a.api.Open(ctx, uplink.Request{URL: attached.Ref, Header: header})
 }
 
-func (a *Adapter) atService(link string) bool {
-	service, unknown := url.Parse(a.serviceURL())
-	u, err := url.Parse(link)
-	return unknown == nil && err == nil && u.Host != "" && u.Scheme == service.Scheme && u.Host == service.Host
-}
-
 // toOneDrive makes a request without the token. The link came by way of a
 // person's client, so it is followed only to Microsoft.
 func (a *Adapter) toOneDrive(ctx context.Context, request uplink.Request) (io.ReadCloser, error) {
-	u, err := url.Parse(request.URL)
-	if err == nil && (a.atService(request.URL) || u.Scheme == "https" && strings.HasSuffix(u.Host, ".sharepoint.com")) {
+	if uplink.Leads(request.URL, a.serviceURL(), "sharepoint.com") {
 		return a.api.Open(ctx, request)
 	}
 	return nil, uplink.Permanent(errors.New("the link to this Teams file does not lead to OneDrive"))

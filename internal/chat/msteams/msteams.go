@@ -13,7 +13,6 @@ import (
 	"cmp"
 	"context"
 	"net"
-	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -26,12 +25,8 @@ import (
 	"justin/internal/chat/uplink"
 )
 
-// Service is Teams' name in addresses and in the configuration.
-const Service chat.Service = "msteams"
-
 // Config describes one bot in one tenant.
 type Config struct {
-	Account     chat.AccountID
 	AppID       string
 	AppPassword string
 	TenantID    string // the GUID
@@ -39,10 +34,7 @@ type Config struct {
 	Path        string // of the endpoint; /api/messages if empty
 	// TopLevel makes a channel one conversation, in which each reply is a new post.
 	TopLevel bool
-	URL      string // stands in for Microsoft's login and key servers
-
-	// Both are optional.
-	Client *http.Client
+	// Listen is optional.
 	Listen func(network, address string) (net.Listener, error)
 }
 
@@ -63,21 +55,18 @@ type Adapter struct {
 	token   *oauth2.Token
 }
 
-// New returns an adapter, which does nothing until it is used.
-func New(config Config) *Adapter {
-	api := uplink.NewClient("Microsoft", config.Client)
-	config.URL = strings.TrimSuffix(config.URL, "/")
+// New returns an adapter, which does nothing until it is used. A URL stands in for Microsoft's login and key servers.
+func New(common uplink.Config, config Config) *Adapter {
 	config.AppID, config.TenantID = strings.ToLower(config.AppID), strings.ToLower(config.TenantID)
 	config.Addr, config.Path = cmp.Or(config.Addr, "127.0.0.1:3978"), cmp.Or(config.Path, "/api/messages")
 	if config.Listen == nil {
 		config.Listen = net.Listen
 	}
-	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
-		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 40, Burst: 10}, uplink.EverySecond)),
+		Keeper: uplink.NewKeeper(common.Account, uplink.NewPacer(uplink.Pace{Every: time.Second / 40, Burst: 10}, uplink.EverySecond)),
 		config: config,
-		api:    api,
-		keys:   &keyring{api: api, url: cmp.Or(config.URL, "https://login.botframework.com") + "/v1/.well-known/openidconfiguration"},
+		api:    common.API("Microsoft", "https://login.microsoftonline.com"),
+		keys:   &keyring{api: common.API("Microsoft", "https://login.botframework.com")},
 	}
 }
 

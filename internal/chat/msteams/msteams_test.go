@@ -12,6 +12,7 @@ import (
 	"justin/internal/chat/chattest"
 	"justin/internal/chat/msteams"
 	"justin/internal/chat/msteams/msteamstest"
+	"justin/internal/chat/uplink"
 	"justin/internal/test/loopback"
 )
 
@@ -20,20 +21,18 @@ type object = msteamstest.Object
 const owner chat.UserID = "00000000-0000-4000-8000-000000000001"
 
 var (
-	account = chat.Account{Service: msteams.Service, ID: "default"}
+	account = chat.Account{Service: "msteams", ID: "default"}
 	thread  = chat.Address{Account: account, Chat: msteamstest.Channel, Thread: "1600000000000"}
 	dm      = chat.Address{Account: account, Chat: msteamstest.DM(owner)}
 )
 
 func connect(server *msteamstest.Server, password string) *msteams.Adapter {
-	return msteams.New(config(server, password))
+	return connectWith(server, msteams.Config{AppPassword: password})
 }
 
-func config(server *msteamstest.Server, password string) msteams.Config {
-	return msteams.Config{
-		Account: account.ID, AppID: msteamstest.AppID, AppPassword: password, TenantID: msteamstest.TenantID,
-		URL: server.URL, Client: loopback.Client(), Listen: server.Listen,
-	}
+func connectWith(server *msteamstest.Server, config msteams.Config) *msteams.Adapter {
+	config.AppID, config.TenantID, config.Listen = msteamstest.AppID, msteamstest.TenantID, server.Listen
+	return msteams.New(uplink.Config{Account: account, URL: server.URL, Client: loopback.Client()}, config)
 }
 
 func start(t *testing.T) (*msteamstest.Server, *msteams.Adapter, *chattest.Sink) {
@@ -192,9 +191,7 @@ func TestADocumentGoesOnlyToThePersonWhoAcceptsItInTheirDM(t *testing.T) {
 
 func TestTopLevelStyleLeavesThreads(t *testing.T) {
 	server, sink := msteamstest.New(t), new(chattest.Sink)
-	settings := config(server, msteamstest.AppPassword)
-	settings.TopLevel = true
-	chattest.Start(t, msteams.New(settings), sink)
+	chattest.Start(t, connectWith(server, msteams.Config{AppPassword: msteamstest.AppPassword, TopLevel: true}), sink)
 	server.Say(thread, owner, "hello")
 	if at := sink.AwaitMessage(t, "hello").Place; at.Chat != thread.Chat || at.Thread != "" {
 		t.Errorf("heard at %+v", at)

@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"justin/internal/chat"
+	"justin/internal/lazy"
 )
 
 // Lines joins the parts that are not empty.
@@ -33,7 +34,7 @@ func Note(kind, words string) string {
 }
 
 // Unknown stands for what cannot even be named.
-var Unknown = Note("content of an unknown kind", "")
+const Unknown = "(content of an unknown kind, which you cannot read)"
 
 // Fill gives a message in which nothing could be read the text that says so.
 func Fill(m *chat.Message) {
@@ -82,14 +83,14 @@ func each(items []any) (texts []string) {
 }
 
 // shown are the fields that a reader sees, in the order of reading.
-var shown = strings.Fields(`title question summary name first_name last_name given family organization emoji text content alternative_text alt_text
+const shown = `title question summary name first_name last_name given family organization emoji text content alternative_text alt_text
 	expression latitude longitude value description note phone phone_number email address blocks elements inlines fields facts items body columns
-	components accessory media file button buttons actions options answers poll_media tasks rows cells caption credit user_id`)
+	components accessory media file button buttons actions options answers poll_media tasks rows cells caption credit user_id`
 
 func node(n map[string]any) string {
 	kind, _ := n["type"].(string)
 	var parts []string
-	for _, name := range shown {
+	for name := range strings.FieldsSeq(shown) {
 		if name != "value" || n["text"] == nil && n["blocks"] == nil { // beside those, it is for programs
 			parts = append(parts, field(kind, name, n[name]))
 		}
@@ -108,7 +109,7 @@ func node(n map[string]any) string {
 		return "[" + text + "](" + url + ")"
 	case kind == "strikethrough":
 		return "~~" + text + "~~"
-	case text == "" && url == "" && kind != "" && !wordless.MatchString(kind):
+	case text == "" && url == "" && kind != "" && !wordless().MatchString(kind):
 		return Note(kind, "")
 	default:
 		return cmp.Or(text, url)
@@ -116,8 +117,8 @@ func node(n map[string]any) string {
 }
 
 var (
-	wordless = regexp.MustCompile(`divider|anchor|paragraph|text`) // kinds that lose nothing by being empty
-	inline   = regexp.MustCompile(`\.(text|summary|caption|credit|inlines)$|^rich_text_(section|quote|preformatted)\.`)
+	wordless = lazy.Regexp(`divider|anchor|paragraph|text`) // kinds that lose nothing by being empty
+	inline   = lazy.Regexp(`\.(text|summary|caption|credit|inlines)$|^rich_text_(section|quote|preformatted)\.`)
 )
 
 // field knows which lists are a table's rows, and which are runs of one line.
@@ -131,7 +132,7 @@ func field(kind, name string, value any) string {
 			rows = append(rows, "| "+strings.ReplaceAll(cmp.Or(strings.Join(each(cells), " | "), Text(row)), "\n", " ")+" |")
 		}
 		return Lines(rows...)
-	case isList && inline.MatchString(kind+"."+name):
+	case isList && inline().MatchString(kind+"."+name):
 		return strings.Join(each(items), "")
 	}
 	return Text(value)

@@ -40,8 +40,7 @@ func (a *Adapter) session(ctx context.Context, link *uplink.Link) error {
 	defer hangUp()
 	watchdog := time.AfterFunc(silence, hangUp)
 	defer watchdog.Stop()
-	unhurried := uplink.Client{Service: a.api.Service, HTTP: a.config.Client}
-	stream, err := unhurried.Open(streaming, uplink.Request{URL: a.config.URL + "/api/v1/events?account=" + url.QueryEscape(a.config.Number)})
+	stream, err := a.events.Open(streaming, uplink.Request{URL: a.api.URL + "/api/v1/events?account=" + url.QueryEscape(a.number)})
 	if err != nil {
 		return classify(err)
 	}
@@ -139,7 +138,7 @@ func (a *Adapter) store(ctx context.Context, link *uplink.Link, e envelope) erro
 	if e.EditMessage != nil {
 		in = e.EditMessage.DataMessage
 	}
-	if in == nil || e.SourceNumber == a.config.Number {
+	if in == nil || e.SourceNumber == a.number {
 		return nil
 	}
 	// A message is known by its author and time, so nobody can edit another's.
@@ -160,10 +159,7 @@ func (a *Adapter) store(ctx context.Context, link *uplink.Link, e envelope) erro
 		return nil
 	}
 	m.ID = id(in.Timestamp)
-	if err := link.Learn(ctx, m); err != nil {
-		return err
-	}
-	return link.Receive(ctx, []chat.Message{m})
+	return link.Take(ctx, m)
 }
 
 func (a *Adapter) read(e envelope, in *dataMessage, listed []chat.UserID) chat.Message {
@@ -178,13 +174,13 @@ func (a *Adapter) read(e envelope, in *dataMessage, listed []chat.UserID) chat.M
 	text := in.Message
 	for _, who := range slices.SortedFunc(slices.Values(in.Mentions), func(x, y mention) int { return x.Start - y.Start }) {
 		name := "@" + cmp.Or(who.Number, who.UUID)
-		if who.Number == a.config.Number {
+		if who.Number == a.number {
 			name, m.Mentioned = "", true
 		}
 		text = strings.Replace(text, placeholder, name, 1)
 	}
 	if m.Text = strings.TrimSpace(text); m.Text == "" && m.Mentioned {
-		m.Text = "@" + a.config.Number
+		m.Text = "@" + a.number
 	}
 	m.Text = cmp.Or(m.Text, rich.Others(in.fields, noContent()))
 	if quote := in.Quote; quote != nil {
@@ -196,7 +192,7 @@ func (a *Adapter) read(e envelope, in *dataMessage, listed []chat.UserID) chat.M
 				m.Quote = rich.Lines(m.Quote, rich.Note("file "+cmp.Or(f.Filename, f.ContentType), ""))
 			}
 		}
-		if quote.AuthorNumber == a.config.Number {
+		if quote.AuthorNumber == a.number {
 			m.Mentioned = true
 		} else {
 			m.Quoted = identify(listed, quote.AuthorNumber, quote.AuthorUUID)

@@ -22,7 +22,7 @@ type member struct{ Number string }
 // invitations returns the groups that the bot has yet to join.
 func (a *Adapter) invitations(ctx context.Context) (groups []group, err error) {
 	err = a.call(ctx, "listGroups", params{}, &groups)
-	return slices.DeleteFunc(groups, func(g group) bool { return !slices.Contains(g.PendingMembers, member{a.config.Number}) }), err
+	return slices.DeleteFunc(groups, func(g group) bool { return !slices.Contains(g.PendingMembers, member{a.number}) }), err
 }
 
 // accept joins a group, if the bot is invited to it.
@@ -46,7 +46,7 @@ func (a *Adapter) Check(ctx context.Context, _ chat.Layout) []chat.Finding {
 		found = append(found, chat.Finding{
 			Subject: fmt.Sprintf("hears nothing in the group %.40q, to which it is only invited", g.Name),
 			Fix: fmt.Sprintf("to accept, stop the daemon and run `signal-cli -a %[1]s updateProfile --given-name justin`, "+
-				"then `signal-cli -a %[1]s updateGroup -g %[2]s`", a.config.Number, g.ID),
+				"then `signal-cli -a %[1]s updateGroup -g %[2]s`", a.number, g.ID),
 		})
 	}
 	return found

@@ -20,34 +20,22 @@ import (
 	"justin/internal/chat/uplink"
 )
 
-// Service is Signal's name in addresses and in the configuration.
-const Service chat.Service = "signal"
-
-// Config describes one Signal account.
-type Config struct {
-	Account chat.AccountID
-	Number  string       // as registered with signal-cli: "+15550100"
-	URL     string       // the daemon, if not at its default address
-	Client  *http.Client // optional; without a timeout, as events are a stream
-}
-
 // Adapter is one Signal account.
 type Adapter struct {
 	uplink.Keeper
-	config Config
-	api    uplink.Client
+	number      string // as registered with signal-cli: "+15550100"
+	api, events uplink.Client
 }
 
 // New returns an adapter, which does nothing until it is used.
-func New(config Config) *Adapter {
-	config.URL = strings.TrimSuffix(cmp.Or(config.URL, "http://127.0.0.1:8080"), "/")
-	config.Client = cmp.Or(config.Client, http.DefaultClient)
-	// Signal publishes no limits, and answers haste with a captcha.
-	account := chat.Account{Service: Service, ID: config.Account}
+func New(config uplink.Config, number string) *Adapter {
+	api := config.API("signal-cli", "http://127.0.0.1:8080")
 	return &Adapter{
-		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 4, Burst: 10}, uplink.EverySecond)),
-		config: config,
-		api:    uplink.NewClient("signal-cli", config.Client),
+		// Signal publishes no limits, and answers haste with a captcha.
+		Keeper: uplink.NewKeeper(config.Account, uplink.NewPacer(uplink.Pace{Every: time.Second / 4, Burst: 10}, uplink.EverySecond)),
+		number: number,
+		api:    api,
+		events: uplink.Client{Service: api.Service, HTTP: config.Client}, // a stream takes no timeout
 	}
 }
 
@@ -87,14 +75,14 @@ func to(at chat.Address) params {
 
 // call runs one of signal-cli's methods, and decodes what it gives into result, if any.
 func (a *Adapter) call(ctx context.Context, method string, p params, result any) error {
-	p.Account = a.config.Number
+	p.Account = a.number
 	body := map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": p}
 	answer := struct {
 		ID     int
 		Result any
 		Error  *rpcError
 	}{Result: result}
-	switch err := a.api.Decode(ctx, uplink.Request{Method: http.MethodPost, URL: a.config.URL + "/api/v1/rpc", JSON: body}, &answer); {
+	switch err := a.api.Decode(ctx, uplink.Request{Method: http.MethodPost, URL: a.api.URL + "/api/v1/rpc", JSON: body}, &answer); {
 	case err != nil:
 		return classify(err)
 	case answer.Error != nil:

@@ -8,6 +8,7 @@ import (
 	"justin/internal/chat/chattest"
 	"justin/internal/chat/signal"
 	"justin/internal/chat/signal/signaltest"
+	"justin/internal/chat/uplink"
 	"justin/internal/test/loopback"
 )
 
@@ -17,12 +18,12 @@ type object = signaltest.Object
 const group chat.ChatID = "+bC/dEf9GhIjKlMnOpQrStUvWxYz0123456789+/AbA="
 
 var (
-	account = chat.Account{Service: signal.Service, ID: "default"}
+	account = chat.Account{Service: "signal", ID: "default"}
 	owner   = signaltest.Person{Number: "+15550101", UUID: "0a1b2c3d-0000-4000-8000-000000000001"}
 )
 
 func connect(url, number string) *signal.Adapter {
-	return signal.New(signal.Config{Account: account.ID, Number: number, URL: url, Client: loopback.Client()})
+	return signal.New(uplink.Config{Account: account, URL: url, Client: loopback.Client()}, number)
 }
 
 func start(t *testing.T, layout chat.Layout) (*signaltest.Server, *chattest.Sink) {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -59,10 +57,12 @@ func (a *Adapter) upload(ctx context.Context, out chat.Outgoing) (chat.MessageID
 	if err := a.call(ctx, "files.getUploadURLExternal", uplink.Form{"filename": out.File.Name, "length": len(out.File.Data)}, &slot); err != nil {
 		return "", err
 	}
-	if !a.atSlack(slot.URL) {
-		return "", errNotSlack
+	request, err := a.fileRequest(slot.URL)
+	if err == nil {
+		request.Method, request.Form = http.MethodPost, uplink.Form{"file": out.File}
+		err = a.api.Decode(ctx, request)
 	}
-	if err := a.api.Decode(ctx, post(slot.URL, a.config.BotToken, uplink.Form{"file": out.File})); err != nil {
+	if err != nil {
 		return "", err
 	}
 	params := uplink.Form{"channel_id": out.To.Chat, "thread_ts": out.To.Thread, "files": []object{{"id": slot.ID, "title": out.File.Name}}}
@@ -118,10 +118,11 @@ func (a *Adapter) Typing(ctx context.Context, at chat.Address) error {
 
 // Download implements [chat.Downloader].
 func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.ReadCloser, error) {
-	if !a.atSlack(attached.Ref) {
-		return nil, errNotSlack
+	request, err := a.fileRequest(attached.Ref)
+	if err != nil {
+		return nil, err
 	}
-	response, err := a.api.Do(ctx, uplink.Request{URL: attached.Ref, Header: bearer(a.config.BotToken)})
+	response, err := a.api.Do(ctx, request)
 	switch {
 	case err != nil:
 		return nil, err
@@ -136,17 +137,12 @@ func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.Re
 	return nil, uplink.ByStatus(response.StatusCode, 0, err)
 }
 
-var errNotSlack = uplink.Permanent(errors.New("the link to this file does not lead to Slack"))
-
-// atSlack reports whether a link may be given the bot's token.
-func (a *Adapter) atSlack(link string) bool {
-	u, err := url.Parse(link)
-	if err != nil {
-		return false
+// fileRequest gives the bot's token to no server but Slack's.
+func (a *Adapter) fileRequest(link string) (uplink.Request, error) {
+	if !uplink.Leads(link, a.api.URL, "slack.com", "slack-gov.com") {
+		return uplink.Request{}, uplink.Permanent(errors.New("the link to this file does not lead to Slack"))
 	}
-	under := func(domain string) bool { return strings.HasSuffix("."+strings.ToLower(u.Hostname()), domain) }
-	atAPI := strings.HasPrefix(a.config.URL+"/", u.Scheme+"://"+u.Host+"/")
-	return atAPI || u.Scheme == "https" && slices.ContainsFunc([]string{".slack.com", ".slack-gov.com"}, under)
+	return uplink.Request{URL: link, Header: a.bot}, nil
 }
 
 func body(out chat.Outgoing) string {

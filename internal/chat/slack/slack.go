@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -18,50 +17,38 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gorilla/websocket"
 	"golang.org/x/time/rate"
 
 	"justin/internal/chat"
 	"justin/internal/chat/uplink"
 )
 
-// Service is Slack's name in addresses and in the configuration.
-const Service chat.Service = "slack"
-
-// Config describes one app in one workspace.
-type Config struct {
-	Account  chat.AccountID
-	BotToken string // xoxb-…
-	AppToken string // xapp-…, with the scope connections:write
-	URL      string // the Web API, if not https://slack.com/api
-
-	// Both are optional. Dial opens the socket.
-	Client *http.Client
-	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
-}
-
 // Adapter is one app in one workspace.
 type Adapter struct {
 	uplink.Keeper
-	config Config
-	api    uplink.Client
-	reads  *rate.Limiter // of lists
-	edits  *rate.Limiter
-	self   atomic.Pointer[identity]
+	dialer   websocket.Dialer
+	bot, app http.Header // which carry the tokens
+	api      uplink.Client
+	reads    *rate.Limiter // of lists
+	edits    *rate.Limiter
+	self     atomic.Pointer[identity]
 
 	mu     sync.Mutex
 	chats  map[chat.ChatID]string // names of those that the bot is in
 	people map[chat.UserID]string
 }
 
-// New returns an adapter, which does nothing until it is used.
-func New(config Config) *Adapter {
-	config.URL = strings.TrimSuffix(cmp.Or(config.URL, "https://slack.com/api"), "/")
+// New returns an adapter, which does nothing until it is used. The bot's token
+// is xoxb-…, and the app's is xapp-…, with the scope connections:write.
+func New(config uplink.Config, botToken, appToken string) *Adapter {
 	tier3 := uplink.Pace{Every: time.Minute / 50, Burst: 20} // for each method, across the workspace
-	account := chat.Account{Service: Service, ID: config.Account}
 	return &Adapter{
-		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 5, Burst: 20}, uplink.EverySecond)),
-		config: config,
-		api:    uplink.NewClient("Slack", config.Client),
+		Keeper: uplink.NewKeeper(config.Account, uplink.NewPacer(uplink.Pace{Every: time.Second / 5, Burst: 20}, uplink.EverySecond)),
+		api:    config.API("Slack", "https://slack.com/api"),
+		dialer: websocket.Dialer{NetDialContext: config.Dial, Proxy: http.ProxyFromEnvironment, HandshakeTimeout: 15 * time.Second},
+		bot:    bearer(botToken),
+		app:    bearer(appToken),
 		reads:  tier3.Limiter(),
 		edits:  tier3.Limiter(),
 		chats:  map[chat.ChatID]string{},
@@ -89,7 +76,7 @@ func (a *Adapter) Check(ctx context.Context, layout chat.Layout) []chat.Finding 
 }
 
 func (a *Adapter) checkScopes(ctx context.Context) error {
-	response, err := a.api.Do(ctx, post(a.config.URL+"/auth.test", a.config.BotToken, nil))
+	response, err := a.api.Do(ctx, uplink.Request{Method: http.MethodPost, URL: a.api.URL + "/auth.test", Header: a.bot})
 	if err != nil {
 		return err
 	}
@@ -127,7 +114,7 @@ func (a *Adapter) logIn(ctx context.Context) error {
 
 func (a *Adapter) socketURL(ctx context.Context) (string, error) {
 	var opened struct{ URL string }
-	err := a.callAs(ctx, a.config.AppToken, "apps.connections.open", nil, &opened)
+	err := a.callAs(ctx, a.app, "apps.connections.open", nil, &opened)
 	if errors.Is(err, chat.ErrRefused) || err != nil && !chat.Transient(err) {
 		return "", uplink.Refused("Slack refuses the app token", "turn on Socket Mode, and make an app-level token (xapp-…) with connections:write")
 	}
@@ -136,22 +123,19 @@ func (a *Adapter) socketURL(ctx context.Context) (string, error) {
 
 // call runs a method as the bot, and decodes the answer into result, if any.
 func (a *Adapter) call(ctx context.Context, method string, params uplink.Form, result any) error {
-	return a.callAs(ctx, a.config.BotToken, method, params, result)
+	return a.callAs(ctx, a.bot, method, params, result)
 }
 
-func (a *Adapter) callAs(ctx context.Context, token, method string, params uplink.Form, result any) error {
+func (a *Adapter) callAs(ctx context.Context, token http.Header, method string, params uplink.Form, result any) error {
 	var status struct {
 		OK    bool
 		Error apiError
 	}
-	if err := a.api.Decode(ctx, post(a.config.URL+"/"+method, token, params), &status, &result); err != nil || status.OK {
+	request := uplink.Request{Method: http.MethodPost, URL: a.api.URL + "/" + method, Header: token, Form: params}
+	if err := a.api.Decode(ctx, request, &status, &result); err != nil || status.OK {
 		return err
 	}
 	return status.Error.classify()
-}
-
-func post(url, token string, params uplink.Form) uplink.Request {
-	return uplink.Request{Method: http.MethodPost, URL: url, Form: params, Header: bearer(token)}
 }
 
 func bearer(token string) http.Header {

@@ -12,6 +12,7 @@ import (
 	"justin/internal/chat/chattest"
 	"justin/internal/chat/slack"
 	"justin/internal/chat/slack/slacktest"
+	"justin/internal/chat/uplink"
 	"justin/internal/test/loopback"
 )
 
@@ -20,12 +21,12 @@ type object = slacktest.Object
 const owner chat.UserID = "U00000OWN"
 
 var (
-	account = chat.Account{Service: slack.Service, ID: "default"}
+	account = chat.Account{Service: "slack", ID: "default"}
 	ops     = chat.Address{Account: account, Chat: slacktest.Channel}
 )
 
 func connect(url, botToken, appToken string) *slack.Adapter {
-	return slack.New(slack.Config{Account: account.ID, BotToken: botToken, AppToken: appToken, URL: url, Client: loopback.Client(), Dial: loopback.Dial})
+	return slack.New(uplink.Config{Account: account, URL: url, Client: loopback.Client(), Dial: loopback.Dial}, botToken, appToken)
 }
 
 // workspace has a thread from before the app was installed.

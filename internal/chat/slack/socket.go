@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -108,8 +107,7 @@ func (a *Adapter) dial(ctx context.Context) (*socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	dialer := websocket.Dialer{NetDialContext: a.config.Dial, Proxy: http.ProxyFromEnvironment, HandshakeTimeout: 15 * time.Second}
-	conn, _, err := dialer.DialContext(ctx, address, nil) //nolint:bodyclose // the handshake's body needs no closing
+	conn, _, err := a.dialer.DialContext(ctx, address, nil) //nolint:bodyclose // the handshake's body needs no closing
 	if err != nil {
 		return nil, uplink.Unanswered("Slack's socket", err)
 	}

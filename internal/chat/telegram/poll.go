@@ -105,16 +105,13 @@ func (a *Adapter) receive(ctx context.Context, link *uplink.Link, updates []upda
 	var batch []chat.Message
 	for _, u := range updates {
 		if m, ok := a.read(u.Message); ok {
-			if err := link.Learn(ctx, m); err != nil {
-				return err
-			}
 			batch = append(batch, m)
 		}
 	}
 	if batch == nil {
 		return nil
 	}
-	return link.Receive(ctx, batch)
+	return link.Take(ctx, batch...)
 }
 
 func (a *Adapter) pressed(ctx context.Context, sink chat.Sink, press *press) {

@@ -106,7 +106,7 @@ func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.Re
 	if err := a.call(ctx, "getFile", uplink.Form{"file_id": attached.Ref}, &found); err != nil {
 		return nil, err
 	}
-	return a.api.Open(ctx, uplink.Request{URL: a.config.URL + "/file" + a.path(found.Path)})
+	return a.api.Open(ctx, uplink.Request{URL: a.api.URL + "/file" + a.path(found.Path)})
 }
 
 // compose returns what a new message and an edit have in common. Without

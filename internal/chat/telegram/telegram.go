@@ -24,23 +24,12 @@ import (
 	"justin/internal/chat/uplink"
 )
 
-// Service is Telegram's name in addresses and in the configuration.
-const Service chat.Service = "telegram"
-
-// Config describes one bot.
-type Config struct {
-	Account chat.AccountID
-	Token   string
-	URL     string       // the Bot API server, if not Telegram's own
-	Client  *http.Client // optional
-}
-
 // Adapter is one bot.
 type Adapter struct {
 	uplink.Keeper
-	config Config
-	api    uplink.Client
-	self   atomic.Pointer[user]
+	token string
+	api   uplink.Client
+	self  atomic.Pointer[user]
 	// uploaded holds the keys of messages whose file has gone ahead of their text.
 	uploaded sync.Map
 	// offset, which only Run uses, confirms every update before it. It is not
@@ -49,14 +38,11 @@ type Adapter struct {
 }
 
 // New returns an adapter, which does nothing until it is used.
-func New(config Config) *Adapter {
-	config.URL = strings.TrimSuffix(cmp.Or(config.URL, "https://api.telegram.org"), "/")
-	config.Token = strings.TrimSpace(config.Token)
-	account := chat.Account{Service: Service, ID: config.Account}
+func New(config uplink.Config, token string) *Adapter {
 	return &Adapter{
-		Keeper: uplink.NewKeeper(account, uplink.NewPacer(uplink.Pace{Every: time.Second / 25, Burst: 5}, paceIn)),
-		config: config,
-		api:    uplink.NewClient("Telegram", config.Client),
+		Keeper: uplink.NewKeeper(config.Account, uplink.NewPacer(uplink.Pace{Every: time.Second / 25, Burst: 5}, paceIn)),
+		api:    config.API("Telegram", "https://api.telegram.org"),
+		token:  strings.TrimSpace(token),
 	}
 }
 
@@ -128,7 +114,7 @@ func (a *Adapter) call(ctx context.Context, method string, params uplink.Form, r
 		OK     bool
 		Result any
 	}{Result: result}
-	err := a.api.Decode(ctx, uplink.Request{Method: http.MethodPost, URL: a.config.URL + a.path(method), Form: params}, &answer)
+	err := a.api.Decode(ctx, uplink.Request{Method: http.MethodPost, URL: a.api.URL + a.path(method), Form: params}, &answer)
 	if refusal, ok := errors.AsType[*uplink.StatusError](err); ok {
 		return a.classify(refusal)
 	} else if err == nil && !answer.OK {
@@ -139,7 +125,7 @@ func (a *Adapter) call(ctx context.Context, method string, params uplink.Form, r
 
 // path is that of one of the bot's methods or files.
 func (a *Adapter) path(name string) string {
-	return "/bot" + url.PathEscape(a.config.Token) + "/" + name
+	return "/bot" + url.PathEscape(a.token) + "/" + name
 }
 
 // classify goes by Telegram's words too, since its codes are few.
@@ -154,7 +140,7 @@ func (a *Adapter) classify(refusal *uplink.StatusError) error {
 	if json.Unmarshal(refusal.Body, &said) != nil { // a proxy's page, whose status says nothing about the request
 		return refusal
 	}
-	err := errors.New("from Telegram: " + strings.ReplaceAll(said.Description, a.config.Token, "***"))
+	err := errors.New("from Telegram: " + strings.ReplaceAll(said.Description, a.token, "***"))
 	switch status := refusal.Status; {
 	case status == http.StatusUnauthorized || status == http.StatusNotFound:
 		return uplink.Refused("Telegram does not know the bot token", "copy it again from @BotFather")

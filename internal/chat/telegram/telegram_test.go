@@ -11,6 +11,7 @@ import (
 	"justin/internal/chat/chattest"
 	"justin/internal/chat/telegram"
 	"justin/internal/chat/telegram/telegramtest"
+	"justin/internal/chat/uplink"
 	"justin/internal/test/loopback"
 )
 
@@ -19,13 +20,13 @@ type object = telegramtest.Object
 const owner chat.UserID = "1001"
 
 var (
-	account = chat.Account{Service: telegram.Service, ID: "default"}
+	account = chat.Account{Service: "telegram", ID: "default"}
 	group   = chat.Address{Account: account, Chat: "-1001234567890"}
 	topic   = chat.Address{Account: account, Chat: group.Chat, Thread: "77"}
 )
 
 func connect(url, token string) *telegram.Adapter {
-	return telegram.New(telegram.Config{Account: account.ID, Token: token, URL: url, Client: loopback.Client()})
+	return telegram.New(uplink.Config{Account: account, URL: url, Client: loopback.Client()}, token)
 }
 
 func start(t *testing.T, layout chat.Layout) (*telegramtest.Server, *telegram.Adapter, *chattest.Sink) {

@@ -10,24 +10,47 @@ import (
 	"io"
 	"maps"
 	"mime/multipart"
+	"net"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"justin/internal/chat"
 )
 
+// Config is what every adapter is given, besides its credentials.
+type Config struct {
+	Account chat.Account
+	URL     string       // the service's API, if it is not at its usual address
+	Client  *http.Client // without a timeout
+	// Dial opens a service's socket. Without it, the environment's proxy is used.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
 // Client makes HTTP requests to one service. No error holds a URL, which may hold a credential.
 type Client struct {
 	Service string // its name, for errors
+	URL     string // of its API, with no slash at the end
 	HTTP    *http.Client
 }
 
-// NewClient returns a client that gives a request two minutes, in which a large file can travel. base is optional.
-func NewClient(service string, base *http.Client) Client {
-	bounded := *cmp.Or(base, http.DefaultClient)
+// API returns a client that gives a request two minutes, in which a large file can travel.
+func (c Config) API(service, usualURL string) Client {
+	bounded := *c.Client
 	bounded.Timeout = 2 * time.Minute
-	return Client{service, &bounded}
+	return Client{service, strings.TrimSuffix(cmp.Or(c.URL, usualURL), "/"), &bounded}
+}
+
+// Leads reports whether a link goes to the server of a URL, or by HTTPS to one within the domains.
+func Leads(link, server string, domains ...string) bool {
+	to, err := url.Parse(link)
+	if err != nil || to.Host == "" {
+		return false
+	}
+	within := func(domain string) bool { return strings.HasSuffix("."+strings.ToLower(to.Host), "."+domain) }
+	return strings.HasPrefix(server+"/", to.Scheme+"://"+to.Host+"/") || to.Scheme == "https" && slices.ContainsFunc(domains, within)
 }
 
 // Request is one HTTP request, with at most one of the three kinds of body.

@@ -1,7 +1,7 @@
 // Package uplink holds what chat adapters do alike: they stay connected with
 // growing delays, say which chats the configuration's references mean, and send
-// no faster than their service allows. Discord's adapter keeps its own loop and
-// limits, since it counts its logins and is told its pace in each answer.
+// no faster than their service allows. Discord's adapter keeps its own limits,
+// since it is told its pace in each answer.
 package uplink
 
 import (
@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -69,11 +68,9 @@ func (k Keeper) Keep(ctx context.Context, sink chat.Sink, lookUp LookUp, session
 	return err
 }
 
-// An attempt that lasts as long as the longest delay was sound, and the delays start again.
-var backoff = retry.Backoff{First: 250 * time.Millisecond, Max: time.Minute}
-
 // Retry repeats attempt until it succeeds, is refused, or ctx ends, and tells
-// failed of each other failure.
+// failed of each other failure. The second attempt comes at once, and later ones
+// after growing delays. These start again after an attempt that lasted a minute.
 func Retry(ctx context.Context, attempt func() error, failed func(error)) error {
 	for failures := 0; ; failures++ {
 		began := time.Now()
@@ -82,12 +79,18 @@ func Retry(ctx context.Context, attempt func() error, failed func(error)) error 
 			return err
 		}
 		failed(err)
-		if time.Since(began) >= backoff.Max {
+		if time.Since(began) >= time.Minute {
 			failures = 0
 		}
-		_, asked := chat.Classify(err)
-		delay := backoff.Delay(failures)
-		if err := retry.Sleep(ctx, max(asked, delay/2+rand.N(delay/2))); err != nil {
+		backoff := retry.Backoff{First: 250 * time.Millisecond, Max: time.Minute}
+		outcome, wait := chat.Classify(err)
+		if outcome == chat.Later && wait <= time.Second { // it cost the service nothing, as when the network is down
+			backoff.Max = 8 * time.Second
+		}
+		if failures > 0 {
+			wait = max(wait, backoff.Delay(failures-1))
+		}
+		if err := retry.Sleep(ctx, wait); err != nil {
 			return err
 		}
 	}
@@ -172,10 +175,19 @@ func (l *Link) arranged() bool {
 	return l.reported.Channels != nil
 }
 
-// Learn notes the name of a message's chat, for services that cannot list
-// chats. A name goes to the first chat in which a listed person writes under
+// Take stores messages, for a service that cannot list its chats and so tells their names only there.
+func (l *Link) Take(ctx context.Context, messages ...chat.Message) error {
+	for _, m := range messages {
+		if err := l.learn(ctx, m); err != nil {
+			return err
+		}
+	}
+	return l.Receive(ctx, messages)
+}
+
+// learn gives a name to the first chat in which a listed person writes under
 // it, since anyone can make a group with that name and add the account.
-func (l *Link) Learn(ctx context.Context, m chat.Message) error {
+func (l *Link) learn(ctx context.Context, m chat.Message) error {
 	if m.Place.Name == "" || !slices.Contains(l.Layout().People, m.Sender.ID) {
 		return nil
 	}

@@ -3,6 +3,7 @@ package uplink_test
 import (
 	"context"
 	"errors"
+	"net"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -71,7 +72,7 @@ func (a idle) Run(ctx context.Context, sink chat.Sink) error {
 	return a.Keep(ctx, sink, none, func(ctx context.Context, link *uplink.Link) error {
 		err := link.Arrange(ctx)
 		for _, m := range a.heard {
-			err = errors.Join(err, link.Learn(ctx, m))
+			err = errors.Join(err, link.Take(ctx, m))
 		}
 		if err != nil {
 			return err
@@ -100,5 +101,33 @@ func TestANameGoesToTheFirstChatOfAListedPerson(t *testing.T) {
 	found := sink.Await(t, "the new layout", func(r chattest.Record) bool { return len(r.Arranged) == 2 }).Arranged[1].Channels
 	if found["ops"].Address != (chat.Address{Chat: "real"}) || found["#family"].Chat != "other" {
 		t.Errorf("found %+v", found)
+	}
+}
+
+func TestAServiceThatCannotBeReachedIsTriedEveryEightSeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var tries []time.Time
+		_ = uplink.Retry(t.Context(), func() error {
+			if tries = append(tries, time.Now()); len(tries) == 20 {
+				return nil
+			}
+			return uplink.Unanswered("Telegram", &net.OpError{Op: "dial", Err: errors.New("network is unreachable")})
+		}, func(error) {})
+		if delay := tries[19].Sub(tries[18]); delay != 8*time.Second {
+			t.Errorf("the last delay was %v", delay)
+		}
+	})
+}
+
+func TestALinkLeadsOnlyToItsServerOrIntoADomain(t *testing.T) {
+	for link, want := range map[string]bool{
+		"http://api.test:8080/file": true, "https://files.chat.test/1": true, "https://chat.test/1": true,
+		"http://api.test:80/file": false, "http://api.test/file": false, "https://api.test:8080/file": false,
+		"http://files.chat.test/1": false, "https://otherchat.test/1": false, "https://chat.test.other.test/1": false,
+		"https://chat.test@other.test/1": false, "/file": false, "": false,
+	} {
+		if uplink.Leads(link, "http://api.test:8080/v1", "chat.test") != want {
+			t.Errorf("%q: want %v", link, want)
+		}
 	}
 }

@@ -50,22 +50,20 @@ const (
 // Client makes requests for one bot. It does not go through discordgo, whose
 // client waits without a context and hides the headers that pacing needs.
 type Client struct {
-	base, token string
-	client      uplink.Client
-	dial        func(ctx context.Context, network, address string) (net.Conn, error)
+	token  string
+	client uplink.Client
+	dial   func(ctx context.Context, network, address string) (net.Conn, error)
 	*gate
 	buckets buckets
 	skew    atomic.Int64 // Discord's clock less this machine's
 	Refused wake.Signal  // raised by a 401
 }
 
-// NewClient returns a client that has made no request. Without dial, the gateway
-// is reached through the environment's proxy.
-func NewClient(base, token string, client *http.Client, dial func(ctx context.Context, network, address string) (net.Conn, error)) *Client {
+// NewClient returns a client that has made no request. The URL of its API ends in the version.
+func NewClient(config uplink.Config, token string) *Client {
 	return &Client{
-		base:   strings.TrimSuffix(cmp.Or(base, "https://discord.com/api/v10"), "/"),
 		token:  "Bot " + strings.TrimPrefix(strings.TrimSpace(token), "Bot "),
-		client: uplink.Client{Service: "Discord", HTTP: client}, dial: dial,
+		client: config.API("Discord", "https://discord.com/api/v10"), dial: config.Dial,
 		gate: newGate(), buckets: buckets{byRoute: map[string]bucket{}}, Refused: wake.NewSignal(),
 	}
 }
@@ -149,7 +147,7 @@ func (r *Client) admit(ctx context.Context, route string, p Pace) (leave func(),
 }
 
 func (r *Client) encode(req Request) uplink.Request {
-	out := uplink.Request{Method: req.Method, URL: r.base + req.Path, JSON: req.Body, Header: http.Header{
+	out := uplink.Request{Method: req.Method, URL: r.client.URL + req.Path, JSON: req.Body, Header: http.Header{
 		"Authorization": {r.token},
 		"User-Agent":    {"DiscordBot (https://github.com/bwmarrin/discordgo, v" + discordgo.VERSION + ")"},
 	}}

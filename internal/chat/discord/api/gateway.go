@@ -25,7 +25,7 @@ var (
 	errSilent    = errors.New("the gateway stopped answering heartbeats")
 	errClosed    = errors.New("the gateway closed the connection, or asked for a new one")
 	ErrInvalid   = errors.New("the gateway declared the session invalid")
-	ErrStalled   = errors.New("the gateway did not finish the login in time")
+	errStalled   = errors.New("the gateway did not finish the login in time")
 )
 
 // socket is the connection beneath one discordgo session, and the means of
@@ -135,7 +135,7 @@ func (r *Client) Connect(ctx context.Context, end context.CancelCauseFunc, url s
 	select {
 	case err = <-opened:
 	case <-time.After(maxWait):
-		end(ErrStalled)
+		end(errStalled)
 	case <-ctx.Done():
 	}
 	switch err = cmp.Or(context.Cause(ctx), err); {
