@@ -20,3 +20,11 @@ func TestTheCheckFindsAMisspeltEntry(t *testing.T) {
 		t.Errorf("the problems are %+v", problems)
 	}
 }
+
+func TestTheCheckNamesAMissingScope(t *testing.T) {
+	w := newWorkspace(t)
+	w.Scopes = "chat:write, files:read,files:write,users:read,im:write,channels:read,groups:read,im:read,mpim:read,channels:history,groups:history"
+	if problem := w.adapter().Check(t.Context(), chat.Layout{})[0].Problem; problem != "the app lacks the scopes im:history, mpim:history" {
+		t.Errorf("the problem is %q", problem)
+	}
+}

@@ -35,6 +35,8 @@ type Server struct {
 	// Answers holds what was shown to one person, in answer to a command.
 	Answers chattest.Ledger
 	URL     string
+	// Scopes are those that the app was granted, if a test names them.
+	Scopes string
 
 	mu           sync.Mutex
 	clock        int64
