@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/net/html/charset"
+
 	"justin/internal/lazy"
 )
 
@@ -65,7 +67,7 @@ func writeExcel(w io.Writer, archive fs.FS) error {
 	err := cmp.Or(readXML(archive, "xl/workbook.xml", &book), readXML(archive, "xl/_rels/workbook.xml.rels", &book))
 	files := map[string]string{}
 	for _, part := range book.Parts {
-		name, absolute := strings.CutPrefix(part.Target, "/")
+		name, absolute := strings.CutPrefix(strings.ToLower(part.Target), "/")
 		if !absolute {
 			name = path.Join("xl", name)
 		}
@@ -76,7 +78,7 @@ func writeExcel(w io.Writer, archive fs.FS) error {
 	}
 	formats := book.numberFormats()
 	for _, sheet := range book.Sheets {
-		if err == nil {
+		if err == nil && sheet.Part != "" { // a macro's sheet has none
 			fmt.Fprintf(w, "\n## Sheet: %s\n", sheet.Name)
 			err = book.writeSheet(w, archive, files[sheet.Part], formats)
 		}
@@ -92,7 +94,7 @@ func (b *workbook) writeSheet(w io.Writer, archive fs.FS, name string, formats m
 	}
 	defer file.Close()
 	var r row
-	for decoder := xml.NewDecoder(file); err == nil; {
+	for decoder := newDecoder(file); err == nil; {
 		var token xml.Token
 		if token, err = decoder.Token(); errors.Is(err, io.EOF) {
 			return nil
@@ -155,5 +157,11 @@ func readXML[T any](archive fs.FS, name string, into *T) error {
 		return err
 	}
 	defer file.Close()
-	return xml.NewDecoder(file).Decode(into)
+	return newDecoder(file).Decode(into)
+}
+
+func newDecoder(file io.Reader) *xml.Decoder {
+	decoder := xml.NewDecoder(file)
+	decoder.CharsetReader = charset.NewReaderLabel
+	return decoder
 }

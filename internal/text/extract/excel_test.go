@@ -1,7 +1,10 @@
 package extract_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -67,6 +70,13 @@ func TestExcelFormatsNeverChangeWhatANumberMeans(t *testing.T) {
 		{"m/d/yyyy h:mm AM/PM", 45323.75, "2024-02-01 18:00:00"},
 		{"[$-F800]dddd, mmmm dd, yyyy", 45323, "2024-02-01"},
 		{"mmm", 45323, "2024-02-01"},
+		{"mm", 45323, "2024-02-01"},
+		{`m"月"`, 45323, "2024-02-01"},
+		{"aaa", 45323, "2024-02-01"},
+		{`0.00" Dr";0.00" Cr"`, 50, "50.00 Dr"},
+		{`0.00" Dr";0.00" Cr"`, -50, "-50"},
+		{`"Profit "0;"Loss "0`, -5, "-5"},
+		{"+0.0%;-0.0%", -0.05, "-5.0%"},
 		{`yyyy"年"m"月"d"日"`, 1, "1900-01-01"},
 		{"h:mm AM/PM", 0.5, "12:00:00"},
 		{"mm:ss.0", 90.0 / 86400, "00:01:30"},
@@ -109,5 +119,24 @@ func TestExcelReadsEveryKindOfCell(t *testing.T) {
 	want := []string{"2030-01-31", "TRUE", "007", "a\tb", "bold plain", "inline", strings.Repeat(" | ", 26) + "1"}
 	if got := firstColumn(t, book); fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestExcelAsOtherProgramsWriteIt(t *testing.T) {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	for name, content := range map[string]string{
+		"xl/workbook.xml": `<workbook><sheets><sheet name="Macro" id=""/><sheet name="One" id="a"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Target="/xl/one.xml"/>
+			<Relationship Id="b" Type="x/sharedStrings" Target="sharedStrings.xml"/><Relationship Id="c" Type="x/styles" Target="none.xml"/></Relationships>`,
+		"xl/SharedStrings.xml": "<?xml version='1.0' encoding='ISO-8859-1'?><sst><si><t>cr\xe8me</t><rPh><t>kurēmu</t></rPh></si></sst>",
+		"xl/one.xml":           `<worksheet><sheetData><row><c t="s"><v>0</v></c><c t="s"><v>7</v></c></row><row><c t="e"><v>#N/A</v></c></row></sheetData></worksheet>`,
+	} {
+		part, _ := archive.Create(name)
+		_, _ = io.WriteString(part, content)
+	}
+	_ = archive.Close()
+	if got, err := extract.Text(t.Context(), file.Bytes()); got != "## Sheet: One\n1: | crème | [lost] |\n2: | #N/A |" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

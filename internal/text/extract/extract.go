@@ -67,6 +67,7 @@ func write(w io.Writer, file []byte) error {
 	var size float64 // which the zip package holds each part to
 	for _, part := range archive.File {
 		size += float64(part.UncompressedSize64)
+		part.Name = strings.ToLower(part.Name) // the format ignores their case
 	}
 	if size > maxUnpacked {
 		return fmt.Errorf("it unpacks to over %d MiB", maxUnpacked>>20)

@@ -17,12 +17,14 @@ import (
 // numberFormat is as much of an Excel format as bears on what a number means.
 // The zero value shows the number as it is, which is never wrong.
 type numberFormat struct {
-	date, clock, elapsed bool
-	before, after        string // such as a currency or a unit
-	digits, decimals     int    // at least, and exactly
-	optional             int    // of the decimals, those that are left out if 0
-	grouped, percent     bool
-	number               bool // it has a place for digits
+	moment, elapsed  bool
+	date, clock      bool   // which parts of a moment it names
+	before, after    string // such as a currency or a unit
+	digits, decimals int    // at least, and exactly
+	optional         int    // of the decimals, those that are left out if 0
+	grouped, percent bool
+	number           bool // it has a place for digits
+	positiveOnly     bool // a negative number has other words, as in Dr and Cr
 }
 
 // builtInFormat returns the code of a format that files give only by its number.
@@ -55,15 +57,27 @@ var scaled = lazy.Regexp(`[0#?],([^0#?]|$)`)
 // parseFormat reads the section for positive numbers. A negative one gets a minus, in place of brackets or red.
 func parseFormat(code string) (f numberFormat) {
 	sections := new(nfp.NumberFormatParser()).Parse(code)
-	if len(sections) == 0 {
-		return f
+	if len(sections) > 0 {
+		f = parseSection(sections[0])
 	}
+	if len(sections) > 1 && sections[1].Type == nfp.TokenSectionNegative {
+		f.positiveOnly = f.words() != parseSection(sections[1]).words()
+	}
+	f.number = f.number && !scaled().MatchString(code)
+	return f
+}
+
+// words are what stands around the digits, other than signs.
+func (f numberFormat) words() string { return strings.Trim(f.before+f.after, "+-() ") }
+
+func parseSection(section nfp.Section) (f numberFormat) {
 	var point, odd bool
-	for _, token := range sections[0].Items {
+	for _, token := range section.Items {
 		switch value := strings.ToLower(token.TValue); token.TType {
 		case nfp.TokenTypeDateTimes:
-			f.clock = true
-			f.date = f.date || value[0] != 'a' && strings.ContainsAny(value, "yde") || strings.HasPrefix(value, "mmm")
+			f.clock = f.clock || strings.ContainsAny(value, "hs")
+			f.date = f.date || strings.ContainsAny(value, "yde") || strings.HasPrefix(value, "mmm")
+			f.moment = true
 		case nfp.TokenTypeElapsedDateTimes:
 			f.elapsed = true
 		case nfp.TokenTypeZeroPlaceHolder, nfp.TokenTypeHashPlaceHolder, nfp.TokenTypeDigitalPlaceHolder:
@@ -94,7 +108,7 @@ func parseFormat(code string) (f numberFormat) {
 			odd = true
 		}
 	}
-	f.number = f.number && !odd && !scaled().MatchString(code)
+	f.number = f.number && !odd
 	return f
 }
 
@@ -105,7 +119,7 @@ func (f numberFormat) show(n float64, from1904 bool) string {
 	switch timed := n >= 0 && n <= lastDay; {
 	case timed && f.elapsed:
 		return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
-	case timed && f.clock:
+	case timed && f.moment:
 		epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 		if from1904 {
 			epoch = epoch.AddDate(0, 0, 1462)
@@ -113,14 +127,14 @@ func (f numberFormat) show(n float64, from1904 bool) string {
 			epoch = epoch.AddDate(0, 0, 1)
 		}
 		at := time.Unix(epoch.Unix()+seconds, 0).UTC()
-		if !f.date {
+		if f.clock && !f.date {
 			return at.Format(time.TimeOnly)
 		}
 		return strings.TrimSuffix(at.Format(time.DateTime), " 00:00:00")
 	}
 	// Excel shows 15 digits, and rounds those in decimal, halves away from zero.
 	exact, finite := new(big.Rat).SetString(strconv.FormatFloat(math.Abs(n), 'e', 14, 64))
-	if !finite || !f.number || f.clock || f.elapsed {
+	if !finite || !f.number || f.moment || f.elapsed || n < 0 && f.positiveOnly {
 		return strconv.FormatFloat(n, 'g', 15, 64)
 	}
 	if f.percent {
@@ -134,7 +148,7 @@ func (f numberFormat) show(n float64, from1904 bool) string {
 	fraction = fraction[:max(f.decimals-f.optional, len(strings.TrimRight(fraction, "0")))]
 	text := strings.TrimSpace(f.before + strings.TrimSuffix(whole+"."+fraction, ".") + f.after)
 	if n < 0 {
-		return "-" + text
+		return "-" + strings.TrimPrefix(text, "+")
 	}
 	return text
 }
