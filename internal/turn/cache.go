@@ -63,8 +63,8 @@ func (t *run) observe(usage model.Usage) {
 	}
 }
 
-// longTranscript is how many entries are worth keeping in memory between turns.
-const longTranscript = 100
+// A transcript is kept in memory between turns if it has at least so many entries, and at most so many bytes.
+const longTranscript, maxKept = 100, 2 << 20
 
 // keptTranscript is a segment's entries as a turn has left them in the journal.
 type keptTranscript struct {
@@ -76,7 +76,18 @@ type keptTranscript struct {
 // turn would be sent all of it. Files are too large to keep, and the journal drops them by itself.
 func (t *run) keepTranscript() {
 	id, entries, transcripts := t.turn.Conversation.ID, t.segment.Entries, &t.transcripts
-	if len(entries) >= longTranscript && !slices.ContainsFunc(entries, func(e journal.Entry) bool { return len(e.Media) > 0 }) {
+	size := 0
+	tooLarge := func(e journal.Entry) bool {
+		size += len(e.Text)
+		for _, call := range e.Calls {
+			size += len(call.Args)
+		}
+		if e.Native != nil {
+			size += len(e.Native.Data)
+		}
+		return size > maxKept || len(e.Media) > 0
+	}
+	if len(entries) >= longTranscript && !slices.ContainsFunc(entries, tooLarge) {
 		transcripts.Store(id, keptTranscript{entries, time.AfterFunc(t.warmFor(), func() { transcripts.Delete(id) })})
 	}
 }

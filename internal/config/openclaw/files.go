@@ -117,12 +117,12 @@ func (im *importer) carriedElsewhere(path, rel string) bool {
 
 // copyLink keeps a link that stays in its tree, and copies the markdown or the
 // skill that another points to. Any other could lead to a secret. A workspace's
-// skills are always a folder, as more are added to it.
+// skills, and each of them, are always folders, as .agents/skills is merged into them.
 func (im *importer) copyLink(path, rel, to string, follow bool) {
 	link, _ := os.Readlink(path)
 	target, _ := filepath.EvalSymlinks(path)
 	switch inTree := rel != "." && !filepath.IsAbs(link) && filepath.IsLocal(filepath.Join(filepath.Dir(rel), link)); {
-	case inTree && rel != "skills":
+	case inTree && rel != "skills" && (filepath.Dir(rel) != "skills" || !holdsSkills(target)):
 		im.plan(file{to: to, link: link})
 	case follow && target != "" && !paths.Holds(target, im.Source) && (inTree || strings.HasSuffix(target, ".md") || holdsSkills(target)):
 		im.copyTree(target, to, false)

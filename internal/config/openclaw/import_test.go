@@ -392,3 +392,10 @@ func BenchmarkImport(b *testing.B) {
 		})
 	}
 }
+
+func TestALinkedSkillBecomesAFolder(t *testing.T) {
+	for _, target := range []string{".agents/skills/a", "lib/a"} {
+		source := files{"openclaw.json": "{}", "workspace/skills/a": "-> ../" + target, "workspace/.agents/skills/a/SKILL.md": "a", "workspace/lib/a/SKILL.md": "a"}
+		equal(t, bring(t, folder(t, source), t.TempDir()).files["workspaces/main/skills/a/SKILL.md"], "a")
+	}
+}
