@@ -79,7 +79,7 @@ func TestExcelFormatsNeverChangeWhatANumberMeans(t *testing.T) {
 		{"+0.0%;-0.0%", -0.05, "-5.0%"},
 		{`yyyy"年"m"月"d"日"`, 1, "1900-01-01"},
 		{"h:mm AM/PM", 0.5, "12:00:00"},
-		{"mm:ss.0", 90.0 / 86400, "00:01:30"},
+		{"mm:ss.00", 90.25 / 86400, "00:01:30.25"},
 		{"[h]:mm", 1.5, "36:00:00"},
 		{"yyyy-mm-dd", -1, "-1"},
 		{`0 "days"`, 3, "3 days"},
@@ -126,17 +126,38 @@ func TestExcelAsOtherProgramsWriteIt(t *testing.T) {
 	var file bytes.Buffer
 	archive := zip.NewWriter(&file)
 	for name, content := range map[string]string{
-		"xl/workbook.xml": `<workbook><sheets><sheet name="Macro" id=""/><sheet name="One" id="a"/></sheets></workbook>`,
+		"xl/workbook.xml": `<workbook><sheets><sheet name="Macro" id=""/><sheet name="One" id="a"/></sheets><calcPr fullCalcOnLoad="1"/></workbook>`,
 		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Target="/xl/one.xml"/>
 			<Relationship Id="b" Type="x/sharedStrings" Target="sharedStrings.xml"/><Relationship Id="c" Type="x/styles" Target="none.xml"/></Relationships>`,
 		"xl/SharedStrings.xml": "<?xml version='1.0' encoding='ISO-8859-1'?><sst><si><t>cr\xe8me</t><rPh><t>kurēmu</t></rPh></si></sst>",
-		"xl/one.xml":           `<worksheet><sheetData><row><c t="s"><v>0</v></c><c t="s"><v>7</v></c></row><row><c t="e"><v>#N/A</v></c></row></sheetData></worksheet>`,
+		"xl/one.xml": `<worksheet><sheetData><row><c t="s"><v>0</v></c><c t="s"><v>7</v></c></row>
+			<row><c t="e"><v>#N/A</v></c><c><f>1+1</f><v>2</v></c><c><f>SUM(A:A)</f><v>0</v></c><c><f>B2*2</f><v/></c></row></sheetData></worksheet>`,
 	} {
 		part, _ := archive.Create(name)
 		_, _ = io.WriteString(part, content)
 	}
 	_ = archive.Close()
-	if got, err := extract.Text(t.Context(), file.Bytes()); got != "## Sheet: One\n1: | crème | [lost] |\n2: | #N/A |" {
+	if got, err := extract.Text(t.Context(), file.Bytes()); got != "## Sheet: One\n1: | crème | [lost] |\n2: | #N/A | 2 | [not calculated: =SUM(A:A)] | [not calculated: =B2*2] |" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestExcelSaysWhatIsHiddenStruckOrNoted(t *testing.T) {
+	book := excelize.NewFile()
+	setCell(book, 0, 100, excelize.Style{Font: &excelize.Font{Strike: true}})
+	setCell(book, 1, 1234.5, excelize.Style{NumFmt: 44})
+	_ = book.SetRowVisible("Sheet1", 2, false)
+	_ = book.SetCellRichText("Sheet1", "A3", []excelize.RichTextRun{{Text: "10"}, {Text: "6", Font: &excelize.Font{VertAlign: "superscript"}}})
+	_ = book.SetSheetRow("Sheet1", "A4", &[]string{"Total"})
+	_ = book.AddComment("Sheet1", excelize.Comment{Cell: "A1", Text: "Excludes VAT"})
+	_ = book.AddShape("Sheet1", &excelize.Shape{Cell: "C1", Type: "rect", Paragraph: []excelize.RichTextRun{{Text: "In thousands"}}})
+	_, _ = book.NewSheet("Old")
+	_ = book.SetSheetVisible("Old", false)
+	file, _ := book.WriteToBuffer()
+	got, err := extract.Text(t.Context(), file.Bytes())
+	want := "## Sheet: Sheet1\n1: | ~~100~~ |\n2 (hidden): | 1,234.50 |\n3: | 10<sup>6</sup> |\n4: | Total |\n" +
+		"[comments]\nA1: Excludes VAT\n\n[drawing]\nIn thousands\n\n\n## Sheet: Old (hidden)"
+	if got != want {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

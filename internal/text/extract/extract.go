@@ -71,7 +71,7 @@ func write(w io.Writer, file []byte) error {
 	}
 	if size > maxUnpacked {
 		return fmt.Errorf("it unpacks to over %d MiB", maxUnpacked>>20)
-	} else if _, err := archive.Open("xl/workbook.xml"); err == nil {
+	} else if _, err := archive.Open(workbookPart); err == nil {
 		return writeExcel(w, archive)
 	}
 	return writeWord(w, archive)

@@ -22,8 +22,9 @@ func TestWordKeepsTablesAndAcceptsChanges(t *testing.T) {
 		`<p><pPr><tabs><tab/></tabs></pPr><r><t>$15</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>99</t></r></p>`+
 			`<p><pPr><numPr/></pPr><del><r><delText>old</delText></r></del><ins><r><t>new</t><tab/><t>day</t></r></ins></p>`+
 			`<p><r><rPr><strike/></rPr><t>gone</t></r><r><rPr><strike val="0"/></rPr><t> here</t></r></p>`+
+			`<p><pPr><pStyle val="ListNumber"/></pPr><r><rPr><vanish/></rPr><t>draft</t></r></p>`+
 			"<tbl><tr>"+cell(`<gridSpan val="2"/>`, "a|b")+cell("", "c")+"</tr></tbl>"))
-	if want := "[document]\n$15<sup>99</sup>\n- new\tday\n~~gone~~ here\n| a\\|b | | c |"; got != want {
+	if want := "[document]\n$15<sup>99</sup>\n- new\tday\n~~gone~~ here\n- [hidden: draft]\n| a\\|b | | c |"; got != want {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -46,7 +47,8 @@ func TestExcelShowsDatesAndNumbersAsFormatted(t *testing.T) {
 
 func TestPDFTextHasItsSpacesAndLines(t *testing.T) {
 	for content, want := range map[string]string{
-		"BT /F 10 Tf [(To)20(tal)-300(due)] TJ 0 -12 Td (12) Tj 80 0 Td (34) Tj T* (end) Tj ET": "Total due\n12 34\nend",
+		"BT /F 10 Tf [(To)20(tal)-300(due)] TJ 0 -12 Td (12) Tj 80 0 Td (34) Tj T* (end) Tj ET": "Total due\n12              34\nend",
+		"BT /F 10 Tf 1 0 0 -1 0 9 Tm (10) Tj /F 8 Tf 10 3 Td (6) Tj ET":                         "10^6",
 		"BT /F 10 Tf (1) Tj ET BT 1 0 0 1 5 0 Tm (5) Tj ET":                                     "15",
 		"0 0 9 9 re f": "[No text. It may be a scan.]",
 	} {

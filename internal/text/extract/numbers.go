@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,21 +35,22 @@ func builtInFormat(id int) string {
 		return "h:mm"
 	case id >= 14 && id <= 22, id >= 27 && id <= 36, id >= 50 && id <= 58, id >= 71 && id <= 74:
 		return "yyyy"
+	case slices.Contains([]int{3, 5, 6, 37, 38, 41, 42}, id): // a currency's sign is the reader's own
+		return "#,##0"
+	case slices.Contains([]int{4, 7, 8, 39, 40, 43, 44}, id):
+		return "#,##0.00"
 	}
-	return map[int]string{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%",
-		37: "#,##0", 38: "#,##0", 39: "#,##0.00", 40: "#,##0.00", 46: "[h]:mm"}[id]
+	return map[int]string{1: "0", 2: "0.00", 9: "0%", 10: "0.00%", 46: "[h]:mm"}[id]
 }
 
-// numberFormats returns the format of each style.
-func (b *workbook) numberFormats() map[uint]numberFormat {
-	codes, formats := map[int]string{}, map[uint]numberFormat{}
+func (b *workbook) parseFormats() {
+	codes := map[int]string{}
 	for _, f := range b.Formats {
 		codes[f.Format] = f.Code
 	}
 	for i, style := range b.Styles {
-		formats[uint(i)] = parseFormat(cmp.Or(codes[style.Format], builtInFormat(style.Format)))
+		b.Styles[i].parsed = parseFormat(cmp.Or(codes[style.Format], builtInFormat(style.Format)))
 	}
-	return formats
 }
 
 // scaled finds a comma after the digits, which shows thousands: the unit that follows is not the number's.
@@ -126,11 +128,10 @@ func (f numberFormat) show(n float64, from1904 bool) string {
 		} else if n < 61 { // Excel takes 1900 for a leap year
 			epoch = epoch.AddDate(0, 0, 1)
 		}
-		at := time.Unix(epoch.Unix()+seconds, 0).UTC()
 		if f.clock && !f.date {
-			return at.Format(time.TimeOnly)
+			return time.UnixMilli(int64(math.Round(n * day * 1000))).UTC().Format("15:04:05.999")
 		}
-		return strings.TrimSuffix(at.Format(time.DateTime), " 00:00:00")
+		return strings.TrimSuffix(time.Unix(epoch.Unix()+seconds, 0).UTC().Format(time.DateTime), " 00:00:00")
 	}
 	// Excel shows 15 digits, and rounds those in decimal, halves away from zero.
 	exact, finite := new(big.Rat).SetString(strconv.FormatFloat(math.Abs(n), 'e', 14, 64))

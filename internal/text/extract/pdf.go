@@ -26,9 +26,9 @@ func writePDF(w io.Writer, file []byte) error {
 // library's own readers run words together, add stray letters and skip forms.
 func drawnText(stream, resources pdf.Value) string {
 	var text strings.Builder
-	var name string                    // of the font
-	var x, y, lastY, end, size float64 // end is about where the last text stopped
-	scale, moved := 1.0, false
+	var name string                            // of the font
+	var x, y, lastY, lastEm, end, size float64 // end is about where the last text stopped
+	scale, up, moved := 1.0, 1.0, false        // up is -1 where y grows downwards
 	encodings, widths := map[string]pdf.TextEncoding{}, map[string][]float64{}
 	show := func(v pdf.Value) {
 		if encodings[name] == nil {
@@ -39,11 +39,15 @@ func drawnText(stream, resources pdf.Value) string {
 		switch {
 		case moved && (math.Abs(y-lastY) > em/2 || x < end-10*em):
 			text.WriteByte('\n')
+		case moved && em < lastEm && (y-lastY)*up > em/5:
+			text.WriteByte('^')
+		case moved && em > 0 && x > end+2*em: // so that a table's empty cell shows
+			text.WriteString(strings.Repeat(" ", int(min(2*(x-end)/em, 80))))
 		case moved && x > end+em/5, v.Float64() < -150:
 			text.WriteByte(' ')
 		}
 		if moved {
-			end, lastY, moved = x, y, false
+			end, lastY, lastEm, moved = x, y, em, false
 		}
 		text.WriteString(encodings[name].Decode(v.RawString()))
 		// The library has no widths for two-byte fonts. The guess allows for one wide letter.
@@ -58,15 +62,16 @@ func drawnText(stream, resources pdf.Value) string {
 		}
 		switch op {
 		case "BT":
-			x, y, scale, moved = 0, 0, 1, true
+			x, y, scale, up, moved = 0, 0, 1, 1, true
 		case "Tm":
 			x, y, scale, moved = args[1].Float64(), args[0].Float64(), math.Hypot(args[5].Float64(), args[4].Float64()), true
+			up = math.Copysign(1, args[2].Float64())
 		case "Td", "TD":
-			x, y, moved = x+args[1].Float64()*scale, y+args[0].Float64()*scale, true
+			x, y, moved = x+args[1].Float64()*scale, y+args[0].Float64()*scale*up, true
 		case "Tf":
 			name, size = args[1].Name(), args[0].Float64()
 		case "T*", "'", `"`:
-			y, moved = y-size*scale, true
+			y, moved = y-size*scale*up, true
 			fallthrough
 		case "Tj":
 			show(args[0])
