@@ -124,16 +124,10 @@ func (srv *Server) carryOut(tx *journal.Tx, act page.Act) {
 			srv.Tracker.ReviewIfIdle(tx, r.Conversation)
 		}
 	case t.Status == act.Status:
-	case writtenSince(tx, t.Conversation, act.Asked): // which would have reopened it
+	case tx.WrittenSince(t.Conversation, act.Asked): // which would have reopened it
 		say("Not set to `%s` after all, since a message came after that move.", act.Status)
 	default:
 		say("Set to `%s` on the board.", act.Status)
 		srv.Tracker.SetByPerson(tx, t, act.Status)
 	}
-}
-
-// writtenSince reports whether a person has written anything but a command.
-func writtenSince(tx *journal.Tx, id journal.ConversationID, since time.Time) bool {
-	return journal.Get[bool](tx, "SELECT EXISTS (SELECT 1 FROM inbox WHERE conversation = ? AND kind = 'message' AND turn >= 0 AND at > ?)",
-		id, journal.Time(&since))
 }

@@ -12,10 +12,8 @@ import (
 	"justin/internal/model/providers"
 )
 
-var builtInProviders = []string{"anthropic", "openai", "gemini", "google", "vertex-ai", "xai", "openrouter", "ollama"}
-
 // BuiltIn reports whether a provider needs no entry in models.providers.
-func BuiltIn(provider string) bool { return slices.Contains(builtInProviders, provider) }
+func BuiltIn(provider string) bool { return slices.Contains(providers.BuiltIn(), provider) }
 
 func (r *reader) readProviders(section value) {
 	r.Providers = map[string]providers.Provider{}
@@ -97,7 +95,7 @@ func (r *reader) jobModel(job value) (ref model.Ref, _ model.Effort) {
 
 func (r *reader) modelRef(v value) model.Ref {
 	ref := cmp.Or(r.Aliases[strings.ToLower(v.Text())], model.Ref(v.Text()))
-	known := union(builtInProviders, slices.Sorted(maps.Keys(r.Providers)))
+	known := union(providers.BuiltIn(), slices.Sorted(maps.Keys(r.Providers)))
 	provider, id, _ := strings.Cut(string(ref), "/")
 	switch provider = strings.ToLower(provider); {
 	case id == "":

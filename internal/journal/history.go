@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"justin/internal/chat"
 	"justin/internal/model"
 )
 
@@ -105,4 +106,22 @@ func (tx *Tx) Stats() Stats {
 	return One(tx, func(s *Stats) []any { return []any{&s.Running, &s.Waiting, &s.Undelivered, &s.Bytes} },
 		`SELECT (SELECT count(*) FROM conversations WHERE turn != 0), (SELECT count(*) FROM inbox WHERE turn = 0 AND kind != 'aside'),
 			(SELECT count(*) FROM outbox WHERE pending), (SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size())`)
+}
+
+// UnseenMentions lists each conversation's last mention of the owner, by ID and conversation only, newest
+// first. It looks among so many of the latest, in notices and on one service: the others notify by themselves.
+// The records of seenScope hold the last mention that was seen in each conversation.
+func (tx *Tx) UnseenMentions(on chat.Service, seenScope string, among, limit int) []Output {
+	return All(tx, outputIDs, `SELECT latest, c.id FROM (SELECT max(id) AS latest, conversation FROM (
+			SELECT id, conversation FROM outbox INDEXED BY outbox_mentions
+			WHERE nullif(extra, '') ->> 'mention' AND extra ->> 'mention' = ?1 ORDER BY id DESC LIMIT ?2) GROUP BY conversation)
+		JOIN conversations c ON c.id = conversation
+		WHERE (recipient = ?1 OR service = ?3)
+			AND latest > coalesce((SELECT CAST(value AS INTEGER) FROM marks WHERE scope = ?4 AND key = CAST(c.id AS TEXT)), 0)
+		ORDER BY latest DESC LIMIT ?5`, Owner, among, on, seenScope, limit)
+}
+
+// WrittenSince reports whether a person has written anything but a command.
+func (tx *Tx) WrittenSince(id ConversationID, since time.Time) bool {
+	return Get[bool](tx, "SELECT EXISTS (SELECT 1 FROM inbox WHERE conversation = ? AND kind = 'message' AND turn >= 0 AND at > ?)", id, Time(&since))
 }

@@ -39,9 +39,12 @@ func (a Act) Key() string {
 }
 
 // Acts lists those that wait, oldest first.
-func Acts(tx *journal.Tx) []Act {
-	return journal.All(tx, func(a *Act) []any { return []any{journal.JSON(a)} },
-		"SELECT value FROM marks WHERE scope = ? ORDER BY julianday(value ->> 'asked')", ActScope)
+func Acts(tx *journal.Tx) (acts []Act) {
+	for _, stored := range journal.Records[Act](tx, ActScope) {
+		acts = append(acts, stored.Value)
+	}
+	slices.SortStableFunc(acts, func(a, b Act) int { return a.Asked.Compare(b.Asked) })
+	return acts
 }
 
 // statusOf returns a ticket's status, or the one that it is about to get.

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"justin/internal/config/env"
+	"justin/internal/model/providers"
 	"justin/internal/stamp"
 )
 
 const (
-	// builtInVariables are read although justin.yaml does not name them.
-	builtInVariables = `ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY XAI_API_KEY OPENROUTER_API_KEY OLLAMA_HOST
-		GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_LOCATION GOOGLE_CLOUD_PROJECT BRAVE_API_KEY GITHUB_TOKEN
+	// builtInVariables are read, as the providers' keys are, although justin.yaml does not name them.
+	builtInVariables = `OLLAMA_HOST GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_LOCATION GOOGLE_CLOUD_PROJECT BRAVE_API_KEY GITHUB_TOKEN
 		DISCORD_BOT_TOKEN TELEGRAM_BOT_TOKEN SLACK_BOT_TOKEN SLACK_APP_TOKEN SIGNAL_ACCOUNT
 		MSTEAMS_APP_ID MSTEAMS_APP_PASSWORD MSTEAMS_TENANT_ID`
 	// processVariables are no secrets, and belong in the process's own environment.
@@ -35,6 +35,7 @@ type Environment struct {
 func Carry(environ []string, stored map[string]string, settings string) Environment {
 	uncommented := regexp.MustCompile(`(?m)^\s*#.*$`).ReplaceAllString(settings, "")
 	used := regexp.MustCompile(`\b[A-Z_][A-Z0-9_]*\b`).FindAllString(builtInVariables+"\n"+uncommented, -1)
+	used = append(used, providers.KeyVariables()...)
 	c := Environment{Plain: map[string]string{}, Secret: map[string]string{}}
 	for _, pair := range slices.Sorted(slices.Values(environ)) {
 		switch name, value, _ := strings.Cut(pair, "="); {

@@ -75,8 +75,7 @@ func New(settings Settings) *Catalog {
 }
 
 // ErrNoModel means that there is neither a key nor a running Ollama.
-var ErrNoModel = errors.New("no model is set up: " +
-	"set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, XAI_API_KEY or OPENROUTER_API_KEY, or start Ollama")
+var ErrNoModel = errors.New("no model is set up: set " + strings.Join(KeyVariables(), ", ") + ", or start Ollama")
 
 // Default picks a model from the first key found, or else from a running
 // Ollama. Its error is [ErrNoModel].

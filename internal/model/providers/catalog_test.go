@@ -46,7 +46,7 @@ func TestWrongSettingsSayWhatToSet(t *testing.T) {
 	for ref, want := range map[model.Ref]string{
 		"sonnet":     "provider/id",
 		claude:       "set ANTHROPIC_API_KEY",
-		"antropic/x": "use one of anthropic, bare, google,",
+		"antropic/x": "use one of anthropic, bare, gemini, google,",
 		"bare/x":     "set models.providers.bare.baseUrl",
 		"odd/x":      "use openai-completions",
 	} {

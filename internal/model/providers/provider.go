@@ -62,6 +62,25 @@ var builtins = []builtin{
 	{name: "ollama", defaultAPI: Ollama, defaultTimeout: 5 * time.Minute},
 }
 
+// BuiltIn lists the providers that need no entry in the settings. Gemini is another name for Google.
+func BuiltIn() []string {
+	names := []string{"gemini"}
+	for _, b := range builtins {
+		names = append(names, b.name)
+	}
+	return names
+}
+
+// KeyVariables lists the variables in which a key is looked for.
+func KeyVariables() (names []string) {
+	for _, b := range builtins {
+		if b.keyVariable != "" {
+			names = append(names, b.keyVariable)
+		}
+	}
+	return names
+}
+
 // ref names one of the provider's models.
 func (p provider) ref(id string) model.Ref { return model.Ref(p.name + "/" + id) }
 
@@ -99,10 +118,7 @@ func (c *Catalog) provider(name string) (provider, error) {
 	switch {
 	case p.BaseURL == "" && name == vertex: // found with the credentials
 	case p.BaseURL == "" && !configured:
-		known := slices.Collect(maps.Keys(c.settings.Providers))
-		for _, b := range builtins {
-			known = append(known, b.name)
-		}
+		known := slices.AppendSeq(BuiltIn(), maps.Keys(c.settings.Providers))
 		slices.Sort(known)
 		return p, fmt.Errorf("there is no provider %q: use one of %s, or set %s.baseUrl", name, strings.Join(slices.Compact(known), ", "), setting)
 	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
