@@ -2,6 +2,7 @@ package htmltext
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -19,6 +20,7 @@ const (
 // seconds whatever it holds. Parsing cannot be interrupted, so this comes first.
 func affordable(source string) (kept []byte, whole bool) {
 	var text, copying int64
+	var asSpan atom.Atom // the open formatting tag that a span stands in for
 	tokens, inScript := html.NewTokenizer(strings.NewReader(source)), false
 	for range maxTokens {
 		kind := tokens.Next()
@@ -44,18 +46,23 @@ func affordable(source string) (kept []byte, whole bool) {
 			}
 			continue
 		}
-		name, _ := tokens.TagName()
-		tag := atom.Lookup(name)
+		token := tokens.Token()
+		tag := token.DataAtom
 		inScript = kind == html.StartTagToken && (tag == atom.Script || tag == atom.Style)
 		// The parser clones each unclosed formatting tag into every later
 		// paragraph, but at most three that look alike.
-		switch tag {
-		case atom.Font, atom.Big, atom.Small, atom.U, atom.Tt, atom.Nobr:
+		plain := slices.Contains([]atom.Atom{atom.Font, atom.Big, atom.Small, atom.U, atom.Tt, atom.Nobr}, tag)
+		switch look := (&html.Node{Attr: token.Attr}); {
+		case !plain && !slices.Contains([]atom.Atom{atom.B, atom.Strong, atom.I, atom.Em, atom.S, atom.Strike, atom.Code}, tag):
+		case kind == html.EndTagToken && tag == asSpan:
+			kept, asSpan = append(kept[:start], "</span>"...), 0
+		case asSpan == 0 && (hidden(look) || struck(look)):
+			token.Data = "span"
+			kept, asSpan = append(kept[:start], token.String()...), tag
+		case plain:
 			kept = kept[:start]
-		case atom.B, atom.Strong, atom.I, atom.Em, atom.S, atom.Strike, atom.Code:
-			if kind != html.EndTagToken {
-				kept = append(kept[:start], "<"+tag.String()+">"...)
-			}
+		case kind != html.EndTagToken:
+			kept = append(kept[:start], "<"+tag.String()+">"...)
 		}
 	}
 	return kept, false

@@ -39,7 +39,7 @@ func Markdown(ctx context.Context, source string, address *url.URL) (text string
 		return "", false, fmt.Errorf("the page is not readable HTML: %w", err)
 	}
 	t := trimmer{base: cmp.Or(address, &url.URL{})}
-	t.trim(document, 0)
+	t.trim(document, 0, false)
 	from := url.URL{Scheme: t.base.Scheme, Host: t.base.Host, Path: t.base.Path}
 	domain := from.String()
 	if len(domain) > maxBase {
@@ -60,6 +60,8 @@ func Markdown(ctx context.Context, source string, address *url.URL) (text string
 		),
 	)
 	c.Register.RendererFor("tr", converter.TagTypeBlock, renderRow, converter.PriorityEarly+1)
+	c.Register.TagType("caption", converter.TagTypeBlock, converter.PriorityEarly) // or it would read as a first cell
+	c.Register.TagType("summary", converter.TagTypeBlock, converter.PriorityEarly)
 	c.Register.Renderer(skipWhenLate, converter.PriorityEarly)
 	c.Register.TextTransformer(restoreBrackets, converter.PriorityLate)
 	markdown, err := c.ConvertNode(document, converter.WithContext(ctx), converter.WithDomain(domain))
@@ -92,13 +94,36 @@ func sprawls(grid *html.Node) bool {
 		case atom.Tr:
 			rows, width = rows+1, 0
 		case atom.Td, atom.Th:
-			across, _ := strconv.ParseUint(attribute(n, "colspan"), 10, 16) // its largest, if out of range
-			down, _ := strconv.ParseUint(attribute(n, "rowspan"), 10, 16)
-			cells, rows, width = cells+1, rows+int(down/2), width+max(int(across), 1)
+			cells, rows, width = cells+1, rows+span(n, "rowspan")/2, width+span(n, "colspan")
 			widest = max(widest, width)
 		}
 	}
 	return rows*widest > 10*cells
+}
+
+func span(cell *html.Node, key string) int {
+	n, _ := strconv.ParseUint(attribute(cell, key), 10, 16) // its largest, if out of range
+	return max(int(n), 1)
+}
+
+// fillSpans puts an empty cell wherever another reaches. The library does not
+// in the tables that it leaves, and misplaces them after a row's first span.
+func fillSpans(section *html.Node) {
+	ends := map[int]int{} // for each column, the first row in which it is free
+	for y, row := range elements(section) {
+		x := 0
+		for _, cell := range elements(row) {
+			for ; ends[x] > y; x++ {
+				row.InsertBefore(&html.Node{Type: html.ElementNode, DataAtom: atom.Td, Data: "td"}, cell)
+			}
+			end := y + span(cell, "rowspan")
+			for i := range span(cell, "colspan") {
+				ends[x+i] = end
+			}
+			cell.Attr = slices.DeleteFunc(cell.Attr, func(a html.Attribute) bool { return a.Key == "colspan" || a.Key == "rowspan" })
+			x++
+		}
+	}
 }
 
 // renderRow is for the tables that the library leaves: those for layout, or with a list or heading in a cell.
@@ -121,47 +146,61 @@ type trimmer struct {
 	base  *url.URL
 }
 
-func (t *trimmer) trim(parent *html.Node, nesting int) {
+func (t *trimmer) trim(parent *html.Node, nesting int, inCell bool) {
 	for _, n := range slices.Collect(parent.ChildNodes()) {
 		if clutter(n) {
 			parent.RemoveChild(n)
 			continue
 		}
-		inner := nesting
+		if n.Type == html.TextNode && inCell {
+			n.Data = strings.ReplaceAll(n.Data, "|", `\|`) // it would start another column
+		}
+		inner, cell := nesting, inCell
 		switch n.DataAtom {
 		case atom.Title:
-			if t.title == "" && n.FirstChild != nil {
+			if t.title == "" && n.Namespace == "" && n.FirstChild != nil {
 				t.title = clip.Line(n.FirstChild.Data, maxTitle)
 			}
 		case atom.Base:
 			if base, err := t.base.Parse(attribute(n, "href")); err == nil {
 				t.base = base
 			}
-		case atom.Sup, atom.Sub: // the library drops the tags, and 15<sup>99</sup> is not 1599
-			n.InsertBefore(&html.Node{Type: html.TextNode, Data: "<" + n.Data + ">"}, n.FirstChild)
-			n.AppendChild(&html.Node{Type: html.TextNode, Data: "</" + n.Data + ">"})
-		case atom.Table:
-			if sprawls(n) {
-				n.Attr = []html.Attribute{{Key: "role", Val: "presentation"}}
-			}
+		case atom.Td, atom.Th, atom.Pre, atom.Code:
+			cell = n.DataAtom == atom.Td || n.DataAtom == atom.Th
 		case atom.Blockquote, atom.Ul, atom.Ol:
 			inner++
 			if inner > maxNesting {
 				n.DataAtom, n.Data = atom.Div, "div"
 			}
 		}
-		t.trim(n, inner)
+		t.trim(n, inner, cell)
+		spellOut(n)
+		if n.DataAtom == atom.Table && sprawls(n) {
+			n.Attr = []html.Attribute{{Key: "role", Val: "presentation"}}
+		} else if n.DataAtom == atom.Table {
+			for _, section := range elements(n) {
+				if section.DataAtom != atom.Caption {
+					fillSpans(section)
+				}
+			}
+		}
 	}
 }
 
 func clutter(n *html.Node) bool {
 	switch n.DataAtom {
-	case atom.Nav, atom.Svg, atom.Template, atom.Select:
+	case atom.Nav, atom.Template, atom.Select, atom.Annotation, atom.AnnotationXml:
 		return true
-	case atom.Img:
-		return attribute(n, "alt") == "" || strings.HasPrefix(attribute(n, "src"), "data:")
-	default:
+	case atom.Svg:
+		return hidden(n) || attribute(n, "aria-label") == ""
+	case atom.Td, atom.Th: // a hidden one takes up no column
+		return has(n, "hidden") || styled(n, "display", "none")
+	case atom.Input: // a checkbox is often hidden behind a picture of one
 		return false
+	case atom.Img:
+		return hidden(n) || attribute(n, "alt") == "" || strings.HasPrefix(attribute(n, "src"), "data:")
+	default: // KaTeX draws each formula again beside its MathML, in no readable order
+		return hidden(n) && !hasText(n) || attribute(n, "class") == "katex-html"
 	}
 }
 
