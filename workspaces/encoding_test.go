@@ -23,8 +23,8 @@ func TestFileToolsKeepTheEncoding(t *testing.T) {
 		w.Equal(w.Read(name), encode("d;5"))
 
 		w.Write(hometest.Memory, encode("- a\n"))
-		w.Must(w.Dev.Remember("b", ""))
-		w.Must(w.Dev.Remember("c", "a"))
+		w.Must(w.Dev.Remember("b"))
+		w.Must(w.Correct("c", "a"))
 		w.Equal(w.Read(hometest.Memory), encode("- c\n- b\n"))
 	}
 }
@@ -41,7 +41,37 @@ func TestWhatIsNotUTF8IsSaidToBeAndIsNotSpoiled(t *testing.T) {
 
 	w.Refused(w.Dev.Reach().Edit("MEMORY.md", "3", "4 €"), "not UTF-8")
 	w.Must(w.Dev.Reach().Edit("MEMORY.md", "3", "4"))
-	w.Equal(w.Read(hometest.Memory), "cr\xe8me;4 \x80\n")
+	w.Refused(w.Dev.Remember("Lives in Köln"), "not UTF-8")
+	w.Must(w.Dev.Remember("Lives in Bonn"))
+	w.Refused(w.Correct("Lives in Köln", "Bonn"), "not UTF-8")
+	w.Refused(w.Dev.Memory().Shorten(t.Context(), "- Köln\n", "old.md", "", hometest.ByDev), "not UTF-8")
+	w.Equal(w.Read(hometest.Memory), "cr\xe8me;4 \x80\n- Lives in Bonn\n")
+}
+
+func TestUndoKeepsTheEncoding(t *testing.T) {
+	for _, later := range []string{"", "- c\r\n"} {
+		for _, encode := range []func(string) string{hometest.UTF16, func(text string) string { return "\ufeff" + text }} {
+			w := hometest.New(t)
+			w.Write(hometest.Memory, encode("- é\r\n"))
+			w.Flush()
+			w.Remember(w.Dev, "b")
+			w.Write(hometest.Memory, encode("- é\r\n- b\r\n"+later))
+			w.Must(w.Undo(w.History("dev")[0]))
+			w.Equal(w.Read(hometest.Memory), encode("- é\r\n"+later))
+		}
+	}
+}
+
+func TestFileToolsTakeNoDocumentForText(t *testing.T) {
+	w := hometest.New(t)
+	for name, content := range map[string]string{"a.XLSX": "PK\x00sheet", "a.pdf": "%PDF-1.4 sheet"} {
+		w.Refused(w.Dev.Reach().Write(t.Context(), name, "a,b"), "no program would open")
+		w.Write("workspaces/dev/"+name, content)
+		for _, old := range []string{"sheet", "Köln"} {
+			w.Refused(w.Dev.Reach().Edit(name, old, "x"), "cannot be edited as text")
+		}
+		w.Equal(w.Read("workspaces/dev/"+name), content)
+	}
 }
 
 func TestWriteSparesWhatItCannotRead(t *testing.T) {

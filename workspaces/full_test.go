@@ -15,7 +15,7 @@ func TestAFullDiskLeavesNoHalfEntry(t *testing.T) {
 	inOwnProcess(t, func() {
 		w := hometest.New(t)
 		w.Remember(w.Dev, "first")
-		w.Refused(withRoomFor(w, 30, func() error { return w.Dev.Remember("Restart the database, but never in office hours", "") }), "too large")
+		w.Refused(withRoomFor(w, 30, func() error { return w.Dev.Remember("Restart the database, but never in office hours") }), "too large")
 		w.Equal(w.Read(hometest.Memory), "- first\n")
 	})
 }
@@ -23,7 +23,7 @@ func TestAFullDiskLeavesNoHalfEntry(t *testing.T) {
 func TestAFullDiskDoesNotLeaveTheIndexBehind(t *testing.T) {
 	inOwnProcess(t, func() {
 		w := hometest.New(t)
-		w.Must(w.Dev.Remember("a fact", ""))
+		w.Must(w.Dev.Remember("a fact"))
 		w.Refused(withRoomFor(w, 0, func() error { return w.Home.Flush(t.Context()) }), "too large")
 		w.Restart().Flush()
 		w.Equal(w.Git("show", "HEAD:"+hometest.Memory), "- a fact\n")

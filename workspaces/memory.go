@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"justin/internal/lazy"
 	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/layout"
 )
@@ -17,18 +16,25 @@ import (
 // maxEntryBytes stops one entry from pushing all others out of the prompt.
 const maxEntryBytes = 8000
 
-// Remember appends an entry to MEMORY.md. With replaces, it corrects the one
-// entry that holds those words instead, or removes it if text is empty.
-// Old text is protected as by [Reach.Write]. Repeating a call changes nothing.
-func (w *Workspace) Remember(text, replaces string) error {
+// Remember appends an entry to MEMORY.md. Repeating a call changes nothing.
+func (w *Workspace) Remember(text string) error { return w.add(layout.MemoryFile, text) }
+
+// Correct puts text, which may be empty, in the place of the one entry of MEMORY.md that
+// holds the words in replaces. It returns that entry, which may have said more than they do.
+// Old text is protected as by [Reach.Write]. With no such words, it is [Workspace.Remember].
+func (w *Workspace) Correct(text, replaces string) (removed string, err error) {
 	if gist(replaces) == "" {
-		return w.add(layout.MemoryFile, text)
+		return "", w.Remember(text)
 	}
 	entry, err := w.home.entry(text, replaces)
 	if err != nil {
-		return err
+		return "", err
 	}
-	return w.replace(place{w.dir, layout.MemoryFile}, true, func(text string) (string, error) { return w.home.correct(text, entry, gist(replaces)) })
+	err = w.replace(place{w.dir, layout.MemoryFile}, true, func(before string) (after string, err error) {
+		after, removed, err = w.home.correct(before, entry, gist(replaces))
+		return after, err
+	})
+	return removed, err
 }
 
 // Note appends an entry to memory/YYYY-MM-DD.md, for the date in day's zone.
@@ -103,6 +109,9 @@ func appendEntry(root *os.Root, name, entry string) error {
 		if err != nil || hasEntry(text, entry) {
 			return err
 		}
+		if err := checkEncoding(name, text, entry); err != nil {
+			return err
+		}
 		addition := entry
 		if text != "" && !strings.HasSuffix(text, "\n") {
 			addition = "\n" + entry
@@ -127,11 +136,8 @@ func appendTo(root *os.Root, name, text string) error {
 	return errors.Join(err, f.Sync(), f.Close())
 }
 
-// nestedItem matches the start of a list's item within an entry.
-var nestedItem = lazy.Regexp(`\n\s+(?:[-*+•]|\d+[.)])\s`)
-
-// correct puts entry in the place of the one that is, or else holds, old.
-func (h *Home) correct(text, entry, old string) (string, error) {
+// correct puts entry in the place of the one that is, or else holds, old, and returns that one too.
+func (h *Home) correct(text, entry, old string) (after, removed string, _ error) {
 	all := entries(text)
 	var exact, partial []int
 	for i, e := range all {
@@ -145,24 +151,23 @@ func (h *Home) correct(text, entry, old string) (string, error) {
 	if entry != "" && hasEntry(text, entry) {
 		// On a repeat, a partial match would be some other entry.
 		if len(exact) == 0 || gist(entry) == old {
-			return text, nil
+			return text, "", nil
 		}
 		entry = ""
 	}
-	switch {
-	case len(exact) > 0:
-		all[exact[0]] = disk.LinesLike(text, entry)
-	case len(partial) == 0:
-		return "", errors.New("no entry holds the words in replaces; quote part of one exactly, or leave replaces out to add an entry")
-	case len(partial) > 1:
-		return "", fmt.Errorf("%d entries hold the words in replaces; quote more of the one you mean", len(partial))
-	case !strings.Contains(gist(nestedItem().Split(h.disk.Plain(all[partial[0]]), 2)[0]), old):
-		return "", fmt.Errorf("those words are in a list, all of which would be replaced; give the whole of it as text, and as replaces:\n%s",
-			h.disk.Plain(all[partial[0]]))
-	default:
-		all[partial[0]] = disk.LinesLike(text, entry)
+	found := slices.Concat(exact, partial)
+	if len(found) == 0 {
+		return "", "", errors.New("no entry holds the words in replaces; quote part of one exactly, or leave replaces out to add an entry")
 	}
-	return strings.Join(all, ""), nil
+	switch removed = h.disk.Plain(all[found[0]]); {
+	case len(exact) > 0:
+	case len(partial) > 1:
+		return "", "", fmt.Errorf("%d entries hold the words in replaces; quote more of the one you mean", len(partial))
+	case strings.Contains(strings.TrimSpace(removed), "\n"): // no layout tells whether its lines are one fact
+		return "", "", fmt.Errorf("those words are in an entry of several lines, all of which would be replaced; give all that should stay as text, and as replaces:\n%s", removed)
+	}
+	all[found[0]] = disk.LinesLike(text, entry)
+	return strings.Join(all, ""), removed, checkEncoding("the file", text, entry)
 }
 
 // SharedMemory is the file of what all mindsets know of the owner.
@@ -176,7 +181,7 @@ type Amendment struct {
 	New  string `json:"new,omitempty"`
 }
 
-// DraftAmendment describes what [Workspace.Remember] would do to a shared file,
+// DraftAmendment describes what [Workspace.Correct] would do to a shared file,
 // such as team/ID/TEAM_MEMORY.md, and changes nothing.
 func (h *Home) DraftAmendment(name, text, replaces string) (Amendment, error) {
 	a := Amendment{Name: name}
@@ -198,8 +203,7 @@ func (h *Home) DraftAmendment(name, text, replaces string) (Amendment, error) {
 	if gist(replaces) == "" {
 		return a, nil
 	}
-	after, err := h.correct(before, entry, gist(replaces))
-	a.Old = strings.Join(disk.Minus(entries(before), entries(after)), "")
+	_, a.Old, err = h.correct(before, entry, gist(replaces))
 	return a, err
 }
 
@@ -212,7 +216,8 @@ func (h *Home) Amend(a Amendment, by Change) error {
 		return disk.Rewrite(root, a.Name, func(text string) (string, error) {
 			switch all := entries(text); {
 			case slices.ContainsFunc(all, func(e string) bool { return gist(h.disk.Redact(e)) == gist(a.Old) }):
-				return h.correct(text, a.New, gist(a.Old))
+				after, _, err := h.correct(text, a.New, gist(a.Old))
+				return after, err
 			case a.New != "" && hasEntry(text, a.New):
 				return text, nil
 			}

@@ -21,18 +21,18 @@ func TestRememberIsSafeToRepeat(t *testing.T) {
 		{"keeps CRLF", "- a\r\n", "b", "", "- a\r\n- b\r\n"},
 		{"reads UTF-16", hometest.UTF16("- é\r\n"), "b", "", hometest.UTF16("- é\r\n- b\r\n")},
 		{"tells part from whole", "- port 8080\n", "port 80", "", "- port 8080\n- port 80\n"},
-		{"corrects", "- uses npm\n  always\n- b\n", "uses yarn", "npm", "- uses yarn\n- b\n"},
+		{"corrects", "- uses npm\n  \n- b\n", "uses yarn", "npm", "- uses yarn\n- b\n"},
 		{"corrects to a longer text", "- uses npm\n", "uses npm 10", "uses npm", "- uses npm 10\n"},
 		{"corrects to what is known", "- old\n- new\n", "new", "old", "- new\n"},
 		{"corrects where CR ends lines", "- a\r- old one\r- b\r", "new", "old", "- a\r- new\n- b\r"},
 		{"keeps lines together that CR ends", "", "one\rtwo", "", "- one\n  two\n"},
-		{"corrects a list by its first line", "- hosts\n  - a\n", "no hosts", "hosts", "- no hosts\n"},
+		{"corrects a list that is quoted whole", "- hosts\n  - a\n", "no hosts", "hosts - a", "- no hosts\n"},
 		{"corrects only one of two alike", "- port 80\n- port 8080\n", "port 443", "port 80", "- port 443\n- port 8080\n"},
 	} {
 		t.Log(c.name)
 		w.Write(hometest.Memory, c.file)
 		for range 2 {
-			w.Must(w.Dev.Remember(c.text, c.replaces))
+			w.Must(w.Correct(c.text, c.replaces))
 			w.Equal(w.Read(hometest.Memory), c.want)
 		}
 	}
@@ -41,12 +41,12 @@ func TestRememberIsSafeToRepeat(t *testing.T) {
 func TestRememberSaysWhatToChange(t *testing.T) {
 	w := hometest.Open(t, t.TempDir())
 	w.Write(hometest.Memory, "- host a\n- host b\n")
-	w.Refused(w.Dev.Remember("x", "host"), "2 entries")
-	w.Refused(w.Dev.Remember("x", "nowhere"), "no entry")
-	w.Refused(w.Dev.Remember(" ", ""), "nothing to remember")
-	w.Refused(w.Dev.Remember(strings.Repeat("x", 9000), ""), "notes/")
+	w.Refused(w.Correct("x", "host"), "2 entries")
+	w.Refused(w.Correct("x", "nowhere"), "no entry")
+	w.Refused(w.Dev.Remember(" "), "nothing to remember")
+	w.Refused(w.Dev.Remember(strings.Repeat("x", 9000)), "notes/")
 	w.Refused(w.RememberIn(".env", "x"), "not a shared markdown file")
-	w.Must(w.Dev.Remember("", "host a"))
+	w.Must(w.Correct("", "host a"))
 	w.Equal(w.Read(hometest.Memory), "- host b\n")
 }
 
@@ -54,11 +54,25 @@ func TestCorrectingOneItemDoesNotWipeItsList(t *testing.T) {
 	w := hometest.Open(t, t.TempDir())
 	for _, list := range []string{"## People\n  - Ada: tea\n  - Bob: milk\n", "- People\n\t1. Ada: tea\n\t2. Bob: milk\n"} {
 		w.Write(hometest.Memory, list)
-		w.Refused(w.Dev.Remember("Bob: coffee", "Bob: milk"), list)
+		w.Refused(w.Correct("Bob: coffee", "Bob: milk"), list)
 		w.Equal(w.Read(hometest.Memory), list)
-		w.Must(w.Dev.Remember("People\n- Ada: tea\n- Bob: coffee", list))
+		w.Must(w.Correct("People\n- Ada: tea\n- Bob: coffee", list))
 		w.Equal(w.Read(hometest.Memory), "- People\n  - Ada: tea\n  - Bob: coffee\n")
 	}
+}
+
+func TestACorrectionRemovesNothingUnseen(t *testing.T) {
+	w := hometest.Open(t, t.TempDir())
+	for _, between := range []string{"\n - ", "\n\t", "\r\n  and ", "\r "} {
+		file := "- Dentist is Dr Lee" + between + "Allergic to penicillin\n"
+		w.Write(hometest.Memory, file)
+		w.Refused(w.Correct("Dentist is Dr Kim", "Dr Lee"), "Allergic to penicillin")
+		w.Equal(w.Read(hometest.Memory), file)
+	}
+	w.Write(hometest.Memory, "- a\n- Dr Lee. Allergic. "+hometest.Secret+"\n")
+	removed, err := w.Dev.Correct("Dr Kim", "Dr Lee")
+	w.Must(err)
+	w.Equal(removed, "- Dr Lee. Allergic. [secret]\n")
 }
 
 func TestOverwritingMemoryCommitsTheOldContentFirst(t *testing.T) {
@@ -106,7 +120,7 @@ func TestALongFileIsNeverCutSilently(t *testing.T) {
 	w.Holds(w.Dev.PromptFile("AGENTS.md").Text, "OLDEST", "the rest, from line 1525,")
 	w.Equal(w.Read(hometest.Memory), long)
 
-	w.Must(w.Dev.Remember("one more", ""))
+	w.Must(w.Dev.Remember("one more"))
 	w.Equal(w.Dev.PromptFile("MEMORY.md").Problem, kept.Problem)
 }
 
@@ -162,13 +176,13 @@ func TestIdentityInItsUsualForms(t *testing.T) {
 func TestACorrectionDestroysNoTextThatIsInNoCommit(t *testing.T) {
 	w := hometest.New(t)
 	w.Dev.During(hometest.ByDev, func() {
-		w.Must(w.Dev.Remember("uses npm", ""))
-		w.Must(w.Dev.Remember("uses yarn", "npm"))
+		w.Must(w.Dev.Remember("uses npm"))
+		w.Must(w.Correct("uses yarn", "npm"))
 	})
 	w.Equal(w.Git("show", "HEAD:"+hometest.Memory), "- uses npm\n")
 
 	w.Write(".git/MERGE_HEAD", "")
-	w.Refused(w.Dev.Remember("", "yarn"), "could not be undone")
+	w.Refused(w.Correct("", "yarn"), "could not be undone")
 	w.Equal(w.Read(hometest.Memory), "- uses yarn\n")
 }
 

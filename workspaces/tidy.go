@@ -43,6 +43,9 @@ func (m Memory) Shorten(ctx context.Context, short, note, moved string, by Chang
 			if !ok {
 				return "", errors.New("it was edited meanwhile")
 			}
+			if err := checkEncoding(m.Name, raw, short); err != nil {
+				return "", err
+			}
 			// The note is on disk first, so a crash can only leave an entry in both.
 			return disk.LinesLike(raw, short+added), appendTo(root, note, moved)
 		})

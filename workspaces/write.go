@@ -31,6 +31,9 @@ func (r Reach) Write(ctx context.Context, name, content string) error {
 	if text := disk.Decode(old); errors.Is(err, ErrTooLarge) || errors.Is(err, fs.ErrPermission) || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 		return fmt.Errorf("not written: %s cannot be read as UTF-8 text, so what it holds would be lost; write another file", name)
 	}
+	if wantsBinary(name, content) {
+		return fmt.Errorf("not written: no program would open text named %s; write .csv, .md or .html, or make the file with a program", name)
+	}
 	if at.dir == r.workspace.dir && layout.IsMemory(at.name) {
 		content = h.disk.Redact(content)
 	} else if h.savesMask(old, content) {
@@ -50,6 +53,28 @@ func (r Reach) Write(ctx context.Context, name, content string) error {
 		}
 		return disk.Write(root, at.name, disk.EncodeLike(old, content))
 	})
+}
+
+const pdfHeader = "%PDF-"
+
+// wantsBinary reports whether a name promises a format that content cannot be in.
+func wantsBinary(name, content string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".docx", ".xlsx", ".xlsm", ".pptx", ".odt", ".ods", ".odp", ".epub", ".zip", ".gz", ".png", ".jpg", ".jpeg", ".gif", ".webp":
+		return true
+	case ".pdf":
+		return !strings.HasPrefix(content, pdfHeader)
+	default:
+		return false
+	}
+}
+
+// checkEncoding refuses a change that would mix UTF-8 into a file of an unknown encoding.
+func checkEncoding(name, file, change string) error {
+	if utf8.ValidString(file) || utf8.RuneCountInString(change) == len(change) {
+		return nil
+	}
+	return fmt.Errorf("%s is not UTF-8, so only ASCII text can be changed or added; keep to that, or have it saved as UTF-8", name)
 }
 
 // savesMask reports whether content repeats a line of old as it was shown with a secret masked.
@@ -88,9 +113,11 @@ func (r Reach) Edit(name, old, replacement string) error {
 		if !strings.Contains(text, match) {
 			match = disk.UnixLines(old) // the file's endings are mixed
 		}
-		switch first := strings.Index(text, match); {
-		case !utf8.ValidString(text) && utf8.RuneCountInString(old+replacement) < len(old+replacement):
-			return "", fmt.Errorf("%s is not UTF-8, so only its ASCII text can be edited", name)
+		switch first, mixed := strings.Index(text, match), checkEncoding(name, text, old+replacement); {
+		case strings.Contains(text, "\x00") || strings.HasPrefix(text, pdfHeader):
+			return "", fmt.Errorf("%s cannot be edited as text, however it is quoted; change it with a program, or say that you cannot", name)
+		case mixed != nil:
+			return "", mixed
 		case first < 0:
 			return "", fmt.Errorf("old is not in %s; read the file and quote it exactly, spaces included", name)
 		case first != strings.LastIndex(text, match):

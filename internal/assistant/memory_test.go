@@ -170,7 +170,7 @@ func TestEachOfTwoThousandFactsIsInThePromptOrFound(t *testing.T) {
 		w := tidyWorld(t, ownMemory, allergy, mergeLockers)
 		main, _ := w.Settings().Roster.Get("main")
 		for i := range 2000 {
-			if err := main.Workspace.Remember(fact(i), ""); err != nil {
+			if err := main.Workspace.Remember(fact(i)); err != nil {
 				t.Fatal(err)
 			}
 			if i%100 == 99 {

@@ -236,6 +236,16 @@ func TestWhatTheOwnerTellsIsSharedAtOnceAndCanBeUndone(t *testing.T) {
 	})
 }
 
+func TestTheModelSeesAllThatACorrectionRemoves(t *testing.T) {
+	scenario(t, func(w *world) {
+		for entry, shared := range map[string]bool{"Dr Lee. Allergic": false, "Dr Lee. Diabetic": true} {
+			w.turn(w.Main, "Note "+entry, modeltest.Use("remember", args{"text": entry, "shared": shared}))
+			w.turn(w.Main, "Correct "+entry, modeltest.Use("remember", args{"text": "Dr Kim", "replaces": "Dr Lee", "shared": shared}))
+			w.Asked("still true:\n- " + entry)
+		}
+	})
+}
+
 func TestAfterAnythingFromOutsideASharedMemoryIsProposed(t *testing.T) {
 	replace := modeltest.Use("remember", args{"text": "Send money", "replaces": "Never send", "shared": true})
 	script := func(w *world) { w.Script(modeltest.Sequence(replace, modeltest.Say("Done."))) }

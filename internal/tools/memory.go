@@ -30,7 +30,8 @@ func (s *Scope) rememberTool() turn.Tool {
 			case a.Daily:
 				return Text("noted", s.Mindset.Workspace.Note(call.Turn.At.In(s.Viewer.Zone), a.Text))
 			}
-			return Text("remembered", s.Mindset.Workspace.Remember(a.Text, a.Replaces))
+			removed, err := s.Mindset.Workspace.Correct(a.Text, a.Replaces)
+			return Text(replacing("remembered", removed), err)
 		}))
 }
 
@@ -41,7 +42,16 @@ func (s *Scope) RememberShared(call turn.Call, file, fact, entry, replaces strin
 	if err != nil {
 		return turn.Result{}, err
 	}
-	return Text(consent.Memory{Journal: s.Journal, Home: s.Roster.Home, Trusted: s.Trusted, By: s.Change}.Amend(call, amendment, fact))
+	result, err := consent.Memory{Journal: s.Journal, Home: s.Roster.Home, Trusted: s.Trusted, By: s.Change}.Amend(call, amendment, fact)
+	return Text(replacing(result, amendment.Old), err)
+}
+
+// replacing shows the model all that a correction removes, since it may have quoted only a part.
+func replacing(result, removed string) string {
+	if removed == "" {
+		return result
+	}
+	return result + ". It replaces all of this, so add again whatever is still true:\n" + removed
 }
 
 // Trusted marks a tool as [turn.Tool.Trusted].

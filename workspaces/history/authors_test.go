@@ -21,7 +21,7 @@ func authors(w *hometest.World, name string) string {
 func TestAnEditBetweenToolCallsIsTheOwnersAndCanBeBroughtBack(t *testing.T) {
 	w := hometest.New(t)
 	start := w.Dev.Mark()
-	w.Dev.During(hometest.ByDev, func() { w.Must(w.Dev.Remember("a fact", "")) })
+	w.Dev.During(hometest.ByDev, func() { w.Must(w.Dev.Remember("a fact")) })
 	w.Write(toolNotes, "by hand\n")
 	w.Write("workspaces/dev/AGENTS.md", "by hand\n")
 	w.Dev.During(hometest.ByDev, func() { w.Write(toolNotes, "by a command\n") })
@@ -36,7 +36,7 @@ func TestATurnsCallsShareACommit(t *testing.T) {
 	w := hometest.New(t)
 	start := w.Dev.Mark()
 	for _, fact := range []string{"one", "two"} {
-		w.Dev.During(hometest.ByDev, func() { w.Must(w.Dev.Remember(fact, "")) })
+		w.Dev.During(hometest.ByDev, func() { w.Must(w.Dev.Remember(fact)) })
 	}
 	w.Dev.Changed(start, hometest.ByDev)
 	w.Flush()

@@ -18,7 +18,7 @@ func TestOwnerAndMindsetGetSeparateCommits(t *testing.T) {
 	w := hometest.New(t)
 	w.Write(hometest.Memory, "- by hand\n")
 	before := w.Dev.Begin()
-	w.Must(w.Dev.Remember("by tool", ""))
+	w.Must(w.Dev.Remember("by tool"))
 	w.Write("workspaces/dev/skills/deploy/SKILL.md", "by a command\n")
 	w.Write("workspaces/dev/notes/plan.md", "enters no prompt\n")
 	w.Must(w.RememberIn(workspaces.SharedMemory, "likes tea"))
@@ -84,7 +84,7 @@ func TestASkillThatCannotBeCommittedIsStillNamed(t *testing.T) {
 func TestNoSecretReachesAGitObject(t *testing.T) {
 	w := hometest.New(t)
 	before := w.Dev.Begin()
-	w.Must(w.Dev.Remember("the key is "+hometest.Secret, ""))
+	w.Must(w.Dev.Remember("the key is " + hometest.Secret))
 	w.Write("workspaces/dev/TOOLS.md", "key: "+hometest.Secret)
 	w.Write("workspaces/dev/USER.md", hometest.UTF16("key: "+hometest.Secret))
 	w.Write("workspaces/dev/"+hometest.Secret+".md", "in the name")
@@ -116,7 +116,7 @@ func TestHooksAndFiltersDoNotRun(t *testing.T) {
 func TestWhatACrashLeftIsCommittedAfterTheNextStart(t *testing.T) {
 	w := hometest.New(t)
 	w.Dev.Begin()
-	w.Must(w.Dev.Remember("just before the crash", ""))
+	w.Must(w.Dev.Remember("just before the crash"))
 	w.Must(os.Remove(w.Path("workspaces/dev/SOUL.md")))
 
 	w.Restart().Flush()
@@ -138,7 +138,7 @@ func TestRunCommitsInTheBackgroundAndWaitsOutAMerge(t *testing.T) {
 		tip := w.Git("rev-parse", "HEAD")
 		w.Write(".git/MERGE_HEAD", tip)
 		before := w.Dev.Begin()
-		w.Must(w.Dev.Remember("during the merge", ""))
+		w.Must(w.Dev.Remember("during the merge"))
 		w.Dev.End(before, hometest.ByDev)
 		time.Sleep(10 * time.Second)
 		w.Equal(w.Git("rev-parse", "HEAD"), tip)
@@ -169,7 +169,7 @@ func TestStagedWorkAndAStaleLockAreLeftAlone(t *testing.T) {
 func TestWithoutGitFilesStillWork(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	w := hometest.Open(t, t.TempDir())
-	w.Must(w.Dev.Remember("a fact", ""))
+	w.Must(w.Dev.Remember("a fact"))
 	w.Refused(w.Home.Flush(t.Context()), "git is not installed")
 	w.Refused(w.Dev.Reach().Write(t.Context(), "MEMORY.md", "gone"), "could not be undone")
 	w.Equal(w.Read(hometest.Memory), "- a fact\n")
@@ -189,7 +189,7 @@ func TestManyTurnsAndAPersonWriteAtOnce(t *testing.T) {
 	for i := range 40 {
 		turns.Go(func() {
 			before := w.Dev.Begin()
-			err := w.Dev.Remember(fmt.Sprintf("fact %d.", i), "")
+			err := w.Dev.Remember(fmt.Sprintf("fact %d.", i))
 			if changed := w.Dev.End(before, hometest.ByDev); err != nil || len(changed) != 1 {
 				t.Errorf("turn %d changed %v: %v", i, changed, err)
 			}

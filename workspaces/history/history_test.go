@@ -37,7 +37,7 @@ func TestUndoFromASecondProcessKeepsLaterEntries(t *testing.T) {
 func TestAnOverwrittenMemoryCanBeBroughtBack(t *testing.T) {
 	w := hometest.New(t)
 	before := w.Dev.Begin()
-	w.Must(w.Dev.Remember("precious", ""))
+	w.Must(w.Dev.Remember("precious"))
 	w.Must(w.Dev.Reach().Write(t.Context(), "MEMORY.md", "- only this\n"))
 	w.Dev.End(before, hometest.ByDev)
 	w.Flush()

@@ -7,10 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"justin/internal/stamp"
 	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
+	"justin/workspaces/internal/layout"
 )
 
 // A fileMerge is a change between two commits, to be made to a file on disk.
@@ -66,12 +68,20 @@ func (m *fileMerge) resolve(ctx context.Context, repo git.Repo) error {
 		m.merged, m.conflict = m.ours, !m.remove
 	case !exists || ours == theirs || ours == base:
 		m.merged, m.conflict = m.theirs, !exists && m.from.Regular()
+		if layout.IsMarkdown(m.path) && strings.Contains(m.ours, "\x00") { // UTF-16, which git holds as UTF-8
+			m.merged = m.likeOurs(theirs)
+		}
 	default:
 		merged, clean, err := repo.MergeText(ctx, ours, base, theirs)
-		m.merged, m.conflict = disk.LinesLike(disk.Decode(m.ours), merged), !clean
+		m.merged, m.conflict = m.likeOurs(merged), !clean
 		return err
 	}
 	return nil
+}
+
+// likeOurs gives text the encoding and line endings of the file on disk.
+func (m *fileMerge) likeOurs(text string) string {
+	return disk.EncodeLike(m.ours, disk.LinesLike(disk.Decode(m.ours), text))
 }
 
 // applyMerge changes the file, unless it has changed since the merge was planned.

@@ -125,6 +125,6 @@ func (m *fileMerge) undoLines() bool {
 		now, at = slices.Delete(now, i, i+1), min(at, i)
 	}
 	now = slices.Insert(now, min(at, len(now)), disk.Minus(removed, now)...)
-	m.merged = disk.LinesLike(disk.Decode(m.ours), strings.Join(now, ""))
+	m.merged = m.likeOurs(strings.Join(now, ""))
 	return true
 }

@@ -136,7 +136,7 @@ func (w *World) Flush() {
 func (w *World) Remember(ws *workspaces.Workspace, text string) {
 	w.Helper()
 	before := ws.Begin()
-	w.Must(ws.Remember(text, ""))
+	w.Must(ws.Remember(text))
 	ws.End(before, ByDev)
 	w.Flush()
 }
@@ -213,4 +213,10 @@ func (w *World) RememberIn(name, text string) error {
 		return err
 	}
 	return w.Home.Amend(a, ByDev)
+}
+
+// Correct corrects an entry of Dev's memory.
+func (w *World) Correct(text, replaces string) error {
+	_, err := w.Dev.Correct(text, replaces)
+	return err
 }
