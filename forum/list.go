@@ -2,6 +2,7 @@ package forum
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"justin/internal/chat"
@@ -86,4 +87,29 @@ func NeedOwner(tx *journal.Tx) []Ticket {
 		`SELECT number, conversation, changed_at FROM tickets JOIN conversations ON id = conversation
 		WHERE `+isOpen+` AND (status IN ('review', 'blocked') OR due_at BETWEEN 1 AND ?2)
 		AND person <= ?1 AND audience IN (0, ?1) ORDER BY changed_at, number`, journal.Owner, tx.Now().UnixMicro())
+}
+
+// Tally is how many tickets have each status.
+type Tally map[chat.Status]int
+
+// CountOpen counts the open tickets that are in view.
+func CountOpen(tx *journal.Tx, viewer Viewer) Tally {
+	open := Tally{}
+	for _, status := range chat.Statuses {
+		if !status.Closed() {
+			open[status] = Count(tx, status, Filter{Viewer: viewer})
+		}
+	}
+	return open
+}
+
+// String is such as "2 todo, 1 review", and empty if there are none.
+func (t Tally) String() string {
+	var counts []string
+	for _, status := range chat.Statuses {
+		if t[status] > 0 {
+			counts = append(counts, fmt.Sprint(t[status], " ", status))
+		}
+	}
+	return strings.Join(counts, ", ")
 }

@@ -5,6 +5,7 @@ package mindsets
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -85,17 +86,17 @@ func (r *Roster) Get(id journal.MindsetID) (Mindset, bool) {
 	return Mindset{}, false
 }
 
-// Find returns a mindset by its ID or name, in any case.
-func (r *Roster) Find(name string) (Mindset, bool) {
+// Find returns a mindset by its ID or name, in any case. Its error lists the choices.
+func (r *Roster) Find(name string) (Mindset, error) {
 	if m, ok := r.Get(journal.MindsetID(name)); ok {
-		return m, true
+		return m, nil
 	}
 	for _, m := range r.Mindsets {
 		if strings.EqualFold(string(m.ID), name) || strings.EqualFold(m.Title(), name) {
-			return m, true
+			return m, nil
 		}
 	}
-	return Mindset{}, false
+	return Mindset{}, fmt.Errorf("there is no mindset %q: choose from %s", name, r.Choices())
 }
 
 // Separate lists the separate agents.

@@ -29,7 +29,6 @@ import (
 	"justin/internal/board/page"
 	"justin/internal/chat"
 	"justin/internal/chat/accounts"
-	"justin/internal/feature/grants"
 	"justin/internal/feature/mail"
 	"justin/internal/feature/search"
 	"justin/internal/intake"
@@ -53,12 +52,9 @@ type Config struct {
 	Port     int    // zero for any that is free
 	StateDir string // holds the token, and uploads
 	page.Services
-	Setup Setup
-	Index *search.Index
-	// GiveSecret stores the value of a variable, and grants it.
-	GiveSecret func(g grants.Grant, value string) error
-	FindMail   func(context.Context, *mail.Account) error
-	AddMail    func(context.Context, mail.Account) error
+	Setup    Setup
+	Index    *search.Index
+	FindMail func(context.Context, *mail.Account) error
 	// Listening is given the link that opens the board, token and all.
 	Listening func(link string)
 	Triggers  func() http.Handler // of their paths, which have secrets of their own

@@ -71,9 +71,9 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	held := s.credentials.heldBy(r)
 	switch path := r.URL.Path; {
 	case path == "/healthz":
-		handler(s.healthz).ServeHTTP(w, r)
+		s.answering(s.healthz)(w, r)
 	case path == "/metrics" && (held || fromLoopback(r) && ownHost(r.Host)):
-		handler(s.metrics).ServeHTTP(w, r)
+		s.answering(s.metrics)(w, r)
 	case strings.HasPrefix(path, triggers.Path):
 		s.Triggers().ServeHTTP(w, r)
 	case !ownHost(r.Host):

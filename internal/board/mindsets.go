@@ -68,7 +68,7 @@ func (s *site) saveFile(w http.ResponseWriter, r *http.Request) error {
 
 func (s *site) undoCommit(w http.ResponseWriter, r *http.Request) error {
 	if _, err := s.Settings().Roster.Home.Undo(r.Context(), r.PathValue("id")); err != nil {
-		return refuse("It was not undone: %s.", strings.TrimPrefix(s.Secrets.Redact(err.Error()), "nothing was undone: "))
+		return refuse("It was not undone: %s.", strings.TrimPrefix(err.Error(), "nothing was undone: "))
 	}
 	return noContent(w, s.refreshPages())
 }

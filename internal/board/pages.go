@@ -2,7 +2,6 @@ package board
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -44,16 +43,6 @@ func query[T any](s *site, read func(*journal.Tx) (T, error)) (found T, refused 
 }
 
 const notFound = "Not found"
-
-// withNotFoundPage answers a request for something that is not there with a page that leads on.
-func (s *site) withNotFoundPage(handle handler) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		if err := handle(w, r); !errors.Is(err, page.ErrMissing) || r.Method != http.MethodGet {
-			return err
-		}
-		return s.show(w, r, notFound, page.Missing)
-	}
-}
 
 func (s *site) showThread(w http.ResponseWriter, r *http.Request) error {
 	return s.show(w, r, "Thread", page.Thread(s.sink.Layout().Commands))

@@ -19,12 +19,16 @@ import (
 
 // Setup is how the board reads the configuration, and mends it.
 type Setup interface {
-	// Problem says why a mindset has no model, and is nil if all have one.
-	Problem(ctx context.Context) error
+	// LacksModel says why a mindset has no model, and is nil if all have one.
+	LacksModel(ctx context.Context) error
 	// UseKey tries a key, and if it works stores it in a variable and puts it into effect.
 	UseKey(ctx context.Context, variable, key string) error
 	// UseDiscord does the same for a bot's token, and returns what the account's checks then find.
 	UseDiscord(ctx context.Context, token string) ([]chat.Finding, error)
+	// GiveSecret stores the value of a variable, and grants it.
+	GiveSecret(g grants.Grant, value string) error
+	// AddMail tries an account, and stores it if it works.
+	AddMail(ctx context.Context, a mail.Account) error
 	// Examine runs the checks of `justin doctor`.
 	Examine(ctx context.Context) []chat.Finding
 	// Configured returns a mindset's model and grants.
@@ -35,7 +39,7 @@ func (s *site) modelProblem(ctx context.Context) error {
 	if s.hasModels.Load() {
 		return nil
 	}
-	err := s.Setup.Problem(ctx)
+	err := s.Setup.LacksModel(ctx)
 	s.hasModels.Store(err == nil)
 	return err
 }
@@ -76,9 +80,6 @@ func (s *site) examine(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *site) keepFindings(w http.ResponseWriter, findings []chat.Finding) error {
-	for i, f := range findings {
-		findings[i] = chat.Finding{Subject: s.Secrets.Redact(f.Subject), Problem: s.Secrets.Redact(f.Problem), Fix: s.Secrets.Redact(f.Fix)}
-	}
 	s.findings.Store(findings)
 	return noContent(w, s.refreshPages())
 }
@@ -101,7 +102,7 @@ func (s *site) takeKey(w http.ResponseWriter, r *http.Request) error {
 	case problem != nil && variable == "":
 		return refuse("Ollama was not found with a model that will do. If it runs elsewhere, set OLLAMA_HOST in .env.")
 	case problem != nil:
-		return refuse("The key is stored, but %s", s.Secrets.Redact(problem.Error()))
+		return refuse("The key is stored, but %v", problem)
 	case r.URL.Path == "/welcome":
 		s.redirect(w, r, "/")
 	default:
@@ -122,8 +123,8 @@ func (s *site) takeSecret(w http.ResponseWriter, r *http.Request) error {
 	case value == "" || len(value) > grants.ValueLimit:
 		return refuse("Paste a value, of up to %d KiB.", grants.ValueLimit>>10)
 	}
-	if err := s.GiveSecret(wanted[0].What, value); err != nil {
-		return refuse("It was not granted: %s", s.Secrets.Redact(err.Error()))
+	if err := s.Setup.GiveSecret(wanted[0].What, value); err != nil {
+		return refuse("It was not granted: %v", err)
 	}
 	return noContent(w, nil)
 }
@@ -137,10 +138,10 @@ func (s *site) takeMail(w http.ResponseWriter, r *http.Request) (err error) {
 		err = s.FindMail(r.Context(), &a)
 		next = "/setup/mail?" + url.Values{"address": {a.Address}, "imap": {a.IMAP}, "smtp": {a.SMTP}}.Encode()
 	} else {
-		err = s.AddMail(r.Context(), a)
+		err = s.Setup.AddMail(r.Context(), a)
 	}
 	if err != nil {
-		return refuse("It was not added: %s", s.Secrets.Redact(err.Error()))
+		return refuse("It was not added: %v", err)
 	}
 	s.redirect(w, r, next)
 	return nil

@@ -71,7 +71,7 @@ func (s *site) route() http.Handler {
 		"POST /setup":                 s.takeKey,
 		"POST /setup/mail":            s.takeMail,
 	} {
-		mux.Handle(pattern, s.withNotFoundPage(handle))
+		mux.Handle(pattern, s.answering(handle))
 	}
 	return http.NewCrossOriginProtection().Handler(http.StripPrefix(s.credentials.root(), mux))
 }
@@ -91,16 +91,22 @@ func refuse(format string, args ...any) error {
 // handler answers a request, unless it returns an error.
 type handler func(http.ResponseWriter, *http.Request) error
 
-func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	err := h(w, r)
-	if errors.Is(err, page.ErrMissing) {
-		err = refusal{http.StatusNotFound, "There is no such page on this board."}
-	}
-	if refused, ok := errors.AsType[refusal](err); ok {
-		http.Error(w, refused.reason, refused.status)
-	} else if err != nil && r.Context().Err() == nil {
-		slog.Error("the board could not answer", "route", r.Pattern, "reason", err)
-		http.Error(w, "That did not work, and justin's log says why.", http.StatusInternalServerError)
+// answering turns a handler's error into an answer, which holds no secret.
+func (s *site) answering(handle handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		err := handle(w, r)
+		if errors.Is(err, page.ErrMissing) && r.Method == http.MethodGet {
+			err = s.show(w, r, notFound, page.Missing)
+		}
+		switch refused, ok := errors.AsType[refusal](err); {
+		case ok:
+			http.Error(w, s.Secrets.Redact(refused.reason), refused.status)
+		case errors.Is(err, page.ErrMissing):
+			http.Error(w, "There is no such page on this board.", http.StatusNotFound)
+		case err != nil && r.Context().Err() == nil:
+			slog.Error("the board could not answer", "route", r.Pattern, "reason", err)
+			http.Error(w, "That did not work, and justin's log says why.", http.StatusInternalServerError)
+		}
 	}
 }
 

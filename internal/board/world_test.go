@@ -37,7 +37,7 @@ func (allSet) Configured(context.Context, journal.MindsetID) (model.Ref, grants.
 	return "test/model", grants.Set{}
 }
 
-func (allSet) Problem(context.Context) error                { return nil }
+func (allSet) LacksModel(context.Context) error             { return nil }
 func (allSet) UseKey(context.Context, string, string) error { return nil }
 
 func start(t testing.TB, script modeltest.Script, features ...assistant.Feature) world {

@@ -11,7 +11,6 @@ import (
 
 	"justin/internal/chat"
 	"justin/internal/config"
-	"justin/internal/daemon"
 	"justin/internal/journal"
 )
 
@@ -47,9 +46,9 @@ func (c *cli) diagnose(ctx context.Context) diagnosis {
 	} else if !c.examine(ctx, &d) {
 		d.Warnings = append(d.Warnings, "Models, accounts and tools are checked once this is mended.")
 	}
-	for i, f := range d.Checks {
+	d.Checks = c.Masked(d.Checks)
+	for _, f := range d.Checks {
 		if f.Problem != "" {
-			d.Checks[i].Problem, d.Checks[i].Fix = c.Redactor.Redact(f.Problem), c.Redactor.Redact(f.Fix)
 			d.Failures++
 		}
 	}
@@ -83,7 +82,7 @@ func (c *cli) examine(ctx context.Context, d *diagnosis) bool {
 		return false
 	}
 	defer a.Journal.Close()
-	d.Checks = append(d.Checks, daemon.RunChecks(ctx, a.Checks(ctx))...)
+	d.Checks = append(d.Checks, a.Examine(ctx)...)
 	return true
 }
 

@@ -73,8 +73,11 @@ func (g *guide) ask(ctx context.Context, question string, secret bool) (string, 
 	return strings.Trim(answer, ` "'`), err
 }
 
-// obtain asks for a variable until works accepts it or the owner gives up, and then stores it.
-func (g *guide) obtain(ctx context.Context, variable string, works func(context.Context, *config.Config) bool) error {
+// errAmiss is a check that has failed, and has said why.
+var errAmiss = errors.New("a check has failed")
+
+// obtain asks for a variable until check accepts it or the owner gives up, and then stores it.
+func (g *guide) obtain(ctx context.Context, variable string, check func(context.Context, *config.Config) error) error {
 	for {
 		value, err := g.ask(ctx, variable+" (hidden; Enter skips): ", true)
 		value = strings.Trim(strings.TrimPrefix(value, variable+"="), `"'`)
@@ -82,16 +85,12 @@ func (g *guide) obtain(ctx context.Context, variable string, works func(context.
 			return err
 		}
 		g.Redactor.Add(value)
-		trial, err := g.LoadWith(variable, value)
-		if err != nil {
-			return err
-		}
-		if works(ctx, trial) {
-			if err := g.Editor().SetEnv(variable, value); err != nil {
-				return err
-			}
+		switch err := g.TryVariable(variable, value, func(trial *config.Config) error { return check(ctx, trial) }); {
+		case err == nil:
 			g.say("Saved in %s.", config.EnvFile)
 			return nil
+		case !errors.Is(err, errAmiss):
+			return err
 		}
 		g.say("That one was not saved. Try another.")
 	}
@@ -104,7 +103,7 @@ func (g *guide) setUpModel(ctx context.Context, cfg *config.Config) error {
 		return nil
 	}
 	if _, err := daemon.Chooser(cfg, g.Net.Catalog(cfg))(ctx, "", ""); err == nil {
-		g.modelWorks(ctx, cfg)
+		_ = g.checkModel(ctx, cfg) // it is set already, and only reported on
 		return nil
 	}
 	g.say("Which model provider? For a local model, skip this and start Ollama. With only a subscription, type claude or codex.")
@@ -125,19 +124,18 @@ func (g *guide) setUpModel(ctx context.Context, cfg *config.Config) error {
 		case cfg.Getenv(choices[n-1].Variable) != "":
 			g.say("%s is set already, and stays as it is.", choices[n-1].Variable)
 		default:
-			return g.obtain(ctx, choices[n-1].Variable, g.modelWorks)
+			return g.obtain(ctx, choices[n-1].Variable, g.checkModel)
 		}
 	}
 }
 
-// modelWorks checks the default mindset's model.
-func (g *guide) modelWorks(ctx context.Context, cfg *config.Config) bool {
-	return g.show(daemon.RunChecks(ctx, daemon.ModelChecks(ctx, g.Net.Catalog(cfg), config.Mindset{Model: cfg.Mindset("").Model})))
+func (g *guide) checkModel(ctx context.Context, cfg *config.Config) error {
+	return g.show(g.CheckModel(ctx, cfg))
 }
 
 func (g *guide) setUpDiscord(ctx context.Context, cfg *config.Config) error {
 	if cfg.Connects(config.Discord) || cfg.Getenv(daemon.DiscordVariable) != "" {
-		g.discordWorks(ctx, cfg)
+		_ = g.checkDiscord(ctx, cfg) // it is set already, and only reported on
 		return nil
 	}
 	g.say(`
@@ -145,30 +143,30 @@ For Discord, justin needs a bot of your own. Without one, it has a board in your
   1  Open https://discord.com/developers/applications and choose New Application.
   2  Under Bot, turn on Message Content Intent, and save.
   3  Press Reset Token, and paste the token here.`)
-	return g.obtain(ctx, daemon.DiscordVariable, g.discordWorks)
+	return g.obtain(ctx, daemon.DiscordVariable, g.checkDiscord)
 }
 
-// discordWorks reports whether the login does. What else is amiss can be mended later.
-func (g *guide) discordWorks(ctx context.Context, cfg *config.Config) bool {
+func (g *guide) checkDiscord(ctx context.Context, cfg *config.Config) error {
 	a, err := g.Open(cfg)
 	if err != nil {
 		g.say("%v", err)
-		return false
+		return errAmiss
 	}
 	defer a.Journal.Close()
-	findings := daemon.RunChecks(ctx, a.AccountChecks(config.Discord))
+	findings := a.CheckDiscord(ctx)
 	if len(findings) == 0 {
 		g.say("Discord is turned off in %s.", config.File)
-		return false
 	}
-	g.show(findings)
-	return findings[0].Problem == ""
+	return g.show(findings)
 }
 
-// show prints findings, and reports whether all is well.
-func (g *guide) show(findings []chat.Finding) bool {
+// show prints findings. The first is the login's, which must work; what else is amiss can be mended later.
+func (g *guide) show(findings []chat.Finding) error {
 	for _, f := range findings {
 		g.say("%s", describeFinding(f))
 	}
-	return !slices.ContainsFunc(findings, func(f chat.Finding) bool { return f.Problem != "" })
+	if len(findings) == 0 || findings[0].Problem != "" {
+		return errAmiss
+	}
+	return nil
 }

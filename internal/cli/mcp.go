@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/internal/config"
+	"justin/internal/daemon"
 	"justin/internal/feature/mcp"
 )
 
@@ -27,18 +28,11 @@ func logIn(cmd *cobra.Command, _ *config.Config, pool *mcp.Pool) error {
 }
 
 func (c *cli) withServers(do func(*cobra.Command, *config.Config, *mcp.Pool) error) action {
-	return func(cmd *cobra.Command, _ []string) error {
-		if err := c.MustExist(); err != nil {
-			return err
-		}
-		cfg, err := c.Load()
-		if err != nil {
-			return err
-		}
-		pool := c.MCPPool(cfg.MCP)
+	return c.inHome(func(a *daemon.App, cmd *cobra.Command, _ []string) error {
+		pool := a.MCPPool(a.Config().MCP)
 		defer pool.Close()
-		return do(cmd, cfg, pool)
-	}
+		return do(cmd, a.Config(), pool)
+	})
 }
 
 func listServers(cmd *cobra.Command, cfg *config.Config, pool *mcp.Pool) (failed error) {

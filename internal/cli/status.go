@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"justin/internal/assistant/budget"
-	"justin/internal/chat"
 	"justin/internal/daemon"
 )
 
@@ -45,13 +44,7 @@ func formatStatus(r daemon.StatusReport) string {
 	for _, c := range r.Commands {
 		p.row("Command", c)
 	}
-	var open []string
-	for _, status := range chat.Statuses {
-		if n := r.Tickets[status]; n > 0 {
-			open = append(open, fmt.Sprint(n, " ", status))
-		}
-	}
-	p.row("Tickets", cmp.Or(strings.Join(open, ", "), "none open"))
+	p.row("Tickets", cmp.Or(r.Tickets.String(), "none open"))
 	p.row("Sends", fmt.Sprintf("%d undelivered, %d dead in the last week", r.Undelivered, r.Dead))
 	for _, d := range r.LatestDead {
 		p.row("", fmt.Sprintf("%s, to %s: %s", humanize.Time(d.At), d.Where, d.Reason))

@@ -48,23 +48,19 @@ func (e Editor) AddMindset(id, name string, bindings []string) error {
 
 // Grant gives a mindset, or [Everyone], a variable by its name, a path or an address.
 func (e Editor) Grant(mindset string, kind grants.Kind, what string) error {
-	if kind == grants.Machine {
-		return e.changeMindset(mindset, func(d *document.Editor, path []string) {
-			d.Set(append(path, "grants", string(kind)), document.Literal("true"))
-		})
-	}
-	return e.list(mindset, what, "grants", string(kind))
+	return e.changeMindset(mindset, func(d *document.Editor, path []string) {
+		if path = append(path, "grants", string(kind)); kind == grants.Machine {
+			d.Set(path, document.Literal("true"))
+		} else {
+			d.Add(path, document.String(env.Escape(what)))
+		}
+	})
 }
 
 // AllowProgram adds a program to a mindset's exec.allow.
 func (e Editor) AllowProgram(mindset, program string) error {
-	return e.list(mindset, program, "exec", "allow")
-}
-
-// list adds an item to one of a mindset's lists.
-func (e Editor) list(mindset, item string, keys ...string) error {
 	return e.changeMindset(mindset, func(d *document.Editor, path []string) {
-		d.Add(append(path, keys...), document.String(env.Escape(item)))
+		d.Add(append(path, "exec", "allow"), document.String(env.Escape(program)))
 	})
 }
 

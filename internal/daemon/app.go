@@ -53,11 +53,6 @@ func (h *Home) Load() (*config.Config, error) {
 	return cfg, err
 }
 
-// LoadWith reads the configuration as it would be with one more variable.
-func (h *Home) LoadWith(variable, value string) (*config.Config, error) {
-	return config.Load(h.Dir, append(os.Environ(), variable+"="+value))
-}
-
 // Editor returns what changes justin.yaml and .env.
 func (h *Home) Editor() config.Editor { return config.Editor{Home: h.Dir, Environ: os.Environ()} }
 

@@ -29,7 +29,7 @@ func (a *App) attachBoard(s *assistant.Settings) (func(), error) {
 	site := board.Config{Host: a.next.Gateway.Host, Port: a.next.Gateway.Port, StateDir: a.StateDir(),
 		Services: page.Services{Journal: a.Journal, Secrets: a.Secrets, Tracker: a.Tracker, Scheduler: a.Scheduler, Accounts: a.Accounts,
 			Settings: a.Settings, Load: a.Assistant.Load},
-		Setup: boardSetup{a}, Index: a.index, GiveSecret: a.giveSecret, FindMail: a.Net.Mail().Find, AddMail: a.AddMail, Triggers: a.triggers.OnBoard, Listening: a.announceBoard}
+		Setup: a, Index: a.index, FindMail: a.Net.Mail().Find, Triggers: a.triggers.OnBoard, Listening: a.announceBoard}
 	board.Attach(s, site)
 	if now := a.Config().Gateway; a.running {
 		return nil, site.CheckMove(now.Host, now.Port)

@@ -16,49 +16,67 @@ import (
 	"justin/internal/tools/catalog"
 )
 
-// Check is one thing to examine.
-type Check struct {
-	Subject string
-	Run     func(context.Context) []chat.Finding
+// check is one thing to examine.
+type check struct {
+	subject string
+	run     func(context.Context) []chat.Finding
 }
 
-// Checks lists all that `justin doctor` examines.
-func (a *App) Checks(ctx context.Context) []Check {
-	checks := append(ModelChecks(ctx, a.catalog.Load(), a.Config().Mindsets...), a.AccountChecks("")...)
-	checks = append(checks, Check{"bindings", a.checkBindings}, Check{"skills and prompt files", a.checkPrompts}, Check{"browser", a.checkBrowser})
+// Examine makes the checks of `justin doctor`.
+func (a *App) Examine(ctx context.Context) []chat.Finding {
+	checks := append(modelChecks(ctx, a.catalog.Load(), a.Config().Mindsets...), a.accountChecks("")...)
+	checks = append(checks, check{"bindings", a.checkBindings}, check{"skills and prompt files", a.checkPrompts}, check{"browser", a.checkBrowser})
 	for _, f := range a.Features() {
 		if f.Check != nil {
-			checks = append(checks, Check{"tools", f.Check})
+			checks = append(checks, check{"tools", f.Check})
 		}
 	}
-	return checks
+	return a.runChecks(ctx, checks)
+}
+
+// CheckModel examines the default mindset's model.
+func (h *Home) CheckModel(ctx context.Context, cfg *config.Config) []chat.Finding {
+	return h.runChecks(ctx, modelChecks(ctx, h.Net.Catalog(cfg), config.Mindset{Model: cfg.Mindset("").Model}))
+}
+
+// CheckDiscord examines the Discord accounts.
+func (a *App) CheckDiscord(ctx context.Context) []chat.Finding {
+	return a.runChecks(ctx, a.accountChecks(config.Discord))
+}
+
+// Masked takes the secrets out of findings.
+func (h *Home) Masked(findings []chat.Finding) []chat.Finding {
+	for i, f := range findings {
+		findings[i] = chat.Finding{Subject: h.Redactor.Redact(f.Subject), Problem: h.Redactor.Redact(f.Problem), Fix: h.Redactor.Redact(f.Fix)}
+	}
+	return findings
 }
 
 const checkPatience = 45 * time.Second
 
-// RunChecks runs them all at once, and returns their findings in order. It abandons one that hangs.
-func RunChecks(ctx context.Context, checks []Check) []chat.Finding {
+// runChecks runs them all at once, and returns their findings in order. It abandons one that hangs.
+func (h *Home) runChecks(ctx context.Context, checks []check) []chat.Finding {
 	ctx, cancel := context.WithTimeout(ctx, checkPatience)
 	defer cancel()
 	found := make([][]chat.Finding, len(checks))
 	var running sync.WaitGroup
 	for i, c := range checks {
 		done := make(chan []chat.Finding, 1)
-		go func() { done <- c.Run(ctx) }()
+		go func() { done <- c.run(ctx) }()
 		running.Go(func() {
 			select {
 			case found[i] = <-done:
 			case <-ctx.Done():
-				found[i] = []chat.Finding{{Subject: c.Subject, Problem: fmt.Sprint("no answer within ", checkPatience), Fix: "check the network, and try again"}}
+				found[i] = []chat.Finding{{Subject: c.subject, Problem: fmt.Sprint("no answer within ", checkPatience), Fix: "check the network, and try again"}}
 			}
 		})
 	}
 	running.Wait()
-	return slices.Concat(found...)
+	return h.Masked(slices.Concat(found...))
 }
 
-// ModelChecks has one check for each model that the mindsets may call.
-func ModelChecks(ctx context.Context, catalog *providers.Catalog, of ...config.Mindset) (checks []Check) {
+// modelChecks has one check for each model that the mindsets may call.
+func modelChecks(ctx context.Context, catalog *providers.Catalog, of ...config.Mindset) (checks []check) {
 	usual := sync.OnceValues(func() (model.Ref, error) { return catalog.Default(ctx) })
 	var refs []model.Ref
 	for _, m := range of {
@@ -73,7 +91,7 @@ func ModelChecks(ctx context.Context, catalog *providers.Catalog, of ...config.M
 	slices.Sort(refs)
 	for _, ref := range slices.Compact(refs) {
 		subject := strings.TrimSpace("model " + string(ref))
-		checks = append(checks, Check{subject, func(ctx context.Context) []chat.Finding {
+		checks = append(checks, check{subject, func(ctx context.Context) []chat.Finding {
 			if ref == "" {
 				_, err := usual()
 				return []chat.Finding{chat.NewFinding(subject, err, "`justin init` asks for a key, and checks it")}
@@ -87,14 +105,14 @@ func ModelChecks(ctx context.Context, catalog *providers.Catalog, of ...config.M
 	return checks
 }
 
-// AccountChecks has one check for each account of a service, or of any.
-func (a *App) AccountChecks(service chat.Service) (checks []Check) {
+// accountChecks has one check for each account of a service, or of any.
+func (a *App) accountChecks(service chat.Service) (checks []check) {
 	for _, st := range a.Accounts.States() {
 		checker, ok := st.Adapter.(chat.Checker)
 		if !ok || service != "" && st.Account.Service != service {
 			continue
 		}
-		checks = append(checks, Check{st.Account.String(), func(ctx context.Context) []chat.Finding {
+		checks = append(checks, check{st.Account.String(), func(ctx context.Context) []chat.Finding {
 			met, _ := a.Intake.Obstacles(st.Account) // the journal has a check of its own
 			findings := append(checker.Check(ctx, a.Intake.Layout(st.Account)), met...)
 			for i := range findings {

@@ -71,7 +71,7 @@ func (a *App) features() []assistant.Feature {
 			Accounts: func() map[string]mail.Account { return a.Config().Mail }}).Feature(),
 		a.boardFeature(),
 		jobs.Feature(func() []schedules.Job { return a.next.Jobs }),
-		commands.New(a.Assistant, a.Tracker, a.Scheduler, a.Intake, chatSetup{a}),
+		commands.New(a.Assistant, a.Tracker, a.Scheduler, a.Intake, a),
 		a.console.Feature(),
 		{Run: a.watchConfig},
 	}

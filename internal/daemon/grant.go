@@ -62,7 +62,8 @@ func (a *App) give(g grants.Grant) error {
 	return a.Reload()
 }
 
-func (a *App) giveSecret(g grants.Grant, value string) error {
+// GiveSecret implements [board.Setup].
+func (a *App) GiveSecret(g grants.Grant, value string) error {
 	if err := a.KeepValue(g.Variable(), value, nil); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,7 +51,7 @@ func (a *App) ListMindsets() (list []MindsetRow) {
 	for _, m := range roster.Mindsets {
 		_, role := m.Workspace.Identity()
 		row := MindsetRow{ID: m.ID, Name: m.Title(), Role: role, Default: m.ID == roster.Default, Separate: m.Separate,
-			Model: string(chatSetup{a}.ModelOf(m.ID)), Bindings: []string{}, Workspace: m.Workspace.Dir()}
+			Model: string(a.ModelOf(m.ID)), Bindings: []string{}, Workspace: m.Workspace.Dir()}
 		for _, b := range roster.Bindings {
 			builtIn := slices.ContainsFunc(a.Settings().Accounts, func(l accounts.Config) bool { return l.Local && b.Covers(l.Account) })
 			if b.Mindset == m.ID && !builtIn {
@@ -68,33 +67,17 @@ func (a *App) ListMindsets() (list []MindsetRow) {
 // namedMindset returns a configured mindset, and for no name the default one.
 func (a *App) namedMindset(name string) (mindsets.Mindset, error) {
 	roster := a.Settings().Roster
-	m, ok := roster.Find(cmp.Or(name, string(roster.Default)))
-	if !ok {
-		return m, fmt.Errorf("there is no mindset %q: choose one of %s", name, roster.Choices())
-	}
-	return m, nil
+	return roster.Find(cmp.Or(name, string(roster.Default)))
 }
 
-// chatSetup is the configuration as the slash commands see it.
-type chatSetup struct{ app *App }
-
-func (s chatSetup) ModelOf(id journal.MindsetID) model.Ref {
-	if m := s.app.Config().Mindset(id); m.Runtime.Name != "" {
+// ModelOf names what a mindset thinks with, or nothing if that is for Ollama to say. It does no I/O.
+func (a *App) ModelOf(id journal.MindsetID) model.Ref {
+	m := a.Config().Mindset(id)
+	if m.Runtime.Name != "" {
 		return m.Runtime.Ref()
-	} else if m.Model != "" {
-		return m.Model
 	}
-	// The keys are looked at, but Ollama is not asked: a transaction is open.
-	ended, cancel := context.WithCancel(context.Background())
-	cancel()
-	byKey, _ := s.app.catalog.Load().Default(ended)
-	return byKey
+	return cmp.Or(m.Model, a.catalog.Load().Keyed())
 }
 
-func (s chatSetup) Aliases() map[string]model.Ref { return s.app.Config().Aliases }
-
-func (s chatSetup) AddMindset(id, role string) (journal.MindsetID, error) {
-	return s.app.AddMindset(id, "", role)
-}
-
-func (s chatSetup) Reload() { _ = s.app.Reload() } // it tells the owner of a fault
+// Aliases returns the models' short names.
+func (a *App) Aliases() map[string]model.Ref { return a.Config().Aliases }

@@ -44,7 +44,7 @@ func (h *Home) Serve(ctx context.Context) error {
 	}
 	// A missing model stops it before any login. With no chat account, the board asks for a key instead.
 	if len(cfg.Accounts) > 0 {
-		err = a.lacksModel(ctx)
+		err = a.LacksModel(ctx)
 	}
 	if err == nil {
 		a.listenForCommands()

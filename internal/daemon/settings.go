@@ -75,8 +75,8 @@ func Chooser(cfg *config.Config, catalog *providers.Catalog) func(context.Contex
 	}
 }
 
-// lacksModel fails if a mindset has no model that it could call.
-func (a *App) lacksModel(ctx context.Context) error {
+// LacksModel fails if a mindset has no model that it could call.
+func (a *App) LacksModel(ctx context.Context) error {
 	s := a.Settings()
 	for _, m := range s.Roster.Mindsets {
 		if _, err := s.Model(ctx, m.ID, ""); err != nil {

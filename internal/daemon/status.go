@@ -32,17 +32,17 @@ type StatusReport struct {
 	PID     int    `json:"pid,omitempty"`
 	Version string `json:"version"`
 	// Board is the link that opens the local board, with its token.
-	Board       string              `json:"board,omitempty"`
-	Accounts    []AccountStatus     `json:"accounts"`
-	Turns       []TurnStatus        `json:"turns"`
-	Commands    []string            `json:"commands"` // the watches and kept commands
-	Tickets     map[chat.Status]int `json:"tickets"`  // the open ones
-	Undelivered int                 `json:"undelivered"`
-	Dead        int                 `json:"dead"`
-	LatestDead  []DeadSend          `json:"latestDead"`
-	Today       budget.Total        `json:"today"`
-	DailyUSD    float64             `json:"dailyUsd,omitempty"`
-	Problems    []chat.Finding      `json:"problems"`
+	Board       string          `json:"board,omitempty"`
+	Accounts    []AccountStatus `json:"accounts"`
+	Turns       []TurnStatus    `json:"turns"`
+	Commands    []string        `json:"commands"` // the watches and kept commands
+	Tickets     forum.Tally     `json:"tickets"`  // the open ones
+	Undelivered int             `json:"undelivered"`
+	Dead        int             `json:"dead"`
+	LatestDead  []DeadSend      `json:"latestDead"`
+	Today       budget.Total    `json:"today"`
+	DailyUSD    float64         `json:"dailyUsd,omitempty"`
+	Problems    []chat.Finding  `json:"problems"`
 }
 
 // AccountStatus is one chat account's connection.
@@ -69,7 +69,7 @@ type DeadSend struct {
 
 func (a *App) reportStatus(context.Context, struct{}) (StatusReport, error) {
 	r := StatusReport{Home: a.Dir, Running: a.running, Version: a.Version, DailyUSD: a.Settings().Budget("").Whole.DailyUSD,
-		Accounts: []AccountStatus{}, Turns: []TurnStatus{}, Tickets: map[chat.Status]int{}, LatestDead: []DeadSend{},
+		Accounts: []AccountStatus{}, Turns: []TurnStatus{}, LatestDead: []DeadSend{},
 		Commands: []string{}, Problems: []chat.Finding{}}
 	for _, st := range a.Accounts.States() {
 		account := AccountStatus{Account: st.Account.String(), State: st.Status()}
@@ -85,11 +85,8 @@ func (a *App) reportStatus(context.Context, struct{}) (StatusReport, error) {
 	}
 	for _, f := range a.Features() {
 		if f.Problems != nil {
-			r.Problems = append(r.Problems, f.Problems()...)
+			r.Problems = append(r.Problems, a.Masked(f.Problems())...)
 		}
-	}
-	for i := range r.Problems {
-		r.Problems[i].Problem = a.Secrets.Redact(r.Problems[i].Problem)
 	}
 	err := a.Journal.Read(func(tx *journal.Tx) { a.readStatus(tx, &r) })
 	return r, err
@@ -100,11 +97,7 @@ func (a *App) readStatus(tx *journal.Tx, r *StatusReport) {
 		c := tx.Conversation(id)
 		r.Turns = append(r.Turns, TurnStatus{c.Mindset, whereabouts(tx, c), c.Progress.Steps, c.Progress.Paused})
 	}
-	for _, status := range chat.Statuses {
-		if !status.Closed() {
-			r.Tickets[status] = forum.Count(tx, status, forum.Filter{})
-		}
-	}
+	r.Tickets = forum.CountOpen(tx, forum.Viewer{})
 	for _, c := range scheduler.Commands(tx) {
 		if tx.Conversation(c.Conversation).VisibleTo(journal.Owner) {
 			r.Commands = append(r.Commands, fmt.Sprintf("%s, for %s: %s", c, c.Task.Mindset, clip.Line(c.Text+c.Key, 60)))

@@ -141,9 +141,9 @@ func overview(tx *journal.Tx, viewer forum.Viewer, page int) (string, error) {
 
 // assignee finds a mindset to which a turn may give work.
 func (s *Scope) assignee(tx *journal.Tx, t journal.Turn, name string) (journal.MindsetID, error) {
-	to, ok := s.Roster.Find(name)
-	if !ok {
-		return "", fmt.Errorf("there is no mindset %q: choose from %s", name, s.Roster.Choices())
+	to, err := s.Roster.Find(name)
+	if err != nil {
+		return "", err
 	}
 	return to.ID, s.mayAsk(tx, t, to.ID)
 }

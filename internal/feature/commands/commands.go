@@ -31,9 +31,9 @@ type Setup interface {
 	// Aliases returns the models' short names, in lower case.
 	Aliases() map[string]model.Ref
 	// AddMindset writes a new mindset's files and settings, and returns its ID.
-	AddMindset(id, role string) (journal.MindsetID, error)
+	AddMindset(id, name, role string) (journal.MindsetID, error)
 	// Reload puts the settings into effect. It is called outside any transaction.
-	Reload()
+	Reload() error
 }
 
 // Assistant is what the commands need of the assistant.
@@ -122,15 +122,6 @@ func (c commands) serves(tx *journal.Tx, caller intake.Caller, id journal.Mindse
 	return id == caller.Conversation.Mindset || c.intake.Serves(tx, id, caller.Person.ID)
 }
 
-func (c commands) find(name string) (mindsets.Mindset, error) {
-	roster := c.Settings().Roster
-	m, ok := roster.Find(name)
-	if !ok {
-		return m, fmt.Errorf("there is no mindset `%s`; choose from %s", name, roster.Choices())
-	}
-	return m, nil
-}
-
 func number[N ~int | ~int64](text, what string) (N, error) {
 	n, err := strconv.Atoi(strings.TrimPrefix(text, "#"))
 	if err != nil || n < 1 {
@@ -162,11 +153,11 @@ func (c commands) addMindset(tx *journal.Tx, caller intake.Caller, args []string
 	if !caller.Person.Admin() {
 		return "", errAdminsOnly
 	}
-	id, err := c.setup.AddMindset(args[0], args[1])
+	id, err := c.setup.AddMindset(args[0], "", args[1])
 	if err != nil {
 		return "", err
 	}
-	tx.AfterCommit(c.setup.Reload)
+	tx.AfterCommit(func() { _ = c.setup.Reload() }) // it tells the owner of a fault
 	return fmt.Sprintf("Added `%[1]s`. Its forum #%[1]s is on its way, and the other mindsets know of it from their next turn. "+
 		"To shape it, edit `workspaces/%[1]s/SOUL.md`.", id), nil
 }

@@ -35,9 +35,14 @@ type world struct {
 
 func (*world) ModelOf(journal.MindsetID) model.Ref { return "test/usual" }
 func (*world) Aliases() map[string]model.Ref       { return map[string]model.Ref{"big": "test/Large"} }
-func (w *world) Reload()                           { w.Do(func(*journal.Tx) {}); w.added = append(w.added, "reload") }
 
-func (w *world) AddMindset(id, role string) (journal.MindsetID, error) {
+func (w *world) Reload() error {
+	w.Do(func(*journal.Tx) {})
+	w.added = append(w.added, "reload")
+	return nil
+}
+
+func (w *world) AddMindset(id, _, role string) (journal.MindsetID, error) {
 	w.added = append(w.added, id, role)
 	return journal.MindsetID(id), nil
 }

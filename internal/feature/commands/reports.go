@@ -8,7 +8,6 @@ import (
 
 	"justin/forum"
 	"justin/internal/assistant/budget"
-	"justin/internal/chat"
 	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/text/clip"
@@ -39,7 +38,7 @@ func (c commands) status(tx *journal.Tx, caller intake.Caller, _ []string) (stri
 	if t := forum.Of(tx, here.ID); t.Exists() {
 		lines = append(lines, fmt.Sprintf("This is ticket %d, in `%s`%s.", t.Number, t.Status, forum.WaitingSuffix(tx, t)))
 	}
-	lines = append(lines, "Open tickets: "+openTickets(tx, c.viewer(tx, caller))+".")
+	lines = append(lines, "Open tickets: "+cmp.Or(forum.CountOpen(tx, c.viewer(tx, caller)).String(), "none")+".")
 	if limit := c.Settings().MaxConcurrent; load.Running >= limit {
 		lines = append(lines, fmt.Sprintf("Turns: %d running, %d waiting. `maxConcurrent` is %d, and people's messages have more in reserve.",
 			load.Running, load.Waiting, limit))
@@ -48,19 +47,6 @@ func (c commands) status(tx *journal.Tx, caller intake.Caller, _ []string) (stri
 		lines = append(lines, c.accounts(caller)...)
 	}
 	return strings.Join(lines, "\n"), nil
-}
-
-func openTickets(tx *journal.Tx, viewer forum.Viewer) string {
-	var counts []string
-	for _, status := range chat.Statuses {
-		if status.Closed() {
-			continue
-		}
-		if n := forum.Count(tx, status, forum.Filter{Viewer: viewer}); n > 0 {
-			counts = append(counts, fmt.Sprint(n, " ", status))
-		}
-	}
-	return cmp.Or(strings.Join(counts, ", "), "none")
 }
 
 // accounts says how each is doing, and in private also why one is not online.
@@ -120,7 +106,7 @@ func (c commands) whoseMemory(tx *journal.Tx, caller intake.Caller, name string)
 	if name == "" {
 		return c.Mindset(tx, caller.Conversation.Mindset)
 	}
-	m, err := c.find(name)
+	m, err := c.Settings().Roster.Find(name)
 	if err != nil {
 		return m, err
 	}

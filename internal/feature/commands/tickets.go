@@ -19,7 +19,7 @@ func (c commands) board(tx *journal.Tx, caller intake.Caller, _ []string) (strin
 }
 
 func (c commands) move(tx *journal.Tx, caller intake.Caller, args []string) (string, error) {
-	to, err := c.find(args[0])
+	to, err := c.Settings().Roster.Find(args[0])
 	if err != nil {
 		return "", err
 	}

@@ -77,7 +77,7 @@ func (r request) propose(scope *tools.Scope) (none workspaces.Proposal, err erro
 
 func askToAdd(scope *tools.Scope, id, role string) (*approvals.Question, error) {
 	role = strings.Join(strings.Fields(role), " ")
-	if _, taken := scope.Roster.Find(id); taken || id == "" || len(id) > 32 || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" || role == "" || len(role) > 300 {
+	if _, unknown := scope.Roster.Find(id); unknown == nil || id == "" || len(id) > 32 || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" || role == "" || len(role) > 300 {
 		return nil, errors.New("a mindset needs a new, short ID in lower case, such as legal, and a role of one line")
 	}
 	action := fmt.Sprintf("add the mindset `%s`, with a forum, the usual tools and this role", id)

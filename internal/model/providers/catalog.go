@@ -80,7 +80,7 @@ var ErrNoModel = errors.New("no model is set up: set " + strings.Join(KeyVariabl
 // Default picks a model from the first key found, or else from a running
 // Ollama. Its error is [ErrNoModel].
 func (c *Catalog) Default(ctx context.Context) (model.Ref, error) {
-	if ref := c.keyed(); ref != "" {
+	if ref := c.Keyed(); ref != "" {
 		return ref, nil
 	}
 	local, err := c.provider("ollama")
@@ -100,8 +100,8 @@ func (c *Catalog) Default(ctx context.Context) (model.Ref, error) {
 	return local.ref(id), nil
 }
 
-// keyed is the default model of the first provider that has a key, if any.
-func (c *Catalog) keyed() model.Ref {
+// Keyed is the default model of the first provider that has a key, if any.
+func (c *Catalog) Keyed() model.Ref {
 	for _, b := range builtins {
 		if p, ok := c.withKey(b.name); ok && p.defaultModel != "" {
 			return p.ref(p.defaultModel)

@@ -86,7 +86,7 @@ func (p provider) ref(id string) model.Ref { return model.Ref(p.name + "/" + id)
 
 // hosted returns the provider of a model, or of the default one, if that is reached at its own address.
 func (c *Catalog) hosted(ref model.Ref) (provider, bool) {
-	name, _, _ := strings.Cut(string(cmp.Or(ref, c.keyed())), "/")
+	name, _, _ := strings.Cut(string(cmp.Or(ref, c.Keyed())), "/")
 	p, err := c.provider(name)
 	return p, err == nil && p.BaseURL == p.defaultURL
 }
