@@ -55,31 +55,21 @@ first time, creates a private repository with GITHUB_TOKEN.`,
 // backUpTo also refuses a GitHub repository that a whole enterprise can read,
 // which looks private from outside.
 func backUpTo(ctx context.Context, a *daemon.App, address string) error {
-	cfg := a.Config()
-	if repo, err := github.ParseRepo(address); err == nil && strings.Contains(address, "github.com") && daemon.PublicGitHubToken(cfg) != "" {
-		client, err := a.GitHub(cfg)
-		if err != nil {
-			return err
-		}
+	if repo, err := github.ParseRepo(address); err == nil && strings.Contains(address, "github.com") && daemon.PublicGitHubToken(a.Config()) != "" {
 		// A token that cannot see it is no objection: git may have another login.
-		if private, err := client.IsPrivate(ctx, repo); err == nil && !private {
+		if private, err := a.GitHub().IsPrivate(ctx, repo); err == nil && !private {
 			return backup.ErrPublic
 		}
 	}
 	return a.Backup().SetRemote(ctx, address)
 }
 
-func createBackup(ctx context.Context, a *daemon.App, out io.Writer, name string) error {
-	cfg := a.Config()
-	if cfg.GitHub.Token == "" {
+func createBackup(ctx context.Context, a *daemon.App, out io.Writer, name string) (err error) {
+	if a.Config().GitHub.Token == "" {
 		return fmt.Errorf("to have a private repository created, put GITHUB_TOKEN in %s; or make one anywhere and run: justin backup URL",
 			config.EnvFile)
 	}
-	client, err := a.GitHub(cfg)
-	if err != nil {
-		return err
-	}
-	repo := github.Repo{Name: name}
+	client, repo := a.GitHub(), github.Repo{Name: name}
 	if strings.Contains(name, "/") {
 		if repo, err = github.ParseRepo(name); err != nil {
 			return err

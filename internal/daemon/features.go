@@ -41,7 +41,7 @@ import (
 // offer their tools. None does any work before it is run or used.
 func (a *App) features() []assistant.Feature {
 	sh := shell.New(a.Journal, a.Secrets, a.shellSettings)
-	a.triggers = &triggers.Service{Journal: a.Journal, Tracker: a.Tracker, Redact: a.Secrets.Redact, GitHub: a.gitHub.Load}
+	a.triggers = &triggers.Service{Journal: a.Journal, Tracker: a.Tracker, Redact: a.Secrets.Redact, GitHub: a.GitHub}
 	jobs := schedules.New(a.Assistant, a.Journal, a.Tracker, a.Scheduler, a.Accounts)
 	jobs.Calendars = func() calendar.Set {
 		return calendar.Set{Calendars: a.Config().Calendars, Zone: a.Config().Zone, HTTP: a.Net.Client, Addresses: slices.Collect(maps.Keys(a.Config().Mail))}
@@ -183,18 +183,16 @@ func (a *App) gitHubFeature() assistant.Feature {
 		if a.gitHub.Load() != nil && a.next.GitHub == a.Config().GitHub {
 			return nil, nil
 		}
-		next, err := a.GitHub(a.next)
+		options := a.next.GitHub
+		options.HTTP, options.Mirrors = a.Net.Client, filepath.Join(a.StateDir(), "github")
+		next, err := github.New(options)
 		return func() { a.gitHub.Store(next) }, err
 	}
 	return f
 }
 
-// GitHub returns a client with the configured login.
-func (h *Home) GitHub(cfg *config.Config) (*github.Client, error) {
-	options := cfg.GitHub
-	options.HTTP, options.Mirrors = h.Net.Client, filepath.Join(h.StateDir(), "github")
-	return github.New(options)
-}
+// GitHub returns the client with the configured login.
+func (a *App) GitHub() *github.Client { return a.gitHub.Load() }
 
 // PublicGitHubToken is empty if the token is an Enterprise server's, which github.com must not see.
 func PublicGitHubToken(cfg *config.Config) string {

@@ -115,12 +115,11 @@ func (v *View) discordSteps(findings []chat.Finding) g.Node {
 }
 
 func (v *View) finding(f chat.Finding) g.Node {
-	dot, state := "dot good", "Passed"
+	dot, state, advice := "dot good", "Passed", f.Fix
 	if f.Problem != "" {
-		dot, state = "dot bad", "Failed"
+		dot, state, advice = "dot bad", "Failed", f.Problem+when(f.Fix != "", "\n\nFix: "+f.Fix)
 	}
-	advice := h.Div(h.Class("prose"), v.Markdown(f.Problem+when(f.Fix != "", "\n\nFix: "+f.Fix)))
-	return h.Li(h.I(h.Class(dot)), h.Div(bold(f.Subject), g.If(f.Problem != "", advice)), dim(g.Text(state)))
+	return h.Li(h.I(h.Class(dot)), h.Div(bold(f.Subject), g.If(advice != "", h.Div(h.Class("prose"), v.Markdown(advice)))), dim(g.Text(state)))
 }
 
 // WantedSecret is a mindset's open request for a variable that has no value yet.
