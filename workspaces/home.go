@@ -20,9 +20,10 @@ import (
 	"strings"
 	"sync"
 
+	"justin/internal/disk"
 	"justin/internal/paths"
 	"justin/workspaces/history"
-	"justin/workspaces/internal/disk"
+	"justin/workspaces/internal/homedir"
 	"justin/workspaces/internal/layout"
 )
 
@@ -33,7 +34,7 @@ type Change = history.Change
 // several processes may have one home open.
 type Home struct {
 	*history.Store
-	disk   *disk.Home
+	disk   *homedir.Home
 	shared *area
 
 	mu         sync.Mutex
@@ -47,7 +48,7 @@ type area struct {
 	dir    string
 	layout layout.Layout
 
-	// These are guarded by [disk.Home.Edit].
+	// These are guarded by [homedir.Home.Edit].
 	hold         hold
 	identityFile cachedFile // read only while no mindset can write it
 	identity     identity
@@ -77,7 +78,7 @@ func Open(dir string, redact func(string) string) (*Home, error) {
 	}
 	// A mounted home may belong to someone else, who then decides its mode.
 	_ = os.Chmod(dir, 0o700)
-	h := &Home{disk: &disk.Home{Dir: dir, Redact: redact}, workspaces: map[string]*Workspace{}}
+	h := &Home{disk: &homedir.Home{Dir: dir, Redact: redact}, workspaces: map[string]*Workspace{}}
 	h.shared = &area{home: h, dir: dir, layout: layout.Shared, prompts: map[string]cachedFile{}}
 	h.Store, h.shared.Folder = history.New(h.disk, heldIdentities{h}, h.folders)
 	return h, nil
@@ -152,7 +153,7 @@ func (h *Home) add(set map[string]*Workspace, id, dir string) (*Workspace, error
 		return nil, refuse(fmt.Errorf("%s holds what others rely on", dir))
 	}
 	for _, other := range set {
-		if other.id != id && (disk.Encloses(dir, other.dir) || disk.Encloses(other.dir, dir)) {
+		if other.id != id && (paths.Encloses(dir, other.dir) || paths.Encloses(other.dir, dir)) {
 			return nil, refuse(fmt.Errorf("%s overlaps the workspace of %s, %s", dir, other.id, other.dir))
 		}
 	}

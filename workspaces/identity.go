@@ -10,12 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
+	"justin/internal/disk"
 	"justin/internal/lazy"
 	"justin/internal/text/clip"
 	"justin/workspaces/history"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/layout"
 )
 
@@ -98,7 +96,7 @@ func isPlaceholder(text string) bool {
 // others' prompts. The system does not say who wrote a file, so IDENTITY.md is
 // the owner's word only while no mindset can write it. At other times a copy in
 // state/ stands in for it, and the copy goes only once the file agrees with it.
-// The copy is guarded by [disk.Home.Edit].
+// The copy is guarded by [homedir.Home.Edit].
 type hold struct {
 	holders int
 	text    string // of the copy, in case it could not be saved
@@ -113,7 +111,7 @@ func (w *Workspace) Hold() (release func()) {
 	text, held := w.heldIdentity()
 	if !held {
 		text = w.identityOnDisk()
-		if err := renameio.WriteFile(h.heldCopy(w.dir), []byte(text), 0o600); err != nil {
+		if err := disk.Save(h.heldCopy(w.dir), text); err != nil {
 			slog.Warn("a role is held in memory only", "mindset", w.id, "error", err)
 		}
 	}
@@ -214,7 +212,7 @@ func (h heldIdentities) Accept(file, from, to string) error {
 	if saved, held := h.saved(file); !held || !h.sameIdentity(saved, from) {
 		return nil
 	}
-	return renameio.WriteFile(h.heldCopy(filepath.Dir(file)), []byte(to), 0o600)
+	return disk.Save(h.heldCopy(filepath.Dir(file)), to)
 }
 
 func (h *Home) heldCopy(dir string) string {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"justin/workspaces/internal/disk"
+	"justin/internal/disk"
 	"justin/workspaces/internal/layout"
 )
 

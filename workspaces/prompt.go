@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"justin/internal/disk"
 	"justin/internal/stamp"
 	"justin/internal/text/clip"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/layout"
 )
 

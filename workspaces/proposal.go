@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"justin/workspaces/internal/disk"
+	"justin/internal/disk"
 	"justin/workspaces/internal/layout"
 )
 

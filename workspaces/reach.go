@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/disk"
 	"justin/internal/paths"
 	"justin/internal/stamp"
-	"justin/workspaces/internal/disk"
 )
 
 // Grant is a folder or a single file that a mindset may use.
@@ -83,7 +83,7 @@ func (r Reach) locate(path string, write bool) (place, error) {
 		name, ok := paths.Rel(grant.Path, abs)
 		switch {
 		case !ok || r.workspace.home.disk.Guard(grant.Path) != nil:
-		case slices.ContainsFunc(others, func(other string) bool { return disk.Encloses(grant.Path, other) && disk.LiesIn(other, abs) }):
+		case slices.ContainsFunc(others, func(other string) bool { return paths.Encloses(grant.Path, other) && paths.LiesIn(other, abs) }):
 		case write && !grant.Writable:
 			refusal = fmt.Errorf("%s is %w", path, ErrReadOnly)
 		case stamp.Of(grant.Path).Folder():
@@ -111,7 +111,7 @@ func (w *Workspace) others() (dirs []string) {
 // clearOf moves down to the first folder on the way that holds none of the
 // workspaces, so that no link below it can lead into one.
 func (p place) clearOf(workspaces []string) place {
-	for p.name != "." && slices.ContainsFunc(workspaces, func(dir string) bool { return disk.Encloses(p.dir, dir) }) {
+	for p.name != "." && slices.ContainsFunc(workspaces, func(dir string) bool { return paths.Encloses(p.dir, dir) }) {
 		first, rest, nested := strings.Cut(p.name, "/")
 		next := filepath.Join(p.dir, first)
 		if now := stamp.Of(next); !now.Link() && (!nested || !now.Folder()) {

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/text/transform"
 
+	"justin/internal/disk"
 	"justin/internal/text/clip"
-	"justin/workspaces/internal/disk"
 )
 
 // maxReadBytes is about how much one Read returns.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"os"
 
-	"justin/workspaces/internal/disk"
+	"justin/internal/disk"
 )
 
 // Source returns a whole file for a person to edit, redacted, and the version

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/disk"
 	"justin/internal/stamp"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/layout"
 )
 

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"justin/workspaces/internal/disk"
+	"justin/internal/disk"
 	"justin/workspaces/internal/layout"
 )
 

@@ -13,9 +13,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"justin/internal/disk"
 	"justin/internal/stamp"
 	"justin/internal/text/clip"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/layout"
 )
 

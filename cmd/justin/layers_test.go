@@ -13,7 +13,7 @@ import (
 // those before it. A folder stands for all below it that are not named themselves.
 var layers = [][]string{
 	// Helpers that know nothing of chats or models.
-	{"internal/lazy", "internal/paths", "internal/retry", "internal/sandbox", "internal/secret", "internal/stamp", "internal/text", "internal/tools/catalog", "internal/wake", "internal/workers"},
+	{"internal/disk", "internal/lazy", "internal/paths", "internal/retry", "internal/sandbox", "internal/secret", "internal/stamp", "internal/text", "internal/tools/catalog", "internal/wake", "internal/workers"},
 	// What all chat services have in common, and all models.
 	{"internal/chat", "internal/chat/accounts", "internal/chat/markdown", "internal/chat/rich", "internal/model"},
 	{"internal/journal"},

@@ -46,6 +46,7 @@ func (a *App) features() []assistant.Feature {
 	jobs.Calendars = func() calendar.Set {
 		return calendar.Set{Calendars: a.Config().Calendars, Zone: a.Config().Zone, HTTP: a.Net.Client, Addresses: slices.Collect(maps.Keys(a.Config().Mail))}
 	}
+	browsers := &browser.Pool{Secrets: a.Secrets, Settings: a.browserSettings}
 	return []assistant.Feature{
 		history.Feature(a.Workspaces, a.Journal, a.Secrets),
 		approvals.Feature(),
@@ -54,11 +55,11 @@ func (a *App) features() []assistant.Feature {
 		(&checkout.Service{Journal: a.Journal, Secrets: a.Secrets, Settings: a.Settings, Exec: sh.Strict, Sandbox: a.confinedShell,
 			GitHub: a.gitHubAccess, Remote: func(id journal.MindsetID) bool { return len(a.Config().Mindset(id).Exec.Via) > 0 }}).Feature(),
 		a.Runtimes().Feature(),
-		a.grantsFeature(),
+		a.grantsFeature(browsers.Installed),
 		proposals.Feature(a.Secrets, a.addProposedMindset),
 		{Tools: a.index.Tools},
 		{Tools: a.webTools},
-		{Tools: (&browser.Pool{Secrets: a.Secrets, Settings: a.browserSettings}).Tools},
+		browsers.Feature(),
 		a.gitHubFeature(),
 		{Tools: func(_ context.Context, s *tools.Scope) []turn.Tool {
 			return jobs.Calendars().Tools(s.Mindset.ID, a.Secrets)

@@ -10,7 +10,6 @@ import (
 	"justin/internal/board"
 	"justin/internal/config"
 	"justin/internal/config/env"
-	"justin/internal/feature/browser"
 	"justin/internal/feature/grants"
 	"justin/internal/journal"
 	"justin/mindsets"
@@ -70,8 +69,8 @@ func (a *App) GiveSecret(g grants.Grant, value string) error {
 	return a.give(g)
 }
 
-func (a *App) grantsFeature() assistant.Feature {
-	return grants.Requests{Journal: a.Journal, Secrets: a.Secrets, Give: a.give, HasBrowser: browser.Find() != "",
+func (a *App) grantsFeature(hasBrowser func() bool) assistant.Feature {
+	return grants.Requests{Journal: a.Journal, Secrets: a.Secrets, Give: a.give, HasBrowser: hasBrowser,
 		Config:  func() grants.Settings { return a.Config().Grants() },
 		Folders: func(id journal.MindsetID) []workspaces.Grant { return a.Settings().Folders[id] },
 		Roster:  func() *mindsets.Roster { return a.Settings().Roster },

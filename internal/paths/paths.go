@@ -4,6 +4,7 @@ package paths
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Real resolves the links in as much of a path as can be reached. The rest may
@@ -32,6 +33,12 @@ func Holds(dir, path string) bool {
 	_, inside := Rel(dir, path)
 	return inside
 }
+
+// LiesIn is [Holds], also where case does not count.
+func LiesIn(dir, path string) bool { return Holds(strings.ToLower(dir), strings.ToLower(path)) }
+
+// Encloses is [LiesIn] for a path other than dir itself.
+func Encloses(dir, path string) bool { return dir != path && LiesIn(dir, path) }
 
 // AnyHolds reports whether one of dirs [Holds] a path.
 func AnyHolds(dirs []string, path string) bool {

@@ -12,6 +12,7 @@ import (
 
 	"justin/internal/paths"
 	"justin/internal/sandbox/seatbelt"
+	"justin/internal/stamp"
 )
 
 // What a command inherits, by name. Nothing else in justin's environment passes.
@@ -117,10 +118,7 @@ func toolchains(userHome string) (needed []string) {
 	})
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
+func exists(path string) bool { return stamp.OfTarget(path).Exists() }
 
 // furnishCache makes the command's HOME. Earlier commands could write there, so
 // it goes through a root and never opens a file that exists.

@@ -45,7 +45,15 @@ func start(ctx context.Context, spec Spec, plan plan) (_ *Process, err error) {
 		}
 		*plan.Ceilings = meter.Ceilings
 	}
-	supervisor, lifeline, report, err := startSupervisor(plan, spec.Streams, p.output)
+	supervisor := Reexec(roleSupervisor, plan.Policy != nil && plan.Policy.Kernel.Namespaces)
+	supervisor.Stdin, supervisor.Stdout, supervisor.Stderr = spec.Stdin, cmp.Or[io.Writer](spec.Stdout, p.output), cmp.Or[io.Writer](spec.Stderr, p.output)
+	// Only a process that changed user can outlast the supervisor and hold a pipe.
+	supervisor.WaitDelay = time.Second
+	// The lifeline carries the plan, and the supervisor ends the command when it closes, as it does when justin dies.
+	lifeline, report, err := Connect(func(in, out *os.File) error {
+		supervisor.ExtraFiles = append([]*os.File{in, out}, spec.ExtraFiles...)
+		return supervisor.Start()
+	})
 	if err != nil {
 		return nil, fmt.Errorf("start the supervisor: %w", err)
 	}
@@ -83,28 +91,21 @@ func start(ctx context.Context, spec Spec, plan plan) (_ *Process, err error) {
 	return p, nil
 }
 
-// startSupervisor returns two pipes. The lifeline carries the plan, and the supervisor ends
-// the command when it closes, as it does when justin dies. The report is for [readDenied].
-func startSupervisor(plan plan, streams Streams, output io.Writer) (_ *exec.Cmd, lifeline, report *os.File, err error) {
-	far, lifeline, err := os.Pipe()
+// Connect makes a pipe to a program and one from it. Start must hand the program
+// its ends, which are then closed here. The caller closes those that are returned.
+func Connect(start func(in, out *os.File) error) (to, from *os.File, err error) {
+	in, to, errTo := os.Pipe()
+	defer in.Close()
+	from, out, errFrom := os.Pipe()
+	defer out.Close()
+	if err = cmp.Or(errTo, errFrom); err == nil {
+		err = start(in, out)
+	}
 	if err != nil {
-		return nil, nil, nil, err
+		to.Close()
+		from.Close()
 	}
-	defer far.Close()
-	report, reporter, err := os.Pipe()
-	if err != nil {
-		return nil, nil, nil, errors.Join(err, lifeline.Close())
-	}
-	defer reporter.Close()
-	supervisor := Reexec(roleSupervisor, plan.Policy != nil && plan.Policy.Kernel.Namespaces)
-	supervisor.Stdin, supervisor.Stdout, supervisor.Stderr = streams.Stdin, cmp.Or(streams.Stdout, output), cmp.Or(streams.Stderr, output)
-	supervisor.ExtraFiles = append([]*os.File{far, reporter}, streams.ExtraFiles...)
-	// Only a process that changed user can outlast the supervisor and hold a pipe.
-	supervisor.WaitDelay = time.Second
-	if err := supervisor.Start(); err != nil {
-		return nil, nil, nil, errors.Join(err, lifeline.Close(), report.Close())
-	}
-	return supervisor, lifeline, report, nil
+	return to, from, err
 }
 
 // readDenied reads a report to its end, and returns the first few addresses in it.

@@ -14,6 +14,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,6 +91,14 @@ type Result struct {
 	Output string
 }
 
+// Err says why the command failed, if it did: by the limit that it met, or else in its own words.
+func (r Result) Err() error {
+	if r.Code == 0 {
+		return nil
+	}
+	return errors.New(cmp.Or(r.Exceeded, strings.TrimSpace(r.Output), fmt.Sprint("it ended with code ", r.Code)))
+}
+
 // Start runs a command until it exits or ctx ends. Whatever it leaves running
 // ends with it.
 func Start(ctx context.Context, spec Spec) (*Process, error) {
@@ -104,13 +113,13 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 }
 
 // Spawn starts a trusted program, such as an MCP server, with no confinement or quota and
-// with spec.Env as its whole environment; see [HostEnv]. It too dies with justin.
+// with spec.Env as its whole environment; see [HostEnv]. It too ends with ctx, or with justin.
 // If it cannot be started, it says why on Stderr and exits with 126.
-func Spawn(spec Spec) (*Process, error) {
+func Spawn(ctx context.Context, spec Spec) (*Process, error) {
 	if len(spec.Argv) == 0 {
 		return nil, errors.New("no program to run")
 	}
-	return start(context.Background(), spec, plan{Argv: spec.Argv, Dir: spec.Dir, Env: spec.Env})
+	return start(ctx, spec, plan{Argv: spec.Argv, Dir: spec.Dir, Env: spec.Env})
 }
 
 // Run starts a command and waits for it.
@@ -120,6 +129,19 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, err
 	}
 	return process.Wait(), nil
+}
+
+// RunScript runs a script of justin's own, which stops at its first failure, and returns its output.
+func RunScript(ctx context.Context, spec Spec, script string, variables map[string]string) (string, error) {
+	for name, value := range variables {
+		script = name + "=" + Quote(value) + "; " + script
+	}
+	spec.Command = "set -e; " + script
+	result, err := Run(ctx, spec)
+	if err == nil && result.Code != 0 {
+		err = cmp.Or(ctx.Err(), result.Err())
+	}
+	return strings.TrimRight(result.Output, "\n"), err
 }
 
 func (s Spec) writable() []string {

@@ -14,12 +14,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"justin/internal/disk"
 	"justin/internal/retry"
 	"justin/workspaces/history"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
+	"justin/workspaces/internal/homedir"
 )
 
 const (
@@ -80,7 +79,7 @@ func (b Backup) SetRemote(ctx context.Context, address string) error {
 }
 
 func (b Backup) saveRemote(remote git.Remote) error {
-	return renameio.WriteFile(b.remoteFile(), []byte(remote.URL+"\n"), 0o600)
+	return disk.Save(b.remoteFile(), remote.URL+"\n")
 }
 
 // Run syncs at the start, after commits, when the snapshot differs after a
@@ -164,7 +163,7 @@ func (b Backup) fetch(ctx context.Context, address string, use func(git.Remote, 
 	if err != nil {
 		return err
 	}
-	unlock, err := disk.Lock(ctx, b.History.Dir(), "backup")
+	unlock, err := disk.Lock(ctx, homedir.LockFile(b.History.Dir(), "backup"))
 	if err != nil {
 		return err
 	}

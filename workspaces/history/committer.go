@@ -8,9 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"justin/internal/disk"
 	"justin/internal/retry"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
+	"justin/workspaces/internal/homedir"
 )
 
 const (
@@ -144,7 +145,7 @@ func (s *Store) commit(ctx context.Context, repo git.Repo, commits ...git.Commit
 // WithGit makes the queued commits and then calls do, if there is one, as the
 // only writer of the home's repositories in any process.
 func (s *Store) WithGit(ctx context.Context, do func() error) (failure error) {
-	unlock, err := disk.Lock(ctx, s.disk.Dir, "git")
+	unlock, err := disk.Lock(ctx, homedir.LockFile(s.disk.Dir, "git"))
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"justin/internal/disk"
 	"justin/internal/stamp"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
 	"justin/workspaces/internal/layout"
 )

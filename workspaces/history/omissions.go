@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/paths"
 	"justin/internal/stamp"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/layout"
 )
 
@@ -35,7 +35,7 @@ func (s *Store) Omissions() map[layout.Reason][]string {
 				return
 			case inHome && slices.ContainsFunc(folders, func(other *Folder) bool { return other.dir == abs }):
 				return
-			case inHome && slices.ContainsFunc(folders, func(other *Folder) bool { return disk.Encloses(abs, other.dir) }):
+			case inHome && slices.ContainsFunc(folders, func(other *Folder) bool { return paths.Encloses(abs, other.dir) }):
 				entries, _ := f.readDir(name) // if it is unreadable, the workspace is listed as such
 				for _, entry := range entries {
 					omit(why, filepath.Join(name, entry.Name()))

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"justin/internal/disk"
 	"justin/internal/paths"
 	"justin/internal/stamp"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/layout"
 )
 

@@ -17,8 +17,8 @@ import (
 	"justin/internal/paths"
 	"justin/internal/stamp"
 	"justin/internal/wake"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
+	"justin/workspaces/internal/homedir"
 	"justin/workspaces/internal/layout"
 )
 
@@ -30,7 +30,7 @@ type Store struct {
 	// OnCommit, if set before [Store.Run], is given the reason when commits have stopped, and nil when they work.
 	OnCommit func(error)
 
-	disk            *disk.Home
+	disk            *homedir.Home
 	identities      Identities
 	shared          *Folder
 	workspaces      func() []*Folder
@@ -50,7 +50,7 @@ type Identities interface {
 }
 
 // New returns the history of a home, and the folder of its shared files. It does no I/O.
-func New(home *disk.Home, identities Identities, workspaces func() []*Folder) (*Store, *Folder) {
+func New(home *homedir.Home, identities Identities, workspaces func() []*Folder) (*Store, *Folder) {
 	s := &Store{disk: home, identities: identities, workspaces: workspaces, wake: wake.NewSignal(), committed: wake.NewSignal(), queue: map[git.Repo][]git.Commit{}}
 	s.shared = &Folder{store: s, dir: home.Dir, layout: layout.Shared, repo: git.Repo{Dir: filepath.Join(home.Dir, ".git")}}
 	return s, s.shared

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/disk"
 	"justin/internal/stamp"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
 	"justin/workspaces/internal/layout"
 )

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"justin/internal/disk"
 	"justin/internal/lazy"
 	"justin/internal/paths"
 	"justin/internal/stamp"
-	"justin/workspaces/internal/disk"
 	"justin/workspaces/internal/git"
 	"justin/workspaces/internal/layout"
 )

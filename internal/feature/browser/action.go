@@ -23,6 +23,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"justin/internal/disk"
 	"justin/internal/model"
 	"justin/internal/text/clip"
 	"justin/internal/tools"
@@ -192,14 +193,13 @@ func drain(dir, pattern string, take func(root *os.Root, name string)) error {
 
 // save copies a download to the workspace.
 func (a action) save(root *os.Root, name string) (string, error) {
-	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > fileLimit {
-		return "", cmp.Or(err, fmt.Errorf("it is no file of up to %d MiB", fileLimit>>20))
+	data, err := disk.Read(root, name, fileLimit)
+	if err != nil {
+		return "", fmt.Errorf("it is no readable file of up to %d MiB", fileLimit>>20) // err names it, and a name may hold a secret
+	} else if a.holdsSecret(name + data) {
+		return "", errors.New("it holds a secret")
 	}
-	data, err := root.ReadFile(name)
-	if err != nil || a.holdsSecret(name+string(data)) {
-		return "", cmp.Or(err, errors.New("it holds a secret"))
-	}
-	return a.keep(filepath.Base(name), data)
+	return a.keep(filepath.Base(name), []byte(data))
 }
 
 // keep returns the whole path, as a relative one may start in a checkout.

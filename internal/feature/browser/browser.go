@@ -10,11 +10,13 @@ import (
 	"os/exec"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
+	"justin/internal/assistant"
 	"justin/internal/journal"
 	"justin/internal/sandbox"
 	"justin/internal/secret"
@@ -50,7 +52,8 @@ type Pool struct {
 	// Dir holds the profile, so no command may be able to read it.
 	Settings func(*tools.Scope) (sandbox.Spec, []Login, error)
 
-	browsers sync.Map // by journal.MindsetID
+	browsers  sync.Map             // by journal.MindsetID
+	installed atomic.Pointer[bool] // nil until it is asked, and after a reload
 }
 
 // Find returns the path of Chromium, or "". Chrome is first, as Ubuntu's chromium is a snap, which cannot be confined.
@@ -63,9 +66,25 @@ func Find() string {
 	return ""
 }
 
+// Installed reports whether Chromium is found. Each turn asks, so PATH is searched again only after a reload.
+func (p *Pool) Installed() bool {
+	found := p.installed.Load()
+	if found == nil {
+		found = new(Find() != "")
+		p.installed.Store(found)
+	}
+	return *found
+}
+
+// Feature plugs the browsers in.
+func (p *Pool) Feature() assistant.Feature {
+	forget := func() { p.installed.Store(nil) }
+	return assistant.Feature{Tools: p.Tools, Prepare: func(*assistant.Settings) (func(), error) { return forget, nil }}
+}
+
 // Tools offers the tool where Chromium is found.
 func (p *Pool) Tools(_ context.Context, scope *tools.Scope) []turn.Tool {
-	if Find() == "" {
+	if !p.Installed() {
 		return nil
 	}
 	const description = "Use a site in Chromium; logins last. Returns the page, with [ref] numbers and console errors. Downloads go to files/."
@@ -144,23 +163,22 @@ func (b *browser) restart(ctx context.Context, spec sandbox.Spec) error {
 
 // Allocate starts Chromium.
 func (b *browser) Allocate(ctx context.Context, options ...chromedp.BrowserOption) (*chromedp.Browser, error) {
-	commandsIn, commands, err := os.Pipe()
-	answers, answersOut, err2 := os.Pipe()
-	defer commandsIn.Close()
-	defer answersOut.Close()
-	pipe, spec := chromedp.NewPipeConn(answers, commands), b.spec
-	spec.Confined, spec.Cache, spec.ExtraFiles = true, spec.Dir, []*os.File{commandsIn, answersOut}
-	spec.Argv = append([]string{"/bin/sh", "-c", command, Find()}, flags...)
-	if err = errors.Join(err, err2, os.MkdirAll(spec.Dir, 0o700)); err == nil {
-		b.process, err = sandbox.Start(context.WithoutCancel(ctx), spec)
-	}
+	spec := b.spec
+	spec.Confined, spec.Cache, spec.Argv = true, spec.Dir, append([]string{"/bin/sh", "-c", command, Find()}, flags...)
+	commands, answers, err := sandbox.Connect(func(in, out *os.File) (err error) {
+		spec.ExtraFiles = []*os.File{in, out}
+		if err = os.MkdirAll(spec.Dir, 0o700); err == nil {
+			b.process, err = sandbox.Start(context.WithoutCancel(ctx), spec)
+		}
+		return err
+	})
 	if err != nil {
-		return nil, errors.Join(err, pipe.Close())
+		return nil, err
 	}
 	process, closeBrowser := b.process, b.close
 	go func() { process.Wait(); closeBrowser() }()
 	context.AfterFunc(ctx, func() { time.AfterFunc(10*time.Second, process.Stop) })
-	return chromedp.NewBrowserTransport(ctx, pipe, options...)
+	return chromedp.NewBrowserTransport(ctx, chromedp.NewPipeConn(answers, commands), options...)
 }
 
 // Wait closes Chromium, and waits until it has gone.

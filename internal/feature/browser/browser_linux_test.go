@@ -342,6 +342,25 @@ func TestTheDefinitionIsSmall(t *testing.T) {
 	}
 }
 
+func TestABrowserInstalledLaterIsFoundAtAReload(t *testing.T) {
+	dir, pool := t.TempDir(), new(Pool)
+	t.Setenv("PATH", dir)
+	before := pool.Installed()
+	if err := os.WriteFile(dir+"/chromium", nil, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if before || pool.Installed() {
+		t.Error("PATH is searched at each turn")
+	}
+	commit, err := pool.Feature().Prepare(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if commit(); !pool.Installed() {
+		t.Error("it is not found after a reload")
+	}
+}
+
 func BenchmarkFirstPage(b *testing.B) {
 	v := visit(b)
 	for b.Loop() {

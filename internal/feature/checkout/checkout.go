@@ -156,13 +156,8 @@ func (c *checkout) sh(ctx context.Context, script string) (string, error) {
 	if spec == nil {
 		return "", errors.New("a checkout needs the sandbox, which does not work on this machine: `justin doctor` says why")
 	}
-	spec.Timeout, spec.Command = gitTimeout, fmt.Sprintf(`set -e; repo=%s dir=%s branch=%s; fail() { echo "$*"; exit 1; }; %s`,
-		sandbox.Quote(c.Repo), sandbox.Quote(c.Dir), sandbox.Quote(c.Branch), script)
-	result, err := sandbox.Run(ctx, *spec)
-	if err == nil && result.Code != 0 {
-		err = cmp.Or(ctx.Err(), errors.New(cmp.Or(result.Exceeded, result.Output, "git did not finish")))
-	}
-	return strings.TrimRight(result.Output, "\n"), err
+	spec.Timeout = gitTimeout
+	return sandbox.RunScript(ctx, *spec, `fail() { echo "$*"; exit 1; }; `+script, map[string]string{"repo": c.Repo, "dir": c.Dir, "branch": c.Branch})
 }
 
 // transfer moves commits between the repository and a copy: by an action for GitHub, and by a script for a folder.

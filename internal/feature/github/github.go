@@ -16,7 +16,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	api "github.com/google/go-github/v62/github"
@@ -59,7 +58,6 @@ type Client struct {
 	api                    *api.Client
 	anonymous              *http.Client // without the token, for logs, which another host serves
 	token, mirrors, gitURL string
-	mirrorLocks            sync.Map // of folder to *sync.Mutex
 }
 
 // New returns a client, without contacting GitHub.

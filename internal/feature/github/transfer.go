@@ -11,9 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
+	"justin/internal/disk"
 	"justin/internal/sandbox"
 )
 
@@ -25,7 +25,7 @@ const (
 // transfer moves commits between a mirror and a clone in a workspace, through a
 // parcel: one file in the workspace that lasts as long as the transfer.
 type transfer struct {
-	mirror    *mirror
+	mirror    mirror
 	shell     sandbox.Spec
 	workspace *os.Root
 	parcel    string
@@ -36,7 +36,7 @@ func (c *Client) transfer(ctx context.Context, repo Repo, shell *sandbox.Spec, r
 	if shell == nil {
 		return "", fmt.Errorf("%s needs a shell, which this mindset does not have", request.Action)
 	}
-	t := transfer{shell: *shell, parcel: ".justin-" + rand.Text(), dir: cmp.Or(request.Dir, repo.Name)}
+	t := transfer{mirror: c.mirrorOf(repo), shell: *shell, parcel: ".justin-" + rand.Text(), dir: cmp.Or(request.Dir, repo.Name)}
 	if !filepath.IsLocal(t.dir) || filepath.Clean(t.dir) == "." {
 		return "", errors.New("dir must be a folder inside the workspace, such as " + repo.Name)
 	}
@@ -55,10 +55,14 @@ func (c *Client) transfer(ctx context.Context, repo Repo, shell *sandbox.Spec, r
 	}
 	defer t.workspace.Close()
 	defer func() { _ = t.workspace.Remove(t.parcel) }()
-	if t.mirror, err = c.openMirror(ctx, repo); err != nil {
+	unlock, err := disk.Lock(ctx, filepath.Join(t.mirror.dir, "justin.lock"))
+	if err != nil {
 		return "", err
 	}
-	defer t.mirror.release()
+	defer unlock()
+	if err := t.mirror.update(ctx); err != nil {
+		return "", err
+	}
 
 	switch request.Action {
 	case Push:
@@ -77,13 +81,10 @@ func (c *Client) transfer(ctx context.Context, repo Repo, shell *sandbox.Spec, r
 func (t transfer) run(ctx context.Context, script string) error {
 	spec := t.shell
 	spec.Via, spec.Log, spec.Timeout = nil, "", 0
-	spec.Command = fmt.Sprintf("set -e; parcel=%s dir=%s; %s",
-		sandbox.Quote(filepath.Join(spec.Dir, t.parcel)), sandbox.Quote("./"+t.dir), script)
-	result, err := sandbox.Run(ctx, spec)
-	if err == nil && result.Code != 0 {
-		err = cmp.Or(ctx.Err(), fmt.Errorf("git failed in %s: %s", t.dir, strings.TrimSpace(result.Output)))
+	if _, err := sandbox.RunScript(ctx, spec, script, map[string]string{"parcel": filepath.Join(spec.Dir, t.parcel), "dir": "./" + t.dir}); err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("git failed in %s: %w", t.dir, err))
 	}
-	return err
+	return nil
 }
 
 // deliver puts the mirror's branches and tags in the parcel, and runs a script that takes them in.
@@ -115,15 +116,12 @@ func (t transfer) push(ctx context.Context, branch string) error {
 	if err != nil {
 		return err
 	}
-	parcel, err := t.workspace.OpenFile(t.parcel, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	errTampered := errors.New("something in the workspace changed the commits while they were being pushed")
+	parcel, _, err := disk.OpenRegular(t.workspace, t.parcel, os.O_RDONLY)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", errTampered, err)
 	}
 	defer parcel.Close()
-	errTampered := errors.New("something in the workspace changed the commits while they were being pushed")
-	if info, err := parcel.Stat(); err != nil || !info.Mode().IsRegular() {
-		return errTampered
-	}
 	pack := bufio.NewReader(parcel)
 	line, _ := pack.ReadSlice('\n')
 	commit := strings.TrimSpace(string(line))

@@ -31,7 +31,7 @@ type Requests struct {
 	Roster  func() *mindsets.Roster
 	// Connections names the MCP servers and repositories that a mindset has.
 	Connections func(journal.MindsetID) []string
-	HasBrowser  bool
+	HasBrowser  func() bool
 	// Give writes a grant to justin.yaml, and puts it into effect.
 	Give func(Grant) error
 	// PageURL returns the link to a conversation on the board, or "".
@@ -79,7 +79,7 @@ type kind struct {
 func (r Requests) tools(_ context.Context, scope *tools.Scope) []turn.Tool {
 	offered, help := map[string]Kind{}, []string{}
 	for _, k := range kinds {
-		if slices.ContainsFunc(k.usedBy, scope.Mindset.Tools.Allows) && (k.grant != Login || r.HasBrowser) {
+		if slices.ContainsFunc(k.usedBy, scope.Mindset.Tools.Allows) && (k.grant != Login || r.HasBrowser()) {
 			offered[k.name], help = k.grant, append(help, k.help)
 		}
 	}

@@ -15,8 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"justin/internal/disk"
 	"justin/internal/model"
 	"justin/internal/text/clip"
 )
@@ -159,11 +158,7 @@ func save[T any](path string, value T) error {
 	if err != nil {
 		return err
 	}
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+	return disk.Save(path, string(data))
 }
 
 // failure is why a server could not be reached when that was last tried. It is

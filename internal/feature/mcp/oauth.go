@@ -4,17 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
+
+	"justin/internal/disk"
 )
 
 const refreshTimeout = 30 * time.Second
@@ -131,12 +131,11 @@ func (s *server) accessToken(ctx context.Context, refused string) (string, error
 	ctx, cancel := context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, s.pool.http), refreshTimeout)
 	defer cancel()
 	path := s.file("token")
-	lock := flock.New(path + ".lock")
-	// Before the first login there may be no folder for the lock.
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	unlock, err := disk.Lock(ctx, path+".lock")
+	if err != nil {
 		return "", fmt.Errorf("read the token: %w", err)
 	}
-	defer lock.Close()
+	defer unlock()
 	var stored grant
 	switch {
 	case load(path, &stored) != nil || stored.URL != s.config.URL || stored.Token == nil:

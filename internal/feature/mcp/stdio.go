@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -20,42 +20,29 @@ import (
 
 // spawn starts a stdio server that lasts as long as conn.
 func (s *server) spawn(conn *connection) (sdk.Transport, error) {
-	stdin, requests, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer stdin.Close()
-	answers, stdout, err := os.Pipe()
-	if err != nil {
-		requests.Close()
-		return nil, err
-	}
 	env := sandbox.HostEnv()
 	for name, value := range s.config.Env {
 		env = append(env, name+"="+value)
 	}
-	tree, err := sandbox.Spawn(sandbox.Spec{
-		Argv: append([]string{s.config.Command}, s.config.Args...), Dir: cmp.Or(s.config.Cwd, os.Getenv("HOME")), Env: env,
-		Streams: sandbox.Streams{Stdin: stdin, Stdout: stdout},
+	spec := sandbox.Spec{Argv: append([]string{s.config.Command}, s.config.Args...), Dir: cmp.Or(s.config.Cwd, os.Getenv("HOME")), Env: env}
+	var tree *sandbox.Process
+	requests, answers, err := sandbox.Connect(func(in, out *os.File) (err error) {
+		spec.Stdin, spec.Stdout = in, out
+		tree, err = sandbox.Spawn(conn.life, spec)
+		return err
 	})
 	if err != nil {
-		return nil, errors.Join(err, requests.Close(), answers.Close(), stdout.Close())
+		return nil, err
 	}
+	context.AfterFunc(conn.life, func() { requests.Close() })
 	conn.stopped.Go(func() {
-		select {
-		case <-tree.Done():
-			conn.abort(fmt.Errorf("it exited with code %d: %s", tree.Wait().Code, lastWords(tree.Output())))
-		case <-conn.life.Done():
-			requests.Close()
-			tree.Stop()
-		}
-		// Held until now, so that the session never ends before its reason is known.
-		stdout.Close()
+		result := tree.Wait()
+		conn.abort(fmt.Errorf("it exited with code %d: %s", result.Code, lastWords(result.Output)))
 	})
 	lines := bufio.NewScanner(answers)
 	lines.Buffer(nil, 2*tools.MediaLimit) // a file, in base64
 	return &sdk.IOTransport{
-		Reader: &messagesOnly{Closer: answers, lines: lines},
+		Reader: &messagesOnly{Closer: answers, conn: conn, lines: lines},
 		Writer: requestPipe{requests, conn, s.config.callTimeout()},
 	}, nil
 }
@@ -64,6 +51,7 @@ func (s *server) spawn(conn *connection) (sdk.Transport, error) {
 // their messages, any one of which would end the session.
 type messagesOnly struct {
 	io.Closer
+	conn    *connection
 	lines   *bufio.Scanner
 	pending bytes.Buffer
 }
@@ -71,6 +59,9 @@ type messagesOnly struct {
 func (r *messagesOnly) Read(into []byte) (int, error) {
 	for r.pending.Len() == 0 {
 		if !r.lines.Scan() {
+			if r.lines.Err() == nil {
+				<-r.conn.life.Done() // so that the session never ends before its reason is known
+			}
 			return 0, cmp.Or(r.lines.Err(), io.EOF)
 		}
 		if _, err := jsonrpc.DecodeMessage(r.lines.Bytes()); err == nil {

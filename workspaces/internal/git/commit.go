@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"justin/internal/disk"
 )
 
 // staleAfter is the age at which a branch's lock has outlived its git, which holds one for milliseconds.
@@ -180,7 +180,7 @@ const indexMark = "justin-index"
 // advance runs a command that moves the branch on from tip, and has the index follow.
 func (r Repo) advance(ctx context.Context, tip Hash, stdin []byte, args ...string) error {
 	if r.Branch == "" && !r.has(indexMark) {
-		if err := renameio.WriteFile(filepath.Join(r.Dir, indexMark), []byte(tip), 0o600); err != nil {
+		if err := disk.Save(filepath.Join(r.Dir, indexMark), string(tip)); err != nil {
 			return err
 		}
 	}

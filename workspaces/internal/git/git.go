@@ -18,7 +18,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"justin/internal/disk"
+	"justin/internal/stamp"
 )
 
 // Hash names a commit or a blob. The zero value names nothing.
@@ -39,10 +40,7 @@ var ErrMissing = errors.New("git is not installed: files are saved, but have no 
 // makes these one by one, so it may be under way or have been cut short.
 func (r Repo) Exists() bool { return r.has("HEAD") && r.has("refs") && r.has("objects") }
 
-func (r Repo) has(name string) bool {
-	_, err := os.Lstat(filepath.Join(r.Dir, name))
-	return err == nil
-}
+func (r Repo) has(name string) bool { return stamp.Of(filepath.Join(r.Dir, name)).Exists() }
 
 // Init creates or finishes the repository if need be, and has git ignore the patterns.
 func (r Repo) Init(ctx context.Context, ignore string) error {
@@ -63,10 +61,7 @@ func (r Repo) Init(ctx context.Context, ignore string) error {
 	if strings.Contains(string(old), ignore) {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(exclude), 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(exclude, append(old, "\n"+ignore...), 0o600)
+	return disk.Save(exclude, string(old)+"\n"+ignore)
 }
 
 // isolated is an environment that holds nothing of the user's.

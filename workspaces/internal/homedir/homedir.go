@@ -1,4 +1,5 @@
-package disk
+// Package homedir guards the home's own files and secrets, and orders the edits below it.
+package homedir
 
 import (
 	"context"
@@ -7,10 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/gofrs/flock"
-
+	"justin/internal/disk"
 	"justin/internal/paths"
 	"justin/internal/stamp"
 	"justin/workspaces/internal/layout"
@@ -26,14 +25,14 @@ type Home struct {
 // Edit runs a read-modify-write of files below dir, excluding all others in
 // this process and any other.
 func (h *Home) Edit(dir string, do func(*os.Root) error) error {
-	root, err := OpenRoot(dir)
+	root, err := disk.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	h.Editing.Lock()
 	defer h.Editing.Unlock()
-	unlock, err := Lock(context.Background(), h.Dir, "files")
+	unlock, err := disk.Lock(context.Background(), LockFile(h.Dir, "files"))
 	if err != nil {
 		return err
 	}
@@ -41,12 +40,8 @@ func (h *Home) Edit(dir string, do func(*os.Root) error) error {
 	return do(root)
 }
 
-// Lock excludes other goroutines and processes, and dies with this one.
-func Lock(ctx context.Context, home, name string) (unlock func(), err error) {
-	lock := flock.New(filepath.Join(home, "state", name+".lock"))
-	_, err = lock.TryLockContext(ctx, 10*time.Millisecond)
-	return func() { lock.Close() }, err
-}
+// LockFile is the path of one of a home's locks, for [disk.Lock].
+func LockFile(home, name string) string { return filepath.Join(home, "state", name+".lock") }
 
 // Guard refuses a real path that is, holds or lies in the home's own files.
 func (h *Home) Guard(abs string) error {
@@ -79,19 +74,15 @@ func (h *Home) MayWrite(dir, name string) bool {
 }
 
 // Plain returns a file's text as a model should see it.
-func (h *Home) Plain(raw string) string { return h.Redact(strings.ReplaceAll(Text(raw), "\r", "\n")) }
+func (h *Home) Plain(raw string) string {
+	return h.Redact(strings.ReplaceAll(disk.Text(raw), "\r", "\n"))
+}
 
 // Scrub returns a file's bytes as they are, unless they hold a secret.
 func (h *Home) Scrub(raw string) string {
-	text := Text(raw)
+	text := disk.Text(raw)
 	if redacted := h.Redact(text); redacted != text {
 		return redacted
 	}
 	return raw
 }
-
-// Encloses reports whether inner lies below dir.
-func Encloses(dir, inner string) bool { return dir != inner && LiesIn(dir, inner) }
-
-// LiesIn reports whether abs is dir or below it, also where case does not count.
-func LiesIn(dir, abs string) bool { return paths.Holds(strings.ToLower(dir), strings.ToLower(abs)) }

@@ -1,8 +1,9 @@
-// Package disk reads and writes files that a command may have tampered with:
-// only through an [os.Root], and only regular ones.
+// Package disk reads and writes files safely. Those that a command may have tampered with are
+// reached only through an [os.Root], and only if they are regular. Each is replaced whole or not at all.
 package disk
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,9 @@ import (
 	"path"
 	"path/filepath"
 	"syscall"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 )
 
@@ -61,6 +64,26 @@ func Write(root *os.Root, name, content string) error {
 		return err
 	}
 	return renameio.WriteFile(name, []byte(content), 0o644, renameio.WithRoot(root))
+}
+
+// Save replaces one of justin's own files, which only its user may read, and makes its folders.
+func Save(file, content string) error {
+	dir := filepath.Dir(file)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(file, []byte(content), 0o600, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+}
+
+// Lock excludes other goroutines and processes that name the same file, and dies with this
+// process. It makes the file's folders.
+func Lock(ctx context.Context, file string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(file)
+	_, err = lock.TryLockContext(ctx, 10*time.Millisecond)
+	return func() { lock.Close() }, err
 }
 
 // Rewrite replaces a file with what change makes of its text, in the same
