@@ -12,7 +12,7 @@ import (
 // offered is the scope of the marks, by ticket number, that hold its answers, one a line.
 const offered = "answers"
 
-// unfitAnswer matches one that a button's command could not hold, or of which a person would not see it all.
+// unfitAnswer reports whether an answer cannot be a button: it is empty, too long, or has invisible characters.
 func unfitAnswer(answer string) bool {
 	return strings.TrimSpace(answer) == "" || len(answer) > 48 || strings.ContainsFunc(answer, func(r rune) bool { return !unicode.IsPrint(r) })
 }

@@ -36,8 +36,7 @@ type Settings struct {
 }
 
 // Fire acts on the slot of a configured job, or of a recurring ticket, which has no key.
-// If it is not done, because its
-// destination is not known yet, it is given the same slot again shortly.
+// If it is not done, because its destination is not known yet, it is given the same slot again shortly.
 type Fire func(tx *journal.Tx, key string, slot Slot) (done bool)
 
 // Scheduler fires what is due. It is safe for concurrent use.

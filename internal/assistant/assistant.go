@@ -126,5 +126,5 @@ func (a *Assistant) watchJournal(ctx context.Context) error {
 	}
 }
 
-// Load says how many turns run and wait, and whether a conversation's is among those that wait.
-func (a *Assistant) Load(id journal.ConversationID) workers.Load { return a.runner.Load(id) }
+// Workload says how many turns run and wait, and whether a conversation's is among those that wait.
+func (a *Assistant) Workload(id journal.ConversationID) workers.Load { return a.runner.Workload(id) }

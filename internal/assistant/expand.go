@@ -43,7 +43,7 @@ func (h host) expand(ctx context.Context, m mindsets.Mindset, in journal.Input, 
 	return message
 }
 
-// preamble is the thread before an input under a heading, or "" if there is none of it.
+// preamble returns the messages that came before an input in its thread, under a heading, or "" if there are none.
 func (h host) preamble(ctx context.Context, in journal.Input) string {
 	earlier, err := h.earlier(ctx, in)
 	if err != nil {
@@ -114,7 +114,7 @@ func (h host) loadAttachment(ctx context.Context, in journal.Input, reach worksp
 		}
 		return "It says: " + words, nil
 	}
-	result, err := tools.Load(ctx, reach, path, 0)
+	result, err := tools.ReadFile(ctx, reach, path, 0)
 	switch {
 	case err != nil:
 		return fmt.Sprintf("(%v)", err), nil

@@ -3,7 +3,6 @@ package assistant
 import (
 	"context"
 	"log/slog"
-	"slices"
 
 	"justin/internal/chat"
 	"justin/internal/intake"
@@ -27,8 +26,9 @@ type Feature struct {
 	// Ending may change a turn's ending, in the commit that ends it.
 	Ending func(tx *journal.Tx, t journal.Turn, end *journal.Ending)
 	// Stop ends work that turns have left running, and reports whether there was any.
-	Stop func(tx *journal.Tx, which Work) bool
-	// Fire acts on a scheduled job's slot. It returns true for a job that is not its own.
+	Stop func(tx *journal.Tx, which WorkFilter) bool
+	// Fire acts on a scheduled job's slot. Every feature is given every slot, and
+	// returns false only to be given it again.
 	Fire scheduler.Fire
 	// Run works until ctx ends. An error stops the assistant.
 	Run func(ctx context.Context) error
@@ -45,8 +45,8 @@ type Feature struct {
 	Problems func() []chat.Finding
 }
 
-// Work selects the background work of a conversation or, if that is zero, of a person.
-type Work struct {
+// WorkFilter selects the background work of a conversation or, if that is zero, of a person.
+type WorkFilter struct {
 	Conversation journal.ConversationID
 	Person       journal.PersonID
 	// Cancelled is set if the conversation's ticket is over, and not just interrupted.
@@ -105,7 +105,7 @@ func (a *Assistant) reconcile() {
 }
 
 // Stop ends background work in every feature, and reports whether there was any.
-func (a *Assistant) Stop(tx *journal.Tx, which Work) (stopped bool) {
+func (a *Assistant) Stop(tx *journal.Tx, which WorkFilter) (stopped bool) {
 	for _, f := range a.features {
 		if f.Stop != nil && f.Stop(tx, which) {
 			stopped = true
@@ -116,9 +116,14 @@ func (a *Assistant) Stop(tx *journal.Tx, which Work) (stopped bool) {
 
 func (a *Assistant) cancelled(tx *journal.Tx, id journal.ConversationID) {
 	a.Scheduler.CancelWork(tx, id)
-	a.Stop(tx, Work{Conversation: id, Cancelled: true})
+	a.Stop(tx, WorkFilter{Conversation: id, Cancelled: true})
 }
 
 func (a *Assistant) fire(tx *journal.Tx, key string, slot scheduler.Slot) (done bool) {
-	return !slices.ContainsFunc(a.features, func(f Feature) bool { return f.Fire != nil && !f.Fire(tx, key, slot) })
+	for _, f := range a.features {
+		if f.Fire != nil && !f.Fire(tx, key, slot) {
+			return false
+		}
+	}
+	return true
 }

@@ -17,7 +17,7 @@ func (a *Assistant) checkBudget(tx *journal.Tx, t journal.Turn) error {
 	return a.spent.Check(tx, a.Settings().Budget(t.Conversation.Mindset), t)
 }
 
-// Meter makes a call beside a turn's own, if the budget allows, and counts it as the turn's.
+// Meter makes an extra model call, such as for embeddings, if the budget allows, and bills it to the turn.
 func (a *Assistant) Meter(t journal.Turn, call func() ([]model.Usage, error)) (refusal error) {
 	if err := a.Journal.Read(func(tx *journal.Tx) { refusal = a.checkBudget(tx, t) }); err != nil || refusal != nil {
 		return cmp.Or(err, refusal)
@@ -26,7 +26,7 @@ func (a *Assistant) Meter(t journal.Turn, call func() ([]model.Usage, error)) (r
 	return errors.Join(err, a.Journal.Update(func(tx *journal.Tx) { tx.Spend(t, used...) }))
 }
 
-// tidy shortens the memories that a turn could have added to, with the model that has just read them.
+// tidy condenses the memory files that have grown too long. It uses the turn's model, so that they go to no other provider.
 func (a *Assistant) tidy(ctx context.Context, t journal.Turn, m mindsets.Mindset, by model.Model) {
 	if !m.Tools.Allows(catalog.Remember) {
 		return

@@ -140,13 +140,13 @@ func (h host) Plan(ctx context.Context, t journal.Turn) (turn.Plan, error) {
 			return h.expand(ctx, m, in, message)
 		},
 		Remember: rememberFact(s, m, t), Tidy: func(ctx context.Context) { h.tidy(ctx, t, m, chosen) },
-		WatchFiles: func() func() string {
+		TrackChanges: func() func() string {
 			// A fault of the journal ends the turn at its next commit.
 			subject, _ := journal.View(h.Journal, func(tx *journal.Tx) string { return subject(tx, t.Conversation) })
 			briefing.Change = workspaces.Change{Author: m.Title(), Subject: subject}
-			return briefing.WatchTurn(t.Key("changes"))
+			return briefing.TrackTurn(t.Key("changes"))
 		},
-		ForgetWatch: func(tx *journal.Tx) { tools.ForgetWatch(tx, t.Key("changes")) },
+		ForgetBaseline: func(tx *journal.Tx) { tools.ForgetBaseline(tx, t.Key("changes")) },
 	}
 	for _, f := range h.features {
 		if f.Plan != nil {

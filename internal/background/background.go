@@ -203,7 +203,7 @@ func (b *Jobs) stopWhere(tx *journal.Tx, condition string, args ...any) bool {
 }
 
 // StopAll ends the jobs of a conversation or a person, and reports whether there were any.
-func (b *Jobs) StopAll(tx *journal.Tx, which assistant.Work) bool {
+func (b *Jobs) StopAll(tx *journal.Tx, which assistant.WorkFilter) bool {
 	if which.Conversation != 0 {
 		return b.stopWhere(tx, "conversation = ?", which.Conversation)
 	}

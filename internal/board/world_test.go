@@ -180,5 +180,5 @@ func lacks(t testing.TB, text string, parts ...string) {
 
 func servicesOf(a *assistant.Assistant) page.Services {
 	return page.Services{Journal: a.Journal, Secrets: a.Secrets, Tracker: a.Tracker, Scheduler: a.Scheduler, Accounts: a.Accounts,
-		Settings: a.Settings, Load: a.Load}
+		Settings: a.Settings, Workload: a.Workload}
 }

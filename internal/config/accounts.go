@@ -133,7 +133,7 @@ func (r *reader) account(v value, service chat.Service, id chat.AccountID) (a Ac
 			AppID:       credential("appId", "MSTEAMS_APP_ID", value.Text),
 			AppPassword: credential("appPassword", "MSTEAMS_APP_PASSWORD", value.Secret),
 			TenantID:    credential("tenantId", "MSTEAMS_TENANT_ID", value.Text),
-			Addr:        net.JoinHostPort(r.Gateway.Host, strconv.Itoa(v.Get("webhook").Get("port").Port(3978))),
+			Addr:        net.JoinHostPort(r.Board.Host, strconv.Itoa(v.Get("webhook").Get("port").Port(3978))),
 			Path:        "/" + strings.TrimPrefix(cmp.Or(v.Get("webhook").Get("path").Text(), "api/messages"), "/"),
 			TopLevel:    v.Get("replyStyle").Choice("thread", "top-level") == "top-level",
 		}

@@ -55,7 +55,7 @@ type Config struct {
 	// ShortBindings are the mindsets' own, and Bindings the top-level ones, in the file's order.
 	ShortBindings, Bindings []mindsets.Binding
 
-	// Assistant lacks only what needs the home's files or the network.
+	// Assistant is what the file decides. The daemon adds the rest, such as the mindsets' workspaces and the models.
 	Assistant assistant.Settings
 	Zone      *time.Location
 
@@ -72,7 +72,7 @@ type Config struct {
 	Web        Web
 	Skills     Skills
 
-	Gateway Gateway
+	Board   BoardAddress
 	Logging Logging
 
 	// Warnings name what was understood but has no effect, or is unwise.
@@ -158,8 +158,8 @@ type Skills struct {
 	Disabled  []string
 }
 
-// Gateway is where the board listens.
-type Gateway struct {
+// BoardAddress is where the board listens.
+type BoardAddress struct {
 	Host string
 	Port int // zero: any that is free
 }

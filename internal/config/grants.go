@@ -28,7 +28,7 @@ func (c *Config) Grants() grants.Settings {
 		}
 	}
 	ollama := providers.OllamaURL(strings.TrimSpace(c.Getenv("OLLAMA_HOST"))) // it needs no entry in Providers
-	add(false, ollama, fmt.Sprint("localhost:", c.Gateway.Port), c.GitHub.APIURL, c.Web.BaseURL,
+	add(false, ollama, fmt.Sprint("localhost:", c.Board.Port), c.GitHub.APIURL, c.Web.BaseURL,
 		c.Getenv("HTTP_PROXY"), c.Getenv("HTTPS_PROXY"), c.Getenv("http_proxy"), c.Getenv("https_proxy"))
 	if len(c.Triggers.Triggers) > 0 || c.Triggers.Address != "" {
 		add(true, c.TriggerURL)

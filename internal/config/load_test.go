@@ -81,7 +81,7 @@ func TestAMissingFileIsTheStarter(t *testing.T) {
 	equal(t, c.Assistant.Tickets, forum.Settings{Tickets: 20, Depth: 4, Turns: 60})
 	equal(t, []int{c.Assistant.MaxReminders, c.Assistant.MaxSteps}, []int{10, 100})
 	equal(t, c.Assistant.Budget("pa").Mindset, budget.Limit{DailyUSD: 10, DailyTokens: 10_000_000})
-	equal(t, c.Gateway.Host, "127.0.0.1")
+	equal(t, c.Board.Host, "127.0.0.1")
 	equal(t, c.Warnings, nil)
 }
 

@@ -74,7 +74,7 @@ func (r *reader) readPace(root value) {
 
 func (r *reader) readOperation(root value) {
 	gateway := root.Get("gateway")
-	r.Gateway = Gateway{
+	r.Board = BoardAddress{
 		Host: listenAddress(gateway.Get("bind").OrVariable("JUSTIN_BIND")),
 		Port: gateway.Get("port").OrVariable("JUSTIN_PORT").Port(18780),
 	}

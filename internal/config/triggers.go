@@ -16,9 +16,9 @@ import (
 
 func (r *reader) readTriggers(section, listener value) {
 	r.Triggers = triggers.Settings{Triggers: map[triggers.Name]triggers.Trigger{}, Webhooks: map[chat.UserID]triggers.Name{}, Zone: r.Zone}
-	at := r.Gateway
+	at := r.Board
 	if listener.IsSet() {
-		at = Gateway{listenAddress(listener.Get("bind")), listener.Get("port").Port(18781)}
+		at = BoardAddress{listenAddress(listener.Get("bind")), listener.Get("port").Port(18781)}
 		r.Triggers.Address = net.JoinHostPort(at.Host, strconv.Itoa(at.Port))
 	}
 	if net.ParseIP(at.Host).IsUnspecified() {

@@ -154,7 +154,7 @@ func TestAGrantedWorkspaceKeepsItsRole(t *testing.T) {
 
 func TestACrashDoesNotLetARoleThrough(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.act = func(s *tools.Scope) { s.Watch("background", "Updated") }
+		w.act = func(s *tools.Scope) { s.TrackChanges("background", "Updated") }
 		w.turn(w.ops, "Go", other)
 		w.WriteFile(identity, planted)
 		w.Kill()
@@ -169,7 +169,7 @@ func TestACrashDoesNotLetARoleThrough(t *testing.T) {
 func TestBackgroundWorkHoldsARoleButNotAgainstAProposal(t *testing.T) {
 	scenario(t, func(w *world) {
 		var end func() func(*journal.Tx)
-		w.act = func(s *tools.Scope) { end = s.Watch("background", "Updated") }
+		w.act = func(s *tools.Scope) { end = s.TrackChanges("background", "Updated") }
 		w.turn(w.ops, "Go", other)
 		w.WriteFile(identity, planted)
 		w.Has(w.mainsPrompt(), "sysadmin (Ops): Servers")

@@ -26,12 +26,12 @@ func (a *App) boardFeature() assistant.Feature {
 }
 
 func (a *App) attachBoard(s *assistant.Settings) (func(), error) {
-	site := board.Config{Host: a.next.Gateway.Host, Port: a.next.Gateway.Port, StateDir: a.StateDir(),
+	site := board.Config{Host: a.next.Board.Host, Port: a.next.Board.Port, StateDir: a.StateDir(),
 		Services: page.Services{Journal: a.Journal, Secrets: a.Secrets, Tracker: a.Tracker, Scheduler: a.Scheduler, Accounts: a.Accounts,
-			Settings: a.Settings, Load: a.Assistant.Load},
+			Settings: a.Settings, Workload: a.Assistant.Workload},
 		Setup: a, Index: a.index, FindMail: a.Net.Mail().Find, Triggers: a.triggers.OnBoard, Listening: a.announceBoard}
 	board.Attach(s, site)
-	if now := a.Config().Gateway; a.running {
+	if now := a.Config().Board; a.running {
 		return nil, site.CheckMove(now.Host, now.Port)
 	}
 	return nil, nil

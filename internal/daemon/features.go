@@ -90,7 +90,8 @@ func (a *App) Team() *team.Team {
 		Home: a.Workspaces, Settings: func() team.Settings { return a.Config().Team }}
 }
 
-// embedder uses the model that the owner has named, or else that of the mindset's provider, unless the conversation has left it.
+// embedder uses the embedding model that the owner has named, or else that of the mindset's provider.
+// A conversation that was moved to another provider gets none, so that its text does not go to the first.
 func (a *App) embedder(t journal.Turn) search.Embedder {
 	m, catalog := a.Config().Mindset(t.Conversation.Mindset), a.catalog.Load()
 	ref := cmp.Or(m.Embeddings, catalog.Embeddings(m.Model))
@@ -129,7 +130,7 @@ func (a *App) webTools(_ context.Context, scope *tools.Scope) []turn.Tool {
 
 // browserSettings gives a browser its mindset's network and logins, and no folder or variable.
 func (a *App) browserSettings(scope *tools.Scope) (_ sandbox.Spec, logins []browser.Login, _ error) {
-	if a.proveSandbox() != nil {
+	if a.testSandbox() != nil {
 		return sandbox.Spec{}, nil, sandbox.ErrUnavailable
 	}
 	cfg, id := a.Config(), string(scope.Mindset.ID)

@@ -16,7 +16,7 @@ import (
 	"justin/workspaces"
 )
 
-// KeepValue sees that .env has a variable: with the given value, the one that it has, or else the one that ask returns.
+// KeepValue adds a variable to .env, unless it is there. Its value is the given one, or else the environment's, or else what ask returns.
 func (h *Home) KeepValue(name, value string, ask func() (string, error)) error {
 	stored, err := env.Read(h.Dir)
 	if err != nil {

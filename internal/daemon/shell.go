@@ -19,7 +19,7 @@ import (
 
 func (a *App) shellFeature(s *shell.Shell) assistant.Feature {
 	f := s.Feature()
-	f.Check = func(ctx context.Context) []chat.Finding { return s.Check(ctx, a.Settings().Roster, a.proveSandbox()) }
+	f.Check = func(ctx context.Context) []chat.Finding { return s.Check(ctx, a.Settings().Roster, a.testSandbox()) }
 	return f
 }
 
@@ -32,7 +32,7 @@ func (a *App) shellSettings(m mindsets.Mindset) shell.Settings {
 	}
 	state := filepath.Join(home, "state")
 	s := own.Exec
-	s.CanConfine = func() bool { return a.proveSandbox() == nil }
+	s.CanConfine = func() bool { return a.testSandbox() == nil }
 	s.Cache, s.SSHKeys = a.commandHome(m.ID), cfg.Grants().SSHKeys(string(own.ID))
 	// The home's own files are named too, since each may be a link to somewhere else.
 	s.Hidden = []string{home, state, filepath.Join(home, config.File), filepath.Join(home, config.EnvFile)}
@@ -48,14 +48,14 @@ func (a *App) shellSettings(m mindsets.Mindset) shell.Settings {
 	return s
 }
 
-// proveSandbox works in state/, since a container may have no other folder that can be written.
-func (a *App) proveSandbox() *sandbox.Failure {
-	return sandbox.Prove(filepath.Join(a.Workspaces.Dir(), "state"))
+// testSandbox works in state/, since a container may have no other folder that can be written.
+func (a *App) testSandbox() *sandbox.Failure {
+	return sandbox.SelfTest(filepath.Join(a.Workspaces.Dir(), "state"))
 }
 
 // confinedShell returns a turn's sandbox, or nil if its mindset has no exec or the machine no sandbox.
 func (a *App) confinedShell(scope *tools.Scope) *sandbox.Spec {
-	if !scope.Mindset.Tools.Allows(catalog.Exec) || a.proveSandbox() != nil {
+	if !scope.Mindset.Tools.Allows(catalog.Exec) || a.testSandbox() != nil {
 		return nil
 	}
 	spec, err := a.shellSettings(scope.Mindset).Confined(scope)

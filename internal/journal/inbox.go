@@ -115,7 +115,8 @@ func (tx *Tx) Unanswered(in Input) bool {
 	return in.ID != 0 && (in.Turn == 0 || in.Turn == tx.Conversation(in.Conversation).Progress.Turn)
 }
 
-// Take gives an input to a turn, or for 0 to none, unless it was edited or withdrawn since it was read.
+// Take assigns a pending input to a turn, or marks it as needing none if turn is 0.
+// It reports false if the input was edited or withdrawn since it was read.
 func (tx *Tx) Take(in Input, turn TurnID) bool {
 	return tx.Exec("UPDATE inbox SET turn = ? WHERE id = ? AND turn = 0 AND text = ?", cmp.Or(turn, noTurn), in.ID, in.Text)
 }

@@ -68,7 +68,7 @@ func (tx *Tx) Forget(id ConversationID) {
 const turnsInSegment = `WHERE conversation = ?1 AND (turn = ?2 OR turn IN
 	(SELECT turn FROM entries WHERE conversation = ?1 AND id >= (SELECT segment FROM conversations WHERE id = ?1)))`
 
-// InputsInSegment lists the inputs of an open turn, and of the others that its model is sent.
+// InputsInSegment lists the inputs of the open turn, and of the earlier turns that the model is still sent.
 func (tx *Tx) InputsInSegment(id ConversationID, open TurnID) []Input {
 	return All(tx, inputFields, selectInput+turnsInSegment, id, open)
 }

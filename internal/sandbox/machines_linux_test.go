@@ -48,7 +48,7 @@ func inEachSetting(t *testing.T, test func(*testing.T, confine.Kernel)) {
 		prereq.Programs(t, program)
 	}
 	newHome(t)
-	// The proof runs the binary by its path, and go test builds it where another user cannot look.
+	// The self-test runs the binary by its path, and go test builds it where another user cannot look.
 	public := must(os.MkdirTemp("", "justin"))
 	defer os.RemoveAll(public)
 	if err := errors.Join(os.Chmod(public, 0o755), os.WriteFile(public+"/test", must(os.ReadFile(ownBinary())), 0o755)); err != nil {

@@ -8,7 +8,7 @@
 // kernel allows, private namespaces) while staying outside it, and carries out the
 // calls that Landlock cannot judge. On macOS the confinement is Seatbelt's.
 // A command that cannot be confined is not run, and callers rely on the
-// confinement only after [Prove].
+// confinement only after [SelfTest].
 //
 // A program that uses this package must call [Main] before anything else.
 package sandbox

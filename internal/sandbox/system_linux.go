@@ -21,7 +21,7 @@ var thisKernel = sync.OnceValue(func() confine.Kernel {
 	return confine.Kernel{ABI: confine.ABI(), Namespaces: checkKernel() == nil && Reexec(roleProbe, true).Run() == nil}
 })
 
-// mendSystem is the advice that goes with a failed proof.
+// mendSystem is the advice that goes with a failed self-test.
 const mendSystem = "use Linux 5.19 or later with landlock in its lsm= list and kernel.yama.ptrace_scope at 1 or 0; " +
 	"a container or service must allow Landlock, seccomp and the reading of a child's memory, and intercept no calls itself"
 

@@ -23,14 +23,14 @@ func TestDocumentsArePagedAndMaskedLikeText(t *testing.T) {
 		t.Fatal(err)
 	}
 	word, _ := pa.SaveAttachment("a.docx", bytes.NewReader(extracttest.Word(strings.Repeat("<p><t>A clause.</t></p>", 4000)+"<p><t>hunter</t><t>2</t></p>")))
-	if got, err := tools.Load(t.Context(), pa.Reach(), word, 0); !strings.Contains(got.Text, "read again with offset") {
+	if got, err := tools.ReadFile(t.Context(), pa.Reach(), word, 0); !strings.Contains(got.Text, "read again with offset") {
 		t.Errorf("the first page: %.80q, %v", got.Text, err)
 	}
-	if got, err := tools.Load(t.Context(), pa.Reach(), word, 4001); got.Text != "A clause.\n[secret]" {
+	if got, err := tools.ReadFile(t.Context(), pa.Reach(), word, 4001); got.Text != "A clause.\n[secret]" {
 		t.Errorf("the last page: %.80q, %v", got.Text, err)
 	}
 	pdf, _ := pa.SaveAttachment("a.pdf", bytes.NewReader(extracttest.PDF("BT /F 9 Tf (Rent is due) Tj ET")))
-	if got, err := tools.Load(t.Context(), pa.Reach(), pdf, 0); len(got.Media) != 1 || !strings.HasSuffix(wire.Placeholder(got.Media[0]), "Rent is due") {
+	if got, err := tools.ReadFile(t.Context(), pa.Reach(), pdf, 0); len(got.Media) != 1 || !strings.HasSuffix(wire.Placeholder(got.Media[0]), "Rent is due") {
 		t.Errorf("a model that takes no PDF gets %v, %v", got, err)
 	}
 }

@@ -45,7 +45,7 @@ func (s *Scope) read(ctx context.Context, _ turn.Call, a readArgs) (turn.Result,
 	if err != nil {
 		return turn.Result{}, err
 	}
-	return Load(ctx, reach, path, a.Offset)
+	return ReadFile(ctx, reach, path, a.Offset)
 }
 
 type writeArgs struct {
@@ -111,8 +111,8 @@ func Upload(reach workspaces.Reach, path string) (*chat.File, error) {
 	return &chat.File{Name: filepath.Base(path), Data: data}, err
 }
 
-// SkillGrant returns leave to read a shared skill's folder. Only the owner's
-// links are followed: a mindset's own skills are in its reach already.
+// SkillGrant returns a read-only grant of a shared skill's folder. A skill in the mindset's own
+// workspace gets none: it needs none, and could be a link that the mindset made to any folder.
 func (s *Scope) SkillGrant(dir string) (workspaces.Grant, bool) {
 	if dir == "" || strings.HasPrefix(dir, s.Mindset.Workspace.Dir()+"/") {
 		return workspaces.Grant{}, false
@@ -121,7 +121,7 @@ func (s *Scope) SkillGrant(dir string) (workspaces.Grant, bool) {
 	return grant, err == nil
 }
 
-// locate returns where a file to be read is, and a reach that has it. Only the path of a skill's file changes.
+// locate returns the reach in which to read a file, and its path, which for a skill's file is the one on disk.
 func (s *Scope) locate(path string) (workspaces.Reach, string, error) {
 	dir, file := s.Skills.Locate(path)
 	path = cmp.Or(file, path)
@@ -132,8 +132,8 @@ func (s *Scope) locate(path string) (workspaces.Reach, string, error) {
 	return reach, path, err
 }
 
-// Load returns a file as a model can take it: as text from a line on, or as by [Open].
-func Load(ctx context.Context, reach workspaces.Reach, path string, offset int) (turn.Result, error) {
+// ReadFile returns a file as a model can take it: as text from a line on, or as by [Open].
+func ReadFile(ctx context.Context, reach workspaces.Reach, path string, offset int) (turn.Result, error) {
 	text, err := reach.Read(path, offset, 0)
 	if !errors.Is(err, workspaces.ErrNotText) && !strings.EqualFold(filepath.Ext(path), ".pdf") {
 		return Text(text, err)

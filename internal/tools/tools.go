@@ -47,7 +47,8 @@ func (s *Scope) Core() []turn.Tool {
 	return slices.Concat(s.ticketTools(), s.reminderTools(), []turn.Tool{s.rememberTool()}, s.fileTools())
 }
 
-// View returns the board without the separate agents that do not serve all who are behind a turn.
+// View returns what a turn may see of the board. A separate agent's tickets are withheld
+// unless everyone whose message led to the turn may use that agent.
 func (s *Scope) View(tx *journal.Tx, t journal.Turn) forum.Viewer {
 	viewer := s.Viewer
 	viewer.Withheld = slices.DeleteFunc(s.Roster.Separate(), func(id journal.MindsetID) bool { return s.mayAsk(tx, t, id) == nil })
@@ -72,8 +73,8 @@ func (s *Scope) ReachIn(tx *journal.Tx) workspaces.Reach {
 	return s.Mindset.Workspace.Reach(s.Grants(tx)...).From(s.startDir(tx))
 }
 
-// Checkouts is the folder of a workspace that holds its tickets' working copies. Being hidden, it is not versioned.
-const Checkouts = ".checkouts"
+// CheckoutsDir is the folder of a workspace that holds its tickets' working copies. Being hidden, it is not versioned.
+const CheckoutsDir = ".checkouts"
 
 // StartDir returns where the turn's commands and relative paths start: its ticket's checkout,
 // or else its workspace. A command can swap a checkout for a link, so the path must never become a grant.
@@ -81,7 +82,7 @@ func (s *Scope) StartDir() (string, error) { return journal.View(s.Journal, s.st
 
 func (s *Scope) startDir(tx *journal.Tx) string {
 	workspace, dir := s.Mindset.Workspace.Dir(), forum.Of(tx, s.Turn.Conversation.ID).Work(tx).Dir
-	if filepath.Dir(dir) != filepath.Join(workspace, Checkouts) || !stamp.Of(dir).Folder() {
+	if filepath.Dir(dir) != filepath.Join(workspace, CheckoutsDir) || !stamp.Of(dir).Folder() {
 		return workspace // also if the ticket has been moved from another mindset
 	}
 	return dir

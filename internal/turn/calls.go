@@ -88,8 +88,8 @@ func (t *run) runCalls(ctx context.Context, open []model.Call) error {
 	if a.failure != nil {
 		return t.storeResult(a)
 	}
-	if t.endWatch == nil {
-		t.endWatch = t.plan.WatchFiles()
+	if t.endTracking == nil {
+		t.endTracking = t.plan.TrackChanges()
 	}
 	return t.runExternal(ctx, []*attempt{a})
 }

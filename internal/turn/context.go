@@ -80,7 +80,7 @@ func (t *run) cacheLife() model.CacheLife {
 	return model.CacheMinutes
 }
 
-// loadGoal reads a ticket's goal, once there is anything that could be left out before it.
+// loadGoal reads a ticket's goal, to repeat it when the opening message is no longer sent. A first turn needs none.
 func (t *run) loadGoal(tx *journal.Tx) {
 	if t.goal == "" && (t.segment.Later || len(t.segment.Entries) > 0) {
 		t.goal = forum.Goal(tx, t.turn.Conversation.ID)

@@ -34,23 +34,23 @@ func (t *run) end(tx *journal.Tx, p *journal.Progress, ending journal.Ending, ca
 	}
 	t.withdrawProgress(tx)
 	if t.watched() {
-		t.plan.ForgetWatch(tx)
+		t.plan.ForgetBaseline(tx)
 	}
 	t.host.End(tx, t.turn, ending, cause)
 	t.more = tx.HasPending(id)
 	return nil
 }
 
-// fileChanges ends what [Plan.WatchFiles] began, and returns what the thread should be told.
+// fileChanges ends what [Plan.TrackChanges] began, and returns what the thread should be told.
 func (t *run) fileChanges() string {
-	if t.endWatch != nil {
-		t.changes, t.endWatch = append(t.changes, t.endWatch()), nil
+	if t.endTracking != nil {
+		t.changes, t.endTracking = append(t.changes, t.endTracking()), nil
 	}
 	return italic(strings.TrimSpace(strings.Join(t.changes, " ")))
 }
 
-// watched reports whether [Plan.WatchFiles] has been called.
-func (t *run) watched() bool { return t.endWatch != nil || len(t.changes) > 0 }
+// watched reports whether [Plan.TrackChanges] has been called.
+func (t *run) watched() bool { return t.endTracking != nil || len(t.changes) > 0 }
 
 // suspend leaves a turn that waits for a person or for justin's next start. It
 // names what has changed so far, before a person's edits can be mixed up with it.
@@ -61,7 +61,7 @@ func (t *run) suspend(paused bool) error {
 			t.withdrawProgress(tx)
 		}
 		if t.watched() {
-			t.plan.ForgetWatch(tx)
+			t.plan.ForgetBaseline(tx)
 		}
 		if changes != "" {
 			tx.Say(journal.Output{Conversation: t.turn.Conversation.ID, Text: changes})

@@ -13,11 +13,10 @@ import (
 // worthCaching is the size of a transcript, in bytes, below which little is lost with its cache.
 const worthCaching = 4000
 
-// A memoryLayout is how a conversation is shown its mindset's memory. Memory stands
-// before the transcript, so any change to it would spoil a provider's cache of
-// all that follows. Lines that were only added are therefore shown where the
-// transcript then ended. Every request still holds all of the current memory and
-// no older one.
+// A memoryLayout says where in a request the mindset's memory goes. It is in the system
+// text, before the transcript, so changing it would invalidate the provider's cache of the
+// whole conversation. Lines appended since the conversation began are therefore inserted
+// in the transcript instead, at the point where they were added.
 type memoryLayout struct {
 	memory    unique.Handle[string] // as it was last shown; conversations share one copy
 	inSystem  int                   // how much of it is in the system text

@@ -24,7 +24,7 @@ type repeats struct {
 	stuck      error                          // set if the turn should end
 }
 
-// A sighting is the last step that had a result, and how many have had it without progress.
+// A sighting is when a call last gave the same result, and how often it has since the last progress.
 type sighting struct{ step, times int }
 
 func newRepeats() repeats { return repeats{seen: map[[sha256.Size]byte]sighting{}} }

@@ -26,24 +26,24 @@ type journalError struct{ error }
 // run is one turn, for as long as this process works on it.
 type run struct {
 	*Runner
-	woken    <-chan struct{}
-	turn     journal.Turn
-	opens    bool             // its first input is the message that opens a post
-	progress journal.Progress // as last committed
-	pace     Pace
-	plan     Plan
-	segment  journal.Segment
-	notes    notes
-	cleared  journal.EntryID     // the last result that requests leave out
-	cuts     []func(*journal.Tx) // store what was left out, with the answer that was given without it
-	sent     lastRequest
-	goal     string        // what every request must hold word for word
-	staged   []stagedInput // the inputs before the model, not yet taken
-	presence presence
-	repeats  repeats
-	endWatch func() string // ends what [Plan.WatchFiles] began; nil once called
-	changes  []string      // what each done returned
-	more     bool          // another turn is due after this one
+	woken       <-chan struct{}
+	turn        journal.Turn
+	opens       bool             // its first input is the message that opens a post
+	progress    journal.Progress // as last committed
+	pace        Pace
+	plan        Plan
+	segment     journal.Segment
+	notes       notes
+	cleared     journal.EntryID     // the last result that requests leave out
+	cuts        []func(*journal.Tx) // store what was left out, with the answer that was given without it
+	sent        lastRequest
+	goal        string        // what every request must hold word for word
+	staged      []stagedInput // the inputs before the model, not yet taken
+	presence    presence
+	repeats     repeats
+	endTracking func() string // ends what [Plan.TrackChanges] began; nil once called
+	changes     []string      // what each done returned
+	more        bool          // another turn is due after this one
 }
 
 // load finds the turn that is open, or else the next to start.

@@ -45,18 +45,18 @@ type Plan struct {
 	Tools    []Tool
 	MaxSteps int
 	Timeout  time.Duration
-	// Close, if set, ends a model that acts by itself, and returns the usage that it has yet to report.
+	// Close, if set, stops the coding agent that stands in for the model, and returns its unreported usage.
 	Close func() []model.Usage
 	// Expand fetches what an input only refers to: files and earlier messages.
 	Expand func(ctx context.Context, in journal.Input, m model.Message) model.Message
 	// Remember, if set, saves a lasting fact from a part of the conversation that is to be left out.
 	Remember func(fact string) error
 	Tidy     func(ctx context.Context) // if set, runs in the background once the turn has answered
-	// WatchFiles is called before the first tool that could change a file, and done
+	// TrackChanges is called before the first tool that could change a file, and done
 	// as the turn ends. Done names the changed files for the thread.
-	WatchFiles func() (done func() string)
-	// ForgetWatch is called in the commit that posts what done returned.
-	ForgetWatch func(tx *journal.Tx)
+	TrackChanges func() (done func() string)
+	// ForgetBaseline is called in the commit that posts what done returned.
+	ForgetBaseline func(tx *journal.Tx)
 }
 
 // ErrHalt ends a turn without a word.
@@ -125,8 +125,8 @@ func (r *Runner) wake(id journal.ConversationID) {
 	r.pool.WakeWith(id, reserve, priority)
 }
 
-// Load says how many turns run, and how many wait for a worker.
-func (r *Runner) Load(id journal.ConversationID) workers.Load { return r.pool.Load(id) }
+// Workload says how many turns run, and how many wait for a worker.
+func (r *Runner) Workload(id journal.ConversationID) workers.Load { return r.pool.Load(id) }
 
 // Crowded reports whether a new ticket would have to wait for a worker.
 func (r *Runner) Crowded() bool { return r.pool.Full() }

@@ -44,7 +44,7 @@ type Services struct {
 	Scheduler *scheduler.Scheduler
 	Accounts  *accounts.Manager
 	Settings  func() *assistant.Settings
-	Load      func(journal.ConversationID) workers.Load
+	Workload  func(journal.ConversationID) workers.Load
 }
 
 // View builds the answer to one request.

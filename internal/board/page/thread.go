@@ -57,7 +57,7 @@ func (v *View) talk(tx *journal.Tx, c journal.Conversation) g.Node {
 		end = more(v.threadURL(c.ID), "Back to the latest")
 	case tx.Busy(c.ID) && !c.Progress.Paused:
 		doing := " is working"
-		if v.Load(c.ID).Queued {
+		if v.Workload(c.ID).Queued {
 			doing = " is waiting for another turn to end"
 		}
 		end = h.Form(h.ID("busy"), h.Class("busy"), postTo(v.threadURL(c.ID)+"/commands"),

@@ -92,7 +92,7 @@ func TestAnEarlyHomeFromAContainer(t *testing.T) {
 		"job 3 main 1h30m0s " + time.Local.String() + " telegram/default -100 4",
 	})
 	equal(t, got.Jobs[0].Text, "Say ${HOME}")
-	equal(t, []string{got.Getenv("XAI_API_KEY"), got.Getenv("ANTHROPIC_API_KEY"), got.Providers["groq"].APIKey, got.Getenv("MAPS_KEY"), got.Gateway.Host},
+	equal(t, []string{got.Getenv("XAI_API_KEY"), got.Getenv("ANTHROPIC_API_KEY"), got.Providers["groq"].APIKey, got.Getenv("MAPS_KEY"), got.Board.Host},
 		[]string{"SECRET-xai", "SECRET-anthropic", "SECRET-groq", "SECRET-maps", "127.0.0.1"})
 	equal(t, got.Warnings, nil)
 	equal(t, slices.Sorted(maps.Keys(got.files)), []string{

@@ -86,7 +86,7 @@ func (c *checkout) open(ctx context.Context, _ turn.Call, r request) (result tur
 	case c.Repo != repo:
 		return result, fmt.Errorf("this ticket works on %s: open another ticket for another repository", c.Repo)
 	}
-	c.Dir = filepath.Join(c.scope.Mindset.Workspace.Dir(), tools.Checkouts, c.Branch)
+	c.Dir = filepath.Join(c.scope.Mindset.Workspace.Dir(), tools.CheckoutsDir, c.Branch)
 	if result.Text = "It was there already, and is as you left it."; !stamp.Of(c.Dir).Exists() {
 		if result.Text, err = c.clone(ctx, r.From); err != nil {
 			return result, err
@@ -94,7 +94,7 @@ func (c *checkout) open(ctx context.Context, _ turn.Call, r request) (result tur
 	}
 	result.Text = c.Location()[1:] + "\n" + result.Text + "\nCommit your work there. Setting done or review lands the branch in the repository"
 	if c.onGitHub() {
-		result.Text += ". To push or fetch before that, give github the dir " + filepath.Join(tools.Checkouts, c.Branch)
+		result.Text += ". To push or fetch before that, give github the dir " + filepath.Join(tools.CheckoutsDir, c.Branch)
 	} else if !c.writable() {
 		result.Text += " only if you may write there, and this one is read-only for you"
 	}
@@ -163,7 +163,7 @@ func (c *checkout) sh(ctx context.Context, script string) (string, error) {
 // transfer moves commits between the repository and a copy: by an action for GitHub, and by a script for a folder.
 func (c *checkout) transfer(ctx context.Context, action github.Action, branch, copyName, script string) (err error) {
 	if client, repos := c.GitHub(c.scope.Mindset.ID); c.onGitHub() {
-		request := github.Request{Action: action, Repo: c.Repo, Branch: branch, Dir: filepath.Join(tools.Checkouts, copyName)}
+		request := github.Request{Action: action, Repo: c.Repo, Branch: branch, Dir: filepath.Join(tools.CheckoutsDir, copyName)}
 		_, err = client.Do(ctx, github.Access{Repos: repos, Shell: c.Sandbox(c.scope)}, request)
 	} else {
 		_, err = c.sh(ctx, script)

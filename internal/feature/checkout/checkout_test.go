@@ -199,7 +199,7 @@ func TestTwoTicketsChangeOneRepositoryAndAThirdBuildsOnOne(t *testing.T) {
 	}
 	for _, note := range w.Settings().Roster.Mindsets {
 		for _, document := range note.Workspace.Markdown() {
-			w.Lacks(document.Name, tools.Checkouts)
+			w.Lacks(document.Name, tools.CheckoutsDir)
 		}
 	}
 }

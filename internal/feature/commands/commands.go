@@ -42,8 +42,8 @@ type Assistant interface {
 	Mindset(tx *journal.Tx, id journal.MindsetID) (mindsets.Mindset, error)
 	Viewer(m mindsets.Mindset, from journal.Conversation) forum.Viewer
 	Place(id journal.MindsetID) (place chat.Place, known bool)
-	Load(id journal.ConversationID) workers.Load
-	Stop(tx *journal.Tx, which assistant.Work) bool
+	Workload(id journal.ConversationID) workers.Load
+	Stop(tx *journal.Tx, which assistant.WorkFilter) bool
 }
 
 type commands struct {

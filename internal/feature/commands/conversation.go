@@ -167,7 +167,7 @@ func (c commands) modelIn(here journal.Conversation) string {
 
 // stopBackground ends what a conversation's turns have left running, and reports whether there was any.
 func (c commands) stopBackground(tx *journal.Tx, id journal.ConversationID) bool {
-	stopped := c.Stop(tx, assistant.Work{Conversation: id})
+	stopped := c.Stop(tx, assistant.WorkFilter{Conversation: id})
 	if stopped {
 		c.tracker.ReviewIfIdle(tx, id)
 	}

@@ -25,7 +25,7 @@ const inPrivate = "pick the command from the `/` menu, or send it in a DM"
 
 func (c commands) status(tx *journal.Tx, caller intake.Caller, _ []string) (string, error) {
 	here, doing := caller.Conversation, "idle"
-	load := c.Load(here.ID)
+	load := c.Workload(here.ID)
 	switch {
 	case here.Progress.Paused:
 		doing = "waiting for an approval"

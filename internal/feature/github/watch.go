@@ -68,7 +68,7 @@ func (s *Service) Feature() assistant.Feature {
 }
 
 // endWaits ends a cancelled ticket's waits. They outlast a /stop.
-func endWaits(tx *journal.Tx, which assistant.Work) bool {
+func endWaits(tx *journal.Tx, which assistant.WorkFilter) bool {
 	if !which.Cancelled {
 		return false
 	}

@@ -25,11 +25,11 @@ func (s *Shell) Check(ctx context.Context, roster *mindsets.Roster, failure *san
 			findings = append(findings, own.checkAllowlist(m.ID)...)
 		}
 	}
-	return slices.Insert(findings, 0, checkProof(failure, fellBack))
+	return slices.Insert(findings, 0, checkSelfTest(failure, fellBack))
 }
 
-// checkProof counts a failed proof as a problem unless the owner has chosen another way for every mindset.
-func checkProof(failure *sandbox.Failure, fellBack bool) chat.Finding {
+// checkSelfTest counts a failed self-test as a problem unless the owner has chosen another way for every mindset.
+func checkSelfTest(failure *sandbox.Failure, fellBack bool) chat.Finding {
 	if failure == nil {
 		return chat.Finding{Subject: strings.Join(append([]string{"sandbox"}, sandbox.Limits()...), "; ")}
 	}

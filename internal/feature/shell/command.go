@@ -33,14 +33,14 @@ type command struct {
 // start begins the command as a background job.
 func (c command) start(ctx context.Context, id background.Number) (background.Task, error) {
 	// The turn holds the workspace until now, so nothing that the command writes is taken for a person's edit.
-	endWatch := c.scope.Watch(id.Key(), fmt.Sprint("Updated while background command ", id, " ran"))
+	endTracking := c.scope.TrackChanges(id.Key(), fmt.Sprint("Updated while background command ", id, " ran"))
 	process, err := sandbox.Start(ctx, c.spec)
 	if err != nil {
-		return background.Task{}, errors.Join(err, c.scope.Journal.Update(endWatch()))
+		return background.Task{}, errors.Join(err, c.scope.Journal.Update(endTracking()))
 	}
 	return background.Task{Output: process.Output, Wait: func() background.Outcome {
 		result := process.Wait()
-		return background.Outcome{Report: c.report(result), Stopped: result.Stopped, Record: endWatch()}
+		return background.Outcome{Report: c.report(result), Stopped: result.Stopped, Record: endTracking()}
 	}}, nil
 }
 

@@ -55,7 +55,7 @@ func (s Settings) Effective() Mode {
 	return Ask
 }
 
-// pinned returns settings that keep one mode throughout. Only their first use waits for the proof.
+// pinned returns settings that keep one mode throughout. Only their first use waits for the self-test.
 func (s Settings) pinned() Settings {
 	mode := sync.OnceValue(s.Effective)
 	s.CanConfine = func() bool { return mode() == Sandbox }

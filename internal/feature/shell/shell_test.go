@@ -226,14 +226,14 @@ func TestTheToolIsTerse(t *testing.T) {
 	t.Error("exec is not offered")
 }
 
-func TestATurnWithNoCommandDoesNotWaitForTheProof(t *testing.T) {
-	var proofs atomic.Int32
-	w := start(t, shell.Settings{CanConfine: func() bool { return proofs.Add(1) > 0 }})
-	if n := proofs.Load(); n != 0 {
-		t.Fatalf("%d proofs before any command", n)
+func TestATurnWithNoCommandDoesNotWaitForTheSelfTest(t *testing.T) {
+	var selfTests atomic.Int32
+	w := start(t, shell.Settings{CanConfine: func() bool { return selfTests.Add(1) > 0 }})
+	if n := selfTests.Load(); n != 0 {
+		t.Fatalf("%d self-tests before any command", n)
 	}
 	w.exec(args{"command": "echo ran"}, "ran")
-	if n := proofs.Load(); n != 1 {
-		t.Fatalf("%d proofs for one command", n)
+	if n := selfTests.Load(); n != 1 {
+		t.Fatalf("%d self-tests for one command", n)
 	}
 }

@@ -135,7 +135,7 @@ func (sv *Supervisor) work(ctx context.Context, id scheduler.ID, woken <-chan st
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	endWatch, ended := s.scope.Watch(s.Name(), "Updated while the command of "+s.Name()+" ran"), make(chan string)
+	endTracking, ended := s.scope.TrackChanges(s.Name(), "Updated while the command of "+s.Name()+" ran"), make(chan string)
 	go func() { ended <- sv.run(ctx, s.command) }()
 	for {
 		select {
@@ -144,7 +144,7 @@ func (sv *Supervisor) work(ctx context.Context, id scheduler.ID, woken <-chan st
 				stop()
 			}
 		case result := <-ended:
-			nameChanges := endWatch()
+			nameChanges := endTracking()
 			return true, sv.shell.journal.Update(func(tx *journal.Tx) {
 				if nameChanges(tx); result != "" {
 					sv.scheduler.Finish(tx, s.Reminder, result)

@@ -61,7 +61,7 @@ func (t *Team) StopRemoved(tx *journal.Tx) {
 	for _, person := range tx.People() {
 		if person.Removed {
 			tx.StopFor(person.ID)
-			t.Assistant.Stop(tx, assistant.Work{Person: person.ID})
+			t.Assistant.Stop(tx, assistant.WorkFilter{Person: person.ID})
 		}
 	}
 	t.Tracker.ReviewAllIdle(tx) // a ticket may have waited for nothing else

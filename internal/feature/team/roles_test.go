@@ -193,7 +193,7 @@ func TestATicketThatWaitedOnlyForARemovedMemberGoesToReview(t *testing.T) {
 				return "started", nil
 			})}
 		},
-		Stop: func(tx *journal.Tx, which assistant.Work) bool {
+		Stop: func(tx *journal.Tx, which assistant.WorkFilter) bool {
 			if which.Person != 0 {
 				tx.Unexpect(waiting, command)
 			}

@@ -46,7 +46,7 @@ func (s Settings) path(names ...string) string { return path.Join("team", s.ID, 
 // Assistant is what a team needs of the assistant.
 type Assistant interface {
 	Settings() *assistant.Settings
-	Stop(tx *journal.Tx, which assistant.Work) bool
+	Stop(tx *journal.Tx, which assistant.WorkFilter) bool
 }
 
 // Team is the people who share an assistant.

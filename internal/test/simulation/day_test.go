@@ -74,7 +74,7 @@ func newDay(t *testing.T, p plot) *day {
 		s.MaxSteps, s.MaxConcurrent, s.MaxReminders, s.TurnTimeout = maxSteps, maxConcurrent, 2, 3*time.Minute
 	}
 	d.Features = func(*assistant.Assistant) []assistant.Feature {
-		return []assistant.Feature{{Tools: d.tools, Ending: d.noteEnding, Stop: func(tx *journal.Tx, which assistant.Work) bool {
+		return []assistant.Feature{{Tools: d.tools, Ending: d.noteEnding, Stop: func(tx *journal.Tx, which assistant.WorkFilter) bool {
 			if which.Cancelled {
 				tx.AfterCommit(func() { d.cancelled.Store(which.Conversation, true) })
 			}

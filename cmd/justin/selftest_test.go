@@ -9,7 +9,7 @@ import (
 	"justin/internal/model/modeltest"
 )
 
-func TestWhereTheProofFailsCommandsAreAskedAboutAndDoctorSaysWhy(t *testing.T) {
+func TestWhereTheSelfTestFailsCommandsAreAskedAboutAndDoctorSaysWhy(t *testing.T) {
 	t.Parallel()
 	needSandbox(t)
 	p := newProgram(t, func(modeltest.Request) modeltest.Reply { return shellCall("ls") })
@@ -20,7 +20,7 @@ func TestWhereTheProofFailsCommandsAreAskedAboutAndDoctorSaysWhy(t *testing.T) {
 	p.write("justin.yaml", threeMindsets)
 	p.start()
 	if strings.Contains(p.log(), "no sandbox") {
-		t.Error("the proof ran at the start")
+		t.Error("the self-test ran at the start")
 	}
 	wantIn(t, p.begin("", "ask", "-m", "sysadmin", "Look").exits(t, exitWaiting).stdout.String(), "Approval 1.", "outside the sandbox")
 	wantIn(t, p.log(), "no sandbox")

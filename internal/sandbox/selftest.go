@@ -20,37 +20,37 @@ import (
 
 const (
 	probeTimeout = 30 * time.Second
-	// retryAfter is how long a failed proof stands. Its cause, such as a full disk, may pass.
+	// retryAfter is how long a failed self-test stands. Its cause, such as a full disk, may pass.
 	retryAfter = time.Minute
 )
 
-// A Failure is why the sandbox is not proven, and what would mend that.
+// A Failure is why the sandbox failed its self-test, and what would mend that.
 type Failure struct{ Problem, Fix string }
 
-// Prove returns nil once a confined probe has been seen to fail at what is closed
+// SelfTest returns nil once a confined probe has been seen to fail at what is closed
 // to it, and to succeed at the same things where they are granted. Only the first
 // call takes time. Its files go in a new folder in scratch, or for "" in TMPDIR.
-func Prove(scratch string) *Failure {
-	return proof.get(func() *Failure { return prove(scratch, Run) })
+func SelfTest(scratch string) *Failure {
+	return lastSelfTest.get(func() *Failure { return selfTest(scratch, Run) })
 }
 
-// Available reports whether commands can be confined, which it proves if need be.
-func Available() bool { return Prove("") == nil }
+// Available reports whether commands can be confined, which it tests if need be.
+func Available() bool { return SelfTest("") == nil }
 
-var proof proofCache
+var lastSelfTest selfTestCache
 
-// proofCache remembers a passed proof for good, and a failed one for a while.
-type proofCache struct {
+// selfTestCache remembers a passed self-test for good, and a failed one for a while.
+type selfTestCache struct {
 	sync.Mutex
 	at      time.Time
 	failure *Failure
 }
 
-func (c *proofCache) get(prove func() *Failure) *Failure {
+func (c *selfTestCache) get(selfTest func() *Failure) *Failure {
 	c.Lock()
 	defer c.Unlock()
 	if c.at.IsZero() || c.failure != nil && time.Since(c.at) >= retryAfter {
-		failure := prove()
+		failure := selfTest()
 		if failure != nil && c.failure == nil {
 			slog.Warn("there is no sandbox: `justin doctor` says what would mend that", "reason", failure.Problem)
 		}
@@ -61,11 +61,11 @@ func (c *proofCache) get(prove func() *Failure) *Failure {
 
 type runner func(context.Context, Spec) (Result, error)
 
-func prove(scratch string, run runner) *Failure {
+func selfTest(scratch string, run runner) *Failure {
 	unprepared := func(err error) *Failure {
 		return &Failure{fmt.Sprint("the sandbox could not be tested: ", err), "mend that; justin tries again within a minute"}
 	}
-	dir, err := os.MkdirTemp(scratch, "proof-")
+	dir, err := os.MkdirTemp(scratch, "self-test-")
 	if err != nil {
 		return unprepared(err)
 	}

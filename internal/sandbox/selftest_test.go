@@ -13,14 +13,14 @@ import (
 	"justin/internal/test/prereq"
 )
 
-// The other tests skip where the proof fails, so this one must not.
-func TestTheSandboxIsProvenWhereTheSystemHasOne(t *testing.T) {
+// The other tests skip where the self-test fails, so this one must not.
+func TestTheSandboxPassesItsSelfTestWhereTheSystemHasOne(t *testing.T) {
 	prereq.Check(t, checkKernel() == nil, checkKernel())
 	scratch := filepath.Join(t.TempDir(), "it's mine")
 	if err := os.Mkdir(scratch, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if failure := prove(scratch, Run); failure != nil {
+	if failure := selfTest(scratch, Run); failure != nil {
 		t.Fatal(failure)
 	}
 	if left, _ := os.ReadDir(scratch); len(left) > 0 {
@@ -42,7 +42,7 @@ func TestAFaultySandboxOrProbeProvesNothing(t *testing.T) {
 		"exit 3":                         func(s *Spec) { s.Command += "; exit 3" },
 	} {
 		first = Spec{}
-		failure := prove(t.TempDir(), func(ctx context.Context, spec Spec) (Result, error) {
+		failure := selfTest(t.TempDir(), func(ctx context.Context, spec Spec) (Result, error) {
 			if first.Command == "" {
 				first = spec
 			}
@@ -55,13 +55,13 @@ func TestAFaultySandboxOrProbeProvesNothing(t *testing.T) {
 	}
 }
 
-func TestAFailedProofIsTriedAgainAndAPassedOneIsNot(t *testing.T) {
-	full := prove(filepath.Join(t.TempDir(), "missing"), Run)
+func TestAFailedSelfTestIsTriedAgainAndAPassedOneIsNot(t *testing.T) {
+	full := selfTest(filepath.Join(t.TempDir(), "missing"), Run)
 	if full == nil || !strings.Contains(full.Problem, "could not be tested") {
 		t.Fatalf("without a folder: %v", full)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		var v proofCache
+		var v selfTestCache
 		for i, step := range []struct {
 			after       time.Duration
 			finds, want *Failure

@@ -11,40 +11,39 @@ import (
 	"justin/workspaces/history"
 )
 
-const watches = "watches"
+// baselines is the scope of the stored records, which keep their released name.
+const baselines = "watches"
 
-// A change to a file that enters a prompt is named in its thread. A watch is
-// how those files stood when work began, kept until the thread has been told,
-// so that a crash hides nothing.
-type watch struct {
+// A baseline is how the files that enter a prompt stood when work began. Each change to
+// them is reported in the thread, and the baseline is stored until then, so that a crash hides none.
+type baseline struct {
 	Conversation journal.ConversationID `json:"conversation"`
 	Mindset      journal.MindsetID      `json:"mindset"`
 	Before       history.Digests        `json:"before"`
 }
 
-// Watch comes before work that may change files outside a turn. Its result must be
-// called when that work ends, and returns a step that names the changed prompt
-// files in the thread, after a heading.
-func (s *Scope) Watch(key, heading string) (end func() func(*journal.Tx)) {
+// TrackChanges is called before work that may change files outside a turn, and end after it.
+// End returns a journal update that posts the heading and the changed prompt files in the thread.
+func (s *Scope) TrackChanges(key, heading string) (end func() func(*journal.Tx)) {
 	workspace, change := s.Mindset.Workspace, s.Change
 	before, reviewRoles := workspace.Begin(), s.holdRoles()
-	s.saveWatch(key)
+	s.saveBaseline(key)
 	return func() func(*journal.Tx) {
 		defer reviewRoles()
 		files := workspace.End(before, change)
 		return func(tx *journal.Tx) {
-			if ForgetWatch(tx, key); len(files) > 0 {
+			if ForgetBaseline(tx, key); len(files) > 0 {
 				tx.Say(journal.Output{Conversation: s.Turn.Conversation.ID, Text: heading + ": " + formatFiles(files) + "."})
 			}
 		}
 	}
 }
 
-// WatchTurn is [Scope.Watch] for a turn, whose tools come from [Scope.Attribute].
-// Its result returns the sentence that names the files, and [ForgetWatch] follows.
-func (s *Scope) WatchTurn(key string) (end func() string) {
+// TrackTurn is [Scope.TrackChanges] for a turn, whose tools must be wrapped by [Scope.Attribute].
+// End returns the sentence that names the files. The commit that posts it calls [ForgetBaseline].
+func (s *Scope) TrackTurn(key string) (end func() string) {
 	before := s.Mindset.Workspace.Mark()
-	s.saveWatch(key)
+	s.saveBaseline(key)
 	return func() string {
 		if files := s.Mindset.Workspace.Changed(before, s.Change); len(files) > 0 {
 			return "Updated " + formatFiles(files) + "."
@@ -53,14 +52,14 @@ func (s *Scope) WatchTurn(key string) (end func() string) {
 	}
 }
 
-func (s *Scope) saveWatch(key string) {
-	w := watch{s.Turn.Conversation.ID, s.Mindset.ID, s.Mindset.Workspace.Digests()}
+func (s *Scope) saveBaseline(key string) {
+	b := baseline{s.Turn.Conversation.ID, s.Mindset.ID, s.Mindset.Workspace.Digests()}
 	// A fault of the journal ends the work at its next commit.
-	_ = s.Journal.Update(func(tx *journal.Tx) { journal.SetRecord(tx, watches, key, w) })
+	_ = s.Journal.Update(func(tx *journal.Tx) { journal.SetRecord(tx, baselines, key, b) })
 }
 
-// Attribute has what changes during a call of these tools committed as the
-// mindset's. What changes between calls is a person's.
+// Attribute wraps tools so that git credits the mindset with the files that change
+// during their calls. A change between two calls is credited to a person.
 func (s *Scope) Attribute(offered []turn.Tool) []turn.Tool {
 	for i, tool := range offered {
 		if tool.Run != nil && !tool.Parallel {
@@ -75,7 +74,8 @@ func (s *Scope) Attribute(offered []turn.Tool) []turn.Tool {
 	return offered
 }
 
-// During has what work changes committed as the mindset's, and reports whether its role had to be put back.
+// During runs work, and credits the mindset with the files that change meanwhile. If it
+// changed its own name or role, IDENTITY.md is restored until the owner approves.
 func (s *Scope) During(work func()) (restored bool) {
 	reviewRoles := s.holdRoles()
 	defer func() { restored = reviewRoles() }()
@@ -83,15 +83,15 @@ func (s *Scope) During(work func()) (restored bool) {
 	return false
 }
 
-// ForgetWatch forgets a watch, in the commit that names its changes.
-func ForgetWatch(tx *journal.Tx, key string) { tx.SetMark(watches, key, "") }
+// ForgetBaseline deletes a baseline, in the commit that reports its changes.
+func ForgetBaseline(tx *journal.Tx, key string) { tx.SetMark(baselines, key, "") }
 
 func formatFiles(files []string) string { return "`" + strings.Join(files, "`, `") + "`" }
 
 // ReportInterruptedChanges names the changes of the work that a crash has cut off. It
 // must run before any new work begins.
 func ReportInterruptedChanges(j *journal.Journal, find func(journal.MindsetID) (mindsets.Mindset, error)) error {
-	left, err := journal.View(j, func(tx *journal.Tx) []journal.Record[watch] { return journal.Records[watch](tx, watches) })
+	left, err := journal.View(j, func(tx *journal.Tx) []journal.Record[baseline] { return journal.Records[baseline](tx, baselines) })
 	if err != nil || len(left) == 0 {
 		return err
 	}
@@ -107,7 +107,7 @@ func ReportInterruptedChanges(j *journal.Journal, find func(journal.MindsetID) (
 	}
 	return j.Update(func(tx *journal.Tx) {
 		for _, r := range left {
-			ForgetWatch(tx, r.Key)
+			ForgetBaseline(tx, r.Key)
 		}
 		for id, files := range changed {
 			slices.Sort(files)
