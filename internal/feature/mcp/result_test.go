@@ -51,7 +51,9 @@ func TestFilesInAResultAreSaved(t *testing.T) {
 func TestLogLinesAreDropped(t *testing.T) {
 	message := `{"result":{"text":"` + strings.Repeat("x", 9000) + `"},"id":1,"jsonrpc":"2.0"}` + "\n"
 	output := "Starting\n{\"level\":\"info\"}\n{ not: json }\n" + message
-	if got := must(io.ReadAll(&messagesOnly{lines: bufio.NewScanner(strings.NewReader(output))})); string(got) != message {
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if got := must(io.ReadAll(&messagesOnly{life: ended, lines: bufio.NewScanner(strings.NewReader(output))})); string(got) != message {
 		t.Errorf("got %.80q", got)
 	}
 }

@@ -42,7 +42,7 @@ func (s *server) spawn(conn *connection) (sdk.Transport, error) {
 	lines := bufio.NewScanner(answers)
 	lines.Buffer(nil, 2*tools.MediaLimit) // a file, in base64
 	return &sdk.IOTransport{
-		Reader: &messagesOnly{Closer: answers, conn: conn, lines: lines},
+		Reader: &messagesOnly{Closer: answers, life: conn.life, lines: lines},
 		Writer: requestPipe{requests, conn, s.config.callTimeout()},
 	}, nil
 }
@@ -51,7 +51,7 @@ func (s *server) spawn(conn *connection) (sdk.Transport, error) {
 // their messages, any one of which would end the session.
 type messagesOnly struct {
 	io.Closer
-	conn    *connection
+	life    context.Context // of the connection
 	lines   *bufio.Scanner
 	pending bytes.Buffer
 }
@@ -60,7 +60,7 @@ func (r *messagesOnly) Read(into []byte) (int, error) {
 	for r.pending.Len() == 0 {
 		if !r.lines.Scan() {
 			if r.lines.Err() == nil {
-				<-r.conn.life.Done() // so that the session never ends before its reason is known
+				<-r.life.Done() // so that the session never ends before its reason is known
 			}
 			return 0, cmp.Or(r.lines.Err(), io.EOF)
 		}
