@@ -25,7 +25,7 @@ type Sink interface {
 	// commit. Bots' messages, the service's own notices and the posts of webhooks that the
 	// layout does not name are never given to it. Messages that come together in one chat get one turn.
 	Receive(ctx context.Context, messages []Message, marks ...Mark) error
-	// Edited reports a message's new text.
+	// Edited reports a message's present text, which may be the same as before.
 	Edited(ctx context.Context, message Message) error
 	// Deleted reports that a message was deleted.
 	Deleted(ctx context.Context, at Address, id MessageID) error
@@ -61,7 +61,9 @@ type Message struct {
 	Place  Place
 	Sender User
 	Text   string
-	Quote  string // the text that it replies to or forwards
+	Quote  string // the text that it replies to, or that it forwards under a line which says so
+	// About is the message that it acts on, if it is only a vote or a tick. That asks for no answer.
+	About MessageID
 	// Quoted is who wrote the quote of a reply; empty for a forward and for the
 	// account's own words.
 	Quoted      UserID
@@ -71,6 +73,7 @@ type Message struct {
 	Webhook     bool // the sender is one of [Layout.Webhooks], and no person
 	Mentioned   bool // it mentions the account, or replies to it
 	Opens       bool // it is the first message of its thread
+	Greet       bool // the service sent it for someone who has just opened the chat
 	Own         bool // the account wrote it; only from a [Historian]
 }
 

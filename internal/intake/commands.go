@@ -103,6 +103,8 @@ func nextWord(text string) (word, rest string) {
 	return text, ""
 }
 
+const greeting = "Hello! Tell me what you need in your own words, such as \"Remind me in 20 minutes to stretch\". There are also commands.\n\n"
+
 // runTyped answers a command in the conversation, and reports whether it was for us.
 func (s sink) runTyped(tx *journal.Tx, a arrival, m chat.Message, command *Command, args string) bool {
 	forUs := a.heard && (a.addressed(m) || a.known.ID != 0)
@@ -120,6 +122,9 @@ func (s sink) runTyped(tx *journal.Tx, a arrival, m chat.Message, command *Comma
 	caller := a.caller(c, a.place.Kind == chat.Direct)
 	caller.Typed = true
 	answer := command.run(tx, caller, args)
+	if m.Greet {
+		answer = greeting + answer
+	}
 	if len(m.Files) > 0 {
 		answer += "\n\nA command takes no files, so send them in a message of their own."
 	}

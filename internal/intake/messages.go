@@ -41,6 +41,10 @@ func (s sink) Receive(_ context.Context, messages []chat.Message, marks ...chat.
 }
 
 func (s sink) receive(tx *journal.Tx, a arrival, m chat.Message) {
+	if m.About != "" {
+		s.annotate(tx, a, m)
+		return
+	}
 	if a.barred {
 		if a.addressed(m) {
 			tx.SayOnce(journal.Output{Conversation: a.conversation(tx).ID, Key: fmt.Sprint("barred/", a.person.ID),
@@ -114,57 +118,6 @@ func (s sink) details(tx *journal.Tx, a arrival, c journal.Conversation, m chat.
 		d.Before, d.Space = m.ID, a.place.Space
 	}
 	return d
-}
-
-func (s sink) Edited(_ context.Context, m chat.Message) error {
-	text := s.Secrets.Redact(m.Text)
-	return s.unanswered(m.Place.Address, m.ID, func(tx *journal.Tx, in journal.Input) {
-		if in.Text == text {
-			return // a link's preview has come, no more
-		}
-		if in.Details.Opens {
-			forum.SetBrief(tx, in.Conversation, text)
-		}
-		tx.EditInput(in, text)
-		if in.Turn != 0 {
-			tx.Enqueue(journal.Input{Conversation: in.Conversation, Kind: journal.Message, Person: in.Person,
-				Text: "(Edited their message. It now reads:)\n" + text})
-		}
-	})
-}
-
-func (s sink) Deleted(_ context.Context, at chat.Address, id chat.MessageID) error {
-	return s.unanswered(at, id, func(tx *journal.Tx, in journal.Input) {
-		if in.Details.Opens {
-			forum.SetBrief(tx, in.Conversation, "")
-		}
-		if in.Turn == 0 {
-			tx.Withdraw(in)
-			s.Tracker.ReviewIfIdle(tx, in.Conversation)
-			return
-		}
-		if in.Turn == journal.TurnID(in.ID) && !tx.HasPending(in.Conversation) {
-			tx.Stop(in.Conversation)
-		}
-		tx.Enqueue(journal.Input{Conversation: in.Conversation, Source: "deleted/" + string(id), Kind: journal.Aside, Person: in.Person,
-			Text: fmt.Sprintf("They deleted their message %q. Do not act on it.", clip.Line(in.Text, 80))})
-	})
-}
-
-// unanswered calls change for a message that is pending, or whose turn is still open.
-func (s sink) unanswered(at chat.Address, id chat.MessageID, change func(*journal.Tx, journal.Input)) error {
-	return s.Journal.Update(func(tx *journal.Tx) {
-		for _, c := range slices.DeleteFunc(tx.ConversationsAt(at), elsewhere(at)) {
-			if in := tx.InputFrom(c.ID, Source(id)); tx.Unanswered(in) {
-				change(tx, in)
-			}
-		}
-	})
-}
-
-// elsewhere matches a DM with another account, which may have the same IDs.
-func elsewhere(at chat.Address) func(journal.Conversation) bool {
-	return func(c journal.Conversation) bool { return c.Kind == chat.Direct && c.Address.Account != at.Account }
 }
 
 func (s sink) Posts(_ context.Context, posts []chat.Post) error {

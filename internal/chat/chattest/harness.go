@@ -33,6 +33,18 @@ type Harness struct {
 	// Content has a way for Person to send each kind of content that is no plain
 	// text, by words that must then be in the message's text or quote.
 	Content map[string]func()
+	// Struck has Person send "👋 Monday Tuesday", with Monday struck through.
+	Struck func()
+	// Forward has Person forward "Disk full", with a button "Log" that opens https://x.test/log,
+	// which Ann wrote at [ForwardedAt]. ForwardTells is what the service passes on of that.
+	Forward      func()
+	ForwardTells string
+	// Edit has Person change the text of their message, which may have been changed before.
+	Edit func(id chat.MessageID, text string)
+	// Unfurl adds a link's preview to Person's message, which has the given text.
+	Unfurl func(id chat.MessageID, text string)
+	// Vote has Person choose "Rice", the second item of their poll or checklist.
+	Vote func(id chat.MessageID)
 	// Novel has Person send a kind of content that the service has yet to invent.
 	Novel func()
 	// ReplyToFile has Person reply, with the given text, to their own message with a file.
@@ -51,6 +63,9 @@ type Harness struct {
 	// so outlasts both a failing sink and a restart.
 	Redelivers bool
 }
+
+// ForwardedAt is 2 January 2026, 15:04 UTC, in Unix time.
+const ForwardedAt = 1767366240
 
 // Sent is a message of the account's, as a service holds it.
 type Sent struct {

@@ -21,7 +21,9 @@ var content = map[string]string{
 	"Sentry\nproduction":        `{"message_snapshots": [{"message": {"embeds": [{"type": "rich", "author": {"name": "Sentry"}, "footer": {"text": "production"}}]}}]}`,
 	"(sticker Wave)":            `{"sticker_items": [{"id": "1", "name": "Wave", "format_type": 1}]}`,
 	"(poll Lunch?, Soup, Rice)": `{"poll": {"question": {"text": "Lunch?"}, "answers": [{"poll_media": {"text": "Soup"}}, {"poll_media": {"text": "Rice"}}]}}`,
-	"an ID that is a number":    `{"content": "an ID that is a number", "webhook_id": 0}`,
+	"(poll Tea?, Yes (votes: 3), No)": `{"poll": {"question": {"text": "Tea?"}, "results": {"answer_counts": [{"id": 1, "count": 3}]},
+		"answers": [{"answer_id": 1, "poll_media": {"text": "Yes"}}, {"answer_id": 2, "poll_media": {"text": "No"}}]}}`,
+	"an ID that is a number": `{"content": "an ID that is a number", "webhook_id": 0}`,
 }
 
 func TestAHiddenChannelIsNotMadeAgain(t *testing.T) {

@@ -2,7 +2,9 @@ package discord
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
@@ -36,6 +38,10 @@ func (s *session) handle(event string, data json.RawMessage) error {
 		return decoded(data, s.onEdit)
 	case "MESSAGE_DELETE", "MESSAGE_DELETE_BULK":
 		return decoded(data, s.onDeletion)
+	case "MESSAGE_POLL_VOTE_ADD":
+		return decoded(data, func(v *vote) { s.onVote(v, "voted for") })
+	case "MESSAGE_POLL_VOTE_REMOVE":
+		return decoded(data, func(v *vote) { s.onVote(v, "took back their vote for") })
 	case "THREAD_CREATE", "THREAD_UPDATE":
 		return decoded(data, s.onThread)
 	case "THREAD_LIST_SYNC":
@@ -98,6 +104,26 @@ func (s *session) onEdit(m *api.Message) {
 			}
 		})
 	}
+}
+
+type vote struct {
+	User    api.ID `json:"user_id"`
+	Message api.ID `json:"message_id"`
+	Channel api.ID `json:"channel_id"`
+	Guild   api.ID `json:"guild_id"`
+	Answer  int    `json:"answer_id"` // counted from 1
+}
+
+// onVote makes up an ID, as a vote has none and is never sent again.
+func (s *session) onVote(v *vote, did string) {
+	s.enqueue(func(ctx context.Context) {
+		if place, err := s.directory.Locate(ctx, v.Guild, v.Channel); err == nil {
+			s.receive(ctx, chat.Message{
+				ID: chat.MessageID(rand.Text()), About: chat.MessageID(v.Message.String()), Place: place,
+				Sender: chat.User{ID: chat.UserID(v.User.String())}, Text: fmt.Sprintf("(%s option %d)", did, v.Answer),
+			})
+		}
+	})
 }
 
 type deletion struct {

@@ -66,7 +66,7 @@ func TestRepliesForwardsAndMentions(t *testing.T) {
 		`guest[` + role + `]: "a remark" quoting "" of "", mentioned: false`,
 		`owner[]: "why?" quoting "my answer" of "", mentioned: true`,
 		`owner[]: "true?" quoting "a remark" of "` + guest.ID + `", mentioned: false`,
-		`owner[]: "" quoting "passed on" of "", mentioned: false`,
+		`owner[]: "" quoting "(forwarded message)\npassed on" of "", mentioned: false`,
 		`owner[]: "ask @guest" quoting "" of "", mentioned: true`,
 	})
 }
@@ -245,5 +245,5 @@ func TestAForwardedAlertIsReadAlsoWhenItIsRepliedTo(t *testing.T) {
 	for _, m := range w.flush().Messages {
 		quotes = append(quotes, m.Quote)
 	}
-	equal(t, "quotes", quotes, []string{"Disk full\nHost: ada", "Disk full\nHost: ada", "a link"})
+	equal(t, "quotes", quotes, []string{"(forwarded message)\nDisk full\nHost: ada", "(forwarded message)\nDisk full\nHost: ada", "(forwarded message)\na link"})
 }

@@ -58,9 +58,7 @@ func (a *Adapter) convert(m *api.Message, place chat.Place) chat.Message {
 			out.Quoted = chat.UserID(to.Author.ID.String())
 		}
 	}
-	for _, f := range m.Forwards {
-		out.Quote = strings.TrimSpace(out.Quote + "\n" + f.Message.Quotable())
-	}
+	out.Quote = rich.Lines(out.Quote, m.Forwarded())
 	rich.Fill(&out)
 	return out
 }

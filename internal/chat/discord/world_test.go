@@ -216,10 +216,20 @@ func TestContract(t *testing.T) {
 		thread := w.Post(w.AddForum("dev"), w.AddBot("other"), "A post", "by a bot")
 		stranger := w.AddUser("stranger")
 		return chattest.Harness{
-			New:      func() chat.Adapter { return adapterFor(w.Server, w.Bot.Token) },
-			Stranger: func() chat.Adapter { return adapterFor(w.Server, "a-wrong-token") },
-			Say:      func(text string) { w.Say(thread, w.Owner, text) },
-			Attach:   func(text string, f chat.File) { w.Say(thread, w.Owner, text, discordtest.File(f)) },
+			Struck: func() { w.Say(thread, w.Owner, "👋 ~~Monday~~ Tuesday") },
+			Forward: func() {
+				w.Write(discordtest.Message{Channel: thread, Author: w.Owner, Fields: chattest.Fields(t, `{"message_snapshots": [{"message": {
+					"content": "Disk full", "timestamp": "2026-01-02T15:04:00.123000+00:00",
+					"components": [{"type": 1, "components": [{"type": 2, "label": "Log", "url": "https://x.test/log"}]}]}}]}`)})
+			},
+			ForwardTells: ", written Fri 2 Jan 2026 15:04 UTC",
+			Edit:         func(id chat.MessageID, text string) { w.Edit(thread, string(id), text) },
+			Unfurl:       func(id chat.MessageID, _ string) { w.Unfurl(thread, string(id)) },
+			Vote:         func(id chat.MessageID) { w.Vote(thread, string(id), w.Owner, 2) },
+			New:          func() chat.Adapter { return adapterFor(w.Server, w.Bot.Token) },
+			Stranger:     func() chat.Adapter { return adapterFor(w.Server, "a-wrong-token") },
+			Say:          func(text string) { w.Say(thread, w.Owner, text) },
+			Attach:       func(text string, f chat.File) { w.Say(thread, w.Owner, text, discordtest.File(f)) },
 			Press: func(b chat.Button) {
 				said := w.Said(thread, "")
 				w.Press(said[len(said)-1], w.Owner, b.Label)

@@ -18,7 +18,7 @@ import (
 
 var (
 	// structured matches HTML that says more than the text which comes with it.
-	structured = lazy.Regexp(`<(a|table|li|pre|blockquote)\b`)
+	structured = lazy.Regexp(`<(a|table|li|pre|blockquote|s|strike|del)\b|line-through`)
 	forwarded  = lazy.Regexp(`(?s)<blockquote[^>]*schema\.skype\.com/Forward[^>]*>(.*)</blockquote>`)
 	repliedTo  = lazy.Regexp(`(?s)<blockquote[^>]*schema\.skype\.com/Reply.*?</blockquote>`)
 )
@@ -50,7 +50,7 @@ func addHTML(ctx context.Context, source, botName string, m *chat.Message) {
 		return strings.TrimSpace(text)
 	}
 	if forward := forwarded().FindStringSubmatch(source); forward != nil { // someone else's words, which must not run as a command
-		m.Quote = rich.Lines(m.Quote, cmp.Or(convert(forward[1]), m.Text))
+		m.Quote = rich.Lines(m.Quote, rich.Forward("", time.Time{}, cmp.Or(convert(forward[1]), m.Text)))
 		m.Text = convert(strings.Replace(source, forward[0], "", 1))
 	} else if structured().MatchString(source) && !strings.HasPrefix(m.Text, "/") {
 		m.Text = cmp.Or(convert(source), m.Text)

@@ -25,7 +25,7 @@ var content = map[string]string{
 func TestHTMLRunsNoForwardAndBreaksNoCommand(t *testing.T) {
 	server, _, sink := start(t)
 	for _, c := range []struct{ text, source, want, quote string }{
-		{"/stop", `<blockquote itemtype="http://schema.skype.com/Forward"><p>/stop</p></blockquote>`, "", "/stop"},
+		{"/stop", `<blockquote itemtype="http://schema.skype.com/Forward"><p>/stop</p></blockquote>`, "", "(forwarded message)\n/stop"},
 		{"/ask https://x.test", `/ask <a href="https://x.test">https://x.test</a>`, "/ask https://x.test", ""},
 		{"a", `<blockquote itemtype="http://schema.skype.com/Reply">unheard</blockquote><p><span>justin</span> <a href="https://x.test">a</a></p>`, "[a](https://x.test)", ""},
 	} {

@@ -45,7 +45,17 @@ func start(t *testing.T) (*msteamstest.Server, *msteams.Adapter, *chattest.Sink)
 func TestContract(t *testing.T) {
 	chattest.Run(t, func(t *testing.T) chattest.Harness {
 		server := msteamstest.New(t)
+		sayHTML := func(text, source string) {
+			server.Push(server.Activity(thread, owner, chattest.Fields(t, withHTML(text, source))))
+		}
 		return chattest.Harness{
+			Struck: func() { sayHTML("👋 Monday Tuesday", "<p>👋 <s>Monday</s> Tuesday</p>") },
+			Forward: func() {
+				sayHTML("Disk full Log", `<blockquote itemtype="http://schema.skype.com/Forward">Disk full <a href="https://x.test/log">Log</a></blockquote>`)
+			},
+			Edit: func(id chat.MessageID, text string) {
+				server.Push(server.Activity(thread, owner, object{"id": id, "type": "messageUpdate", "text": text, "channelData": object{"eventType": "editMessage"}}))
+			},
 			New:      func() chat.Adapter { return connect(server, msteamstest.AppPassword) },
 			Stranger: func() chat.Adapter { return connect(server, "an-expired-secret") },
 			Secrets:  []string{msteamstest.AppPassword, msteamstest.AccessToken, "an-expired-secret"},

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"justin/internal/chat"
 	"justin/internal/lazy"
@@ -30,7 +31,27 @@ func Note(kind, words string) string {
 	if words = strings.TrimSpace(words); words == "" {
 		return fmt.Sprintf("(%s, which you cannot read)", kind)
 	}
-	return fmt.Sprintf("(%s %s)", kind, strings.ReplaceAll(words, "\n", ", "))
+	return fmt.Sprintf("(%s %s)", kind, strings.NewReplacer("\r\n", ", ", "\n", ", ").Replace(words))
+}
+
+// Forward puts a line above forwarded words, with their author and time where those are known.
+func Forward(author string, written time.Time, words string) string {
+	line := "forwarded message"
+	if author != "" {
+		line += " from " + author
+	}
+	if written.Unix() > 0 {
+		line += written.UTC().Format(", written Mon 2 Jan 2006 15:04 MST")
+	}
+	return Lines("("+line+")", words)
+}
+
+// Votes puts its count, if any, after an option of a poll.
+func Votes(option string, count int) string {
+	if count == 0 {
+		return option
+	}
+	return fmt.Sprintf("%s (votes: %d)", option, count)
 }
 
 // Unknown stands for what cannot even be named.
@@ -84,8 +105,9 @@ func each(items []any) (texts []string) {
 
 // shown are the fields that a reader sees, in the order of reading.
 const shown = `title question summary name first_name last_name given family organization emoji text content alternative_text alt_text
-	expression latitude longitude value description note phone phone_number email address blocks elements inlines fields facts items body columns
-	components accessory media file button buttons actions options answers poll_media tasks rows cells caption credit user_id`
+	expression latitude longitude value description note phone phone_number email address street pobox neighborhood city region postcode country vcard
+	blocks elements inlines fields facts items body columns components accessory media file button buttons actions options tasks rows cells
+	caption credit user_id`
 
 func node(n map[string]any) string {
 	kind, _ := n["type"].(string)
@@ -95,10 +117,7 @@ func node(n map[string]any) string {
 			parts = append(parts, field(kind, name, n[name]))
 		}
 	}
-	text := Lines(parts...)
-	if n["has_checkbox"] == true {
-		text = map[bool]string{true: "[x] ", false: "[ ] "}[n["is_checked"] == true] + text
-	}
+	text := withState(n, Lines(parts...))
 	if label := Text(n["label"]); label != "" {
 		text = strings.TrimSpace(label + " " + text)
 	}
@@ -107,13 +126,34 @@ func node(n map[string]any) string {
 		return Lines(Note(cmp.Or(kind, "file"), ""), text)
 	case url != "" && text != "" && text != url:
 		return "[" + text + "](" + url + ")"
-	case kind == "strikethrough":
-		return "~~" + text + "~~"
 	case text == "" && url == "" && kind != "" && !wordless().MatchString(kind):
 		return Note(kind, "")
 	default:
 		return cmp.Or(text, url)
 	}
+}
+
+// withState adds what is shown of a node besides its words: a tick, a line through it, votes, a quiz's solution.
+func withState(n map[string]any, text string) string {
+	style, _ := n["style"].(map[string]any)
+	completed, _ := n["completion_date"].(float64)
+	votes, _ := n["voter_count"].(float64)
+	switch {
+	case n["is_checked"] == true || completed > 0:
+		return "[x] " + text
+	case n["has_checkbox"] == true:
+		return "[ ] " + text
+	case n["type"] == "strikethrough" || n["strikethrough"] == true || style["strike"] == true:
+		return "~~" + text + "~~"
+	}
+	options, _ := n["options"].([]any)
+	correct, _ := n["correct_option_ids"].([]any)
+	for i, option := range options {
+		if fields, ok := option.(map[string]any); ok && (n["correct_option_id"] == float64(i) || slices.Contains(correct, any(float64(i)))) {
+			text = Lines(text, "correct answer: "+Text(fields["text"]))
+		}
+	}
+	return Lines(Votes(text, int(votes)), Text(n["explanation"]))
 }
 
 var (

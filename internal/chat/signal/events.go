@@ -90,11 +90,13 @@ type envelope struct {
 }
 
 type dataMessage struct {
-	Timestamp int64
-	Message   string
-	Mentions  []mention
-	Quote     *struct {
+	Timestamp  int64
+	Message    string
+	Mentions   []mention
+	TextStyles []style
+	Quote      *struct {
 		AuthorNumber, AuthorUUID, Text string
+		TextStyles                     []style
 		Attachments                    []struct {
 			Filename, ContentType string
 			Thumbnail             *file // all that a quote carries of a picture
@@ -105,8 +107,15 @@ type dataMessage struct {
 		GroupName string
 		Type      string
 	}
-	Attachments  []file
-	RemoteDelete *struct{ Timestamp int64 }
+	Attachments   []file
+	RemoteDelete  *struct{ Timestamp int64 }
+	StoryContext  *struct{}
+	PollTerminate *struct{ TargetSentTimestamp int64 }
+	PollVote      *struct {
+		AuthorNumber, AuthorUUID string // the poll's
+		TargetSentTimestamp      int64
+		OptionIndexes            []int
+	}
 
 	fields map[string]any // all of them, for content that has no place above
 }
@@ -117,7 +126,7 @@ func (in *dataMessage) UnmarshalJSON(data []byte) error {
 }
 
 // noContent matches the fields that are read elsewhere, or that act on another message.
-var noContent = lazy.Regexp(`^(quote|mentions|previews|attachments|textStyles|groupInfo|reaction|pollVote|pollTerminate|(un)?pinMessage|.*Delete)$`)
+var noContent = lazy.Regexp(`^(quote|mentions|previews|attachments|textStyles|groupInfo|storyContext|reaction|pollVote|pollTerminate|(un)?pinMessage|.*Delete)$`)
 
 type file struct {
 	ID, Filename, ContentType string
@@ -133,6 +142,27 @@ type mention struct {
 	Start        int
 }
 
+type style struct {
+	Style         string
+	Start, Length int
+}
+
+// styled keeps the one style that changes what a text means.
+func styled(text string, styles []style) string {
+	var spans []rich.Span
+	for _, s := range styles {
+		if s.Style == "STRIKETHROUGH" {
+			spans = append(spans, rich.Struck(s.Start, s.Length))
+		}
+	}
+	return rich.Marked(text, spans)
+}
+
+// messageID is made of a message's author and time, so nobody can edit another's.
+func messageID(uuid, number string, sent int64) chat.MessageID {
+	return chat.MessageID(fmt.Sprintf("%s:%d", cmp.Or(uuid, number), sent))
+}
+
 func (a *Adapter) store(ctx context.Context, link *uplink.Link, e envelope) error {
 	in := e.DataMessage
 	if e.EditMessage != nil {
@@ -141,25 +171,53 @@ func (a *Adapter) store(ctx context.Context, link *uplink.Link, e envelope) erro
 	if in == nil || e.SourceNumber == a.number {
 		return nil
 	}
-	// A message is known by its author and time, so nobody can edit another's.
-	id := func(sent int64) chat.MessageID {
-		return chat.MessageID(fmt.Sprintf("%s:%d", cmp.Or(e.SourceUUID, e.SourceNumber), sent))
-	}
+	id := func(sent int64) chat.MessageID { return messageID(e.SourceUUID, e.SourceNumber, sent) }
 	listed := link.Layout().People
 	m := a.read(e, in, listed)
-	switch {
+	m.ID = id(in.Timestamp)
+	switch vote := in.PollVote; {
 	case in.RemoteDelete != nil:
-		return link.Deleted(ctx, m.Place.Address, id(in.RemoteDelete.Timestamp))
+		first, err := original(ctx, link, id(in.RemoteDelete.Timestamp))
+		if err != nil {
+			return err
+		}
+		return link.Deleted(ctx, m.Place.Address, first)
 	case e.EditMessage != nil:
-		m.ID = id(e.EditMessage.TargetSentTimestamp)
-		return link.Edited(ctx, m)
+		return edited(ctx, link, m, id(e.EditMessage.TargetSentTimestamp))
+	case vote != nil:
+		m.About, m.Text = messageID(vote.AuthorUUID, vote.AuthorNumber, vote.TargetSentTimestamp), ""
+		for _, i := range vote.OptionIndexes {
+			m.Text = rich.Lines(m.Text, fmt.Sprintf("(voted for option %d)", i+1))
+		}
+		m.Text = cmp.Or(m.Text, "(took back their vote)")
+	case in.PollTerminate != nil:
+		m.About, m.Text = id(in.PollTerminate.TargetSentTimestamp), "(closed the poll)"
 	case in.GroupInfo != nil && in.GroupInfo.Type == "UPDATE" && slices.Contains(listed, m.Sender.ID): // which is how an invitation comes
 		return a.accept(ctx, link, m.Place)
 	case m.Text == "" && m.Files == nil: // a reaction, or a change to the group
 		return nil
 	}
-	m.ID = id(in.Timestamp)
 	return link.Take(ctx, m)
+}
+
+// revisionMark begins the key under which an edit's ID leads to that of its
+// message, since a later edit or deletion names only the last edit.
+const revisionMark = "revision:"
+
+func original(ctx context.Context, link *uplink.Link, id chat.MessageID) (chat.MessageID, error) {
+	first, err := link.Mark(ctx, revisionMark+string(id))
+	return cmp.Or(chat.MessageID(first), id), err
+}
+
+func edited(ctx context.Context, link *uplink.Link, m chat.Message, replaced chat.MessageID) (err error) {
+	key := revisionMark + string(m.ID)
+	if m.ID, err = original(ctx, link, replaced); err != nil {
+		return err
+	}
+	if err := link.Edited(ctx, m); err != nil || !slices.Contains(link.Layout().People, m.Sender.ID) { // so that strangers fill no journal
+		return err
+	}
+	return link.Receive(ctx, nil, chat.Mark{Key: revisionMark + string(replaced)}, chat.Mark{Key: key, Value: string(m.ID)})
 }
 
 func (a *Adapter) read(e envelope, in *dataMessage, listed []chat.UserID) chat.Message {
@@ -171,7 +229,7 @@ func (a *Adapter) read(e envelope, in *dataMessage, listed []chat.UserID) chat.M
 	if group := in.GroupInfo; group != nil {
 		m.Place.Chat, m.Place.Kind, m.Place.Name = group.GroupID, chat.Channel, group.GroupName
 	}
-	text := in.Message
+	text := styled(in.Message, in.TextStyles)
 	for _, who := range slices.SortedFunc(slices.Values(in.Mentions), func(x, y mention) int { return x.Start - y.Start }) {
 		name := "@" + cmp.Or(who.Number, who.UUID)
 		if who.Number == a.number {
@@ -182,9 +240,12 @@ func (a *Adapter) read(e envelope, in *dataMessage, listed []chat.UserID) chat.M
 	if m.Text = strings.TrimSpace(text); m.Text == "" && m.Mentioned {
 		m.Text = "@" + a.number
 	}
-	m.Text = cmp.Or(m.Text, rich.Others(in.fields, noContent()))
+	m.Text = rich.Lines(m.Text, rich.Others(in.fields, noContent()))
+	if in.StoryContext != nil {
+		m.Quote = rich.Note("story", "")
+	}
 	if quote := in.Quote; quote != nil {
-		m.Quote = quote.Text
+		m.Quote = styled(quote.Text, quote.TextStyles)
 		for _, f := range quote.Attachments {
 			if f.Thumbnail != nil {
 				m.QuotedFiles = append(m.QuotedFiles, f.Thumbnail.attachment())

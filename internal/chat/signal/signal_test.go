@@ -1,7 +1,10 @@
 package signal_test
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"justin/internal/chat"
@@ -35,11 +38,29 @@ func start(t *testing.T, layout chat.Layout) (*signaltest.Server, *chattest.Sink
 func TestContract(t *testing.T) {
 	chattest.Run(t, func(t *testing.T) chattest.Harness {
 		server := signaltest.New(t)
+		revised := map[chat.MessageID]any{}
+		sentAt := func(id chat.MessageID) json.Number {
+			return json.Number(strings.TrimPrefix(string(id), owner.UUID+":"))
+		}
 		return chattest.Harness{
+			Struck: func() {
+				server.Push(owner, "dataMessage", server.Message(group, object{"message": "👋 Monday Tuesday",
+					"textStyles": []object{{"style": "STRIKETHROUGH", "start": 3, "length": 6}, {"style": "BOLD", "start": 10, "length": 7}}}))
+			},
+			Edit: func(id chat.MessageID, text string) { // a later edit names the one before it
+				edit := server.Message(group, object{"message": text})
+				server.Push(owner, "editMessage", object{"targetSentTimestamp": cmp.Or[any](revised[id], sentAt(id)), "dataMessage": edit})
+				revised[id] = edit["timestamp"]
+			},
+			Vote: func(id chat.MessageID) {
+				server.Push(owner, "dataMessage", server.Message(group, object{
+					"pollVote": object{"authorUuid": owner.UUID, "targetSentTimestamp": sentAt(id), "optionIndexes": []int{1}}}))
+			},
 			New:      func() chat.Adapter { return connect(server.URL, signaltest.Number) },
 			Stranger: func() chat.Adapter { return connect(server.URL, "+15550199") },
 			At:       chat.Address{Account: account, Chat: group}, Person: chat.UserID(owner.UUID),
-			Sent: server.Sent, Fail: server.Fail, Drop: server.Drop,
+			Layout: chat.Layout{People: []chat.UserID{chat.UserID(owner.UUID)}},
+			Sent:   server.Sent, Fail: server.Fail, Drop: server.Drop,
 			Say:         func(text string) { server.Say(group, owner, text) },
 			Attach:      func(text string, file chat.File) { server.Attach(group, owner, text, file) },
 			Content:     chattest.Sending(t, func(fields map[string]any) { server.Push(owner, "dataMessage", server.Message(group, fields)) }, content),

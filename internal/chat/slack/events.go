@@ -41,7 +41,10 @@ type metadata struct {
 
 type attachment struct {
 	Pretext, Title, Text, Fallback string
-	Fields, Blocks, TS             any
+	Fields, Blocks, Actions, TS    any
+	Link                           string                      `json:"title_link"`
+	Author                         string                      `json:"author_name"`
+	Shared                         []struct{ Message message } `json:"message_blocks"`
 	Files                          []file
 	IsShare                        bool   `json:"is_share"`
 	From                           string `json:"from_url"`
@@ -134,20 +137,24 @@ func (a *Adapter) read(ctx context.Context, id chat.ChatID, in message) chat.Mes
 
 // addContent adds what a message's text leaves out.
 func addContent(in message, m *chat.Message) {
-	for _, block := range in.Blocks {
-		if in.BotID == "" && (in.Text == "" || block["type"] != "rich_text") { // which the text repeats
-			m.Text = rich.Lines(m.Text, rich.Text(block))
-		}
+	if in.BotID == "" {
+		m.Text = rich.Lines(m.Text, besides(in.Text, in.Blocks))
 	}
 	files := slices.Clone(in.Files)
 	for _, shared := range in.Attachments {
-		words := rich.Lines(shared.Pretext, shared.Title, shared.Text, rich.Text(shared.Fields))
-		switch blocks := rich.Text(shared.Blocks); {
+		words := plain(rich.Lines(shared.Pretext, shared.Title, shared.Link, shared.Text, rich.Text(shared.Fields)))
+		blocks := rich.Lines(rich.Text(shared.Blocks), rich.Text(shared.Actions))
+		switch {
 		case shared.IsShare || shared.TS != nil && strings.Contains(shared.From, "/archives/"):
-			m.Quote = rich.Lines(m.Quote, plain(cmp.Or(rich.Lines(words, blocks), shared.Fallback)))
+			for _, source := range shared.Shared {
+				blocks = rich.Lines(blocks, besides(shared.Text, source.Message.Blocks))
+			}
+			words = cmp.Or(rich.Lines(words, plain(blocks)), plain(shared.Fallback))
+			seconds, _ := strconv.ParseFloat(rich.Text(shared.TS), 64) // a string or a number
+			m.Quote = rich.Lines(m.Quote, rich.Forward(shared.Author, time.Unix(int64(seconds), 0), words))
 			files = append(files, shared.Files...)
 		case shared.From == "" && shared.Original == "": // a pasted table, say, and no link's preview
-			m.Text = rich.Lines(m.Text, plain(words), blocks)
+			m.Text = rich.Lines(m.Text, words, blocks)
 		}
 	}
 	for _, f := range files {
@@ -160,10 +167,30 @@ func addContent(in message, m *chat.Message) {
 	rich.Fill(m)
 }
 
-var bracketed = lazy.Regexp(`<[^<>]*>`)
+// besides returns the words of the blocks that a message's text does not repeat.
+func besides(text string, blocks []map[string]any) (words string) {
+	for _, block := range blocks {
+		if text == "" || block["type"] != "rich_text" {
+			words = rich.Lines(words, rich.Text(block))
+		}
+	}
+	return words
+}
+
+var (
+	bracketed = lazy.Regexp(`<[^<>]*>`)
+	// struckAndExceptions matches ~struck words~, or a stretch in which a tilde is only a tilde.
+	struckAndExceptions = lazy.Regexp("(?s)```.*?```|`[^`\n]*`|<[^<>]*>|~~+|" + `\B~[^\s~]([^~\n]*[^\s~])?~\B`)
+)
 
 // plain undoes what Slack did to the text that a person typed.
 func plain(text string) string {
+	text = struckAndExceptions().ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == '~' && match[1] != '~' {
+			return "~" + match + "~"
+		}
+		return match
+	})
 	return strings.TrimSpace(html.UnescapeString(bracketed().ReplaceAllStringFunc(text, func(tag string) string {
 		target, label, _ := strings.Cut(tag[1:len(tag)-1], "|")
 		switch {

@@ -55,7 +55,22 @@ func start(t *testing.T) (workspace, *slack.Adapter, *chattest.Sink) {
 func TestContract(t *testing.T) {
 	chattest.Run(t, func(t *testing.T) chattest.Harness {
 		w := newWorkspace(t)
+		change := func(id chat.MessageID, text string, attachments ...object) {
+			w.Push("change", "events_api", object{"event": object{"type": "message", "subtype": "message_changed", "channel": ops.Chat, "message": object{
+				"user": owner, "ts": id, "thread_ts": w.thread.Thread, "text": text, "edited": object{"user": owner}, "attachments": attachments}}})
+		}
 		return chattest.Harness{
+			Struck: func() { w.Say(w.thread, owner, "👋 ~Monday~ Tuesday") },
+			Forward: func() {
+				w.Write(w.thread, chattest.Fields(t, `{"user": "U00000OWN", "attachments": [{"is_share": true, "author_name": "Ann", "ts": "1767366240.000100",
+					"text": "Disk full", "message_blocks": [{"message": {"blocks": [{"type": "actions", "elements": [
+						{"type": "button", "text": {"type": "plain_text", "text": "Log"}, "url": "https://x.test/log"}]}]}}]}]}`))
+			},
+			ForwardTells: " from Ann, written Fri 2 Jan 2026 15:04 UTC",
+			Edit:         func(id chat.MessageID, text string) { change(id, text) },
+			Unfurl: func(id chat.MessageID, text string) {
+				change(id, text, object{"from_url": "https://x.test/", "title": "A page"})
+			},
 			New:      func() chat.Adapter { return w.adapter() },
 			Stranger: func() chat.Adapter { return connect(w.URL, "xoxb-revoked", slacktest.AppToken) },
 			Secrets:  []string{slacktest.BotToken, slacktest.AppToken, "xoxb-revoked"},

@@ -2,6 +2,7 @@ package telegram
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ import (
 const (
 	pollWait = 50 * time.Second
 	pageSize = 100 // of updates, which is Telegram's default and its most
+
+	anonymousLimit = 20 // of groups, since anyone can add the bot to one
 )
 
 // Run implements [chat.Adapter].
@@ -106,12 +109,28 @@ func (a *Adapter) receive(ctx context.Context, link *uplink.Link, updates []upda
 	for _, u := range updates {
 		if m, ok := a.read(u.Message); ok {
 			batch = append(batch, m)
+		} else if err := a.explainAnonymous(ctx, link, u.Message); err != nil {
+			return err
 		}
 	}
 	if batch == nil {
 		return nil
 	}
 	return link.Take(ctx, batch...)
+}
+
+// explainAnonymous says, once for a group, why what is written there in a chat's name is not heard.
+func (a *Adapter) explainAnonymous(ctx context.Context, link *uplink.Link, in *message) error {
+	f := chat.Finding{
+		Subject: fmt.Sprintf("did not hear an anonymous sender in the chat %q", in.Chat.ID),
+		Fix:     "Telegram does not say who it was: turn off Remain Anonymous in their admin rights, and write as a person, not as a channel",
+	}
+	if in.SenderChat == nil || in.Automatic || slices.Contains(a.anonymous, f) || len(a.anonymous) == anonymousLimit {
+		return nil
+	}
+	slog.Warn(f.Subject, "account", a.Account, "fix", f.Fix)
+	a.anonymous = append(a.anonymous, f)
+	return link.Report(ctx, a.anonymous...)
 }
 
 func (a *Adapter) pressed(ctx context.Context, sink chat.Sink, press *press) {

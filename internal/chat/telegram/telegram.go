@@ -35,6 +35,8 @@ type Adapter struct {
 	// offset, which only Run uses, confirms every update before it. It is not
 	// stored: repeats are harmless, and Telegram renumbers after a quiet week.
 	offset int64
+	// anonymous, which only Run uses, has a finding for each group with an unnamed sender.
+	anonymous []chat.Finding
 }
 
 // New returns an adapter, which does nothing until it is used.

@@ -2,6 +2,7 @@ package telegram_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +40,28 @@ func start(t *testing.T, layout chat.Layout) (*telegramtest.Server, *telegram.Ad
 func TestContract(t *testing.T) {
 	chattest.Run(t, func(t *testing.T) chattest.Harness {
 		server := telegramtest.New(t)
+		push := func(kind, format string, args ...any) {
+			server.Push(kind, server.Message(topic, owner, chattest.Fields(t, fmt.Sprintf(format, args...))))
+		}
 		return chattest.Harness{
+			Struck: func() {
+				push("message", `{"text": "👋 Monday Tuesday", "entities": [{"type": "strikethrough", "offset": 3, "length": 6}]}`)
+			},
+			Forward: func() {
+				push("message", `{"text": "Disk full", "forward_origin": {"type": "user", "date": %d, "sender_user": {"id": 7, "first_name": "Ann"}},
+					"reply_markup": {"inline_keyboard": [[{"text": "Log", "url": "https://x.test/log"}]]}}`, chattest.ForwardedAt)
+			},
+			ForwardTells: " from Ann, written Fri 2 Jan 2026 15:04 UTC",
+			Edit: func(id chat.MessageID, text string) {
+				push("edited_message", `{"message_id": %s, "text": %q}`, id, text)
+			},
+			Unfurl: func(id chat.MessageID, text string) {
+				push("edited_message", `{"message_id": %s, "text": %q, "link_preview_options": {"url": "https://x.test/"}}`, id, text)
+			},
+			Vote: func(id chat.MessageID) {
+				push("message", `{"checklist_tasks_done": {"marked_as_done_task_ids": [9],
+					"checklist_message": {"message_id": %s, "checklist": {"tasks": [{"id": 4, "text": "Soup"}, {"id": 9, "text": "Rice"}]}}}}`, id)
+			},
 			New:      func() chat.Adapter { return connect(server.URL, telegramtest.Token) },
 			Stranger: func() chat.Adapter { return connect(server.URL, "1:revoked") },
 			Secrets:  []string{telegramtest.Token, "1:revoked"},
@@ -90,7 +112,7 @@ func TestRepliesForwardsAndEdits(t *testing.T) {
 		t.Errorf("a reply outside topics came as %+v", m)
 	}
 	server.Push("message", server.Message(group, owner, object{"text": "/approve 3 once", "forward_origin": object{"type": "not invented yet"}}))
-	if m := sink.AwaitMessage(t, ""); m.Quote != "/approve 3 once" {
+	if m := sink.AwaitMessage(t, ""); m.Quote != "(forwarded message)\n/approve 3 once" {
 		t.Errorf("a forward came as %+v", m)
 	}
 	server.Push("edited_message", server.Message(group, owner, object{"text": "why not?", "message_id": reply["message_id"]}))

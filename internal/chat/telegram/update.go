@@ -4,14 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 	"strings"
-	"time"
-	"unicode/utf16"
 
 	"justin/internal/chat"
-	"justin/internal/chat/rich"
 	"justin/internal/lazy"
 )
 
@@ -30,25 +25,30 @@ type press struct {
 }
 
 type message struct {
-	ID         json.Number `json:"message_id"`
-	Topic      json.Number `json:"message_thread_id"` // also set on plain replies
-	InTopic    bool        `json:"is_topic_message"`
-	From       *user
-	SenderChat *struct{} `json:"sender_chat"`
-	Date       int64
-	Chat       struct {
-		ID    json.Number
-		Title string
-	}
+	ID              json.Number `json:"message_id"`
+	Topic           json.Number `json:"message_thread_id"` // also set on plain replies
+	InTopic         bool        `json:"is_topic_message"`
+	From            *user
+	SenderChat      *room `json:"sender_chat"`
+	Automatic       bool  `json:"is_automatic_forward"` // a channel's post, copied to its discussion group
+	Date            int64
+	Chat            room
 	Text, Caption   string
 	Entities        []entity
-	CaptionEntities []entity  `json:"caption_entities"`
-	Forwarded       *struct{} `json:"forward_origin"`
-	ReplyTo         *message  `json:"reply_to_message"`
-	ReplyElsewhere  *message  `json:"external_reply"`
-	Rich            any       `json:"rich_message"`
-	Quote           struct{ Text string }
+	CaptionEntities []entity               `json:"caption_entities"`
+	Forwarded       *origin                `json:"forward_origin"`
+	Origin          *origin                // only within ReplyElsewhere
+	ReplyTo         *message               `json:"reply_to_message"`
+	ReplyElsewhere  *message               `json:"external_reply"`
+	ReplyToStory    *struct{ Chat room }   `json:"reply_to_story"`
+	ReplyToTask     int                    `json:"reply_to_checklist_task_id"`
+	Rich            any                    `json:"rich_message"`
+	Quote           *message               // the part that a reply picks out, which has only text and entities
 	Created         *struct{ Name string } `json:"forum_topic_created"`
+	Keyboard        keyboard               `json:"reply_markup"`
+	Checklist       struct{ Tasks []task }
+	Ticked          *checklistChange `json:"checklist_tasks_done"`
+	Extended        *checklistChange `json:"checklist_tasks_added"`
 
 	Photo                         []file // one picture, smallest first
 	Document, Voice, Audio, Video file
@@ -79,6 +79,46 @@ type user struct {
 	ReadsAll  bool   `json:"can_read_all_group_messages"` // its privacy mode is off
 }
 
+// room is a chat. That of a person has their name in place of a title.
+type room struct {
+	user
+	Title string
+}
+
+func (r room) name() string { return cmp.Or(r.Title, r.person().Name) }
+
+// origin is where forwarded words come from. It has one of the four kinds of author.
+type origin struct {
+	Date       int64
+	User       room   `json:"sender_user"`
+	HiddenUser string `json:"sender_user_name"`
+	Group      room   `json:"sender_chat"`
+	Channel    room   `json:"chat"`
+	Signature  string `json:"author_signature"`
+}
+
+type keyboard struct {
+	Rows [][]button `json:"inline_keyboard"`
+}
+
+type button struct {
+	Text string `json:"text"`
+	Data string `json:"callback_data,omitempty"`
+	URL  string `json:"url,omitempty"`
+}
+
+type task struct {
+	ID   int
+	Text string
+}
+
+type checklistChange struct {
+	Of     *message `json:"checklist_message"`
+	Done   []int    `json:"marked_as_done_task_ids"`
+	Undone []int    `json:"marked_as_not_done_task_ids"`
+	Tasks  []task   // that were added
+}
+
 // entity marks a stretch of text.
 type entity struct {
 	Type, URL      string
@@ -92,108 +132,6 @@ type file struct {
 	Size int64  `json:"file_size"`
 }
 
-// read returns false for all but what a person wrote under their own name.
-func (a *Adapter) read(in *message) (chat.Message, bool) {
-	if in.From == nil || in.From.IsBot || in.SenderChat != nil || slices.ContainsFunc(slices.Collect(maps.Keys(in.fields)), notice().MatchString) {
-		return chat.Message{}, false
-	}
-	self := a.self.Load()
-	m := chat.Message{
-		ID:     chat.MessageID(in.ID),
-		Place:  a.placeOf(in),
-		Sender: in.From.person(),
-		Files:  in.files(),
-		At:     time.Unix(in.Date, 0),
-	}
-	text, mentioned, forAnotherBot := in.words(self.Username)
-	mentioned = mentioned || in.Rich != nil && strings.Contains(strings.ToLower(text), "@"+strings.ToLower(self.Username))
-	switch reply := in.ReplyTo; {
-	case in.Forwarded != nil: // someone else's words, which must not run as a command
-		m.Quote, text, mentioned, forAnotherBot = text, "", false, false
-	case in.ReplyElsewhere != nil: // brought in by the sender, like a forward
-		m.Quote, m.QuotedFiles = cmp.Or(in.Quote.Text, in.ReplyElsewhere.shared()), in.ReplyElsewhere.files()
-	case reply != nil && reply.Created != nil: // every message in a topic replies to its creation
-		m.Place.Title = reply.Created.Name
-	case reply != nil && reply.From != nil:
-		whole, _, _ := reply.words("")
-		m.Quote, m.QuotedFiles = cmp.Or(in.Quote.Text, whole), reply.files()
-		if reply.From.ID == self.ID {
-			mentioned = true
-		} else {
-			m.Quoted = chat.UserID(reply.From.ID)
-		}
-	}
-	if text == "/start" || strings.HasPrefix(text, "/start ") { // what Telegram sends when someone first opens the chat
-		text = "/help"
-	}
-	m.Text, m.Mentioned = text, mentioned
-	return m, !forAnotherBot
-}
-
-func (a *Adapter) placeOf(in *message) chat.Place {
-	place := a.place(chat.ChatID(in.Chat.ID), "")
-	place.Name = in.Chat.Title
-	if in.InTopic {
-		place.Thread = chat.ThreadID(in.Topic)
-	}
-	return place
-}
-
 func (u user) person() chat.User {
 	return chat.User{ID: chat.UserID(u.ID), Name: strings.TrimSpace(u.FirstName + " " + u.LastName)}
-}
-
-// words returns the text without the bot's name, and with hidden links shown.
-func (in *message) words(botName string) (text string, mentioned, forAnotherBot bool) {
-	units := utf16.Encode([]rune(cmp.Or(in.Text, in.Caption))) // in which entities are counted
-	var out strings.Builder
-	done := 0
-	for _, e := range slices.Concat(in.Entities, in.CaptionEntities) {
-		end := e.Offset + e.Length
-		if e.Offset < done || end < e.Offset || end > len(units) {
-			continue
-		}
-		part := string(utf16.Decode(units[e.Offset:end]))
-		command, name, addressed := strings.Cut(part, "@")
-		switch {
-		case (e.Type == "mention" || e.Type == "bot_command") && addressed && strings.EqualFold(name, botName):
-			part, mentioned = command, true
-		case e.Type == "bot_command" && addressed && e.Offset == 0:
-			forAnotherBot = true
-		case e.Type == "text_link":
-			part = "[" + part + "](" + e.URL + ")"
-		default:
-			continue
-		}
-		out.WriteString(string(utf16.Decode(units[done:e.Offset])) + part)
-		done = end
-	}
-	out.WriteString(string(utf16.Decode(units[done:])))
-	// A bare mention stays as it was typed, so that it is still a message.
-	return rich.Lines(cmp.Or(strings.TrimSpace(out.String()), in.Text), in.shared()), mentioned, forAnotherBot
-}
-
-// shared puts in words what people send instead of plain text or a file: a table, a poll, a place.
-func (in *message) shared() string {
-	if in.Rich != nil || in.Text != "" || in.files() != nil {
-		return rich.Text(in.Rich)
-	}
-	return cmp.Or(rich.Others(in.fields, envelope()), rich.Unknown)
-}
-
-func (in *message) files() (files []chat.Attachment) {
-	add := func(f file, name, mimeType string) {
-		if f.ID != "" {
-			files = append(files, chat.Attachment{Name: cmp.Or(f.Name, name), Type: cmp.Or(f.Type, mimeType), Size: f.Size, Ref: f.ID})
-		}
-	}
-	if len(in.Photo) > 0 {
-		add(in.Photo[len(in.Photo)-1], "photo.jpg", "image/jpeg")
-	}
-	add(in.Document, "file", "")
-	add(in.Voice, "voice.ogg", "audio/ogg")
-	add(in.Audio, "audio.mp3", "")
-	add(in.Video, "video.mp4", "video/mp4")
-	add(in.VideoNote, "video.mp4", "video/mp4")
-	return files
 }

@@ -17,7 +17,10 @@ import (
 	"github.com/gorilla/websocket"
 )
 
-const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent
+const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent | pollVotes
+
+// pollVotes are the intents for votes in servers and in DMs, which discordgo has no names for.
+const pollVotes discordgo.Intent = 1<<24 | 1<<25
 
 // Why a connection ends.
 var (

@@ -218,18 +218,45 @@ type Message struct {
 	Author       User                          `json:"author"`
 	Member       Member                        `json:"member"`
 	Content      string                        `json:"content"`
+	Written      time.Time                     `json:"timestamp"`
 	Edited       string                        `json:"edited_timestamp"`
 	Mentions     []User                        `json:"mentions"`
 	MentionRoles []ID                          `json:"mention_roles"`
 	Attachments  []discordgo.MessageAttachment `json:"attachments"`
 	Embeds       []discordgo.MessageEmbed      `json:"embeds"` // cards, in which bots say most of what they have to
 	Components   any                           `json:"components"`
-	Poll         any                           `json:"poll"`
+	Poll         *poll                         `json:"poll"`
 	Stickers     any                           `json:"sticker_items"`
 	RepliesTo    *Message                      `json:"referenced_message"`
 	Forwards     []struct {
 		Message Message `json:"message"`
 	} `json:"message_snapshots"`
+}
+
+type poll struct {
+	Question any `json:"question"`
+	Answers  []struct {
+		ID    int `json:"answer_id"`
+		Media any `json:"poll_media"`
+	} `json:"answers"`
+	Results struct {
+		Counts []struct{ ID, Count int } `json:"answer_counts"`
+	} `json:"results"`
+}
+
+func (p *poll) words() string {
+	if p == nil {
+		return ""
+	}
+	votes := map[int]int{}
+	for _, c := range p.Results.Counts {
+		votes[c.ID] = c.Count
+	}
+	text := rich.Text(p.Question)
+	for _, a := range p.Answers {
+		text = rich.Lines(text, rich.Votes(rich.Text(a.Media), votes[a.ID]))
+	}
+	return rich.Note("poll", text)
 }
 
 // written reports whether an account wrote the message, as opposed to Discord
@@ -247,7 +274,7 @@ func (m *Message) By(who ID) bool { return m.written() && m.Author.ID == who }
 
 // Words returns the content, with any poll, stickers and components.
 func (m *Message) Words() string {
-	return rich.Lines(m.Content, rich.Text(m.Components), rich.Others(map[string]any{"poll": m.Poll, "sticker": m.Stickers}, nil))
+	return rich.Lines(m.Content, rich.Text(m.Components), m.Poll.words(), rich.Others(map[string]any{"sticker": m.Stickers}, nil))
 }
 
 // Quotable returns the words that a reader sees in the message, with its
@@ -263,10 +290,15 @@ func (m *Message) Quotable() string {
 			lines = append(lines, rich.Text(e.Author), rich.Text(e.Image), rich.Text(e.Footer))
 		}
 	}
+	return rich.Lines(append(lines, m.Forwarded())...)
+}
+
+// Forwarded returns the words that the message forwards. Discord does not say whose they are.
+func (m *Message) Forwarded() (words string) {
 	for _, f := range m.Forwards {
-		lines = append(lines, f.Message.Quotable())
+		words = rich.Lines(words, rich.Forward("", f.Message.Written, f.Message.Quotable()))
 	}
-	return rich.Lines(lines...)
+	return words
 }
 
 // Files returns the attachments, with those of what the message forwards. Their URLs expire.

@@ -141,6 +141,22 @@ func (s *Server) Edit(channel, message, text string) {
 	s.broadcast("MESSAGE_UPDATE", c, s.messageEvent(c, *m))
 }
 
+// Unfurl gives a message the preview of a link.
+func (s *Server) Unfurl(channel, message string) {
+	defer s.change()()
+	c := s.channels[channel]
+	event := s.messageEvent(c, *c.message(message))
+	event["embeds"] = []object{{"type": "article", "title": "A page"}}
+	s.broadcast("MESSAGE_UPDATE", c, event)
+}
+
+// Vote has a person choose an answer in a poll.
+func (s *Server) Vote(channel, message string, from User, answer int) {
+	defer s.change()()
+	c := s.channels[channel]
+	s.broadcast("MESSAGE_POLL_VOTE_ADD", c, s.inGuild(c, object{"user_id": from.ID, "channel_id": channel, "message_id": message, "answer_id": answer}))
+}
+
 // Delete deletes a message.
 func (s *Server) Delete(channel, message string) {
 	defer s.change()()

@@ -1,0 +1,47 @@
+package chattest
+
+import "strings"
+
+func keepsStrikethrough(s *session) {
+	s.needs(s.Stranger != nil) // the board takes only text and files
+	s.Struck()
+	s.sink.AwaitMessage(s.T, "👋 ~~Monday~~ Tuesday")
+}
+
+func marksForward(s *session) {
+	s.needs(s.Forward != nil)
+	got := s.heardWith(s.Forward)
+	if !strings.HasPrefix(got, "\n(forwarded message"+s.ForwardTells+")\nDisk full") || !strings.Contains(got, "[Log](https://x.test/log)") {
+		s.Errorf("heard %q", got)
+	}
+}
+
+func hearsEachEdit(s *session) {
+	s.needs(s.Stranger != nil)
+	id := s.hear("Monday").ID
+	for _, text := range []string{"Tuesday", "Friday"} {
+		s.restart(func() {})
+		s.Edit(id, text)
+		if s.Unfurl != nil {
+			s.Unfurl(id, text)
+		}
+		s.hear("after " + text)
+		edits := s.sink.Await(s.T, "the edit", func(r Record) bool { return r.Edited != nil }).Edited
+		for _, m := range edits {
+			if m.ID != id || m.Text != text || m.Place.Address != s.At || m.Sender.ID != s.Person {
+				s.Errorf("the edit of %s to %q came as %+v", id, text, m)
+			}
+		}
+	}
+}
+
+func hearsVote(s *session) {
+	s.needs(s.Vote != nil)
+	id := s.hear("a poll").ID
+	s.Vote(id)
+	m := s.sink.Await(s.T, "the vote", func(r Record) bool { return len(r.Messages) == 3 }).Messages[2]
+	named := strings.Contains(m.Text, "option 2") || strings.Contains(m.Text, "Rice")
+	if !named || m.About != id || m.ID == id || m.ID == "" || m.Place.Address != s.At || m.Sender.ID != s.Person {
+		s.Errorf("the vote on %s came as %+v", id, m)
+	}
+}
