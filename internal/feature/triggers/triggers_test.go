@@ -379,3 +379,32 @@ func BenchmarkStorm(b *testing.B) {
 		})
 	}
 }
+
+func TestOldSubjectsAreForgottenUnlessTheirTicketsLive(t *testing.T) {
+	run(t, func(w *world) {
+		const day = 24 * time.Hour
+		kept := func(kind string) (n int) {
+			w.Do(func(tx *journal.Tx) { n = len(journal.Records[struct{}](tx, "trigger/ops/"+kind)) })
+			return n
+		}
+		for _, name := range []string{"Over", "Open", "JustClosed"} {
+			w.post(202, alert(name, "firing", 1))
+		}
+		w.Ticket(1).Retag(chat.Done)
+		w.WaitIdle()
+		w.Kill()
+		time.Sleep(100 * day)
+		w.Start()
+		w.Ticket(3).Retag(chat.Done)
+		w.WaitIdle()
+		w.post(202, alert("New", "firing", 1))
+		if subjects, days := kept("subject"), kept("used"); subjects != 3 || days != 1 {
+			t.Errorf("%d subjects and %d days are kept", subjects, days)
+		}
+		for ticket, name := range map[int64]string{2: "Open", 3: "JustClosed"} {
+			w.post(202, alert(name, "resolved", 1))
+			w.Ticket(ticket).Hear("Resolved")
+		}
+		w.wantTickets(4)
+	})
+}
