@@ -27,11 +27,12 @@ const (
 const lastInMonth = -1
 
 // calendar is a cron expression with what robfig/cron lacks: L as the day, and
-// a weekday such as 5L or 5#2.
+// a weekday such as 5L, 5#2 or +5.
 type calendar struct {
 	*cron.SpecSchedule
 	lastDay bool
-	week    int // which such weekday of the month: 0 for all, 1 to 5, or lastInMonth
+	both    bool // the day and the weekday must match, where else either would do
+	week    int  // which such weekday of the month: 0 for all, 1 to 5, or lastInMonth
 }
 
 var (
@@ -50,6 +51,7 @@ func ParseCron(expr string) (cron.Schedule, error) {
 		if c.lastDay = strings.EqualFold(fields[dayField], "L"); c.lastDay {
 			fields[dayField] = "28-31"
 		}
+		fields[weekdayField], c.both = strings.CutPrefix(fields[weekdayField], "+")
 		if nth := nthWeekday().FindStringSubmatch(fields[weekdayField]); nth != nil {
 			fields[weekdayField], c.week = nth[1], lastInMonth
 			if nth[2] != "" {
@@ -104,9 +106,13 @@ func (c calendar) hasWeekdays() bool { return c.Dow&wildcard == 0 }
 
 // Next returns the first slot after a time, or the zero time.
 func (c calendar) Next(after time.Time) time.Time {
-	t := c.SpecSchedule.Next(after)
+	spec := *c.SpecSchedule
+	if c.both {
+		spec.Dow |= wildcard // with which robfig/cron asks for both
+	}
+	t := spec.Next(after)
 	for !t.IsZero() && !c.picks(t) {
-		t = c.SpecSchedule.Next(t)
+		t = spec.Next(t)
 	}
 	return t
 }
@@ -139,7 +145,7 @@ func vetCron(expr string, c calendar) error {
 		}
 	}
 	switch {
-	case c.hasDays() && c.hasWeekdays():
+	case c.hasDays() && c.hasWeekdays() && !c.both:
 		return fmt.Errorf(`cron %q fires on those days and also on every such weekday; leave * as the day, `+
 			`and write the first Monday as 1#1 or the last Friday as 5L`, expr)
 	case fields[dayField] == "31" && fields[monthField] == "*":

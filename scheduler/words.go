@@ -102,6 +102,8 @@ func (c calendar) dayWords() string {
 		return "on the last " + weekdays + of
 	case c.week > 0:
 		return "on the " + humanize.Ordinal(c.week) + " " + weekdays + of
+	case c.hasDays() && c.hasWeekdays() && c.both:
+		return "on the " + dates + of + " if it is " + weekdays
 	case c.hasDays() && c.hasWeekdays():
 		return "every " + weekdays + in + " and on the " + dates + of
 	case c.hasDays():
