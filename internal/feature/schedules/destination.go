@@ -9,6 +9,7 @@ import (
 	"justin/internal/chat"
 	"justin/internal/chat/accounts"
 	"justin/internal/journal"
+	"justin/mindsets"
 )
 
 // Destination is where a job posts. The zero value is its mindset's usual place.
@@ -35,9 +36,10 @@ func (j *Jobs) resolve(tx *journal.Tx, job Job) (chat.Place, journal.PersonID, e
 		}
 	}
 	account, err := j.account(tx, job)
-	if errors.Is(err, errNoOwner) {
-		if home, _ := j.assistant.Place(j.assistant.Settings().Roster.Default); j.local(home) {
-			return home, journal.Everyone, nil
+	noDM := errors.Is(err, errNoOwner) || err == nil && !writesToOwner(tx, account)
+	if to.Chat == "" && to.User == "" && noDM {
+		if place, err := j.localChannel(); err != nil || place.Chat != "" {
+			return place, journal.Everyone, err
 		}
 	}
 	if err != nil {
@@ -69,8 +71,8 @@ func audienceAt(tx *journal.Tx, at chat.Address) journal.PersonID {
 	return journal.Owner
 }
 
-// usualChannel returns the mindset's channel or, for one that is not separate,
-// the default mindset's. It is the zero value if there is none.
+// usualChannel returns the mindset's channel on the ticket board or, for one that is
+// not separate, the default mindset's. It is the zero value if there is none.
 func (j *Jobs) usualChannel(job Job) (chat.Place, error) {
 	roster, homes := j.assistant.Settings().Roster, []journal.MindsetID{job.Mindset}
 	if m, _ := roster.Get(job.Mindset); m.Shares() {
@@ -80,15 +82,40 @@ func (j *Jobs) usualChannel(job Job) (chat.Place, error) {
 		switch place, known := j.assistant.Place(id); {
 		case !known:
 			return place, errNotYet
-		case place.Kind == chat.Channel && !j.local(place) && cmp.Or(job.To.Account, place.Account) == place.Account:
+		case place.Kind == chat.Channel && j.onBoard(id, place) && cmp.Or(job.To.Account, place.Account) == place.Account:
 			return place, nil
 		}
 	}
 	return chat.Place{}, nil
 }
 
-// local reports whether a place is on justin's own board, where nobody is notified.
-func (j *Jobs) local(place chat.Place) bool { return j.dms.manager.State(place.Account).Local }
+// onBoard reports whether a binding gives a mindset a place on a service that holds
+// tickets. Any other group is just one that the bot listens in, and may have anyone as its readers.
+func (j *Jobs) onBoard(id journal.MindsetID, place chat.Place) bool {
+	account := j.dms.manager.State(place.Account)
+	_, holdsTickets := account.Adapter.(chat.Poster)
+	return holdsTickets && !account.Local && slices.ContainsFunc(j.assistant.Settings().Roster.Bindings, func(b mindsets.Binding) bool {
+		return b.Mindset == id && b.Covers(place.Account) && account.Found.Channels[b.Chat].Address == place.Address
+	})
+}
+
+// localChannel returns the default mindset's channel on justin's own board, or the
+// zero value. Nobody is notified there, so it is the last resort.
+func (j *Jobs) localChannel() (chat.Place, error) {
+	for _, account := range j.dms.manager.States() {
+		if account.Local && !account.Ended && !account.Arranged {
+			return chat.Place{}, errNotYet
+		} else if account.Local {
+			return account.Found.Channels[string(j.assistant.Settings().Roster.Default)], nil
+		}
+	}
+	return chat.Place{}, nil
+}
+
+func writesToOwner(tx *journal.Tx, account accounts.State) bool {
+	_, writes := account.Adapter.(chat.Messenger)
+	return writes && tx.UserOn(account.Account.Service, journal.Owner).ID != ""
+}
 
 // account returns the destination's account once it knows its surroundings. If
 // none is named, it is the first that can write to the owner.
@@ -98,8 +125,7 @@ func (j *Jobs) account(tx *journal.Tx, job Job) (accounts.State, error) {
 		if to.Account != (chat.Account{}) {
 			return st.Account == to.Account
 		}
-		_, writes := st.Adapter.(chat.Messenger)
-		return !st.Ended && (!st.Arranged || writes && tx.UserOn(st.Account.Service, journal.Owner).ID != "")
+		return !st.Ended && (!st.Arranged || writesToOwner(tx, st))
 	})
 	switch {
 	case i < 0 && to.Account == chat.Account{}:

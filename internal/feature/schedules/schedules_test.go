@@ -11,6 +11,7 @@ import (
 	"justin/internal/assistant/budget"
 	"justin/internal/chat"
 	"justin/internal/feature/schedules"
+	"justin/internal/intake"
 	"justin/internal/journal"
 	"justin/internal/model/modeltest"
 	"justin/mindsets"
@@ -287,4 +288,50 @@ func TestTheDigestNeedsNoModelAndSkipsAnEmptyBoard(t *testing.T) {
 		}
 		w.want("calls", w.calls(), 1)
 	})
+}
+
+func TestAJobWithNoDestinationStaysOutOfGroups(t *testing.T) {
+	for _, name := range []string{"listed", "bound", "listed on the board's service"} {
+		t.Run(name, func(t *testing.T) {
+			scenario(t, nil, hourly(schedules.Job{Action: schedules.Post, Text: "Your balance."}), func(w *world) {
+				service := w.Chat
+				if name != "listed on the board's service" {
+					service = w.AddService("telegram")
+					service.Plain = true
+				}
+				group, account := service.Channel("family"), service.Account()
+				w.adjust = func(s *assistant.Settings) {
+					s.Roster.Bindings = nil
+					s.Access[account] = intake.Access{Rules: []chat.Rule{{Chat: "family"}}}
+					if name == "bound" {
+						s.Roster.Bindings = []mindsets.Binding{{Mindset: "main", Service: account.Service, Chat: "family"}}
+					}
+				}
+				w.Start()
+				w.pass(time.Hour)
+				w.want("posts in the group", group.Times(""), 0)
+				w.want("posts to the owner", w.notices().Times("Your balance."), 1)
+			})
+		})
+	}
+}
+
+func TestAJobForAnOwnerWhoIsNotKnownGoesToTheLocalBoard(t *testing.T) {
+	telegram := chat.Account{Service: "telegram", ID: "default"}
+	for _, to := range []schedules.Destination{{Account: telegram}, {Account: telegram, Owner: true}} {
+		scenario(t, nil, hourly(schedules.Job{Action: schedules.Post, Text: "Your balance.", To: to}), func(w *world) {
+			service, board := w.AddService(telegram.Service), w.AddService("board")
+			service.Plain = true
+			group, home := service.Channel("family"), board.Channel("main")
+			w.adjust = func(s *assistant.Settings) {
+				s.Accounts[2].Local = true
+				s.Access[telegram] = intake.Access{Rules: []chat.Rule{{Chat: "family"}}}
+				s.Roster.Bindings = []mindsets.Binding{{Mindset: "main", Service: "board", Chat: "main"}}
+			}
+			w.Start()
+			w.pass(time.Hour)
+			w.want("posts in the group", group.Times(""), 0)
+			w.want("posts on the board", home.Times("Your balance."), 1)
+		})
+	}
 }
