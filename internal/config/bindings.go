@@ -114,6 +114,9 @@ func (r *reader) accountFor(mindset journal.MindsetID, service chat.Service) cha
 // destination reads the keys accountId, to and threadId of v.
 func (r *reader) destination(v value, mindset journal.MindsetID, service chat.Service) (d schedules.Destination) {
 	account, to := v.Get("accountId"), v.Get("to").Text()
+	if d.Owner = to == "owner"; d.Owner {
+		to = ""
+	}
 	prefix, rest, _ := strings.Cut(to, ":")
 	if named := serviceOf(prefix); named != "" {
 		service, to = cmp.Or(service, named), rest

@@ -15,16 +15,22 @@ import (
 // BuiltIn reports whether a provider needs no entry in models.providers.
 func BuiltIn(provider string) bool { return slices.Contains(providers.BuiltIn(), provider) }
 
+// NoAddress as a provider's baseUrl keeps it from being called, even if it has a key.
+const NoAddress = "off"
+
 func (r *reader) readProviders(section value) {
 	r.Providers = map[string]providers.Provider{}
 	for name, v := range section.Entries() {
 		p := providers.Provider{
-			BaseURL: strings.TrimRight(v.Get("baseUrl").URL(), "/"),
+			BaseURL: NoAddress,
 			APIKey:  v.Get("apiKey").Secret(),
 			API:     choose(v.Get("api"), "", providers.OpenAI, providers.Responses, providers.Anthropic, providers.Ollama),
 			Headers: v.Get("headers").Table(),
 			Timeout: v.Get("timeoutSeconds").Duration(0, time.Second),
 			Models:  schema.Each(v.Get("models").As("provider model"), readProviderModel),
+		}
+		if address := v.Get("baseUrl"); address.Raw() != NoAddress {
+			p.BaseURL = strings.TrimRight(address.URL(), "/")
 		}
 		if strings.EqualFold(v.Get("api").Text(), googleAPI) && p.BaseURL != "" {
 			p.BaseURL = strings.TrimSuffix(p.BaseURL, "/openai") + "/openai"

@@ -24,7 +24,7 @@ func (r *reader) readHeartbeat(mindset journal.MindsetID, v value) (schedules.Jo
 	beat.Model, beat.Effort = r.jobModel(v)
 	beat.Silent = target == "none"
 	beat.To = r.destination(v, mindset, serviceOf(string(target)))
-	beat.To.Owner = target == "owner" && beat.To.Chat == "" && beat.To.User == ""
+	beat.To.Owner = beat.To.Owner || target != "" && beat.To.Chat == "" && beat.To.User == ""
 	return beat, v.IsSet() && beat.Rule.Every != 0 && beat.Rule.Hours.Start != beat.Rule.Hours.End
 }
 

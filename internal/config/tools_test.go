@@ -52,7 +52,7 @@ func TestWhatEachPolicyAllows(t *testing.T) {
 		{"dev", "{}", "{allow: [group:runtime, group:memory, group:automation, group:messaging]}", "exec search remember remind reminders attach"},
 		{"dev", "{}", "{allow: [group:sessions, 'mail__*']}", "ticket_create ticket_update ticket_read mail__Send"},
 		{"dev", "{}", "{allow: [sessions_spawn, sessions_list, memory_get, message]}", "ticket_create ticket_read search attach"},
-		{"dev", "{}", "{allow: [group:openclaw], deny: [group:tickets, cron]}", "remember search web_search web_fetch browser attach"},
+		{"dev", "{}", "{allow: [group:openclaw], deny: [group:tickets, cron]}", "remember search web_search web_fetch browser attach propose"},
 	} {
 		source := fmt.Sprintf("tools: %s\nagents: {list: [{id: %s, tools: %s}]}", test.global, test.id, test.own)
 		got, want := named(parse(t, source).Mindsets[0].Tools, true), strings.Fields(test.want)
@@ -69,4 +69,17 @@ func TestAToolNeedsACapabilityThatAProfileHas(t *testing.T) {
 		}
 	}
 	equal(t, withheld(mindsets.Policy{}), []string(nil))
+}
+
+func TestOpenClawsWidestGroupHoldsItsOthers(t *testing.T) {
+	denied := func(group string) []string {
+		return withheld(parse(t, "agents: {list: [{id: a, tools: {deny: ['group:"+group+"']}}]}").Mindsets[0].Tools)
+	}
+	for group := range strings.FieldsSeq("sessions memory web ui automation messaging agents") {
+		for _, tool := range denied(group) {
+			if !slices.Contains(denied("openclaw"), tool) {
+				t.Errorf("group:openclaw lacks %s of group:%s", tool, group)
+			}
+		}
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"justin/internal/config"
 	"justin/internal/paths"
 	"justin/internal/text/document"
+	"justin/skills"
 )
 
 // agent is an entry of the source. The default one comes first.
@@ -144,9 +145,9 @@ func (im *importer) carryIdentity(a agent) {
 }
 
 func (im *importer) carrySkills() {
-	skills := im.root.Get("skills")
+	section := im.root.Get("skills")
 	roots := []string{filepath.Join(filepath.Dir(im.Source), ".agents", "skills"), filepath.Join(im.Source, "skills")}
-	for _, dir := range skills.Get("load").Take("extraDirs").Texts() {
+	for _, dir := range section.Get("load").Take("extraDirs").Texts() {
 		if found := im.locate(dir); found != "" && !paths.Holds(found, im.Source) {
 			roots = append(roots, found)
 		} else {
@@ -156,7 +157,7 @@ func (im *importer) carrySkills() {
 	for _, root := range roots {
 		im.copyTree(root, "skills", true)
 	}
-	for name, entry := range skills.Get("entries").Entries() {
+	for name, entry := range section.Get("entries").Entries() {
 		keys := cmp.Or(entry.Take("env"), document.Mapping())
 		if key := entry.Take("apiKey"); key != nil {
 			keys.Set(cmp.Or(im.primaryVariable(name), upperSlug(name)+"_API_KEY"), key)
@@ -169,6 +170,21 @@ func (im *importer) carrySkills() {
 		}
 		if entry.Text("enabled") == "true" {
 			entry.Take("enabled")
+		}
+	}
+}
+
+// noteSkills names those with always set, which OpenClaw only listed.
+func (im *importer) noteSkills() {
+	for _, f := range im.files {
+		if filepath.Base(f.from) != "SKILL.md" {
+			continue
+		}
+		offers, _, _ := skills.Offers(filepath.Dir(f.from)) // justin skills reports one that cannot be read
+		for _, skill := range offers {
+			if skill.Always && !off(im.root.Get("skills", "entries", skill.Name)) {
+				im.differs("the skill "+skill.Name, "its %d bytes join every prompt, which costs more; remove always from %s to have it read when needed", len(skill.Body), f.to)
+			}
 		}
 	}
 }
@@ -190,8 +206,9 @@ func (im *importer) carryHeartbeats() {
 	defaults := im.root.Get("agents", "defaults")
 	only := slug(defaults.Get("heartbeat").Take("agentId").Text())
 	beats := []*document.Node{defaults.Get("heartbeat")}
+	ownBeats := slices.ContainsFunc(im.agents, func(a agent) bool { return a.Get("heartbeat") != nil })
 	for _, a := range im.agents {
-		if a.id == only {
+		if a.id == only && !ownBeats {
 			a.Section("heartbeat")
 		}
 		beats = append(beats, a.Get("heartbeat"))
@@ -201,16 +218,22 @@ func (im *importer) carryHeartbeats() {
 	if exists(filepath.Join(im.Source, "state", "openclaw.sqlite")) {
 		usual = "owner"
 	}
+	every := "30m"
+	if im.hasClaudePlan() {
+		every = "1h"
+	}
 	muted := false
 	im.root.Get("channels").Walk(func(s *document.Place) { muted = muted || s.Key == "showAlerts" && s.Value == "false" })
 	for _, beat := range beats {
 		// Each is spelled out, so that none is tidied away as empty or outlives a model that it inherits.
-		for _, key := range [][2]string{{"every", "30m"}, {"target", usual}, {"model", ""}, {"directPolicy", ""}} {
+		for _, key := range [][2]string{{"every", every}, {"target", usual}, {"model", ""}, {"directPolicy", ""}} {
 			beat.Set(key[0], document.Text(cmp.Or(beat.Text(key[0]), beats[0].Text(key[0]), key[1])))
 		}
 		if target := beat.Text("target"); !slices.Contains([]string{"", "none", "last", "owner"}, target) && !connects(target) {
 			beat.Set("target", document.Text("owner")).Set("to", nil).Set("accountId", nil)
-			im.differs("heartbeat", "justin does not connect to %s, so it reports in the owner's DM", target)
+			im.differs("heartbeat", "justin does not connect to %s, so it reports "+toOwner, target)
+		} else if (target == "last" || connects(target)) && beat.Get("to") == nil {
+			im.differs("heartbeat", "it named no chat, so it reports "+toOwner)
 		}
 		if beat.Text("directPolicy") == "block" && !strings.HasPrefix(beat.Text("to"), "channel:") {
 			beat.Set("target", document.Text("none"))

@@ -27,6 +27,19 @@ func (a account) setting(key, older string) *document.Node {
 	return cmp.Or(a.own.Get(key), a.own.Get("dm", older), a.section.Get(key), cmp.Or(a.own.Get("dm"), a.section.Get("dm")).Get(older))
 }
 
+// senders returns the account's allowFrom. On Telegram, its own "*" does not open what its section keeps to some people.
+func (a account) senders() *document.Node {
+	anyone := func(entry string) bool { return strings.TrimSpace(entry) == "*" }
+	own, shared := a.own.Get("allowFrom").Texts(), a.section.Get("allowFrom")
+	if a.service != config.Telegram || a.own == a.section || !slices.ContainsFunc(own, anyone) || len(slices.DeleteFunc(shared.Texts(), anyone)) == 0 {
+		return a.setting("allowFrom", "allowFrom")
+	}
+	if own = slices.DeleteFunc(own, anyone); len(own) > 0 {
+		return document.List(own...)
+	}
+	return shared
+}
+
 // places returns the guilds, channels, groups or teams that the account lists.
 func (a account) places() *document.Node { return a.setting(config.PlacesKey(a.service), "") }
 
@@ -54,8 +67,9 @@ func (im *importer) carryChannels() {
 				im.switchOff(a.own, name+"/"+a.id, why)
 			}
 		}
-		if im.pluginOff(name) {
-			im.switchOff(section, "channels."+name, "its plugin was off")
+		// Telegram's is the one plugin that OpenClaw bundles, so its own enabled: true outranks plugins.allow.
+		if im.pluginOff(name) || im.pluginLeftOut(name) && (name != string(config.Telegram) || section.Text("enabled") != "true") {
+			im.switchOff(section, "channels."+name, "its plugin was off, or not in plugins.allow")
 		}
 		for _, n := range append(accounts, account{own: section}) {
 			n.own.Set("allowFrom", nil).Set("dmPolicy", nil).Set("groupAllowFrom", nil).Set("groupPolicy", nil)
@@ -149,7 +163,7 @@ func (im *importer) accounts(service chat.Service, section *document.Node) []acc
 
 // access returns the keys that say who is heard, spelled out so that no default of justin's applies.
 func (im *importer) access(a account, defaultPolicy string) *document.Node {
-	listed := im.people(a.service, a.setting("allowFrom", "allowFrom"))
+	listed := im.people(a.service, a.senders())
 	named := slices.DeleteFunc(slices.Clone(listed), func(id chat.UserID) bool { return id == "*" })
 	dmPolicy, direct := "allowlist", named
 	switch a.setting("dmPolicy", "policy").Text() {

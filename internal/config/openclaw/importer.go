@@ -2,7 +2,6 @@ package openclaw
 
 import (
 	"cmp"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"justin/internal/config/env"
+	"justin/internal/config/openclaw/source"
 	"justin/internal/paths"
 	"justin/internal/text/document"
 )
@@ -26,33 +26,31 @@ type importer struct {
 	err     error // the first failure to read the source
 
 	agents     []agent
-	existing   map[string]string  // the home's .env
-	secretRefs *document.Node     // secrets.providers and secrets.defaults
-	planned    map[string]bool    // files, by their path in the home
-	databases  map[string]*sql.DB // by file, each opened once
-	copies     []string           // temporary folders, of databases that were in use
-	mcporters  []string           // the MCP servers that came from mcporter
-	plans      []string           // see subscribed
+	existing   map[string]string // the home's .env
+	secretRefs *document.Node    // secrets.providers and secrets.defaults
+	planned    map[string]bool   // files, by their path in the home
+	databases  source.Databases
+	mcporters  []string // the MCP servers that came from mcporter
+	plans      []string // see subscribed
 }
 
 // NewPlan works out the import of source, which is OpenClaw's folder, its
 // configuration file, or "" for the usual place. environ is as from [os.Environ].
 func NewPlan(source, home string, environ []string) (*Plan, error) {
 	im := &importer{
-		Plan:      &Plan{Home: resolve(home), variables: map[string]string{}},
-		environ:   environ,
-		planned:   map[string]bool{},
-		databases: map[string]*sql.DB{},
+		Plan:    &Plan{Home: resolve(home), variables: map[string]string{}},
+		environ: environ,
+		planned: map[string]bool{},
 	}
-	defer im.closeDatabases()
+	defer im.databases.Close()
 	if err := im.read(source); err != nil {
 		return nil, err
 	}
 	for _, step := range []func(){
 		im.dropServices, im.noteChanges, im.carryVariables,
 		im.findAgents, im.carryTeam, im.carrySandboxes, im.carryAgents, im.carrySkills, im.carryJobs, im.carryHooks, im.carryModels,
-		im.carryHeartbeats, im.carryChannels, im.carryBindings, im.carryServers, im.carryPlugins,
-		im.dropInert, im.moveSecrets, im.moveCopies, im.dropFaults, im.avoidCharges, im.closeServers, im.narrowOwners, im.finish,
+		im.carryRoutes, im.carryHeartbeats, im.carryChannels, im.carryBindings, im.carryServers, im.carryPlugins, im.noteSkills,
+		im.dropInert, im.moveSecrets, im.moveCopies, im.dropFaults, im.avoidCharges, im.closeServers, im.narrowOwners, im.noteIdleJobs, im.finish,
 	} {
 		step()
 		if im.err != nil {
@@ -62,19 +60,19 @@ func NewPlan(source, home string, environ []string) (*Plan, error) {
 	return im.Plan, nil
 }
 
-func (im *importer) read(source string) (err error) {
-	file := im.findConfiguration(source)
+func (im *importer) read(from string) (err error) {
+	file := im.findConfiguration(from)
 	if file == "" {
-		return fmt.Errorf("there is no openclaw.json in %s; name the folder that holds it", cmp.Or(source, "~/.openclaw"))
+		return fmt.Errorf("there is no openclaw.json in %s; name the folder that holds it", cmp.Or(from, "~/.openclaw"))
 	}
 	if paths.Holds(im.Source, im.Home) {
 		return fmt.Errorf("justin's home %s is inside OpenClaw's, which an import never writes to; choose another", im.Home)
 	}
-	in := includer{roots: []string{resolve(filepath.Dir(file))}}
+	roots := []string{resolve(filepath.Dir(file))}
 	for _, root := range filepath.SplitList(im.getenv("OPENCLAW_INCLUDE_ROOTS")) {
-		in.roots = append(in.roots, resolve(root))
+		roots = append(roots, resolve(root))
 	}
-	if im.root, err = in.read(file, 0); err != nil {
+	if im.root, err = source.ReadConfiguration(file, roots); err != nil {
 		return err
 	}
 	if !im.root.IsMapping() {
@@ -171,6 +169,29 @@ func (im *importer) optional(path ...string) *document.Node {
 	return n
 }
 
+// query returns rows from a database of the source. A failure is the import's.
+func (im *importer) query(file, query string) [][]string {
+	rows, err := im.databases.Query(file, query)
+	if err != nil {
+		im.fail(fmt.Errorf("reading %s: %w; stop OpenClaw and import again", file, err))
+	}
+	return rows
+}
+
+// state queries OpenClaw's shared database.
+func (im *importer) state(query string) [][]string {
+	return im.query(filepath.Join(im.Source, "state", "openclaw.sqlite"), query)
+}
+
+// stored parses a JSON document from a database.
+func (im *importer) stored(text string) *document.Node {
+	n, err := document.ParseJSON5(text)
+	if err != nil {
+		im.skip("a record in OpenClaw's database", "it is not valid JSON")
+	}
+	return n
+}
+
 func (im *importer) getenv(name string) string {
 	for _, pair := range im.environ {
 		if value, ok := strings.CutPrefix(pair, name+"="); ok {
@@ -190,6 +211,18 @@ func note(notes *[]Note, what, why string, args ...any) {
 	if n := (Note{what, fmt.Sprintf(why, args...)}); !slices.Contains(*notes, n) {
 		*notes = append(*notes, n)
 	}
+}
+
+// label is a place's path with each list's entries named, as an index tells a reader little.
+func label(s *document.Place) string {
+	switch {
+	case s.Parent == nil:
+		return ""
+	case !s.Parent.IsList():
+		return strings.TrimPrefix(label(s.Parent)+"."+s.Key, ".")
+	}
+	name := strings.Fields(cmp.Or(s.Text("id"), s.Text("agentId")) + " " + s.Text("match", "channel") + " " + s.Text("match", "peer", "id"))
+	return label(s.Parent) + strings.TrimSuffix(fmt.Sprint(name), "[]")
 }
 
 func off(section *document.Node) bool { return section.Text("enabled") == "false" }

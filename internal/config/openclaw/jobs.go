@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"justin/internal/config"
 	"justin/internal/config/env"
 	"justin/internal/sandbox"
 	"justin/internal/text/document"
@@ -16,6 +17,8 @@ import (
 
 // quietly ends the text of a job whose answer OpenClaw sent nowhere.
 const quietly = "\n\nUnless something needs a person, answer with just NO_REPLY."
+
+const toOwner = "to your DM if justin knows who you are (commands.ownerAllowFrom), or else to the local board"
 
 func (im *importer) carryJobs() {
 	var jobs []*document.Node
@@ -68,9 +71,17 @@ func (im *importer) job(id string, job *document.Node) (out *document.Node, why 
 	if why := im.schedule(out, job); why != "" {
 		return nil, why
 	}
-	if mode := job.Text("delivery", "mode"); mode == "none" || mode == "webhook" || payload.Text("deliver") == "false" {
-		words += quietly
-		im.differs("jobs that announced nothing", "they are told to stay silent unless a person is needed, and call no webhook")
+	place := destination(job)
+	switch mode := job.Text("delivery", "mode"); {
+	case mode == "webhook":
+		place = document.Text("owner")
+		im.switchOff(out, "the job "+id, "justin calls no webhook, so its answers would go "+toOwner)
+	case mode == "none" || deliverySetting(job, "deliver").Text() == "false":
+		place, words = document.Text("owner"), words+quietly
+		im.differs("the job "+id, "it announced nothing, and now writes only if a person is needed, "+toOwner)
+	case place.Text("to") == "":
+		place.Set("to", document.Text("owner")).Set("threadId", nil)
+		im.differs("the job "+id, "it named no chat, so it writes "+toOwner)
 	}
 	out.Set("model", cmp.Or(payload.Get("model"), job.Get("model"))).Set("effort", cmp.Or(payload.Get("thinking"), job.Get("thinking")))
 	if cmp.Or(payload.Get("fallbacks"), payload.Get("timeoutSeconds"), payload.Get("lightContext"), job.Get("pacing")) != nil {
@@ -87,7 +98,7 @@ func (im *importer) job(id string, job *document.Node) (out *document.Node, why 
 		out.Set("command", document.Text(strings.Join(names(payload.Get("argv").Texts(), sandbox.Quote), " "))).Set("action", document.Text("post"))
 		im.switchOff(out, "the job "+id, "it would be a watch, which runs at once, in the sandbox, and posts only of a change")
 	}
-	return out.Set("mindset", document.Text(a.id)).Set("destination", destination(job)).Set("text", document.Text(env.Escape(words))), ""
+	return out.Set("mindset", document.Text(a.id)).Set("destination", place).Set("text", document.Text(env.Escape(words))), ""
 }
 
 func (im *importer) schedule(out, job *document.Node) (why string) {
@@ -129,21 +140,23 @@ func (im *importer) schedule(out, job *document.Node) (why string) {
 // destination returns where a job's answer went, if that can be told.
 func destination(job *document.Node) *document.Node {
 	origin := sessionPlace(cmp.Or(job.Text("sessionKey"), strings.TrimPrefix(job.Text("sessionTarget"), "session:")))
-	setting := func(key string) *document.Node {
-		return cmp.Or(job.Get("delivery", key), job.Get("payload", key), job.Get(key))
-	}
-	service := cmp.Or(setting("channel"), setting("provider"))
+	service := cmp.Or(deliverySetting(job, "channel"), deliverySetting(job, "provider"))
 	if service.Text() == "last" || service == nil {
 		service = origin.Get("channel")
 	}
-	place := document.Mapping().Set("channel", service).Set("to", setting("to"))
+	place := document.Mapping().Set("channel", service).Set("to", deliverySetting(job, "to"))
 	if place.Get("to") == nil && origin.Text("channel") == service.Text() {
 		place = origin
 	}
 	for _, key := range []string{"accountId", "threadId"} {
-		place.Set(key, cmp.Or(setting(key), place.Get(key)))
+		place.Set(key, cmp.Or(deliverySetting(job, key), place.Get(key)))
 	}
 	return place
+}
+
+// deliverySetting also looks where older jobs have it.
+func deliverySetting(job *document.Node, key string) *document.Node {
+	return cmp.Or(job.Get("delivery", key), job.Get("payload", key), job.Get(key))
 }
 
 // sessionPlace reads agent:ID:SERVICE[:ACCOUNT]:KIND:PEER[:thread:ID].
@@ -172,6 +185,15 @@ func sessionPlace(key string) *document.Node {
 		kind = "user"
 	}
 	return place.Set("to", document.Text(kind+":"+peer)).Set("threadId", document.Text(thread))
+}
+
+// noteIdleJobs names those that write through an account which is missing or off.
+func (im *importer) noteIdleJobs() {
+	for _, job := range im.loaded.Jobs {
+		if to := job.To.Account; to.Service != "" && !slices.ContainsFunc(im.loaded.Accounts, func(a config.Account) bool { return a.Account == to }) {
+			im.differs("the "+job.Name, "it does not run until the account %s is there and on", to)
+		}
+	}
 }
 
 // carryHooks makes a trigger of each path under hooks, with the same token.

@@ -22,7 +22,7 @@ func (im *importer) noteChanges() {
 			for pattern := range strings.FieldsSeq(patterns) {
 				pattern, value, exact := strings.Cut(pattern, "=")
 				if how != "" && matches(pattern, key) && (!exact || matches(value, s.Value)) {
-					im.differs(s.Path, "%s", how)
+					im.differs(label(s), "%s", how)
 				}
 			}
 		}
@@ -127,7 +127,7 @@ func (im *importer) avoidCharges() {
 		case m.Runtime.Name != "":
 		case m.Model == "":
 			im.differs("the model of "+a.id, "it is justin's default for the first key in .env, billed by use; set model to choose")
-		case onPlan && runtime != "":
+		case onPlan && runtime != "" && !im.closedProvider(provider):
 			a.Set("runtime", document.Text(runtime))
 			im.differs("the model of "+a.id, "%s runs it, to keep your subscription; see justin runtime, or remove its runtime to pay by API key", runtime)
 		}

@@ -2,6 +2,7 @@ package openclaw_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"justin/internal/config"
 	"justin/internal/config/openclaw"
 	"justin/internal/feature/schedules"
+	"justin/internal/model"
 	"justin/internal/model/providers"
 	"justin/internal/tools/catalog"
 	"justin/mindsets"
@@ -275,4 +277,159 @@ func TestMcportersServersNeedWhatMcporterNeeded(t *testing.T) {
 		return []any{m.Tools.Allows(catalog.Tool{Name: "own__x", Capability: catalog.MCP}), m.Tools.Allows(catalog.Tool{Name: "db__x", Capability: catalog.MCP})}
 	}), []string{"true true", "true false", "true false"})
 	equal(t, [][]string{got.MCP["db"].Exclude, got.MCP["none"].Exclude, got.MCP["one"].Include}, [][]string{{"drop"}, {"*"}, {"get"}})
+}
+
+func bringJob(t *testing.T, job string) outcome {
+	t.Helper()
+	return bring(t, folder(t, files{
+		"openclaw.json":  `{channels: {telegram: {botToken: "t", groups: {"-1": {}}}}}`,
+		"cron/jobs.json": `{jobs: [{id: "bank", schedule: {everyMs: 3600000}, message: "x", ` + job + `}]}`,
+	}), t.TempDir())
+}
+
+func TestAJobThatPostedNowhereReachesOnlyTheOwner(t *testing.T) {
+	for _, job := range []string{
+		``,
+		`delivery: {mode: "announce", channel: "last"}`,
+		`delivery: {mode: "announce", channel: "telegram"}`,
+		`delivery: {mode: "none"}`,
+		`delivery: {mode: "none", channel: "telegram", to: "-1", threadId: "7"}`,
+		`delivery: {mode: "none"}, sessionKey: "agent:main:telegram:group:-1"`,
+		`payload: {deliver: false, channel: "telegram", to: "-1"}`,
+		`deliver: false, channel: "telegram", to: "-1"`,
+	} {
+		got := bringJob(t, job)
+		to := got.Jobs[0].To
+		equal(t, to, schedules.Destination{Account: to.Account, Owner: true})
+		got.changes(t, "the job bank: it")
+	}
+	for _, target := range []string{"last", "telegram"} {
+		equal(t, bringSettings(t, `{agents: {defaults: {heartbeat: {target: "`+target+`"}}}}`).Jobs[0].To.Owner, true)
+	}
+}
+
+func TestAJobThatCannotDeliverSaysSo(t *testing.T) {
+	got := bringJob(t, `delivery: {mode: "webhook", to: "https://hook.test/SECRET-path"}`)
+	equal(t, len(got.Jobs), 0)
+	got.changes(t, "the job bank: off: justin calls no webhook")
+	on, err := config.Parse(got.Home, strings.ReplaceAll(got.plan.Settings, "enabled: false", "enabled: true"), nil, []string{"TELEGRAM_BOT_TOKEN=t"})
+	must(t, err)
+	equal(t, on.Jobs[0].To, schedules.Destination{Owner: true})
+
+	bringJob(t, `delivery: {channel: "slack", to: "channel:C1"}`).changes(t, "the job bank: it does not run until the account slack/default")
+	bringJob(t, `delivery: {channel: "whatsapp", to: "+1"}`).changes(t, "jobs[bank]: off")
+}
+
+func TestATelegramAccountOpensNoWiderThanItsSection(t *testing.T) {
+	for lists, want := range map[[2]string]string{
+		{`"1"`, `"*"`}:           "false [1]",
+		{`"1"`, `"*", "2"`}:      "false [2]",
+		{`"1"`, `"2"`}:           "false [2]",
+		{`"@name"`, `" * "`}:     "false []",
+		{`"1", "*"`, `"*"`}:      "true [1]",
+		{`"1", "*"`, `"*", "2"`}: "false [2]",
+		{`"*"`, `"*", "2"`}:      "true [2]",
+		{``, `"*"`}:              "true []",
+	} {
+		rule := bringSettings(t, `{channels: {telegram: {allowFrom: [`+lists[0]+`],
+			accounts: {a: {botToken: "t", dmPolicy: "open", allowFrom: [`+lists[1]+`]}}}}}`).Accounts[0].Rules[0]
+		equal(t, fmt.Sprint(rule.Anyone, rule.Users), want)
+	}
+}
+
+func TestTheReportSaysWhoCanSetReminders(t *testing.T) {
+	const telegram = `channels: {telegram: {botToken: "t", allowFrom: ["1", "2"]}}`
+	bringSettings(t, `{commands: {ownerAllowFrom: ["telegram:1"]}, `+telegram+`}`).changes(t, "reminders: ")
+}
+
+func TestAHeartbeatComesNoOftener(t *testing.T) {
+	for _, test := range []struct{ top, beat, stored, want string }{
+		{``, ``, `type: "api_key", provider: "anthropic", key: "k"`, "30m0s"},
+		{``, ``, `type: "oauth", provider: "openai-codex"`, "30m0s"},
+		{``, ``, `type: "oauth", provider: "anthropic"`, "1h0m0s"},
+		{``, `every: "10m"`, `type: "oauth", provider: "anthropic"`, "10m0s"},
+		{`auth: {profiles: {a: {provider: "anthropic", mode: "token"}}}`, ``, `type: "api_key"`, "1h0m0s"},
+		{`auth: {profiles: {a: {provider: "claude-cli"}}}`, ``, `type: "api_key"`, "1h0m0s"},
+		{`env: {ANTHROPIC_OAUTH_TOKEN: "SECRET-oauth"}`, ``, `type: "api_key"`, "1h0m0s"},
+	} {
+		got := bring(t, folder(t, files{
+			"openclaw.json":                        `{agents: {defaults: {heartbeat: {` + test.beat + `}}}, ` + test.top + `}`,
+			"agents/main/agent/auth-profiles.json": `{profiles: {a: {` + test.stored + `}}}`,
+		}), t.TempDir())
+		equal(t, got.Jobs[0].Rule.Every.String(), test.want)
+	}
+	got := bringSettings(t, `{agents: {defaults: {heartbeat: {agentId: "main"}}, entries: {main: {}, a: {heartbeat: {every: "1h"}}}}}`)
+	equal(t, lines(got.Jobs, func(j schedules.Job) []any { return []any{j.Mindset} }), []string{"a"})
+}
+
+func TestASkillThatJoinsEveryPromptHasALine(t *testing.T) {
+	const always = "---\nmetadata: {openclaw: {always: true}}\n---\n12345"
+	got := bring(t, folder(t, files{
+		"openclaw.json":               `{skills: {entries: {off: {enabled: false}}}}`,
+		"skills/big/SKILL.md":         always,
+		"skills/off/SKILL.md":         always,
+		"skills/plain/SKILL.md":       "12345",
+		"workspace/skills/a/SKILL.md": "---\nalways: true\n---\n123",
+	}), t.TempDir())
+	got.changes(t, "the skill big: its 5 bytes join every prompt", "the skill a: its 3 bytes")
+	equal(t, strings.Count(got.plan.String(), "every prompt"), 2)
+}
+
+func TestTheReportNamesAListsEntries(t *testing.T) {
+	got := bringSettings(t, `{agents: {list: [{id: "main"}, {id: "ops", bootstrapMaxChars: 9, model: {primary: "openai/a", fallbacks: ["no/a", "no/b"]},
+			tools: {deny: ["canvas"], exec: {host: "node"}}}]},
+		bindings: [{agentId: "gone", match: {channel: "discord", peer: {kind: "channel", id: "5"}}}, {agentId: "lost", match: {channel: "slack"}},
+			{type: "acp", agentId: "ops", match: {channel: "discord"}}]}`)
+	got.reports(t, "agents.list[ops].bootstrapMaxChars:", "agents.list[ops].model.fallbacks:", "agents.list[ops].tools.deny:", "agents.list[ops].tools.exec.host:",
+		"bindings[gone discord 5].agentId:", "bindings[lost slack].agentId:", "bindings[ops discord].type:")
+	equal(t, regexp.MustCompile(`\S+\[\d+]`).FindAllString(got.plan.String(), -1), nil)
+}
+
+func TestAProviderIsNotReachedWithoutItsProxy(t *testing.T) {
+	got := bringSettings(t, `{env: {OPENAI_API_KEY: "SECRET-openai"},
+		agents: {defaults: {model: {primary: "ollama/a", fallbacks: ["lab/a", "ollama/b"]}}, entries: {main: {}, a: {model: "openai-codex/a"}}},
+		models: {providers: {openai: {request: {proxy: {mode: "env-proxy"}}}, lab: {baseUrl: "https://lab.test/v1",
+			request: {proxy: {mode: "explicit-proxy", url: "http://u:SECRET-p@proxy.test"}}, models: [{id: "b", baseUrl: "https://b.test"}]}}}}`)
+	catalog := providers.New(providers.Settings{Providers: got.Providers, Lookup: got.Getenv})
+	for _, ref := range []model.Ref{"openai/a", "lab/a", "lab/b", "lab-b/b"} {
+		if _, err := catalog.Chain(ref); err == nil {
+			t.Errorf("%s can be called", ref)
+		}
+	}
+	equal(t, catalog.Transcriber() == nil, true)
+	equal(t, fmt.Sprint(got.Mindsets[0].Fallbacks, got.Mindsets[1].Model, got.Mindsets[1].Runtime.Name), "[ollama/b]openai/a")
+	got.changes(t, "models.providers.openai: off", "models.providers.lab: off")
+}
+
+func TestAModelKeepsItsOwnAddress(t *testing.T) {
+	got := bringSettings(t, `{env: {ANTHROPIC_API_KEY: "SECRET-a"},
+		agents: {defaults: {models: {"lab/org/eu": {alias: "eu"}}, model: {primary: "lab/us", fallbacks: ["lab/org/eu", "anthropic/big", "lab/r", "anthropic/small"]}}},
+		models: {providers: {anthropic: {models: [{id: "big", baseUrl: "https://gate.test"}, {id: "small", api: "anthropic-messages"}]},
+			lab: {baseUrl: "https://us.test/v1", apiKey: "SECRET-lab", api: "openai-completions", request: {headers: {Tenant: "a"}},
+				models: [{id: "us", api: "openai-completions"}, {id: "org/eu", baseUrl: "https://eu.test/v1", maxTokens: 9}, {id: "r", api: "openai-responses", headers: {Zone: "b"}}]}}}}`)
+	m := got.Mindsets[0]
+	equal(t, lines(append([]model.Ref{m.Model, got.Aliases["eu"]}, m.Fallbacks...), func(ref model.Ref) []any {
+		name, id, _ := strings.Cut(string(ref), "/")
+		p := got.Providers[name]
+		return []any{id, p.BaseURL, p.API, p.APIKey, p.Headers, len(p.Models)}
+	}), []string{
+		"us https://us.test/v1 openai-completions SECRET-lab map[Tenant:a] 1",
+		"org/eu https://eu.test/v1 openai-completions SECRET-lab map[Tenant:a] 1",
+		"org/eu https://eu.test/v1 openai-completions SECRET-lab map[Tenant:a] 1",
+		"big https://gate.test anthropic-messages SECRET-a map[] 1",
+		"r https://us.test/v1 openai-responses SECRET-lab map[Tenant:a Zone:b] 1",
+		"small map[] 1",
+	})
+	got.changes(t, "the model lab/org/eu: it is now lab-org-eu/org/eu")
+}
+
+func TestAServiceThatPluginsAllowLeftOutStaysOff(t *testing.T) {
+	for _, test := range []struct{ allow, enabled, want string }{
+		{``, ``, "discord telegram"},
+		{`"Discord"`, ``, "discord"},
+		{`"other"`, `enabled: true`, "telegram"},
+	} {
+		got := bringSettings(t, fmt.Sprintf(`{plugins: {allow: [%s]}, channels: {discord: {token: "t", %s}, telegram: {botToken: "u", %[2]s}}}`, test.allow, test.enabled))
+		equal(t, lines(got.Accounts, func(a config.Account) []any { return []any{a.Service} }), strings.Fields(test.want))
+	}
 }

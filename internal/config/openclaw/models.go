@@ -96,6 +96,16 @@ func (im *importer) subscribed(what, prefix string) {
 	im.differs(what, "a subscription serves only a runtime; a job, heartbeat, member or other mindset on its model is billed by API key")
 }
 
+// hasClaudePlan reports whether anything points to a Claude subscription, under which OpenClaw's heartbeat is slower.
+func (im *importer) hasClaudePlan() bool {
+	for _, profile := range im.root.Get("auth", "profiles").Entries() {
+		if renamed(profile.Text("provider")) == "anthropic" && profile.Text("mode") != "api_key" {
+			return true
+		}
+	}
+	return im.variable("ANTHROPIC_OAUTH_TOKEN") != "" || slices.ContainsFunc(im.plans, func(plan string) bool { return strings.HasPrefix(plan, "anthropic/") })
+}
+
 // findRuntimes looks for the models and providers that a coding agent's own login served.
 func (im *importer) findRuntimes() {
 	im.root.Walk(func(s *document.Place) {
@@ -104,11 +114,11 @@ func (im *importer) findRuntimes() {
 		}
 		switch {
 		case s.Parent.Path == "models.providers":
-			im.subscribed(s.Path, s.Key+"/")
+			im.subscribed(label(s), s.Key+"/")
 		case s.Parent.Key == "models" && s.Key != "":
-			im.subscribed(s.Path, strings.TrimSuffix(s.Key, "*"))
+			im.subscribed(label(s), strings.TrimSuffix(s.Key, "*"))
 		case s.Parent.Key == "models":
-			im.subscribed(s.Path, s.Parent.Parent.Key+"/"+s.Text("id"))
+			im.subscribed(label(s), s.Parent.Parent.Key+"/"+s.Text("id"))
 		}
 	})
 }
@@ -129,8 +139,17 @@ func (im *importer) renameModels() (used []string) {
 		used = append(used, provider)
 		return provider + "/" + id
 	}
-	agents := im.root.Get("agents")
-	for _, scope := range slices.Concat([]*document.Node{agents.Get("defaults")}, agents.Get("list").Items(), im.root.Get("jobs").Items()) {
+	im.respellModels(respell)
+	return used
+}
+
+// modelScopes returns the sections that can name a model.
+func (im *importer) modelScopes() []*document.Node {
+	return slices.Concat([]*document.Node{im.root.Get("agents", "defaults")}, im.root.Get("agents", "list").Items(), im.root.Get("jobs").Items())
+}
+
+func (im *importer) respellModels(respell func(ref string) string) {
+	for _, scope := range im.modelScopes() {
 		model := scope.Get("model")
 		for _, ref := range append([]*document.Node{model, model.Get("primary"), scope.Get("heartbeat", "model")}, model.Get("fallbacks").Items()...) {
 			if ref.IsString() {
@@ -138,13 +157,12 @@ func (im *importer) renameModels() (used []string) {
 			}
 		}
 	}
-	aliases := agents.Get("defaults", "models")
+	aliases := im.root.Get("agents", "defaults", "models")
 	for ref, settings := range aliases.Entries() {
 		if settings.Get("alias") != nil {
 			aliases.Set(ref, nil).Set(respell(ref), settings)
 		}
 	}
-	return used
 }
 
 // modelKeys returns each provider's key from the source's stored logins.

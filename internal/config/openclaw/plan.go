@@ -18,6 +18,7 @@ import (
 	"syscall"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"justin/internal/config"
 	"justin/internal/feature/team"
@@ -158,7 +159,9 @@ func create(home *os.Root, files []file) error {
 			return err
 		}
 	}
-	syscall.Sync()
+	if err := flush(home, files); err != nil {
+		return err
+	}
 	for _, f := range files {
 		if _, missing := home.Lstat(f.to); missing == nil {
 			return fmt.Errorf("%s has appeared since the import began", f.to)
@@ -172,6 +175,26 @@ func create(home *os.Root, files []file) error {
 		}
 	}
 	return nil
+}
+
+// flush waits for many files at once, so that the disk can commit them together.
+func flush(home *os.Root, files []file) error {
+	var group errgroup.Group
+	group.SetLimit(64)
+	for _, f := range files {
+		group.Go(func() error {
+			if f.link != "" {
+				return nil
+			}
+			staged, err := home.Open(f.staged())
+			if err != nil {
+				return err
+			}
+			// File.Sync would have macOS empty the drive's cache for each file.
+			return errors.Join(syscall.Fsync(int(staged.Fd())), staged.Close())
+		})
+	}
+	return group.Wait()
 }
 
 func (f file) staged() string { return filepath.Join(filepath.Dir(f.to), staging, filepath.Base(f.to)) }

@@ -66,7 +66,16 @@ func (im *importer) carryTeam() {
 
 func (im *importer) pluginOff(name string) bool {
 	plugins := im.root.Get("plugins")
-	return off(plugins) || plugins.Text("entries", name, "enabled") == "false" || slices.Contains(plugins.Get("deny").Texts(), name)
+	return off(plugins) || plugins.Text("entries", name, "enabled") == "false" || listsPlugin(plugins.Get("deny"), name)
+}
+
+func (im *importer) pluginLeftOut(name string) bool {
+	allow := im.root.Get("plugins", "allow")
+	return !allow.Empty() && !listsPlugin(allow, name)
+}
+
+func listsPlugin(list *document.Node, name string) bool {
+	return slices.Contains(names(list.Texts(), slug), name)
 }
 
 // carryPlugins takes what other plugins and the gateway have that justin can use.
@@ -74,7 +83,7 @@ func (im *importer) carryPlugins() {
 	if im.root.Take("gateway") != nil {
 		im.skip("gateway", "justin's board has its own port and token, and stays on loopback")
 	}
-	if allow := im.root.Get("plugins", "allow").Texts(); im.pluginOff("browser") || len(allow) > 0 && !slices.Contains(allow, "browser") {
+	if im.pluginOff("browser") || im.pluginLeftOut("browser") {
 		disable(im.root.Section("browser"))
 	}
 	if slot := im.root.Text("plugins", "slots", "memory"); slot == "none" || slot == "" && im.pluginOff("memory-core") {

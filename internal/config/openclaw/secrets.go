@@ -114,7 +114,7 @@ func (im *importer) moveCopies() {
 		case redacted == s.Value:
 		case s.Key == "text" || s.Key == "prompt":
 			s.Value = redacted
-			im.skip(s.Path, "a secret in it was removed; put that in .env and grant it")
+			im.skip(label(s), "a secret in it was removed; put that in .env and grant it")
 		default:
 			*s.Node = *reference(im.store(variableFor(s), env.Expand(s.Value, im.variable)))
 		}

@@ -48,12 +48,12 @@ func (im *importer) dropInert() {
 	index := regexp.MustCompile(`\[\d+]`)
 	for _, p := range slices.Concat(warnings, faults) {
 		if s := places[p.Key]; p.Inert && s != nil {
-			s.Remove()
 			if s.Key == "" {
-				im.skip(s.Parent.Path, "%s", p.Text)
+				im.skip(label(s), "%s", p.Text)
 			} else {
 				keys = append(keys, index.ReplaceAllString(p.Key, "[]"))
 			}
+			s.Remove()
 		}
 	}
 	if len(keys) > 0 {
@@ -71,12 +71,7 @@ func (im *importer) dropFaults() {
 		}
 		places, dealtWith := im.places(), map[*document.Node]bool{}
 		for _, p := range faults {
-			// A missing key is its section's fault.
-			key := p.Key
-			for places[key] == nil && key != "" {
-				key = key[:max(0, strings.LastIndexAny(key, ".["))]
-			}
-			if s := places[key]; s != nil {
+			if s := placeOf(&p, places); s != nil {
 				s, switchable := extent(s, p)
 				if !dealtWith[s.Node] {
 					im.drop(s, switchable, p)
@@ -88,6 +83,17 @@ func (im *importer) dropFaults() {
 			im.fail(fmt.Errorf("these settings cannot be carried over:\n%w", &config.Error{Problems: faults}))
 		}
 	}
+}
+
+// placeOf returns a problem's place, or for a missing key its section. It gives the problem that place's label.
+func placeOf(p *config.Problem, places map[string]*document.Place) *document.Place {
+	for key := p.Key; key != ""; key = key[:max(0, strings.LastIndexAny(key, ".["))] {
+		if s := places[key]; s != nil {
+			p.Key = label(s) + p.Key[len(key):]
+			return s
+		}
+	}
+	return nil
 }
 
 // extent returns what a fault takes with it, and whether that can be switched
@@ -106,7 +112,7 @@ func extent(s *document.Place, p config.Problem) (_ *document.Place, switchable 
 
 func (im *importer) drop(s *document.Place, switchable bool, p config.Problem) {
 	if switchable {
-		im.switchOff(s.Node, s.Path, p.Key+": "+p.Text)
+		im.switchOff(s.Node, label(s), p.Key+": "+p.Text)
 		return
 	}
 	s.Remove()
@@ -161,10 +167,13 @@ func (im *importer) finish() {
 	})
 	im.dropFaults()
 	_, warnings := im.load()
+	places := im.places()
 	for _, w := range warnings {
+		placeOf(&w, places)
 		im.differs(w.Key, "%s", w.Text)
 	}
 	im.differs("commands", "they run in a sandbox and see only granted variables and folders; see justin grant")
+	im.differs("reminders", "whoever is heard can set them, also as repeating work, which only an owner could; add remind to tools.deny to stop all")
 	im.skip("conversations", "each thread starts afresh, with the memory files")
 
 	im.SettingsFile = config.File

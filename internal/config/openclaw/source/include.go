@@ -1,4 +1,5 @@
-package openclaw
+// Package source reads OpenClaw's configuration and databases, and never writes beside them.
+package source
 
 import (
 	"fmt"
@@ -14,7 +15,11 @@ const (
 	maxIncludes     = 1000
 )
 
-// includer reads a configuration with all that it includes.
+// ReadConfiguration reads a file with all that it includes from the roots, whose links must be resolved.
+func ReadConfiguration(file string, roots []string) (*document.Node, error) {
+	return (&includer{roots: roots}).read(file, 0)
+}
+
 type includer struct {
 	roots []string // the folders that may be included from
 	count int

@@ -1,9 +1,9 @@
-package openclaw
+package source
 
 import (
 	"database/sql"
 	"errors"
-	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -13,38 +13,46 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"justin/internal/stamp"
-	"justin/internal/text/document"
 )
 
-// query returns a query's rows from a database of the source. A database or a
-// table that is not there has none; any other failure is the import's.
-func (im *importer) query(file, query string) (rows [][]string) {
+// Databases opens each file once. Its zero value is ready, and must be closed.
+type Databases struct {
+	opened map[string]*sql.DB
+	copies []string // temporary folders, of databases that were in use
+}
+
+// Query returns a query's rows. A database or a table that is not there has none.
+func (d *Databases) Query(file, query string) ([][]string, error) {
 	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return nil, nil
 	}
-	var err error
-	if im.databases[file] == nil {
-		im.databases[file], err = im.open(file)
+	if d.opened == nil {
+		d.opened = map[string]*sql.DB{}
 	}
-	if err == nil {
-		rows, err = selectAll(im.databases[file], query)
+	if d.opened[file] == nil {
+		db, err := d.open(file)
+		if err != nil {
+			return nil, err
+		}
+		d.opened[file] = db
 	}
-	if err != nil && !strings.Contains(err.Error(), "no such table") {
-		im.fail(fmt.Errorf("reading %s: %w; stop OpenClaw and import again", file, err))
+	rows, err := selectAll(d.opened[file], query)
+	if err != nil && strings.Contains(err.Error(), "no such table") {
+		return nil, nil
 	}
-	return rows
+	return rows, err
 }
 
 // open never lets SQLite write beside the file, as even a reader would. Recent
 // changes are only in the write-ahead log, so a file that has one is copied.
-func (im *importer) open(file string) (*sql.DB, error) {
+func (d *Databases) open(file string) (*sql.DB, error) {
 	address := url.URL{Scheme: "file", Path: file, RawQuery: "mode=ro&immutable=1"}
 	if log, err := os.Stat(file + "-wal"); err == nil && log.Size() > 0 {
 		dir, err := os.MkdirTemp("", "justin-import")
 		if err != nil {
 			return nil, err
 		}
-		im.copies = append(im.copies, dir)
+		d.copies = append(d.copies, dir)
 		address = url.URL{Scheme: "file", Path: filepath.Join(dir, "copy")}
 		if err := snapshot(file, dir); err != nil {
 			return nil, err
@@ -53,32 +61,40 @@ func (im *importer) open(file string) (*sql.DB, error) {
 	return sql.Open("sqlite", address.String())
 }
 
-func (im *importer) closeDatabases() {
-	for _, db := range im.databases {
-		if db != nil {
-			db.Close()
-		}
+// Close also removes the copies, which hold the source's keys.
+func (d *Databases) Close() {
+	for _, db := range d.opened {
+		db.Close()
 	}
-	for _, dir := range im.copies {
+	for _, dir := range d.copies {
 		os.RemoveAll(dir)
 	}
 }
 
 // snapshot copies a database and its log into a folder, between two checkpoints.
 func snapshot(from, dir string) error {
-	to, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer to.Close()
 	for range 5 {
 		before := stamp.OfTarget(from)
-		err := errors.Join(file{from: from}.write(to, "copy"), file{from: from + "-wal"}.write(to, "copy-wal"))
+		err := errors.Join(copyFile(from, dir+"/copy"), copyFile(from+"-wal", dir+"/copy-wal"))
 		if err != nil || stamp.OfTarget(from).SameFile(before) {
 			return err
 		}
 	}
 	return errors.New("it keeps changing")
+}
+
+func copyFile(from, to string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
 }
 
 func selectAll(db *sql.DB, query string) ([][]string, error) {
@@ -103,18 +119,4 @@ func selectAll(db *sql.DB, query string) ([][]string, error) {
 		all = append(all, row)
 	}
 	return all, rows.Err()
-}
-
-// state queries OpenClaw's shared database.
-func (im *importer) state(query string) [][]string {
-	return im.query(filepath.Join(im.Source, "state", "openclaw.sqlite"), query)
-}
-
-// stored parses a JSON document from a database.
-func (im *importer) stored(text string) *document.Node {
-	n, err := document.ParseJSON5(text)
-	if err != nil {
-		im.skip("a record in OpenClaw's database", "it is not valid JSON")
-	}
-	return n
 }
