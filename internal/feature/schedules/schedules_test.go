@@ -329,6 +329,9 @@ func TestAJobForAnOwnerWhoIsNotKnownGoesToTheLocalBoard(t *testing.T) {
 				s.Roster.Bindings = []mindsets.Binding{{Mindset: "main", Service: "board", Chat: "main"}}
 			}
 			w.Start()
+			w.Do(func(tx *journal.Tx) {
+				tx.Unlink(journal.Identity{Service: telegram.Service, User: assistanttest.Owner.ID}, journal.Owner)
+			})
 			w.pass(time.Hour)
 			w.want("posts in the group", group.Times(""), 0)
 			w.want("posts on the board", home.Times("Your balance."), 1)
