@@ -26,6 +26,17 @@ var content = map[string]string{
 	"an ID that is a number": `{"content": "an ID that is a number", "webhook_id": 0}`,
 }
 
+// The fake's GUILD_CREATE gives each tag the emoji_id 0, which discordgo's own types cannot hold.
+func TestAServerIsKeptWhenATagsEmojiIsTheNumberZero(t *testing.T) {
+	w := newWorld(t)
+	w.Update(w.dev, func(c *discordtest.Channel) { c.Tags[0].Emoji = "🐛" })
+	w.start()
+	w.Post(w.dev, w.Owner, "Tagged", "hello", "done")
+	equal(t, "forum", w.sink.AwaitMessage(t, "hello").Place.Name, "dev")
+	equal(t, "channels", w.names(), []string{"justin with 0 tags", "dev with 7 tags"})
+	equal(t, "warnings", w.sink.Record().Warnings, nil)
+}
+
 func TestAHiddenChannelIsNotMadeAgain(t *testing.T) {
 	w := newWorld(t)
 	w.Deny(w.main, w.Bot, discordgo.PermissionViewChannel)

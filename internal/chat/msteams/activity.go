@@ -68,8 +68,43 @@ type attachment struct {
 	Content     any    `json:"content,omitempty"` // its shape depends on the type
 }
 
-// object is JSON that is only written.
-type object = map[string]any
+// The contents of the attachments that are sent.
+type (
+	adaptiveCard struct {
+		Type    string     `json:"type"`
+		Version string     `json:"version"`
+		Body    []struct{} `json:"body"`
+		Actions []action   `json:"actions"`
+	}
+	action struct {
+		Type  string `json:"type"`
+		Title string `json:"title"`
+		Verb  string `json:"verb"`
+	}
+	consentCard struct {
+		Description string       `json:"description"`
+		Size        int          `json:"sizeInBytes"`
+		Accept      offerContext `json:"acceptContext"`
+		Decline     offerContext `json:"declineContext"`
+	}
+	offerContext struct {
+		Key string `json:"key"`
+	}
+	fileCard struct {
+		ID   string `json:"uniqueId"`
+		Type string `json:"fileType"`
+	}
+)
+
+// newConversation asks for a DM.
+type newConversation struct {
+	Bot         party   `json:"bot"`
+	Members     []party `json:"members"`
+	TenantID    string  `json:"tenantId"`
+	ChannelData struct {
+		Tenant party `json:"tenant"`
+	} `json:"channelData"`
+}
 
 func (in activity) tenant() string { return cmp.Or(in.Conversation.TenantID, in.ChannelData.Tenant.ID) }
 

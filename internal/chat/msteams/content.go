@@ -27,7 +27,7 @@ var (
 // and the files of a DM; of any other file there is only a note.
 func (a *Adapter) addContent(ctx context.Context, in activity, m *chat.Message) {
 	for _, f := range in.Attachments {
-		content, _ := f.Content.(object)
+		content, _ := f.Content.(map[string]any)
 		switch link, _ := content["downloadUrl"].(string); {
 		case link != "" && f.ContentType == "application/vnd.microsoft.teams.file.download.info":
 			m.Files = append(m.Files, chat.Attachment{Name: f.Name, Ref: inOneDrive + link})

@@ -79,9 +79,9 @@ func (a *Adapter) offer(out chat.Outgoing) (attachment, error) {
 		return attachment{}, uplink.Permanent(errors.New("a file on Teams must hold between 1 byte and 50 MB"))
 	}
 	a.offers.put(offerKey(out.To, out.Key), file, 24*time.Hour)
-	key := object{"key": out.Key}
-	return attachment{ContentType: "application/vnd.microsoft.teams.card.file.consent", Name: file.Name, Content: object{
-		"description": file.Name, "sizeInBytes": len(file.Data), "acceptContext": key, "declineContext": key,
+	key := offerContext{out.Key}
+	return attachment{ContentType: "application/vnd.microsoft.teams.card.file.consent", Name: file.Name, Content: consentCard{
+		Description: file.Name, Size: len(file.Data), Accept: key, Decline: key,
 	}}, nil
 }
 
@@ -90,7 +90,7 @@ func offerKey(at chat.Address, key string) string { return string(at.Chat) + " "
 
 type fileConsent struct {
 	Action     string
-	Context    struct{ Key string }
+	Context    offerContext
 	UploadInfo struct{ Name, UploadURL, ContentURL, UniqueID, FileType string }
 }
 
@@ -113,7 +113,7 @@ func (a *Adapter) answerConsent(ctx context.Context, at chat.Address, consent fi
 		a.offers.values.Delete(key)
 		answer.Text, answer.Attachments = "", []attachment{{
 			ContentType: "application/vnd.microsoft.teams.card.file.info", Name: to.Name, ContentURL: to.ContentURL,
-			Content: object{"uniqueId": to.UniqueID, "fileType": to.FileType},
+			Content: fileCard{ID: to.UniqueID, Type: to.FileType},
 		}}
 	}
 	_, err := a.call(ctx, http.MethodPost, activities(at, ""), answer)

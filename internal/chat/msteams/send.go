@@ -118,10 +118,9 @@ func (a *Adapter) Typing(ctx context.Context, at chat.Address) error {
 
 // Direct implements [chat.Messenger], for a person who has added the app.
 func (a *Adapter) Direct(ctx context.Context, user chat.UserID) (chat.Address, error) {
-	dm, err := a.call(ctx, http.MethodPost, "/conversations", object{
-		"bot": a.self(), "members": []party{{ID: string(user)}},
-		"tenantId": a.config.TenantID, "channelData": object{"tenant": object{"id": a.config.TenantID}},
-	})
+	request := newConversation{Bot: a.self(), Members: []party{{ID: string(user)}}, TenantID: a.config.TenantID}
+	request.ChannelData.Tenant.ID = a.config.TenantID
+	dm, err := a.call(ctx, http.MethodPost, "/conversations", request)
 	if err == nil && dm.ID == "" {
 		err = errors.New("from Microsoft: no DM was opened")
 	}
@@ -146,13 +145,13 @@ func (a *Adapter) message(out chat.Outgoing) activity {
 }
 
 func card(buttons []chat.Button) attachment {
-	actions := make([]object, len(buttons))
+	actions := make([]action, len(buttons))
 	for i, b := range buttons {
-		actions[i] = object{"type": "Action.Execute", "title": b.Label, "verb": b.Command}
+		actions[i] = action{Type: "Action.Execute", Title: b.Label, Verb: b.Command}
 	}
 	return attachment{
 		ContentType: "application/vnd.microsoft.card.adaptive",
-		Content:     object{"type": "AdaptiveCard", "version": "1.4", "body": []object{}, "actions": actions},
+		Content:     adaptiveCard{Type: "AdaptiveCard", Version: "1.4", Body: []struct{}{}, Actions: actions},
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 
 // listChats learns which chats the bot is in, and returns them.
 func (a *Adapter) listChats(ctx context.Context) (ids []chat.ChatID, err error) {
-	query := uplink.Form{"types": "public_channel,private_channel,im,mpim", "exclude_archived": true}
+	query := params{Types: "public_channel,private_channel,im,mpim", NoArchived: true}
 	list, err := a.pages(ctx, "users.conversations", query, nil)
 	if errors.Is(err, apiError("missing_scope")) {
 		return nil, uplink.Refused("the Slack app may not list its chats",
@@ -95,7 +95,7 @@ func (a *Adapter) person(ctx context.Context, user string) chat.User {
 		ctx, cancel := context.WithTimeout(ctx, acknowledgeWithin/2)
 		defer cancel()
 		var info struct{ User member }
-		if err := a.call(ctx, "users.info", uplink.Form{"user": id}, &info); chat.Transient(err) {
+		if err := a.call(ctx, "users.info", params{User: id}, &info); chat.Transient(err) {
 			return chat.User{ID: id}
 		}
 		name = cmp.Or(info.User.Profile.DisplayName, info.User.RealName, info.User.Name)
@@ -109,7 +109,7 @@ func (a *Adapter) person(ctx context.Context, user string) chat.User {
 // Direct implements [chat.Messenger].
 func (a *Adapter) Direct(ctx context.Context, user chat.UserID) (chat.Address, error) {
 	var opened struct{ Channel channel }
-	err := a.call(ctx, "conversations.open", uplink.Form{"users": user}, &opened)
+	err := a.call(ctx, "conversations.open", params{Users: user}, &opened)
 	if err == nil && opened.Channel.ID == "" {
 		err = errors.New("from Slack: no DM was opened")
 	}

@@ -239,10 +239,7 @@ func (s *session) command(ctx context.Context, payload []byte) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	for _, part := range markdown.Split(answer, markdown.Slack, answerLimit) {
-		private := map[string]any{"text": part, "response_type": "ephemeral", "replace_original": false, "unfurl_links": false, "unfurl_media": false}
-		if thread != "" {
-			private["thread_ts"] = thread
-		}
+		private := response{post: post{Text: part}, Type: "ephemeral", Thread: thread}
 		if err := s.api.Decode(ctx, uplink.Request{Method: http.MethodPost, URL: in.ResponseURL, JSON: private}); err != nil {
 			slog.Warn("a command's answer was not shown", "account", s.Account, "error", err)
 			return

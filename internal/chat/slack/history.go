@@ -95,7 +95,7 @@ func (a *Adapter) history(ctx context.Context, at chat.Address, oldest string, e
 	if at.Thread != "" {
 		method = "conversations.replies"
 	}
-	list, err := a.pages(ctx, method, uplink.Form{"channel": at.Chat, "ts": at.Thread, "oldest": oldest, "include_all_metadata": 1}, enough)
+	list, err := a.pages(ctx, method, params{Channel: at.Chat, TS: string(at.Thread), Oldest: oldest, WithMetadata: 1}, enough)
 	return list.Messages, err
 }
 
@@ -109,8 +109,8 @@ type listing struct {
 }
 
 // pages waits out rate limits, so that a long catch-up never starts over.
-func (a *Adapter) pages(ctx context.Context, method string, query uplink.Form, enough func([]message) bool) (all listing, err error) {
-	query["limit"] = pageSize
+func (a *Adapter) pages(ctx context.Context, method string, query params, enough func([]message) bool) (all listing, err error) {
+	query.Limit = pageSize
 	for {
 		if err := a.reads.Wait(ctx); err != nil {
 			return listing{}, err
@@ -123,7 +123,7 @@ func (a *Adapter) pages(ctx context.Context, method string, query uplink.Form, e
 			return listing{}, err
 		}
 		all.Messages, all.Channels = append(all.Messages, page.Messages...), append(all.Channels, page.Channels...)
-		if query["cursor"] = page.More.Cursor; page.More.Cursor == "" || enough != nil && enough(page.Messages) {
+		if query.Cursor = page.More.Cursor; page.More.Cursor == "" || enough != nil && enough(page.Messages) {
 			return all, nil
 		}
 	}

@@ -33,17 +33,16 @@ func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, 
 	if out.File != nil {
 		return a.upload(ctx, out)
 	}
-	params := compose(out)
-	params["thread_ts"], params["metadata"] = out.To.Thread, metadata{keyEvent, object{"key": out.Key}}
+	p := compose(out)
+	p.Thread, p.Metadata = out.To.Thread, metadata{keyEvent, map[string]any{"key": out.Key}}
 	var sent struct{ TS chat.MessageID }
-	err := a.call(ctx, "chat.postMessage", params, &sent)
+	err := a.call(ctx, "chat.postMessage", p, &sent)
 	return sent.TS, err
 }
 
-// compose returns what a new message and an edit have in common. Without
-// unfurling, Slack fetches no URL that a model wrote.
-func compose(out chat.Outgoing) uplink.Form {
-	return uplink.Form{"channel": out.To.Chat, "text": body(out), "blocks": blocks(out), "unfurl_links": false, "unfurl_media": false}
+// compose returns what a new message and an edit have in common.
+func compose(out chat.Outgoing) params {
+	return params{Channel: out.To.Chat, post: &post{Text: body(out)}, Blocks: blocks(out)}
 }
 
 func (a *Adapter) upload(ctx context.Context, out chat.Outgoing) (chat.MessageID, error) {
@@ -54,29 +53,29 @@ func (a *Adapter) upload(ctx context.Context, out chat.Outgoing) (chat.MessageID
 		ID  chat.MessageID `json:"file_id"`
 		URL string         `json:"upload_url"`
 	}
-	if err := a.call(ctx, "files.getUploadURLExternal", uplink.Form{"filename": out.File.Name, "length": len(out.File.Data)}, &slot); err != nil {
+	if err := a.call(ctx, "files.getUploadURLExternal", params{Filename: out.File.Name, Length: len(out.File.Data)}, &slot); err != nil {
 		return "", err
 	}
 	request, err := a.fileRequest(slot.URL)
 	if err == nil {
-		request.Method, request.Form = http.MethodPost, uplink.Form{"file": out.File}
+		request.Method, request.File, request.FileField = http.MethodPost, out.File, "file"
 		err = a.api.Decode(ctx, request)
 	}
 	if err != nil {
 		return "", err
 	}
-	params := uplink.Form{"channel_id": out.To.Chat, "thread_ts": out.To.Thread, "files": []object{{"id": slot.ID, "title": out.File.Name}}}
+	p := params{ChannelID: out.To.Chat, Thread: out.To.Thread, Files: []uploaded{{slot.ID, out.File.Name}}}
 	switch {
 	case strings.Contains(out.Text, "://"): // an upload cannot turn previews off, but plain text has no links
-		text := object{"type": "section", "text": plainText(plain(out.Text))}
+		text := block{Type: "section", Text: plainText(plain(out.Text))}
 		out.Text = ""
-		params["blocks"] = append([]object{text}, blocks(out)...)
+		p.Blocks = append([]block{text}, blocks(out)...)
 	case len(out.Buttons) > 0:
-		params["blocks"] = blocks(out)
+		p.Blocks = blocks(out)
 	default:
-		params["initial_comment"] = body(out)
+		p.Comment = body(out)
 	}
-	if err := a.call(ctx, "files.completeUploadExternal", params, nil); err != nil {
+	if err := a.call(ctx, "files.completeUploadExternal", p, nil); err != nil {
 		return "", err
 	}
 	return slot.ID, nil
@@ -90,15 +89,15 @@ func (a *Adapter) Edit(ctx context.Context, id chat.MessageID, out chat.Outgoing
 	if err := a.edits.Wait(ctx); err != nil {
 		return uplink.Later(0, err)
 	}
-	params := compose(out)
+	p := compose(out)
 	// Unlike a post, an update is parsed like a person's typing, and keeps its blocks, unless told not to.
-	params["ts"], params["parse"], params["blocks"] = id, "none", append([]object{}, blocks(out)...)
-	return unlessDeleted(a.call(ctx, "chat.update", params, nil))
+	p.TS, p.Parse, p.Blocks = string(id), "none", append([]block{}, blocks(out)...)
+	return unlessDeleted(a.call(ctx, "chat.update", p, nil))
 }
 
 // Delete implements [chat.Editor].
 func (a *Adapter) Delete(ctx context.Context, at chat.Address, id chat.MessageID) error {
-	return unlessDeleted(a.call(ctx, "chat.delete", uplink.Form{"channel": at.Chat, "ts": id}, nil))
+	return unlessDeleted(a.call(ctx, "chat.delete", params{Channel: at.Chat, TS: string(id)}, nil))
 }
 
 func unlessDeleted(err error) error {
@@ -113,7 +112,7 @@ func (a *Adapter) Typing(ctx context.Context, at chat.Address) error {
 	if at.Thread == "" {
 		return nil
 	}
-	return a.call(ctx, "assistant.threads.setStatus", uplink.Form{"channel_id": at.Chat, "thread_ts": at.Thread, "status": "is typing…"}, nil)
+	return a.call(ctx, "assistant.threads.setStatus", params{ChannelID: at.Chat, Thread: at.Thread, Status: "is typing…"}, nil)
 }
 
 // Download implements [chat.Downloader].
@@ -152,24 +151,21 @@ func body(out chat.Outgoing) string {
 	return "<@" + string(out.Mention.ID) + ">\n" + out.Text
 }
 
-// object is JSON that is only written.
-type object = map[string]any
-
-func plainText(text string) object { return object{"type": "plain_text", "text": text, "emoji": false} }
+func plainText(text string) label { return label{Type: "plain_text", Text: text, Emoji: new(false)} }
 
 // blocks lays out a message that has buttons.
-func blocks(out chat.Outgoing) []object {
+func blocks(out chat.Outgoing) []block {
 	if len(out.Buttons) == 0 {
 		return nil
 	}
-	var buttons []object
+	var buttons []block
 	for i, b := range out.Buttons {
-		button := object{"type": "button", "action_id": strconv.Itoa(i), "value": b.Command, "text": plainText(b.Label)}
+		button := block{Type: "button", Action: strconv.Itoa(i), Value: b.Command, Text: plainText(b.Label)}
 		if b.Danger {
-			button["style"] = "danger"
+			button.Style = "danger"
 		}
 		buttons = append(buttons, button)
 	}
-	text := object{"type": "mrkdwn", "text": cmp.Or(body(out), " "), "verbatim": true} // or @here would notify
-	return []object{{"type": "section", "text": text}, {"type": "actions", "elements": buttons}}
+	text := label{Type: "mrkdwn", Text: cmp.Or(body(out), " "), Verbatim: true} // or @here would notify
+	return []block{{Type: "section", Text: text}, {Type: "actions", Elements: buttons}}
 }

@@ -102,7 +102,7 @@ type identity struct {
 
 func (a *Adapter) logIn(ctx context.Context) error {
 	self := new(identity)
-	if err := a.call(ctx, "auth.test", nil, self); err != nil {
+	if err := a.call(ctx, "auth.test", params{}, self); err != nil {
 		return err
 	}
 	if self.BotID == "" { // the app would answer its own words
@@ -114,7 +114,7 @@ func (a *Adapter) logIn(ctx context.Context) error {
 
 func (a *Adapter) socketURL(ctx context.Context) (string, error) {
 	var opened struct{ URL string }
-	err := a.callAs(ctx, a.app, "apps.connections.open", nil, &opened)
+	err := a.callAs(ctx, a.app, "apps.connections.open", params{}, &opened)
 	if errors.Is(err, chat.ErrRefused) || err != nil && !chat.Transient(err) {
 		return "", uplink.Refused("Slack refuses the app token", "turn on Socket Mode, and make an app-level token (xapp-…) with connections:write")
 	}
@@ -122,16 +122,16 @@ func (a *Adapter) socketURL(ctx context.Context) (string, error) {
 }
 
 // call runs a method as the bot, and decodes the answer into result, if any.
-func (a *Adapter) call(ctx context.Context, method string, params uplink.Form, result any) error {
-	return a.callAs(ctx, a.bot, method, params, result)
+func (a *Adapter) call(ctx context.Context, method string, p params, result any) error {
+	return a.callAs(ctx, a.bot, method, p, result)
 }
 
-func (a *Adapter) callAs(ctx context.Context, token http.Header, method string, params uplink.Form, result any) error {
+func (a *Adapter) callAs(ctx context.Context, token http.Header, method string, p params, result any) error {
 	var status struct {
 		OK    bool
 		Error apiError
 	}
-	request := uplink.Request{Method: http.MethodPost, URL: a.api.URL + "/" + method, Header: token, Form: params}
+	request := uplink.Request{Method: http.MethodPost, URL: a.api.URL + "/" + method, Header: token, Form: p}
 	if err := a.api.Decode(ctx, request, &status, &result); err != nil || status.OK {
 		return err
 	}

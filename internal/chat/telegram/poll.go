@@ -27,7 +27,7 @@ func (a *Adapter) Run(ctx context.Context, sink chat.Sink) error {
 
 func (a *Adapter) session(ctx context.Context, link *uplink.Link) error {
 	self := new(user)
-	if err := a.call(ctx, "getMe", nil, self); err != nil {
+	if err := a.call(ctx, "getMe", params{}, self); err != nil {
 		return err
 	}
 	a.self.Store(self)
@@ -52,17 +52,17 @@ func (a *Adapter) session(ctx context.Context, link *uplink.Link) error {
 
 // offerCommands fills the menu. Commands can be typed without it.
 func (a *Adapter) offerCommands(ctx context.Context, specs []chat.CommandSpec) {
-	var menu []map[string]string
+	var menu []command
 	for _, spec := range specs {
 		name, _, _ := strings.Cut(spec.Name, " ")
-		if !slices.ContainsFunc(menu, func(c map[string]string) bool { return c["command"] == name }) {
-			menu = append(menu, map[string]string{"command": name, "description": spec.Help})
+		if !slices.ContainsFunc(menu, func(c command) bool { return c.Name == name }) {
+			menu = append(menu, command{name, spec.Help})
 		}
 	}
 	if menu == nil {
 		return
 	}
-	if err := a.call(ctx, "setMyCommands", uplink.Form{"commands": menu}, nil); err != nil && ctx.Err() == nil {
+	if err := a.call(ctx, "setMyCommands", params{Commands: menu}, nil); err != nil && ctx.Err() == nil {
 		slog.Warn("the command menu was not set", "account", a.Account, "error", err)
 	}
 }
@@ -70,7 +70,7 @@ func (a *Adapter) offerCommands(ctx context.Context, specs []chat.CommandSpec) {
 func (a *Adapter) poll(ctx context.Context, wait time.Duration) (updates []update, err error) {
 	ctx, cancel := context.WithTimeout(ctx, wait+15*time.Second)
 	defer cancel()
-	query := uplink.Form{"offset": a.offset, "timeout": wait.Seconds(), "allowed_updates": []string{"message", "edited_message", "callback_query"}}
+	query := params{Offset: a.offset, Timeout: int(wait.Seconds()), Updates: []string{"message", "edited_message", "callback_query"}}
 	if err = a.call(ctx, "getUpdates", query, &updates); err == nil {
 		a.offset = 0 // it has been heard
 	}
@@ -135,9 +135,9 @@ func (a *Adapter) explainAnonymous(ctx context.Context, link *uplink.Link, in *m
 
 func (a *Adapter) pressed(ctx context.Context, sink chat.Sink, press *press) {
 	answer := sink.Command(ctx, chat.Command{Place: a.placeOf(press.Message), Sender: press.From.person(), Line: press.Data})
-	notice := uplink.Form{"callback_query_id": press.ID}
+	notice := params{Press: press.ID}
 	if parts := markdown.Split(answer, markdown.Plain, 200); len(parts) > 0 {
-		notice["text"] = parts[0]
+		notice.Text = parts[0]
 	}
 	// The command has run, and a press that waited out an absence is too old to answer.
 	_ = a.call(ctx, "answerCallbackQuery", notice, nil)

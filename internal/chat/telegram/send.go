@@ -56,15 +56,15 @@ func (a *Adapter) Send(ctx context.Context, out chat.Outgoing) (chat.MessageID, 
 	if err := a.Pacer.Wait(ctx, out); err != nil {
 		return "", err
 	}
-	method, params := "sendMessage", compose(out)
-	params["message_thread_id"], params["disable_notification"] = out.To.Thread, out.Background
+	method, p := "sendMessage", compose(out)
+	p.Topic, p.Silent = out.To.Thread, out.Background
 	if out.File != nil {
-		method, params["document"] = "sendDocument", out.File
+		method, p.Document = "sendDocument", out.File
 	}
 	var sent struct {
 		ID json.Number `json:"message_id"`
 	}
-	if err := a.call(ctx, method, params, &sent); err != nil {
+	if err := a.call(ctx, method, p, &sent); err != nil {
 		return "", err
 	}
 	a.uploaded.Delete(out.Key)
@@ -77,9 +77,9 @@ func (a *Adapter) Edit(ctx context.Context, id chat.MessageID, out chat.Outgoing
 		return err
 	}
 	out.File = nil // only text is edited
-	params := compose(out)
-	params["message_id"] = id
-	if err := a.call(ctx, "editMessageText", params, nil); !says(err, "message is not modified", "message to edit not found") {
+	p := compose(out)
+	p.Message = id
+	if err := a.call(ctx, "editMessageText", p, nil); !says(err, "message is not modified", "message to edit not found") {
 		return err
 	}
 	return nil
@@ -87,7 +87,7 @@ func (a *Adapter) Edit(ctx context.Context, id chat.MessageID, out chat.Outgoing
 
 // Delete implements [chat.Editor].
 func (a *Adapter) Delete(ctx context.Context, at chat.Address, id chat.MessageID) error {
-	if err := a.call(ctx, "deleteMessage", uplink.Form{"chat_id": at.Chat, "message_id": id}, nil); !says(err, "message to delete not found") {
+	if err := a.call(ctx, "deleteMessage", params{Chat: at.Chat, Message: id}, nil); !says(err, "message to delete not found") {
 		return err
 	}
 	return nil
@@ -95,7 +95,7 @@ func (a *Adapter) Delete(ctx context.Context, at chat.Address, id chat.MessageID
 
 // Typing implements [chat.Typist].
 func (a *Adapter) Typing(ctx context.Context, at chat.Address) error {
-	return a.call(ctx, "sendChatAction", uplink.Form{"chat_id": at.Chat, "message_thread_id": at.Thread, "action": "typing"}, nil)
+	return a.call(ctx, "sendChatAction", params{Chat: at.Chat, Topic: at.Thread, Action: "typing"}, nil)
 }
 
 // Download implements [chat.Downloader]. Telegram gives bots files of up to 20 MB.
@@ -103,7 +103,7 @@ func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.Re
 	var found struct {
 		Path string `json:"file_path"`
 	}
-	if err := a.call(ctx, "getFile", uplink.Form{"file_id": attached.Ref}, &found); err != nil {
+	if err := a.call(ctx, "getFile", params{File: attached.Ref}, &found); err != nil {
 		return nil, err
 	}
 	return a.api.Open(ctx, uplink.Request{URL: a.api.URL + "/file" + a.path(found.Path)})
@@ -111,21 +111,21 @@ func (a *Adapter) Download(ctx context.Context, attached chat.Attachment) (io.Re
 
 // compose returns what a new message and an edit have in common. Without
 // previews, Telegram fetches no URL that a model wrote.
-func compose(out chat.Outgoing) uplink.Form {
-	params := uplink.Form{"chat_id": out.To.Chat, "parse_mode": "HTML"}
+func compose(out chat.Outgoing) params {
+	p := params{Chat: out.To.Chat, ParseMode: "HTML"}
 	if out.File != nil {
-		params["caption"] = body(out)
+		p.Caption = body(out)
 	} else {
-		params["text"], params["link_preview_options"] = body(out), map[string]bool{"is_disabled": true}
+		p.Text, p.Previews.Off = body(out), true
 	}
-	var row []map[string]string
+	var row []button
 	for _, b := range out.Buttons {
-		row = append(row, map[string]string{"text": b.Label, "callback_data": b.Command})
+		row = append(row, button{Text: b.Label, Data: b.Command})
 	}
 	if row != nil {
-		params["reply_markup"] = map[string]any{"inline_keyboard": []any{row}}
+		p.Keyboard.Rows = [][]button{row}
 	}
-	return params
+	return p
 }
 
 func body(out chat.Outgoing) string {

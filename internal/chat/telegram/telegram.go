@@ -93,13 +93,13 @@ func (a *Adapter) Link(at chat.Address) string {
 // Check implements [chat.Checker].
 func (a *Adapter) Check(ctx context.Context, _ chat.Layout) []chat.Finding {
 	var self user
-	err := a.call(ctx, "getMe", nil, &self)
+	err := a.call(ctx, "getMe", params{}, &self)
 	found := []chat.Finding{uplink.Finding("Telegram token", err, "check the network and the Bot API's URL")}
 	if err != nil {
 		return found
 	}
 	var hook struct{ URL string }
-	if err = a.call(ctx, "getWebhookInfo", nil, &hook); err == nil && hook.URL != "" {
+	if err = a.call(ctx, "getWebhookInfo", params{}, &hook); err == nil && hook.URL != "" {
 		err = webhookSet()
 	}
 	found = append(found, uplink.Finding("Telegram updates", err, "try again"))
@@ -110,13 +110,44 @@ func (a *Adapter) Check(ctx context.Context, _ chat.Layout) []chat.Finding {
 	return found
 }
 
+// params are those of all the methods used. Each sets the few that it needs.
+type params struct {
+	Chat      chat.ChatID    `json:"chat_id"`
+	Topic     chat.ThreadID  `json:"message_thread_id"`
+	Message   chat.MessageID `json:"message_id"`
+	Text      string         `json:"text"`
+	Caption   string         `json:"caption"`
+	ParseMode string         `json:"parse_mode"`
+	Previews  previews       `json:"link_preview_options,omitzero"`
+	Keyboard  keyboard       `json:"reply_markup,omitzero"`
+	Silent    bool           `json:"disable_notification,omitzero"`
+	Document  *chat.File     `json:"-"`
+	Action    string         `json:"action"`
+	File      string         `json:"file_id"`
+	Press     string         `json:"callback_query_id"`
+	Commands  []command      `json:"commands"`
+	Offset    int64          `json:"offset,omitzero"`
+	Timeout   int            `json:"timeout,omitzero"`
+	Updates   []string       `json:"allowed_updates"`
+}
+
+type previews struct {
+	Off bool `json:"is_disabled"`
+}
+
+type command struct {
+	Name string `json:"command"`
+	Help string `json:"description"`
+}
+
 // call runs a method, and decodes what it gives into result, if any.
-func (a *Adapter) call(ctx context.Context, method string, params uplink.Form, result any) error {
+func (a *Adapter) call(ctx context.Context, method string, p params, result any) error {
 	answer := struct {
 		OK     bool
 		Result any
 	}{Result: result}
-	err := a.api.Decode(ctx, uplink.Request{Method: http.MethodPost, URL: a.api.URL + a.path(method), Form: params}, &answer)
+	request := uplink.Request{Method: http.MethodPost, URL: a.api.URL + a.path(method), Form: p, File: p.Document, FileField: "document"}
+	err := a.api.Decode(ctx, request, &answer)
 	if refusal, ok := errors.AsType[*uplink.StatusError](err); ok {
 		return a.classify(refusal)
 	} else if err == nil && !answer.OK {

@@ -59,12 +59,13 @@ type Request struct {
 	Header      http.Header
 	Body        []byte
 	JSON        any
-	Form        Form
+	// Form is a struct whose JSON fields are the parameters. A string is sent
+	// as it is, and anything else as JSON. Empty strings and nulls are left out.
+	Form any
+	// File is uploaded with the form, as the parameter FileField.
+	File      *chat.File
+	FileField string
 }
-
-// Form is a request's parameters. A string is sent as it is, a *[chat.File] as an
-// upload, and anything else as JSON. Empty strings and nils are left out.
-type Form map[string]any
 
 // StatusError is an answer that is no success.
 type StatusError struct {
@@ -140,8 +141,8 @@ func (c Client) Decode(ctx context.Context, r Request, results ...any) error {
 
 func (r Request) encode() (contentType string, body []byte, err error) {
 	switch {
-	case r.Form != nil:
-		return r.Form.encode()
+	case r.Form != nil || r.File != nil:
+		return r.encodeForm()
 	case r.JSON != nil:
 		body, err = marshal(r.JSON)
 		return "application/json", body, err
@@ -149,19 +150,16 @@ func (r Request) encode() (contentType string, body []byte, err error) {
 	return "", r.Body, nil
 }
 
-func (f Form) encode() (contentType string, body []byte, err error) {
-	var parts bytes.Buffer // which takes every write
-	values, upload := url.Values{}, multipart.NewWriter(&parts)
-	for name, value := range f {
-		if file, ok := value.(*chat.File); ok {
-			w, _ := upload.CreateFormFile(name, file.Name)
-			_, _ = w.Write(file.Data)
-			continue
-		}
-		data, err := marshal(value)
-		if err != nil {
-			return "", nil, err
-		}
+func (r Request) encodeForm() (contentType string, body []byte, err error) {
+	var fields map[string]json.RawMessage
+	if body, err = marshal(r.Form); err == nil {
+		err = json.Unmarshal(body, &fields)
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	values := url.Values{}
+	for name, data := range fields {
 		var text string
 		if json.Unmarshal(data, &text) != nil {
 			text = string(data)
@@ -170,9 +168,13 @@ func (f Form) encode() (contentType string, body []byte, err error) {
 			values.Set(name, text)
 		}
 	}
-	if parts.Len() == 0 {
+	if r.File == nil {
 		return "application/x-www-form-urlencoded", []byte(values.Encode()), nil
 	}
+	var parts bytes.Buffer // which takes every write
+	upload := multipart.NewWriter(&parts)
+	w, _ := upload.CreateFormFile(r.FileField, r.File.Name)
+	_, _ = w.Write(r.File.Data)
 	for name := range values {
 		_ = upload.WriteField(name, values.Get(name))
 	}

@@ -152,7 +152,10 @@ func (r *Client) encode(req Request) uplink.Request {
 		"User-Agent":    {"DiscordBot (https://github.com/bwmarrin/discordgo, v" + discordgo.VERSION + ")"},
 	}}
 	if req.File != nil {
-		out.JSON, out.Form = nil, uplink.Form{"payload_json": req.Body, "files[0]": req.File}
+		out.JSON, out.File, out.FileField = nil, req.File, "files[0]"
+		out.Form = struct {
+			Payload any `json:"payload_json"`
+		}{req.Body}
 	}
 	return out
 }

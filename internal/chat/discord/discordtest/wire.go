@@ -53,9 +53,18 @@ func (s *Server) guildJSON(bot User) object {
 	if s.outside[owner] {
 		owner = s.Guild // someone else
 	}
+	channels := s.channelsJSON(bot, true)
+	for _, c := range channels {
+		if tags, ok := c["available_tags"].([]Tag); ok {
+			c["available_tags"] = objects(tags, func(t Tag) object {
+				// The gateway has sent the number 0 for a tag with no custom emoji, where REST has null.
+				return object{"id": t.ID, "name": t.Name, "moderated": t.Moderated, "emoji_name": t.Emoji, "emoji_id": 0}
+			})
+		}
+	}
 	return object{
 		"id": s.Guild, "name": "Test server", "owner_id": owner, "roles": roles,
-		"members": []object{s.memberJSON(bot)}, "channels": s.channelsJSON(bot, true), "threads": s.activeJSON(bot),
+		"members": []object{s.memberJSON(bot)}, "channels": channels, "threads": s.activeJSON(bot),
 	}
 }
 
