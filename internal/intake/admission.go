@@ -95,6 +95,10 @@ type Access struct {
 	Owners []chat.UserID
 	// Rules are tried in order. Where none matches, nobody is heard.
 	Rules []chat.Rule
+	// Ownerless says that the service names no owner, so only those listed are heard.
+	Ownerless bool
+	// PlacesKey is the setting that lists where the account listens, for advice.
+	PlacesKey string
 }
 
 // Team is what team mode changes about who is heard. It is off if Hint is empty.

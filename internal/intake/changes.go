@@ -25,7 +25,7 @@ func (s sink) Edited(_ context.Context, m chat.Message) error {
 				continue // a link's preview has come, no more
 			}
 			if !tx.Unanswered(in) {
-				if a := policy.arrive(tx, m.Place, m.Sender); !a.heard || a.barred { // they have lost access since
+				if !s.Explain(tx, m.Place, m.Sender, policy.found).Heard { // they have lost access since
 					continue
 				}
 				noteEdit(tx, in, text)
@@ -57,14 +57,16 @@ func noteEdit(tx *journal.Tx, in journal.Input, text string) {
 }
 
 // annotate leaves a vote or a tick for the next turn, where the model was given what it is about.
-func (s sink) annotate(tx *journal.Tx, a arrival, m chat.Message) {
-	if !a.heard || a.barred {
+func (s sink) annotate(tx *journal.Tx, policy accountPolicy, m chat.Message) {
+	if !s.Explain(tx, m.Place, m.Sender, policy.found).Heard { // which makes no record of a newcomer, whose name a vote may lack
 		return
 	}
+	person := tx.Identify(policy.identity(m.Sender))
+	name := cmp.Or(person.Name, m.Sender.Name, string(m.Sender.ID))
 	for _, in := range inputsFrom(tx, m.Place.Address, m.About) {
 		about := clip.Line(cmp.Or(in.Text, in.Details.Quote), excerptLimit)
-		tx.Enqueue(journal.Input{Conversation: in.Conversation, Source: "about/" + string(m.ID), Kind: journal.Aside, Person: a.person.ID,
-			Text: fmt.Sprintf("%s, on the message %q:\n%s", a.person.Name, about, s.Secrets.Redact(m.Text))})
+		tx.Enqueue(journal.Input{Conversation: in.Conversation, Source: "about/" + string(m.ID), Kind: journal.Aside, Person: person.ID,
+			Text: fmt.Sprintf("%s, on the message %q:\n%s", name, about, s.Secrets.Redact(m.Text))})
 	}
 }
 

@@ -69,11 +69,13 @@ func TestAVoteWaitsForTheNextTurn(t *testing.T) {
 	scenario(t, echo, func(t *testing.T, w *assistanttest.World) {
 		poll := w.Main.Say("(poll Lunch?, Soup, Rice)")
 		w.WaitIdle()
-		w.Main.Send(chat.Message{About: poll.ID, Text: "(voted for option 2)"})
+		friend := w.Chat.Allow("Friend")
+		w.Reconfigure()
+		w.Main.As(chat.User{ID: friend.ID}).Send(chat.Message{About: poll.ID, Text: "(voted for option 2)"})
 		w.Main.As(assistanttest.User("Stranger")).Send(chat.Message{About: poll.ID, Text: "INTRUSION"})
 		unheard(t, w, "voted")
-		w.Main.Say("Who won?")
-		if next := w.Asked("Who won?"); !next.Has("Soup, Rice)\":\n(voted for option 2)") || next.Has("INTRUSION") {
+		w.Main.As(friend).Say("Who won?")
+		if next := w.Asked("Friend]\nWho won?"); !next.Has("Soup, Rice)\":\n(voted for option 2)") || next.Has("INTRUSION") {
 			t.Errorf("the model was sent %q", next.Input())
 		}
 	})

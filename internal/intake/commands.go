@@ -153,6 +153,7 @@ func (s sink) Command(_ context.Context, c chat.Command) (answer string) {
 			caller.Clicked = !c.Written
 			answer = command.run(tx, caller, args)
 		default:
+			a.noteSender(tx)
 			answer = "You are not someone I listen to here."
 		}
 	})

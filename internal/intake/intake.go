@@ -60,6 +60,11 @@ func (s sink) Layout() chat.Layout { return s.Receiver.Layout(s.account) }
 func (s sink) Arranged(_ context.Context, found chat.Surroundings) error {
 	policy := s.policyOf(s.account)
 	policy.found = found
+	if !s.Accounts.State(s.account).Arranged {
+		for _, f := range s.hearsNobody(s.account) {
+			slog.Warn("hears nobody", "account", s.account.String(), "fix", f.Fix)
+		}
+	}
 	err := s.Journal.Update(func(tx *journal.Tx) {
 		if found.Owner.ID != "" {
 			policy.linkOwner(tx, found.Owner)

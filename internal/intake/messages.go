@@ -28,10 +28,13 @@ func (s sink) Receive(_ context.Context, messages []chat.Message, marks ...chat.
 	policy := s.policyOf(s.account)
 	return s.Journal.Update(func(tx *journal.Tx) {
 		for _, m := range messages {
-			if !m.Webhook {
-				s.receive(tx, policy.arrive(tx, m.Place, m.Sender), m)
-			} else {
+			switch {
+			case m.Webhook:
 				policy.WebhookPost(tx, m)
+			case m.About != "":
+				s.annotate(tx, policy, m)
+			default:
+				s.receive(tx, policy.arrive(tx, m.Place, m.Sender), m)
 			}
 		}
 		for _, mark := range marks {
@@ -41,10 +44,6 @@ func (s sink) Receive(_ context.Context, messages []chat.Message, marks ...chat.
 }
 
 func (s sink) receive(tx *journal.Tx, a arrival, m chat.Message) {
-	if m.About != "" {
-		s.annotate(tx, a, m)
-		return
-	}
 	if a.barred {
 		if a.addressed(m) {
 			tx.SayOnce(journal.Output{Conversation: a.conversation(tx).ID, Key: fmt.Sprint("barred/", a.person.ID),

@@ -78,3 +78,66 @@ func TestAQuotedFileComesOnlyFromSomeoneHeard(t *testing.T) {
 		w.Main.Hear("> (file chart.png)")
 	})
 }
+
+func TestTheFixIsForWhatKeptTheSenderOut(t *testing.T) {
+	ann, owner := assistanttest.User("Ann"), assistanttest.Owner
+	say := func(w *assistanttest.World, from chat.User) { w.Main.As(from).Say("hello") }
+	for name, c := range map[string]struct {
+		rules     []chat.Rule
+		send      func(*assistanttest.World)
+		want, not string
+	}{
+		"an unlisted chat": {[]chat.Rule{{Direct: true}}, func(w *assistanttest.World) {
+			say(w, owner)
+			w.Chat.DM(owner).Say("heard here, which mends nothing")
+			say(w, owner)
+		}, `list the chat "#justin"`, "allowFrom"},
+		"closed DMs":         {[]chat.Rule{{}}, func(w *assistanttest.World) { w.Chat.DM(owner).Say("hello") }, "dmPolicy", "allowFrom"},
+		"an unlisted person": {[]chat.Rule{{}}, func(w *assistanttest.World) { say(w, ann) }, "groupAllowFrom", "list the chat"},
+		"their command":      {[]chat.Rule{{}}, func(w *assistanttest.World) { w.Main.As(ann).Command("help") }, "allowFrom", "list the chat"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withCommands(t, func(t *testing.T, w *assistanttest.World) {
+				allow(w, intake.Access{Rules: c.rules, PlacesKey: "guilds"})
+				c.send(w)
+				if found := obstacles(t, w); len(found) != 1 || !strings.Contains(found[0].Fix, c.want) || strings.Contains(found[0].Fix, c.not) {
+					t.Errorf("found %+v", found)
+				}
+				allow(w, intake.Access{Rules: []chat.Rule{{Anyone: true}, {Direct: true}}})
+				c.send(w)
+				say(w, ann)
+				if found := obstacles(t, w); len(found) != 0 {
+					t.Errorf("once they are heard: %+v", found)
+				}
+			})
+		})
+	}
+}
+
+func allow(w *assistanttest.World, access intake.Access) {
+	w.Adjust = func(s *assistant.Settings) { s.Access[w.Chat.Account()] = access }
+	w.Reconfigure()
+}
+
+func TestSettingsThatAdmitNobodyAreAProblemBeforeAnyoneWrites(t *testing.T) {
+	scenario(t, echo, func(t *testing.T, w *assistanttest.World) {
+		dms, ann := []chat.Rule{{Direct: true}}, []chat.UserID{"ann"}
+		for _, c := range []struct {
+			access intake.Access
+			want   string
+		}{
+			{intake.Access{Ownerless: true, Rules: dms}, "allowFrom"},
+			{intake.Access{Rules: []chat.Rule{{Direct: true, Off: true, Users: ann}}}, "dmPolicy"},
+			{intake.Access{Rules: dms}, ""},
+			{intake.Access{Ownerless: true, Rules: dms, Owners: ann}, ""},
+			{intake.Access{Ownerless: true, Rules: []chat.Rule{{Users: ann}}}, ""},
+			{intake.Access{Ownerless: true, Rules: []chat.Rule{{Direct: true, Anyone: true}}}, ""},
+		} {
+			allow(w, c.access)
+			found := obstacles(t, w)
+			if (len(found) == 0) != (c.want == "") || len(found) > 0 && (found[0].Problem == "" || !strings.Contains(found[0].Fix, c.want)) {
+				t.Errorf("with %+v: %+v", c.access, found)
+			}
+		}
+	})
+}
