@@ -65,7 +65,7 @@ func (s *Scheduler) Draft(tx *journal.Tx, turn journal.Turn, spec Spec) (Reminde
 		err = fmt.Errorf("this request has set its %d work reminders; "+
 			"tell the person where things stand, as their next message allows more", settings.WorkPerRequest)
 	}
-	return r, cmp.Or(r.check(tx), err)
+	return r, cmp.Or(s.permit(tx, r), r.check(tx), err)
 }
 
 func (spec Spec) rule(now time.Time, zone *time.Location) (rule Rule, err error) {
@@ -149,10 +149,17 @@ func (s *Scheduler) Change(tx *journal.Tx, turn journal.Turn, id ID, spec Spec) 
 		}
 		r.Next, r.Paused = r.Rule.first(tx.Now()), false
 	}
-	if err := r.check(tx); err != nil {
+	if err := cmp.Or(s.permit(tx, r), r.check(tx)); err != nil {
 		return r, err
 	}
 	return s.store(tx, r), nil
+}
+
+func (s *Scheduler) permit(tx *journal.Tx, r Reminder) error {
+	if r.Work && r.Rule.Repeats() && s.settings().OnlyAdmins && !tx.Person(r.Person).Admin() {
+		return errors.New("only the owner or an admin may set work that repeats (limits.repeatingWork in justin.yaml); a plain reminder is allowed")
+	}
+	return nil
 }
 
 func (r Reminder) check(tx *journal.Tx) error {

@@ -204,3 +204,20 @@ func TestBackupRestoresOntoANewJournal(t *testing.T) {
 		equal(w, get(w, func(tx *journal.Tx) journal.Person { return tx.Person(woken.Person) }), journal.Person{ID: woken.Person, Name: "member"})
 	})
 }
+
+func TestRepeatingWorkCanBeKeptToAdmins(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.Scheduler = scheduler.New(w.journal, func() scheduler.Settings {
+			return scheduler.Settings{Zone: time.UTC, WorkPerRequest: 3, OnlyAdmins: true}
+		}, nil)
+		thread, work := w.thread("t", journal.Everyone), scheduler.Spec{Text: "x", Cron: "@daily", Work: true}
+		guest := w.ask(thread, w.person("guest", ""))
+		w.remind(w.ask(thread, journal.Owner), work)
+		w.remind(guest, scheduler.Spec{Text: "x", Cron: "@daily"})
+		_, err := w.try(guest, work)
+		w.refused(err, "only the owner")
+		once := w.remind(guest, scheduler.Spec{Text: "x", In: "1h", Work: true})
+		w.do(func(tx *journal.Tx) { _, err = w.Change(tx, guest, once.ID, work) })
+		w.refused(err, "only the owner")
+	})
+}

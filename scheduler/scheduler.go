@@ -33,6 +33,7 @@ const (
 type Settings struct {
 	Zone           *time.Location // of a reminder that names none
 	WorkPerRequest int            // how many work reminders one request may set
+	OnlyAdmins     bool           // nobody else may set work that repeats
 }
 
 // Fire acts on the slot of a configured job, or of a recurring ticket, which has no key.

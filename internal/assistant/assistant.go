@@ -50,12 +50,13 @@ type Settings struct {
 	Pace       func(chat.Service) turn.Pace
 	Budget     func(journal.MindsetID) budget.Limits
 
-	Tickets       forum.Settings
-	Zone          *time.Location
-	MaxConcurrent int
-	MaxSteps      int
-	MaxReminders  int // the work reminders that one request can set
-	TurnTimeout   time.Duration
+	Tickets          forum.Settings
+	Zone             *time.Location
+	MaxConcurrent    int
+	MaxSteps         int
+	MaxReminders     int  // the work reminders that one request can set
+	OnlyAdminsRepeat bool // nobody else can set work that repeats
+	TurnTimeout      time.Duration
 }
 
 // Assistant is one justin.
@@ -85,7 +86,7 @@ func New(j *journal.Journal, secrets *secret.Redactor) *Assistant {
 	a.Accounts = accounts.New(a.Intake.Sink)
 	a.Intake.Accounts = a.Accounts
 	a.Scheduler = scheduler.New(j, func() scheduler.Settings {
-		return scheduler.Settings{Zone: a.Settings().Zone, WorkPerRequest: a.Settings().MaxReminders}
+		return scheduler.Settings{Zone: a.Settings().Zone, WorkPerRequest: a.Settings().MaxReminders, OnlyAdmins: a.Settings().OnlyAdminsRepeat}
 	}, a.fire)
 	a.Tracker.OnMove = a.Scheduler.Follow
 	return a

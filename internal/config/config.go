@@ -59,18 +59,19 @@ type Config struct {
 	Assistant assistant.Settings
 	Zone      *time.Location
 
-	Providers  map[string]providers.Provider
-	Aliases    map[string]model.Ref
-	MCP        map[string]mcp.Server // the enabled ones
-	Jobs       []schedules.Job       // the enabled ones, with the heartbeats and the digest
-	Team       team.Settings         // its ID is empty when there is no team
-	GitHub     github.Options        // its Token and APIURL
-	Triggers   triggers.Settings
-	Mail       map[string]mail.Account // by their address in lower case
-	TriggerURL string                  // to which a trigger's name is added; empty if the port is not fixed
-	Calendars  []calendar.Calendar
-	Web        Web
-	Skills     Skills
+	Providers   map[string]providers.Provider
+	Aliases     map[string]model.Ref
+	MCP         map[string]mcp.Server // the enabled ones
+	Jobs        []schedules.Job       // the enabled ones, with the heartbeats and the digest
+	Team        team.Settings         // its ID is empty when there is no team
+	GitHub      github.Options        // its Token and APIURL
+	Triggers    triggers.Settings
+	Mail        map[string]mail.Account // by their address in lower case
+	TriggerURL  string                  // to which a trigger's name is added; empty if the port is not fixed
+	Calendars   []calendar.Calendar
+	Web         Web
+	Skills      Skills
+	Transcribes bool // voice notes go to a provider
 
 	Board   BoardAddress
 	Logging Logging

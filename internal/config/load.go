@@ -142,6 +142,7 @@ func (r *reader) readAll(root value) {
 	r.readMail(root.Get("mail"))
 	r.readPace(root)
 	r.readWeb(root.Get("tools").Get("web"))
+	r.Transcribes = !root.Get("tools").Get("media").Get("audio").Off()
 	r.readCalendars(root.Get("calendars"))
 	r.readGitHub(root.Get("github"))
 	r.readSkills(root.Get("skills"))

@@ -20,11 +20,12 @@ func (r *reader) readLimits(root, defaults value) {
 	r.budget = readBudget(root.Get("budget"), budget.Limit{DailyUSD: 20, DailyTokens: 20_000_000})
 	c, all := r.Config, budget.Limits{Zone: r.Zone, Whole: r.budget, Member: readBudget(root.Get("budget").Get("perMember"), half(r.budget))}
 	r.Assistant = assistant.Settings{
-		Zone:          r.Zone,
-		MaxConcurrent: defaults.Get("maxConcurrent").Integer(16, 1),
-		TurnTimeout:   cmp.Or(defaults.Get("timeoutSeconds").Duration(0, time.Second), time.Hour),
-		MaxReminders:  limits.Get("reminders").Integer(10, 1),
-		MaxSteps:      limits.Get("steps").Integer(100, 1),
+		Zone:             r.Zone,
+		MaxConcurrent:    defaults.Get("maxConcurrent").Integer(16, 1),
+		TurnTimeout:      cmp.Or(defaults.Get("timeoutSeconds").Duration(0, time.Second), time.Hour),
+		MaxReminders:     limits.Get("reminders").Integer(10, 1),
+		OnlyAdminsRepeat: limits.Get("repeatingWork").Choice("anyone", "admins") == "admins",
+		MaxSteps:         limits.Get("steps").Integer(100, 1),
 		Tickets: forum.Settings{
 			Tickets:  limits.Get("tickets").Integer(20, 1),
 			Depth:    limits.Get("depth").Integer(4, 1),

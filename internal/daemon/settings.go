@@ -28,7 +28,9 @@ func (a *App) settings(cfg *config.Config, catalog *providers.Catalog, opened []
 	s := new(cfg.Assistant)
 	s.Policy = intake.Policy{Roster: a.roster(cfg, opened), Access: map[chat.Account]intake.Access{}}
 	s.Model, s.Folders = Chooser(cfg, catalog), folders
-	s.Transcribe = catalog.Transcriber()
+	if cfg.Transcribes {
+		s.Transcribe = catalog.Transcriber()
+	}
 	for _, account := range cfg.Accounts {
 		s.Accounts = append(s.Accounts, a.Net.accountConfig(account))
 		s.Access[account.Account] = intake.Access{Owners: account.Owners, Rules: account.Rules}

@@ -49,7 +49,7 @@ func NewPlan(source, home string, environ []string) (*Plan, error) {
 	for _, step := range []func(){
 		im.dropServices, im.noteChanges, im.carryVariables,
 		im.findAgents, im.carryTeam, im.carrySandboxes, im.carryAgents, im.carrySkills, im.carryJobs, im.carryHooks, im.carryModels,
-		im.carryRoutes, im.carryHeartbeats, im.carryChannels, im.carryBindings, im.carryServers, im.carryPlugins, im.noteSkills,
+		im.carryRoutes, im.carryHeartbeats, im.carryChannels, im.carryBindings, im.carryServers, im.carryPlugins, im.noteSkills, im.carryImplied,
 		im.dropInert, im.moveSecrets, im.moveCopies, im.dropFaults, im.avoidCharges, im.closeServers, im.narrowOwners, im.noteIdleJobs, im.finish,
 	} {
 		step()

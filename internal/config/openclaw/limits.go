@@ -113,6 +113,16 @@ func (im *importer) carryEmbeddings(a agent) {
 	im.differs("embeddings", "search goes by words where you had named none that justin can use; set embeddings to search by meaning")
 }
 
+// carryImplied writes out two limits that have no key of the same meaning in the source.
+func (im *importer) carryImplied() {
+	im.root.Section("limits").Set("repeatingWork", document.Text("admins"))
+	im.differs("reminders", "whoever is heard can set them, but only an admin or an owner (commands.ownerAllowFrom) can set work that repeats; see limits.repeatingWork")
+	media := im.root.Get("tools", "media")
+	if !cmp.Or(media.Get("models"), media.Get("audio", "models"), media.Get("audio", "scope")).Empty() && !off(media.Get("audio")) {
+		im.switchOff(media.Set("audio", document.Mapping()).Get("audio"), "tools.media.audio", "every voice note would go to OpenAI or Gemini, whatever you had chosen")
+	}
+}
+
 // avoidCharges replaces those of justin's defaults that would bill what the source did not.
 func (im *importer) avoidCharges() {
 	if im.loaded.Web.Search == "model" {

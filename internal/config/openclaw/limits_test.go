@@ -339,7 +339,20 @@ func TestATelegramAccountOpensNoWiderThanItsSection(t *testing.T) {
 
 func TestTheReportSaysWhoCanSetReminders(t *testing.T) {
 	const telegram = `channels: {telegram: {botToken: "t", allowFrom: ["1", "2"]}}`
-	bringSettings(t, `{commands: {ownerAllowFrom: ["telegram:1"]}, `+telegram+`}`).changes(t, "reminders: ")
+	got := bringSettings(t, `{commands: {ownerAllowFrom: ["telegram:1"]}, `+telegram+`}`)
+	equal(t, got.Assistant.OnlyAdminsRepeat, true)
+	got.changes(t, "reminders: ")
+}
+
+func TestVoiceNotesGoNowhereNew(t *testing.T) {
+	for media, want := range map[string]bool{
+		``: true, `audio: {enabled: true, language: "de"}, image: {enabled: true}`: true, `audio: {enabled: false}`: false,
+		`models: [{type: "cli", command: "whisper"}]`: false, `audio: {scope: {default: "deny"}}`: false,
+	} {
+		got := bringSettings(t, `{tools: {media: {`+media+`}}}`)
+		equal(t, got.Transcribes, want)
+		equal(t, got.Warnings, nil)
+	}
 }
 
 func TestAHeartbeatComesNoOftener(t *testing.T) {

@@ -173,7 +173,6 @@ func (im *importer) finish() {
 		im.differs(w.Key, "%s", w.Text)
 	}
 	im.differs("commands", "they run in a sandbox and see only granted variables and folders; see justin grant")
-	im.differs("reminders", "whoever is heard can set them, also as repeating work, which only an owner could; add remind to tools.deny to stop all")
 	im.skip("conversations", "each thread starts afresh, with the memory files")
 
 	im.SettingsFile = config.File
