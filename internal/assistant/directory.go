@@ -25,7 +25,7 @@ func holdsTickets(account accounts.State) bool {
 func (d directory) Forum(ctx context.Context, id journal.MindsetID) (chat.Address, error) {
 	var place chat.Place
 	err := d.Until(ctx, func() (known bool) {
-		place, known = d.assistant.place(id, holdsTickets)
+		place, known = d.assistant.place(id, holdsTickets, (*Settings).refs)
 		return known
 	})
 	if err == nil && place.Chat == "" {
@@ -35,7 +35,7 @@ func (d directory) Forum(ctx context.Context, id journal.MindsetID) (chat.Addres
 }
 
 // Reach returns a person's DMs, and for the owner also the default mindset's
-// channel, unless a team reads that: a notice can hold a member's command.
+// channel on the board, unless a team reads that: a notice can hold a member's command.
 func (d directory) Reach(ctx context.Context, person journal.PersonID) (places []chat.Address, err error) {
 	// An account names its owner when it connects.
 	if err := d.Until(ctx, d.connected); err != nil {
@@ -61,7 +61,7 @@ func (d directory) Reach(ctx context.Context, person journal.PersonID) (places [
 		}
 	}
 	s := d.assistant.Settings()
-	if home, _ := d.assistant.Place(s.Roster.Default); person == journal.Owner && home.Kind == chat.Channel && s.Member == nil {
+	if home, _ := d.assistant.BoardPlace(s.Roster.Default); person == journal.Owner && home.Kind == chat.Channel && s.Member == nil {
 		places = append(places, home.Address)
 	}
 	return places, nil

@@ -9,7 +9,6 @@ import (
 	"justin/internal/chat"
 	"justin/internal/chat/accounts"
 	"justin/internal/journal"
-	"justin/mindsets"
 )
 
 // Destination is where a job posts. The zero value is its mindset's usual place.
@@ -79,24 +78,14 @@ func (j *Jobs) usualChannel(job Job) (chat.Place, error) {
 		homes = append(homes, roster.Default)
 	}
 	for _, id := range homes {
-		switch place, known := j.assistant.Place(id); {
+		switch place, known := j.assistant.BoardPlace(id); {
 		case !known:
 			return place, errNotYet
-		case place.Kind == chat.Channel && j.onBoard(id, place) && cmp.Or(job.To.Account, place.Account) == place.Account:
+		case place.Kind == chat.Channel && !j.dms.manager.State(place.Account).Local && cmp.Or(job.To.Account, place.Account) == place.Account:
 			return place, nil
 		}
 	}
 	return chat.Place{}, nil
-}
-
-// onBoard reports whether a binding gives a mindset a place on a service that holds
-// tickets. Any other group is just one that the bot listens in, and may have anyone as its readers.
-func (j *Jobs) onBoard(id journal.MindsetID, place chat.Place) bool {
-	account := j.dms.manager.State(place.Account)
-	_, holdsTickets := account.Adapter.(chat.Poster)
-	return holdsTickets && !account.Local && slices.ContainsFunc(j.assistant.Settings().Roster.Bindings, func(b mindsets.Binding) bool {
-		return b.Mindset == id && b.Covers(place.Account) && account.Found.Channels[b.Chat].Address == place.Address
-	})
 }
 
 // localChannel returns the default mindset's channel on justin's own board, or the

@@ -65,7 +65,7 @@ type Job struct {
 type Assistant interface {
 	Settings() *assistant.Settings
 	Viewer(m mindsets.Mindset, from journal.Conversation) forum.Viewer
-	Place(id journal.MindsetID) (place chat.Place, known bool)
+	BoardPlace(id journal.MindsetID) (place chat.Place, known bool)
 	AccountsFor(id journal.MindsetID) []accounts.State
 }
 
