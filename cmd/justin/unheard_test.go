@@ -50,3 +50,29 @@ func TestAnOwnerWhoHidesTheirSignalNumberIsToldWhatToList(t *testing.T) {
 	e.signal.Say("", hidden, "and now?")
 	arrivesAt(t, &e.signal.Ledger, "Heard", chat.Address{Chat: chat.ChatID(hidden.UUID)})
 }
+
+func TestDoctorSaysWhyTelegramHearsNobodyAndThenWhyNotAGroup(t *testing.T) {
+	t.Parallel()
+	e := newEverywhere(t, "", func(modeltest.Request) modeltest.Reply { return modeltest.Say("Heard") })
+	settings, listed := e.read("justin.yaml"), `allowFrom: ["1001"]`
+	e.write("justin.yaml", strings.Replace(settings, listed, "allowFrom: []", 1))
+	report, _ := e.try("doctor")
+	wantIn(t, report, "FAIL  telegram/default who is heard", "add your ID to allowFrom under channels.telegram")
+	e.start()
+	if n := strings.Count(e.log(), "hears nobody"); n != 1 || strings.Count(report, "who is heard") != 1 {
+		t.Errorf("the log says so %d times, and doctor:\n%s", n, report)
+	}
+
+	e.kill()
+	e.write("justin.yaml", strings.Replace(settings, listed, listed+`, groups: {"-1001": {}}`, 1))
+	e.start()
+	dm := chat.Address{Chat: chat.ChatID(onTelegram)}
+	e.telegram.Say(chat.Address{Chat: "-1002"}, onTelegram, "@justin_bot hello")
+	e.telegram.Push("message", e.telegram.Message(chat.Address{Chat: "-1001"}, onTelegram,
+		map[string]any{"text": "hello", "sender_chat": map[string]any{"id": -1001}}))
+	e.telegram.Say(dm, onTelegram, "/start")
+	arrivesAt(t, &e.telegram.Ledger, "Hello! Tell me", dm)
+	report, _ = e.try("doctor")
+	wantIn(t, report, `list the chat "-1002" in groups`, `an anonymous sender in the chat "-1001"`)
+	wantIn(t, e.log(), "does not listen in the chat", "Remain Anonymous")
+}

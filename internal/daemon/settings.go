@@ -33,7 +33,8 @@ func (a *App) settings(cfg *config.Config, catalog *providers.Catalog, opened []
 	}
 	for _, account := range cfg.Accounts {
 		s.Accounts = append(s.Accounts, a.Net.accountConfig(account))
-		s.Access[account.Account] = intake.Access{Owners: account.Owners, Rules: account.Rules}
+		s.Access[account.Account] = intake.Access{Owners: account.Owners, Rules: account.Rules,
+			Ownerless: account.Service != config.Discord, PlacesKey: config.PlacesKey(account.Service)}
 	}
 	return s, nil
 }
