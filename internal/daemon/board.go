@@ -28,7 +28,7 @@ func (a *App) boardFeature() assistant.Feature {
 func (a *App) attachBoard(s *assistant.Settings) (func(), error) {
 	site := board.Config{Host: a.next.Board.Host, Port: a.next.Board.Port, StateDir: a.StateDir(),
 		Services: page.Services{Journal: a.Journal, Secrets: a.Secrets, Tracker: a.Tracker, Scheduler: a.Scheduler, Accounts: a.Accounts,
-			Settings: a.Settings, Workload: a.Assistant.Workload},
+			Settings: a.Settings, Workload: a.Workload},
 		Setup: a, Index: a.index, FindMail: a.Net.Mail().Find, Triggers: a.triggers.OnBoard, Listening: a.announceBoard}
 	board.Attach(s, site)
 	if now := a.Config().Board; a.running {

@@ -94,18 +94,23 @@ func start(ctx context.Context, spec Spec, plan plan) (_ *Process, err error) {
 // Connect makes a pipe to a program and one from it. Start must hand the program
 // its ends, which are then closed here. The caller closes those that are returned.
 func Connect(start func(in, out *os.File) error) (to, from *os.File, err error) {
-	in, to, errTo := os.Pipe()
-	defer in.Close()
-	from, out, errFrom := os.Pipe()
-	defer out.Close()
-	if err = cmp.Or(errTo, errFrom); err == nil {
-		err = start(in, out)
+	in, to, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
 	}
+	defer in.Close()
+	from, out, err := os.Pipe()
 	if err != nil {
 		to.Close()
-		from.Close()
+		return nil, nil, err
 	}
-	return to, from, err
+	defer out.Close()
+	if err := start(in, out); err != nil {
+		to.Close()
+		from.Close()
+		return nil, nil, err
+	}
+	return to, from, nil
 }
 
 // readDenied reads a report to its end, and returns the first few addresses in it.

@@ -50,7 +50,7 @@ func (m mirror) git(ctx context.Context, stdin io.Reader, stdout io.Writer, args
 		return err
 	}
 	if err := tree.Wait().Err(); err != nil {
-		return cmp.Or(ctx.Err(), fmt.Errorf("git %s failed: %.2000s", args[0], err))
+		return cmp.Or(ctx.Err(), fmt.Errorf("git %s failed: %.2000s", args[0], err.Error()))
 	}
 	return nil
 }
