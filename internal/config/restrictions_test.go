@@ -59,6 +59,13 @@ func TestAPastedRestrictionClosesItsTools(t *testing.T) {
 	}
 }
 
+func TestOpenClawsMediaSettingsOnlyDrawWarnings(t *testing.T) {
+	c := parse(t, `
+tools: {media: {asyncCompletion: {}, audio: {baseUrl: x, deepgram: {}, headers: {}, providerOptions: {}, request: {}}}}
+agents: {list: [{id: dev, tools: {media: {}}}]}`)
+	equal(t, len(c.Warnings), 7)
+}
+
 func TestOpenClawsPoliciesLeaveNoMoreThanTheyDid(t *testing.T) {
 	allowed := func(tools string) []string {
 		return named(parse(t, "agents: {list: [{id: dev}]}\ntools: "+tools).Mindsets[0].Tools, true)

@@ -118,7 +118,8 @@ func (im *importer) carryImplied() {
 	im.root.Section("limits").Set("repeatingWork", document.Text("admins"))
 	im.differs("reminders", "whoever is heard can set them, but only an admin or an owner (commands.ownerAllowFrom) can set work that repeats; see limits.repeatingWork")
 	media := im.root.Get("tools", "media")
-	if !cmp.Or(media.Get("models"), media.Get("audio", "models"), media.Get("audio", "scope")).Empty() && !off(media.Get("audio")) {
+	chosen := func(key string) bool { return !media.Get(key).Empty() || !media.Get("audio", key).Empty() }
+	if slices.ContainsFunc([]string{"models", "preferredModel", "scope", "baseUrl", "headers", "request"}, chosen) && !off(media.Get("audio")) {
 		im.switchOff(media.Set("audio", document.Mapping()).Get("audio"), "tools.media.audio", "every voice note would go to OpenAI or Gemini, whatever you had chosen")
 	}
 }

@@ -348,6 +348,8 @@ func TestVoiceNotesGoNowhereNew(t *testing.T) {
 	for media, want := range map[string]bool{
 		``: true, `audio: {enabled: true, language: "de"}, image: {enabled: true}`: true, `audio: {enabled: false}`: false,
 		`models: [{type: "cli", command: "whisper"}]`: false, `audio: {scope: {default: "deny"}}`: false,
+		`models: [], audio: {scope: {default: "deny"}}`: false, `audio: {baseUrl: "http://127.0.0.1:9000/v1"}`: false,
+		`audio: {request: {proxy: {mode: "env-proxy"}}}`: false, `audio: {headers: {Tenant: "a"}}`: false, `audio: {preferredModel: "groq/whisper"}`: false,
 	} {
 		got := bringSettings(t, `{tools: {media: {`+media+`}}}`)
 		equal(t, got.Transcribes, want)
@@ -412,6 +414,29 @@ func TestAProviderIsNotReachedWithoutItsProxy(t *testing.T) {
 	equal(t, catalog.Transcriber() == nil, true)
 	equal(t, fmt.Sprint(got.Mindsets[0].Fallbacks, got.Mindsets[1].Model, got.Mindsets[1].Runtime.Name), "[ollama/b]openai/a")
 	got.changes(t, "models.providers.openai: off", "models.providers.lab: off")
+}
+
+func TestAProxiedProviderIsOffUnderEveryName(t *testing.T) {
+	got := bringSettings(t, `{env: {GEMINI_API_KEY: "SECRET-gemini"}, models: {providers: {google: {request: {proxy: {mode: "env-proxy"}}}}},
+		agents: {defaults: {memorySearch: {provider: "gemini"}, models: {"google/big": {alias: "Big"}},
+			model: {primary: "ollama/a", fallbacks: ["big", "gemini/b", "ollama/b"]}}}}`)
+	equal(t, got.Mindsets[0].Fallbacks, []model.Ref{"ollama/b"})
+	if _, err := providers.New(providers.Settings{Providers: got.Providers, Lookup: got.Getenv}).Chain(got.Mindsets[0].Embeddings); err == nil {
+		t.Errorf("%s can be called", got.Mindsets[0].Embeddings)
+	}
+}
+
+func TestAModelBehindAGatewayKeepsItsProtocolAndHeaders(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://gate.test/v1":      "openai-m/m openai-responses map[Zone:b]",
+		"https://api.openai.com/v1": "openai/m openai-completions map[]",
+	} {
+		got := bringSettings(t, `{env: {OPENAI_API_KEY: "SECRET-openai"}, agents: {defaults: {model: "openai/m"}}, models: {providers: {openai: {
+			baseUrl: "`+address+`", api: "openai-completions", models: [{id: "m", api: "openai-responses", headers: {Zone: "b"}}]}}}}`)
+		ref := got.Mindsets[0].Model
+		name, _, _ := strings.Cut(string(ref), "/")
+		equal(t, fmt.Sprintf("%s %s %v", ref, got.Providers[name].API, got.Providers[name].Headers), want)
+	}
 }
 
 func TestAModelKeepsItsOwnAddress(t *testing.T) {

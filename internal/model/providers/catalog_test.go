@@ -88,6 +88,20 @@ func TestKeyGoesOnlyToItsOwnProvider(t *testing.T) {
 	})
 }
 
+func TestGooglesEntryHoldsUnderBothItsNames(t *testing.T) {
+	for _, entry := range []string{"google", "gemini"} {
+		w := newWorld(modeltest.New(modeltest.Sequence(modeltest.Say("OK"))).ServeHTTP).plain()
+		w.settings.Providers = map[string]providers.Provider{entry: {BaseURL: "https://gate.test/v1"}}
+		w.restart()
+		for i, ref := range []model.Ref{"google/x", "gemini/x"} {
+			if err := w.Check(t.Context(), ref); err != nil {
+				t.Fatal(err)
+			}
+			same(t, w.requests[2*i].URL.Host, "gate.test")
+		}
+	}
+}
+
 func TestOllamaIsToldTheContextSize(t *testing.T) {
 	w := newWorld(respond(http.StatusOK, `{"message":{"thinking":"Private"}}
 {"message":{"content":"Looking","tool_calls":[{"function":{"name":"read","arguments":{"path":"a"}}}]}}

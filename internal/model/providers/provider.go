@@ -62,7 +62,27 @@ var builtins = []builtin{
 	{name: "ollama", defaultAPI: Ollama, defaultTimeout: 5 * time.Minute},
 }
 
-// BuiltIn lists the providers that need no entry in the settings. Gemini is another name for Google.
+// OtherName returns a provider's second name, or else its only one. An entry in the settings
+// holds for both, or a request could pass its gateway by under the other name.
+func OtherName(name string) string {
+	return cmp.Or(map[string]string{"google": "gemini", "gemini": "google"}[name], name)
+}
+
+func findBuiltin(name string) builtin {
+	if i := slices.IndexFunc(builtins, func(b builtin) bool { return b.name == name || b.name == OtherName(name) }); i >= 0 {
+		return builtins[i]
+	}
+	return builtin{}
+}
+
+// AtOwnHost reports whether a base URL leaves a built-in provider at its maker's server.
+func AtOwnHost(name, baseURL string) bool {
+	b := findBuiltin(name)
+	given, err := url.Parse(baseURL)
+	return b.name != "" && (baseURL == "" || err == nil && strings.HasPrefix(b.defaultURL+"/", "https://"+given.Host+"/"))
+}
+
+// BuiltIn lists the providers that need no entry in the settings.
 func BuiltIn() []string {
 	names := []string{"gemini"}
 	for _, b := range builtins {
@@ -95,12 +115,19 @@ func (c *Catalog) lookup(variable string) string {
 	return strings.TrimSpace(c.settings.Lookup(variable))
 }
 
-func (c *Catalog) provider(name string) (provider, error) {
-	var p provider
-	if i := slices.IndexFunc(builtins, func(b builtin) bool { return b.name == name || b.name == "google" && name == "gemini" }); i >= 0 {
-		p.builtin = builtins[i]
+// entry returns the key under which a provider has its settings, or would have them.
+func (c *Catalog) entry(name string) string {
+	for _, key := range []string{name, OtherName(name)} {
+		if _, ok := c.settings.Providers[key]; ok {
+			return key
+		}
 	}
-	own, configured := c.settings.Providers[name]
+	return name
+}
+
+func (c *Catalog) provider(name string) (provider, error) {
+	p, entry := provider{builtin: findBuiltin(name)}, c.entry(name)
+	own, configured := c.settings.Providers[entry]
 	if p.name = name; name == "ollama" {
 		p.defaultURL = OllamaURL(c.lookup("OLLAMA_HOST"))
 	}
@@ -113,7 +140,7 @@ func (c *Catalog) provider(name string) (provider, error) {
 	if p.APIKey = strings.TrimSpace(own.APIKey); p.APIKey == "" && p.keyVariable != "" {
 		p.APIKey = c.lookup(p.keyVariable)
 	}
-	setting := "models.providers." + name
+	setting := "models.providers." + entry
 	address, err := url.Parse(p.BaseURL)
 	switch {
 	case p.BaseURL == "" && name == vertex: // found with the credentials
@@ -168,18 +195,20 @@ func (c *Catalog) build(p provider, id string) *fallback.Link {
 		PlainIDs:      p.API == Anthropic || p.API == Responses || p.name == "openai" || p.name == "openrouter",
 		SubsetSchemas: p.API == Ollama || strings.Contains(m.ID, "gemini") || p.dialect&openai.SignedCalls != 0,
 	}
+	entry := c.entry(p.name)
+	own := c.settings.Providers[entry]
 	link := &fallback.Link{
 		Attempter: caller, Ref: ref, Stall: p.Timeout,
 		Window:    m.ContextWindow - cmp.Or(m.MaxTokens, min(8192, m.ContextWindow/4)),
-		KeyHint:   fmt.Sprintf("Check models.providers.%s.apiKey in justin.yaml.", p.name),
+		KeyHint:   fmt.Sprintf("Check models.providers.%s.apiKey in justin.yaml.", entry),
 		ReachHint: "Check the network, and that its server is running.",
 		NameHint:  "Check the model's name and its provider's baseUrl in justin.yaml.",
 	}
-	if p.keyVariable != "" && c.settings.Providers[p.name].APIKey == "" {
+	if p.keyVariable != "" && own.APIKey == "" {
 		link.KeyHint = fmt.Sprintf("Check %s in the environment or .env, or replace it on the board's Set-up page.", p.keyVariable)
 	}
 	// Another server may take one request at a time, and an owner's timeout is the whole rule.
-	if own := c.settings.Providers[p.name]; own.Timeout == 0 && (p.API == Ollama || own.BaseURL == "" && p.name != vertex) {
+	if own.Timeout == 0 && (p.API == Ollama || own.BaseURL == "" && p.name != vertex) {
 		link.Ping = endpoint.Ping
 	}
 	switch {
