@@ -61,7 +61,7 @@ func (s sink) annotate(tx *journal.Tx, policy accountPolicy, m chat.Message) {
 	if !s.Explain(tx, m.Place, m.Sender, policy.found).Heard { // which makes no record of a newcomer, whose name a vote may lack
 		return
 	}
-	person := tx.Identify(policy.identity(m.Sender))
+	person, _ := policy.hears(tx, policy.access.Rule(m.Place, policy.found), m.Sender)
 	name := cmp.Or(person.Name, m.Sender.Name, string(m.Sender.ID))
 	for _, in := range inputsFrom(tx, m.Place.Address, m.About) {
 		about := clip.Line(cmp.Or(in.Text, in.Details.Quote), excerptLimit)

@@ -81,6 +81,30 @@ func TestAVoteWaitsForTheNextTurn(t *testing.T) {
 	})
 }
 
+func TestAFormerOwnerVotesUnderTheirOwnName(t *testing.T) {
+	scenario(t, echo, func(t *testing.T, w *assistanttest.World) {
+		poll := w.Main.Say("(poll Lunch?, Soup, Rice)")
+		w.WaitIdle()
+		former := assistanttest.User("Former")
+		setOwners := func(owners ...chat.UserID) {
+			w.Adjust = func(s *assistant.Settings) {
+				s.Access[w.Chat.Account()] = intake.Access{Owners: owners, Rules: []chat.Rule{{Anyone: true, Mention: chat.MentionNever}}}
+			}
+			w.Reconfigure()
+		}
+		setOwners(former.ID)
+		w.Main.As(former).Say("Hi")
+		w.WaitIdle()
+		setOwners()
+		w.Main.As(former).Send(chat.Message{About: poll.ID, Text: "(voted for option 2)"})
+		w.WaitIdle()
+		w.Main.Say("Who won?")
+		if next := w.Asked("Who won?"); !next.Has("Former, on the message") {
+			t.Errorf("the model was sent %q", next.Input())
+		}
+	})
+}
+
 func TestOpeningTheChatIsGreetedWithNoModelCall(t *testing.T) {
 	withCommands(t, func(t *testing.T, w *assistanttest.World) {
 		dm := w.Chat.DM(assistanttest.Owner)
