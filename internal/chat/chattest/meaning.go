@@ -1,6 +1,11 @@
 package chattest
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"justin/internal/chat"
+)
 
 func keepsStrikethrough(s *session) {
 	s.needs(s.Stranger != nil) // the board takes only text and files
@@ -18,7 +23,8 @@ func marksForward(s *session) {
 
 func hearsEachEdit(s *session) {
 	s.needs(s.Stranger != nil)
-	id := s.hear("Monday").ID
+	stored := "Monday"
+	id := s.hear(stored).ID
 	for _, text := range []string{"Tuesday", "Friday"} {
 		s.restart(func() {})
 		s.Edit(id, text)
@@ -26,7 +32,14 @@ func hearsEachEdit(s *session) {
 			s.Unfurl(id, text)
 		}
 		s.hear("after " + text)
-		edits := s.sink.Await(s.T, "the edit", func(r Record) bool { return r.Edited != nil }).Edited
+		edits := s.sink.Await(s.T, "the edit", func(r Record) bool {
+			return slices.ContainsFunc(r.Edited, func(m chat.Message) bool { return m.Text == text })
+		}).Edited
+		// A stop can come between storing an edit and confirming it. It then comes again, and changes nothing.
+		for edits[0].ID == id && edits[0].Text == stored {
+			edits = edits[1:]
+		}
+		stored = text
 		for _, m := range edits {
 			if m.ID != id || m.Text != text || m.Place.Address != s.At || m.Sender.ID != s.Person {
 				s.Errorf("the edit of %s to %q came as %+v", id, text, m)
