@@ -172,7 +172,7 @@ func TestADetailOfTheFirstDayIsRecalledAfterAMonth(t *testing.T) {
 // remindHourly has Main set a repeating work reminder, and then follow a script.
 func (w *world) remindHourly(then modeltest.Script) {
 	w.Script(func(r modeltest.Request) modeltest.Reply {
-		if r.Asked("Watch the site") {
+		if r.Asked("Watch the site") && !r.Small { // a request for notes quotes it too
 			return r.Step(modeltest.Use("remind", modeltest.Args{"text": "Check the site.", "cron": "@every 1h", "work": true}), modeltest.Say("I will."))
 		}
 		return then(r)
