@@ -23,9 +23,8 @@ func marksForward(s *session) {
 
 func hearsEachEdit(s *session) {
 	s.needs(s.Stranger != nil)
-	stored := "Monday"
-	id := s.hear(stored).ID
-	for _, text := range []string{"Tuesday", "Friday"} {
+	id, texts := s.hear("Monday").ID, []string{"Tuesday", "Friday"}
+	for i, text := range texts {
 		s.restart(func() {})
 		s.Edit(id, text)
 		if s.Unfurl != nil {
@@ -36,10 +35,9 @@ func hearsEachEdit(s *session) {
 			return slices.ContainsFunc(r.Edited, func(m chat.Message) bool { return m.Text == text })
 		}).Edited
 		// A stop can come between storing an edit and confirming it. It then comes again, and changes nothing.
-		for edits[0].ID == id && edits[0].Text == stored {
+		for i > 0 && edits[0].ID == id && edits[0].Text == texts[i-1] {
 			edits = edits[1:]
 		}
-		stored = text
 		for _, m := range edits {
 			if m.ID != id || m.Text != text || m.Place.Address != s.At || m.Sender.ID != s.Person {
 				s.Errorf("the edit of %s to %q came as %+v", id, text, m)

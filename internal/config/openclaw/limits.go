@@ -138,7 +138,7 @@ func (im *importer) avoidCharges() {
 		case m.Runtime.Name != "":
 		case m.Model == "":
 			im.differs("the model of "+a.id, "it is justin's default for the first key in .env, billed by use; set model to choose")
-		case onPlan && runtime != "" && !im.closedProvider(provider):
+		case onPlan && runtime != "" && !im.closedProvider(string(m.Model)):
 			a.Set("runtime", document.Text(runtime))
 			im.differs("the model of "+a.id, "%s runs it, to keep your subscription; see justin runtime, or remove its runtime to pay by API key", runtime)
 		}

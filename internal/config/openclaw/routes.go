@@ -34,11 +34,12 @@ func (im *importer) carryRoutes() {
 	}
 }
 
-// closedProvider reports whether a provider, or that of a model or its alias, has been switched off.
+// closedProvider reports whether the provider of a model, named in full or by alias, has been switched off.
 func (im *importer) closedProvider(ref string) bool {
 	for named, settings := range im.root.Get("agents", "defaults", "models").Entries() {
 		if strings.EqualFold(settings.Text("alias"), ref) {
 			ref = named
+			break
 		}
 	}
 	name, _, _ := strings.Cut(ref, "/")

@@ -23,7 +23,8 @@ import (
 // provider is a built-in provider with the owner's settings laid over it.
 type provider struct {
 	Provider
-	builtin // only a name, for one that only the owner describes
+	builtin        // only a name, for one that only the owner describes
+	entry   string // its key in the settings
 }
 
 const (
@@ -126,8 +127,8 @@ func (c *Catalog) entry(name string) string {
 }
 
 func (c *Catalog) provider(name string) (provider, error) {
-	p, entry := provider{builtin: findBuiltin(name)}, c.entry(name)
-	own, configured := c.settings.Providers[entry]
+	p := provider{builtin: findBuiltin(name), entry: c.entry(name)}
+	own, configured := c.settings.Providers[p.entry]
 	if p.name = name; name == "ollama" {
 		p.defaultURL = OllamaURL(c.lookup("OLLAMA_HOST"))
 	}
@@ -140,7 +141,7 @@ func (c *Catalog) provider(name string) (provider, error) {
 	if p.APIKey = strings.TrimSpace(own.APIKey); p.APIKey == "" && p.keyVariable != "" {
 		p.APIKey = c.lookup(p.keyVariable)
 	}
-	setting := "models.providers." + entry
+	setting := "models.providers." + p.entry
 	address, err := url.Parse(p.BaseURL)
 	switch {
 	case p.BaseURL == "" && name == vertex: // found with the credentials
@@ -195,12 +196,11 @@ func (c *Catalog) build(p provider, id string) *fallback.Link {
 		PlainIDs:      p.API == Anthropic || p.API == Responses || p.name == "openai" || p.name == "openrouter",
 		SubsetSchemas: p.API == Ollama || strings.Contains(m.ID, "gemini") || p.dialect&openai.SignedCalls != 0,
 	}
-	entry := c.entry(p.name)
-	own := c.settings.Providers[entry]
+	own := c.settings.Providers[p.entry]
 	link := &fallback.Link{
 		Attempter: caller, Ref: ref, Stall: p.Timeout,
 		Window:    m.ContextWindow - cmp.Or(m.MaxTokens, min(8192, m.ContextWindow/4)),
-		KeyHint:   fmt.Sprintf("Check models.providers.%s.apiKey in justin.yaml.", entry),
+		KeyHint:   fmt.Sprintf("Check models.providers.%s.apiKey in justin.yaml.", p.entry),
 		ReachHint: "Check the network, and that its server is running.",
 		NameHint:  "Check the model's name and its provider's baseUrl in justin.yaml.",
 	}
